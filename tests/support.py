@@ -1,0 +1,55 @@
+"""What tests of several parts share."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cl2cuda
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT / "samples"
+
+
+def run(device, source, *arguments, size=1, local=None, options="", kernel="k", offset=None):
+    """Builds and launches a kernel, and returns its first argument."""
+    program = cl2cuda.build(source, options=options, device=device)
+    program.kernels[kernel](size, local, *arguments, global_offset=offset)
+    cl2cuda.synchronize()
+    return arguments[0]
+
+
+def zeros(count, dtype=np.int32):
+    return np.zeros(count, dtype)
+
+
+def compile_with(command, code, suffix):
+    """Compiles text with nvcc, cc or clang, and returns what the compiler printed."""
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, f"k{suffix}").write_text(code, encoding="utf-8")
+        done = subprocess.run(
+            [*command, "-c", f"k{suffix}"], cwd=folder, capture_output=True, text=True, check=False
+        )
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def compile_with_nvrtc(code, *flags, architecture="sm_90"):
+    """Compiles CUDA with no GPU, and returns the PTX."""
+    nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason="NVRTC is not installed")
+    finder = pytest.importorskip("cuda.pathfinder")
+    flags = [*flags, f"-arch={architecture}", f"-I{finder.find_nvidia_header_directory('cudart')}"]
+    _, program = nvrtc.nvrtcCreateProgram(code.encode(), b"k.cu", 0, [], [])
+    (status,) = nvrtc.nvrtcCompileProgram(program, len(flags), [flag.encode() for flag in flags])
+    log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
+    nvrtc.nvrtcGetProgramLog(program, log)
+    assert status == nvrtc.nvrtcResult.NVRTC_SUCCESS, log.decode(errors="replace")
+    ptx = b" " * nvrtc.nvrtcGetPTXSize(program)[1]
+    nvrtc.nvrtcGetPTX(program, ptx)
+    nvrtc.nvrtcDestroyProgram(program)
+    return ptx.decode().rstrip("\0")

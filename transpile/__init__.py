@@ -1,0 +1,1 @@
+"""Translate OpenCL C to CUDA or to C with OpenMP, and run it."""

@@ -1,0 +1,1 @@
+"""What a checked program does: its calls, its memory accesses, its uniform values."""

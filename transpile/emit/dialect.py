@@ -1,0 +1,57 @@
+"""The facts that tell one target's language from the other's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    name: str  # also its folder of templates
+    scalars: Mapping[str, str]  # by OpenCL name
+    vectors: Mapping[str, str]  # the target's own types, where their layout is OpenCL's
+    overloads: bool  # it has overloaded functions and operators
+    inline: str  # what stands before a helper function
+    table: str  # what stands before a helper's constant data
+
+
+_CUDA_SCALARS = {
+    "bool": "bool",
+    "char": "signed char",  # plain `char` is unsigned on Arm
+    "uchar": "unsigned char",
+    "short": "short",
+    "ushort": "unsigned short",
+    "int": "int",
+    "uint": "unsigned int",
+    "long": "long long",  # `long` has 32 bits on Windows
+    "ulong": "unsigned long long",
+    "half": "__half",
+    "float": "float",
+    "double": "double",
+}
+_CUDA_WORDS = ("char", "uchar", "short", "ushort", "int", "uint", "float")
+
+CUDA = Dialect(
+    name="cuda",
+    scalars=_CUDA_SCALARS,
+    vectors={
+        **{f"{word}{width}": f"{word}{width}" for word in _CUDA_WORDS for width in (2, 4)},
+        "long2": "longlong2",
+        "ulong2": "ulonglong2",
+        "double2": "double2",
+    },
+    overloads=True,
+    inline="static __device__ inline",
+    table="static __device__ const",
+)
+
+# The `cl_*` scalars may alias one another: no pragma turns type-based aliasing off in clang.
+C = Dialect(
+    name="c",
+    scalars={name: f"cl_{name}" for name in _CUDA_SCALARS},
+    vectors={},
+    overloads=False,
+    inline="static inline",
+    table="static const",
+)

@@ -1,0 +1,25 @@
+"""Names that a target's language, headers or C library have taken.
+
+The lists are in `templates/reserved/`, and `tests/emit/reserved_names.py` makes them. One set
+serves both targets, so a kernel has the same symbol on each.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib.resources import files
+
+
+@cache
+def _read(name: str) -> frozenset[str]:
+    text = (files("cl2cuda.templates") / "reserved" / f"{name}.txt").read_text(encoding="ascii")
+    return frozenset(text.split())
+
+
+def is_taken_everywhere(name: str) -> bool:
+    """A keyword or a macro: no variable, field or label can have the name."""
+    return name in _read("keywords") or name in _read("macros")
+
+
+def is_taken_at_file_scope(name: str) -> bool:
+    return is_taken_everywhere(name) or name in _read("globals")

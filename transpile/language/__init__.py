@@ -1,0 +1,1 @@
+"""OpenCL C as data: types, tree nodes, built-ins, extensions, options and diagnostics."""

@@ -1,0 +1,9 @@
+"""Every built-in function, from one table.
+
+`table.py` holds the rows and `notation.py` explains how to read them.
+"""
+
+from .notation import Builtin, Overload, Trait
+from .table import exact_overload, names, overloads, rows
+
+__all__ = ["Builtin", "Overload", "Trait", "exact_overload", "names", "overloads", "rows"]

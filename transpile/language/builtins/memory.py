@@ -1,0 +1,66 @@
+"""Built-ins that read or write memory: vector loads and stores, images, address spaces, printf."""
+
+from __future__ import annotations
+
+from ..types import DOUBLE, FLOAT, HALF, IMAGE_KINDS, INT, UINT, WIDTHS, ImageType
+from .notation import ALL_WIDTHS, NUMBERS, Builtin, Trait, family
+
+_VECTOR_DATA = """
+gentype vload{n}(size_t offset, const sgentype *p)
+void vstore{n}(gentype data, size_t offset, sgentype *p)
+"""
+_LOAD_HALF = "gentype vload_half{n}|vloada_half{n}(size_t offset, const half *p)"
+_STORE_HALF = (
+    "void vstore_half{n}{round}|vstorea_half{n}{round}(gentype data, size_t offset, half *p)"
+)
+_ADDRESS_SPACES = """
+global void *to_global(const volatile void *p)
+local void *to_local(const volatile void *p)
+private void *to_private(const volatile void *p)
+cl_mem_fence_flags get_fence(const volatile void *p)
+"""
+
+
+def _images(accesses: str, kinds: tuple[str, ...] = IMAGE_KINDS) -> tuple[ImageType, ...]:
+    return tuple(ImageType(kind, access) for kind in kinds for access in accesses.split())
+
+
+def _image_rows() -> list[Builtin]:
+    found = []
+    sampled = _images("read_only", tuple(kind for kind in IMAGE_KINDS if kind != "1d_buffer"))
+    flat = tuple(kind for kind in IMAGE_KINDS if kind != "3d")
+    for letter, element in (("f", FLOAT), ("i", INT), ("ui", UINT), ("h", HALF)):
+        for coord in ("imagecoord", "imagecoordf"):
+            row = f"gentype read_image{letter}(image image, sampler_t sampler, {coord} coord)"
+            found += family("images", row, (element,), (4,), images=sampled, entry="read_sampled")
+        row = f"gentype read_image{letter}(image image, imagecoord coord)"
+        images = _images("read_only read_write")
+        found += family("images", row, (element,), (4,), images=images, entry="read_unsampled")
+        row = f"void write_image{letter}(image image, imagecoord coord, gentype color)"
+        for kinds, extension in ((flat, ""), (("3d",), "cl_khr_3d_image_writes")):
+            found += family(
+                "images", row, (element,), (4,), images=_images("write_only read_write", kinds),
+                traits=Trait.OUTPUT, extension=extension, entry="write_image",
+            )  # fmt: skip
+    for row, kinds in (
+        ("int get_image_width(image image)", IMAGE_KINDS),
+        ("int get_image_channel_order|get_image_channel_data_type(image image)", IMAGE_KINDS),
+        ("int get_image_height(image image)", ("2d", "2d_array", "3d")),
+        ("int get_image_depth(image image)", ("3d",)),
+        ("imagedim get_image_dim(image image)", ("2d", "2d_array", "3d")),
+        ("size_t get_image_array_size(image image)", ("1d_array", "2d_array")),
+    ):
+        found += family("images", row, images=_images("read_only write_only read_write", kinds))
+    return found
+
+
+ROWS = [
+    *family("vector_data", _VECTOR_DATA, NUMBERS, WIDTHS),
+    *family("vector_data", _LOAD_HALF, (FLOAT,), ALL_WIDTHS),
+    *family("vector_data", _STORE_HALF, (FLOAT, DOUBLE), ALL_WIDTHS),
+    *family("vector_data", "void prefetch(const global gentype *p, size_t n)", NUMBERS, ALL_WIDTHS),
+    *_image_rows(),
+    # The checker gives a call of `to_global` and its like the pointed-to type of its argument.
+    *family("address_spaces", _ADDRESS_SPACES, version=200),
+    *family("printf", "int printf(const constant char *format, ...)", traits=Trait.OUTPUT),
+]

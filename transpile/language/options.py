@@ -1,0 +1,37 @@
+"""Build options: what `clBuildProgram` takes, and cl2cuda's own switches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    macros: tuple[tuple[str, str | None], ...] = ()  # -D and, with None, -U, in order
+    include_dirs: tuple[str, ...] = ()
+    version: int = 120  # -cl-std: 100, 110, 120, 200 or 300
+    no_warnings: bool = False
+    warnings_as_errors: bool = False
+    silenced: frozenset[str] = frozenset()  # -Wno-NAME
+    strict: bool = False
+
+    # An option that implies others sets their fields too.
+    single_precision_constant: bool = False
+    denorms_are_zero: bool = False
+    correctly_rounded_divide_sqrt: bool = False
+    mad_enable: bool = False
+    no_signed_zeros: bool = False
+    unsafe_math: bool = False
+    finite_math: bool = False
+    fast_relaxed_math: bool = False
+    uniform_work_group_size: bool = True  # False from 2.0 on, unless the option is given
+    optimize: bool = True  # False under -cl-opt-disable
+    max_registers: int | None = None  # -cl-nv-maxrregcount
+
+    plain: bool = False  # --plain: atomics one to one, with no tuning
+    atomics: str = "native"  # --atomics native|cas
+    load_first: bool = False  # --load-first: wherever it is legal, whatever the target's size
+
+    @property
+    def tune_atomics(self) -> bool:
+        return self.optimize and not self.plain

@@ -1,0 +1,46 @@
+"""What a caller must know about a kernel. It pickles, so a cached build parses nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .types import Type
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: Type  # `str()` gives its OpenCL spelling
+    address_space: str  # of what it points to; "global" for an image, "private" for a value
+    reads: bool = False  # the kernel may read through it
+    writes: bool = False  # the kernel may write through it
+    atomic: bool = False  # the kernel may update it with atomics
+    alignment: int = 1  # the strictest of any access through it, casts included
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    name: str  # in OpenCL C
+    symbol: str  # in the generated code
+    parameters: tuple[Parameter, ...]
+    required_size: tuple[int, int, int] | None = None  # reqd_work_group_size
+    size_hint: tuple[int, int, int] | None = None
+    local_bytes: int = 0  # of the `__local` variables that it declares
+    cooperative: bool = False  # its work-items can tell how they are grouped
+    prints: bool = False
+    assembly: bool = False  # it reaches inline PTX
+
+    # CUDA only.
+    takes_range: bool = False  # a `cl_range` follows its own parameters
+    dynamic_local_bytes: int = 0  # dynamic shared memory that it needs before `__local` arguments
+    items_per_thread: int = 1  # see `Variant.items_per_thread`
+    resident: bool = False  # see `Variant.resident`
+
+
+@dataclass(frozen=True, slots=True)
+class Generated:
+    """What a target makes of a program."""
+
+    code: str
+    kernels: dict[str, Signature]
+    flags: tuple[str, ...] = ()  # for the target's compiler, to match the build options

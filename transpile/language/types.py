@@ -1,0 +1,355 @@
+"""The types of OpenCL C, with their sizes and alignments on a 64-bit device.
+
+Types are immutable, and equal when OpenCL C holds them to be the same, qualifiers included. How
+the author wrote one (a typedef's name, `unsigned int`, the expression of an array's length) rides
+along in fields that take no part in comparison. An array's qualifiers are its element's.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from .tree import Enumeration, Expr, Typedef
+
+WIDTHS = (2, 3, 4, 8, 16)
+
+
+class Space(StrEnum):
+    PRIVATE = "private"
+    GLOBAL = "global"
+    LOCAL = "local"
+    CONSTANT = "constant"
+    GENERIC = "generic"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Type:
+    const: bool = False
+    volatile: bool = False
+    space: Space | None = None  # never None for what a pointer points to, or for a variable
+    alias: Typedef | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def size(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def natural_alignment(self) -> int:
+        return self.size
+
+    @property
+    def alignment(self) -> int:
+        """In bytes. An `aligned` attribute on a typedef overrides the type's own."""
+        named = self.alias
+        if named is None:
+            return self.natural_alignment
+        return named.aligned or named.type.alignment
+
+    def qualified(
+        self, *, const: bool = False, volatile: bool = False, space: Space | None = None
+    ) -> Self:
+        """This type with more qualifiers."""
+        return replace(
+            self,
+            const=self.const or const,
+            volatile=self.volatile or volatile,
+            space=space or self.space,
+        )
+
+    def unqualified(self) -> Self:
+        """The type of the value that an object of this type holds."""
+        if not (self.const or self.volatile or self.space):
+            return self
+        named = self.alias
+        if named and (named.type.const or named.type.volatile):
+            named = None
+        return replace(self, const=False, volatile=False, space=None, alias=named)
+
+    def __str__(self) -> str:
+        return _describe(self, "")
+
+
+@dataclass(frozen=True, slots=True)
+class Void(Type):
+    @property
+    def size(self) -> int:
+        return 1  # arithmetic on `void *` counts bytes, as in GNU C
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar(Type):
+    """An integer, `bool` or floating-point type. An enum is its integer type."""
+
+    name: str
+    bits: int
+    floating: bool = False
+    signed: bool = True
+    spelling: str = field(default="", compare=False, repr=False)  # `unsigned int`, `size_t`
+    enumeration: Enumeration | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def size(self) -> int:
+        return self.bits // 8
+
+    @property
+    def element(self) -> Scalar:
+        """With `width`, lets code treat a scalar as a vector of one."""
+        return SCALARS[self.name]
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def least(self) -> int:
+        """The smallest value of an integer type."""
+        return -(1 << self.bits - 1) if self.signed else 0
+
+    @property
+    def greatest(self) -> int:
+        """The largest value of an integer type."""
+        return 1 if self.name == "bool" else (1 << self.bits - self.signed) - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Vector(Type):
+    element: Scalar
+    width: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.element.name}{self.width}"
+
+    @property
+    def size(self) -> int:
+        return self.element.size * (4 if self.width == 3 else self.width)
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer(Type):
+    target: Type
+    restrict: bool = field(default=False, compare=False)
+
+    @property
+    def size(self) -> int:
+        return 8
+
+
+@dataclass(frozen=True, slots=True)
+class Array(Type):
+    element: Type
+    length: int | None
+    written: Expr | None = field(default=None, compare=False, repr=False)  # between the brackets
+
+    @property
+    def size(self) -> int:
+        return self.element.size * (self.length or 0)
+
+    @property
+    def natural_alignment(self) -> int:
+        return self.element.alignment
+
+    def qualified(
+        self, *, const: bool = False, volatile: bool = False, space: Space | None = None
+    ) -> Self:
+        element = self.element.qualified(const=const, volatile=volatile, space=space)
+        return replace(
+            self,
+            element=element,
+            const=element.const,
+            volatile=element.volatile,
+            space=element.space,
+        )
+
+
+@dataclass(eq=False, slots=True)
+class Field:
+    name: str  # empty for an anonymous struct or union
+    type: Type
+    offset: int = 0
+    aligned: int | None = None
+    packed: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    """The definition of a struct or union, which every mention of it shares."""
+
+    keyword: str  # "struct" or "union"
+    name: str  # the tag, or empty
+    fields: list[Field] | None = field(default=None, repr=False)  # None while incomplete
+    packed: bool = False
+    aligned: int | None = None
+    size: int = 0
+    alignment: int = 1
+
+    def define(self, fields: list[Field]) -> None:
+        """Completes the record and lays its fields out. Set `packed` and `aligned` first."""
+        self.fields = fields
+        end = 0
+        for member in fields:
+            own = 1 if self.packed or member.packed else member.type.alignment
+            alignment = max(own, member.aligned or 1)
+            member.offset = 0 if self.keyword == "union" else round_up(end, alignment)
+            end = max(end, member.offset + member.type.size)
+            self.alignment = max(self.alignment, alignment)
+        self.alignment = max(self.alignment, self.aligned or 1)
+        self.size = round_up(end, self.alignment)
+
+
+@dataclass(frozen=True, slots=True)
+class Struct(Type):
+    """A struct or a union."""
+
+    record: Record
+
+    @property
+    def size(self) -> int:
+        return self.record.size
+
+    @property
+    def natural_alignment(self) -> int:
+        return self.record.alignment
+
+
+@dataclass(frozen=True, slots=True)
+class Atomic(Type):
+    """`atomic_int` and its like, stored as `value` is. `atomic_flag` is `atomic_int`."""
+
+    value: Scalar
+
+    @property
+    def size(self) -> int:
+        return self.value.size
+
+
+@dataclass(frozen=True, slots=True)
+class ImageType(Type):
+    kind: str  # one of IMAGE_KINDS
+    access: str = "read_only"  # or "write_only", "read_write"
+
+    @property
+    def size(self) -> int:
+        return 48  # struct cl_image
+
+    @property
+    def natural_alignment(self) -> int:
+        return 8
+
+
+@dataclass(frozen=True, slots=True)
+class Handle(Type):
+    """`sampler_t` or `event_t`. Both targets hold one in an `unsigned int`."""
+
+    name: str
+
+    @property
+    def size(self) -> int:
+        return 4
+
+
+VOID = Void()
+BOOL = Scalar("bool", 8, signed=False)
+CHAR = Scalar("char", 8)
+UCHAR = Scalar("uchar", 8, signed=False)
+SHORT = Scalar("short", 16)
+USHORT = Scalar("ushort", 16, signed=False)
+INT = Scalar("int", 32)
+UINT = Scalar("uint", 32, signed=False)
+LONG = Scalar("long", 64)
+ULONG = Scalar("ulong", 64, signed=False)
+HALF = Scalar("half", 16, floating=True)
+FLOAT = Scalar("float", 32, floating=True)
+DOUBLE = Scalar("double", 64, floating=True)
+SIZE_T = replace(ULONG, spelling="size_t")
+PTRDIFF_T = replace(LONG, spelling="ptrdiff_t")
+SAMPLER = Handle("sampler_t")
+EVENT = Handle("event_t")
+
+INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
+FLOATS = (FLOAT, DOUBLE, HALF)
+SCALARS = {scalar.name: scalar for scalar in (BOOL, *INTEGERS, *FLOATS)}
+IMAGE_KINDS = ("1d", "1d_buffer", "1d_array", "2d", "2d_array", "3d")
+VECTORS = {f"{t.name}{n}": Vector(t, n) for t in (*INTEGERS, *FLOATS) for n in WIDTHS}
+
+Numeric = Scalar | Vector
+
+NAMED: dict[str, Type] = {
+    "void": VOID,
+    **SCALARS,
+    **VECTORS,
+    "size_t": SIZE_T,
+    "ptrdiff_t": PTRDIFF_T,
+    "intptr_t": replace(LONG, spelling="intptr_t"),
+    "uintptr_t": replace(ULONG, spelling="uintptr_t"),
+    "cl_mem_fence_flags": replace(UINT, spelling="cl_mem_fence_flags"),
+    "sampler_t": SAMPLER,
+    "event_t": EVENT,
+    **{f"image{kind}_t": ImageType(kind) for kind in IMAGE_KINDS},
+}
+"""The types that one word names in every version of the language."""
+
+NAMED_SINCE_2_0: dict[str, Type] = {
+    **{f"atomic_{t.name}": Atomic(t) for t in (INT, UINT, LONG, ULONG, FLOAT, DOUBLE)},
+    **{f"atomic_{name}": Atomic(LONG) for name in ("intptr_t", "ptrdiff_t")},
+    **{f"atomic_{name}": Atomic(ULONG) for name in ("uintptr_t", "size_t")},
+    "atomic_flag": Atomic(INT),
+    "memory_order": replace(INT, spelling="memory_order"),
+    "memory_scope": replace(INT, spelling="memory_scope"),
+}
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def vector_of(element: Scalar, width: int) -> Numeric:
+    """The vector of `width` elements, or the scalar itself for a width of 1."""
+    return SCALARS[element.name] if width == 1 else VECTORS[f"{element.name}{width}"]
+
+
+def integer_like(like: Numeric, *, signed: bool) -> Numeric:
+    """The integer type with the same number and size of elements."""
+    element = next(t for t in INTEGERS if t.bits == like.element.bits and t.signed == signed)
+    return vector_of(element, like.width)
+
+
+def is_integer(type_: Type) -> bool:
+    return isinstance(type_, Scalar) and not type_.floating
+
+
+def innermost(type_: Type) -> Type:
+    """The element of an array of any rank, or the type itself."""
+    while isinstance(type_, Array):
+        type_ = type_.element
+    return type_
+
+
+def _describe(type_: Type, declarator: str) -> str:
+    """The type as OpenCL C spells it, for messages and signatures."""
+    words = [f"__{type_.space}"] if type_.space not in (None, Space.PRIVATE, Space.GENERIC) else []
+    words += ["const"] * type_.const + ["volatile"] * type_.volatile
+    match type_:
+        case Pointer(target):
+            inner = "*" + " ".join([*words, declarator]).strip()
+            return _describe(target, f"({inner})" if isinstance(target, Array) else inner)
+        case Array(element, length):
+            return _describe(element, f"{declarator}[{'' if length is None else length}]")
+        case Scalar():
+            name = type_.spelling or type_.name
+        case Vector() | Handle():
+            name = type_.name
+        case Struct(record):
+            name = f"{record.keyword} {record.name or '(unnamed)'}"
+            name = type_.alias.name if type_.alias else name
+        case Atomic(value):
+            name = f"atomic_{value.name}"
+        case ImageType(kind, access):
+            name = f"{access} image{kind}_t"
+        case _:
+            name = "void"
+    gap = " " if declarator[:1] in ("*", "(") else ""
+    return " ".join([*words, name]) + gap + declarator

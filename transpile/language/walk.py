@@ -1,0 +1,68 @@
+"""Generic traversal and rewriting of the tree, for any dataclass that derives from `Node`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
+from functools import cache
+from typing import Any, TypeVar
+
+from .tree import Cast, Expr, Node, Paren
+
+N = TypeVar("N", bound=Node)
+
+_NEVER_CHILDREN = frozenset({"span", "type", "mode", "op", "text", "written", "positions"})
+
+
+@cache
+def _slots(kind: type) -> tuple[str, ...]:
+    return tuple(f.name for f in fields(kind) if f.name not in _NEVER_CHILDREN)
+
+
+def children(node: Node) -> list[Node]:
+    """The nodes directly below, in the order of their fields."""
+    found: list[Node] = []
+    for slot in _slots(type(node)):
+        value = getattr(node, slot)
+        if isinstance(value, Node):
+            found.append(value)
+        elif type(value) is list:
+            found.extend(item for item in value if isinstance(item, Node))
+    return found
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all below it, each parent before its children."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(children(node)))
+
+
+def map_children(node: N, change: Callable[[Any], Node]) -> N:
+    """The node with `change` applied to each child; the very same node if none changed."""
+    changed: dict[str, Any] = {}
+    for slot in _slots(type(node)):
+        value = getattr(node, slot)
+        if isinstance(value, Node):
+            if (new := change(value)) is not value:
+                changed[slot] = new
+        elif type(value) is list:
+            items = [change(item) if isinstance(item, Node) else item for item in value]
+            if any(new is not old for new, old in zip(items, value, strict=True)):
+                changed[slot] = items
+    return replace(node, **changed) if changed else node
+
+
+def without_parens(expr: Expr) -> Expr:
+    while isinstance(expr, Paren):
+        expr = expr.inner
+    return expr
+
+
+def without_casts(expr: Expr) -> Expr:
+    """What is left under any parentheses and conversions, written or implied."""
+    while isinstance(expr, Paren | Cast):
+        expr = expr.inner if isinstance(expr, Paren) else expr.operand
+    return expr

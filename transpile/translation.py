@@ -1,0 +1,70 @@
+"""From OpenCL C text to a CUDA or C file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import frontend
+from .emit.style import Style
+from .language.diagnostics import Diagnostic
+from .language.errors import Error
+from .language.signature import Generated, Signature
+from .language.tree import Program
+from .language.variant import Variant
+
+TARGETS = ("cuda", "c")
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A translated program."""
+
+    code: str
+    kernels: Mapping[str, Signature]
+    diagnostics: list[Diagnostic]
+
+
+def translate(
+    source: str | Path,
+    target: str = "cuda",
+    options: str | Sequence[str] = "",
+    filename: str | None = None,
+    *,
+    line_directives: bool = False,
+) -> Unit:
+    """Translates OpenCL C to one self-contained CUDA or C file.
+
+    `options` is what `clBuildProgram` takes. `filename` names the text in messages, and
+    `#include "x"` is looked up beside it first.
+    """
+    program = analyse(source, options, filename)
+    generated = generate(program, target, style=Style(line_directives=line_directives))
+    return Unit(generated.code, generated.kernels, program.diagnostics)
+
+
+def analyse(
+    source: str | Path, options: str | Sequence[str] = "", filename: str | None = None
+) -> Program:
+    """The checked program, with every warning. Raises `CompileError`."""
+    from .analysis.hazards import warn_of_hazards
+
+    with frontend.deep_recursion():
+        program = frontend.check(source, options, filename)
+        warn_of_hazards(program)
+    return program
+
+
+def generate(
+    program: Program, target: str, variant: Variant | None = None, style: Style | None = None
+) -> Generated:
+    """A file for people or, given a variant, code for the runtime to compile and launch."""
+    if target == "cuda":
+        from .cuda import generate as for_target
+    elif target == "c":
+        from .openmp import generate as for_target
+    else:
+        raise Error(f"unknown target {target!r}; there are {' and '.join(TARGETS)}")
+    with frontend.deep_recursion():
+        return for_target(program, variant, style or Style(line_directives=variant is not None))
