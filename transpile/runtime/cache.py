@@ -1,0 +1,144 @@
+"""The cache of built programs on disk.
+
+An entry is one file, named by the hash of its key, that holds a checksum and a pickle. It is
+written under another name and renamed, so readers need no lock. Whatever goes wrong, a failed read
+is a miss and a failed write is forgotten. Entries hold code, so only those that no other user could
+have written are believed. The least recently used go when the folder is over its limit.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import re
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from .. import templates
+from ..language.errors import Error
+from ..language.version import VERSION
+
+DEFAULT_MEGABYTES = 512
+MOST_ENTRIES = 4096  # every write lists the folder
+
+_OUR_FILE = re.compile(r"[0-9a-f]{64}\.(entry|\w+\.part)")
+_CHECKSUM_BYTES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class CacheUsage:
+    folder: Path
+    entries: int
+    nbytes: int
+    limit: int  # in bytes
+
+
+def cache_usage() -> CacheUsage:
+    """Where the cache of built programs is, and what it holds."""
+    files = _files()
+    return CacheUsage(_folder(), len(files), sum(size for _, size, _ in files), _limit())
+
+
+def clear_cache() -> CacheUsage:
+    """Empties the cache, and returns what it held. Other files in its folder stay."""
+    usage = cache_usage()
+    for _, _, path in _files():
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise Error(f"cannot clear the cache in {usage.folder}: {error.strerror}") from None
+    return usage
+
+
+def key(*parts: object) -> str:
+    """The name for what this release makes of `parts`, whose `repr` must tell them apart."""
+    return sha256(repr((_fingerprint(), parts)).encode()).hexdigest()
+
+
+def fetch(name: str) -> object | None:
+    path = _folder() / f"{name}.entry"
+    try:
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if status.st_uid != os.geteuid() or status.st_mode & 0o022:
+                return None
+            checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
+    except OSError:
+        return None
+    if checksum != _checksum(name, payload):
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    value: object = pickle.loads(payload)
+    return value
+
+
+def store(name: str, value: object) -> None:
+    folder, limit = _folder(), _limit()
+    with suppress(OSError, RecursionError):  # a type can hold an expression of any depth
+        payload = pickle.dumps(value)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(".part", f"{name}.", folder)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(_checksum(name, payload) + payload)
+            os.replace(draft, folder / f"{name}.entry")
+        finally:
+            Path(draft).unlink(missing_ok=True)
+        _trim(limit)
+
+
+def _checksum(name: str, payload: bytes) -> bytes:
+    return sha256(name.encode() + payload).digest()
+
+
+def _trim(limit: int) -> None:
+    total = 0
+    for count, (_, size, path) in enumerate(sorted(_files(), reverse=True), 1):
+        total += size
+        if total > limit or count > MOST_ENTRIES:
+            path.unlink(missing_ok=True)
+
+
+def _files() -> list[tuple[int, int, Path]]:
+    """The time of last use, size and path of each entry, and of what killed builds left."""
+    found = []
+    folder = _folder()
+    with suppress(OSError):
+        for name in filter(_OUR_FILE.fullmatch, os.listdir(folder)):
+            path = folder / name
+            with suppress(OSError):  # another process has just removed it
+                status = path.stat()
+                found.append((status.st_mtime_ns, status.st_size, path))
+    return found
+
+
+def _folder() -> Path:
+    if chosen := os.environ.get("CL2CUDA_CACHE_DIR"):
+        return Path(os.path.expanduser(chosen))
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "cl2cuda")
+
+
+def _limit() -> int:
+    text = os.environ.get("CL2CUDA_CACHE_MB") or str(DEFAULT_MEGABYTES)
+    if not text.isdecimal():
+        raise Error(f"CL2CUDA_CACHE_MB is {text!r}; it must be a whole number of megabytes")
+    return int(text) << 20
+
+
+@cache
+def _fingerprint() -> str:
+    """Changes with the release, and with any edit to a checkout that is installed in place."""
+    stamps = []
+    for root in (os.path.dirname(os.path.dirname(__file__)), *templates.__path__):
+        for parent, folders, names in os.walk(root):
+            folders[:] = [name for name in folders if name != "__pycache__"]
+            for name in names:
+                with suppress(OSError):
+                    status = os.stat(os.path.join(parent, name))
+                    stamps.append((name, status.st_size, status.st_mtime_ns))
+    return sha256(repr((VERSION, sorted(stamps))).encode()).hexdigest()

@@ -1,0 +1,361 @@
+"""An NVIDIA GPU. NVRTC compiles; CuPy loads, allocates, and launches on its current stream.
+
+A launch goes straight to CuPy's binding of `cuLaunchKernel`, with a table of pointers into one
+block of argument bytes, so that structs, vectors and images need no conversion.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate, pairwise
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..language.errors import BackendError, LaunchError
+from ..language.signature import Generated, Signature
+from ..language.types import round_up
+from .cc import libc
+from .device import Argument, Buffer, Device, Entry, Launcher, Module, NativeArrays, Unavailable
+from .geometry import Extent, Grouping
+from .grids import MOST_BLOCKS, Grid, grids
+from .memory import memory_of, raw_bytes
+from .nvrtc import INSTALL, Nvrtc
+from .values import LocalMemory
+
+_FORKED = "CUDA was started before this process was forked, and does not survive a fork"
+_SPAWN = "Start workers with multiprocessing.get_context('spawn')."
+
+# The runtime's and the driver's codes agree on these.
+_OUT_OF_MEMORY = 2
+_NOT_INITIALISED = 3
+_FAULTS = (700, 702, 710, 714, 715, 716, 717, 718, 719)
+_BAD_CODE = (200, 209, 218, 222)
+
+
+def count_gpus() -> int:
+    cupy = _cupy()
+    try:
+        return int(cupy.cuda.runtime.getDeviceCount())
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        if error.status == _NOT_INITIALISED:
+            raise Unavailable(f"{error}; perhaps {_FORKED}", _SPAWN) from None
+        raise Unavailable(
+            f"CUDA finds no usable GPU: {error}",
+            "Install an NVIDIA driver for CuPy's CUDA version; check nvidia-smi and "
+            "CUDA_VISIBLE_DEVICES.",
+        ) from None
+
+
+def current_gpu() -> int:
+    count_gpus()
+    runtime = _cupy().cuda.runtime
+    try:
+        return int(runtime.getDevice())
+    except runtime.CUDARuntimeError as error:
+        raise _cannot_start(error) from None
+
+
+class GpuDevice(Device):
+    def __init__(self, index: int) -> None:
+        if index >= (count := count_gpus()):
+            raise Unavailable(
+                f"there is no cuda:{index}; CUDA finds {count} GPU(s)",
+                "`cl2cuda devices` lists them.",
+            )
+        self.cupy = _cupy()
+        self._runtime = self.cupy.cuda.runtime
+        self._process = os.getpid()
+        try:
+            card = self._runtime.getDeviceProperties(index)
+            with self.cupy.cuda.Device(index):
+                self._runtime.memGetInfo()  # fails now if no context can be made
+        except self._runtime.CUDARuntimeError as error:
+            raise _cannot_start(error) from None
+        self._nvrtc = Nvrtc(card["major"] * 10 + card["minor"])
+        compiler = f"{self._nvrtc.description}, {self._nvrtc.architecture}"
+        units = card["multiProcessorCount"]
+        super().__init__(
+            id=f"cuda:{index}",
+            name=card["name"].decode(errors="replace"),
+            compiler=compiler,
+            compute_units=units,
+            global_memory_size=card["totalGlobalMem"],
+            local_memory_size=max(card["sharedMemPerBlock"], card["sharedMemPerBlockOptin"]),
+            max_work_group_size=card["maxThreadsPerBlock"],
+            max_work_item_sizes=tuple(card["maxThreadsDim"]),
+            target="cuda",
+            identity=compiler,
+            gpu=index,
+            grouping=Grouping(
+                group=256,
+                row=32,
+                lanes=32,
+                least_groups=units,
+                most_groups=MOST_BLOCKS,
+                resident_items=units * card["maxThreadsPerMultiProcessor"],
+            ),
+            native=NativeArrays(
+                self.cupy.ndarray,
+                f"{{a}}._c_contiguous and (data := {{a}}.data).device_id == {index}",
+                "",
+                "data.ptr",
+            ),
+        )
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        source = raw_bytes(array)
+        with self.current():
+            pointer = self.cupy.cuda.alloc(source.nbytes)
+            self.copy(pointer.ptr, source.ctypes.data, source.nbytes)
+            self.stream().synchronize()
+            return self.cupy.ndarray(array.shape, array.dtype, pointer)
+
+    def download(self, array: Any) -> NDArray[Any]:
+        memory = memory_of(array)
+        result = np.empty(memory.shape, memory.dtype)
+        with self.current():
+            self._runtime.deviceSynchronize()
+            self.copy(result.ctypes.data, memory.address, memory.nbytes)
+            self.stream().synchronize()
+        return result
+
+    def time(self, work: Callable[[], object], repeats: int = 1) -> list[float]:
+        with self.current():
+            stream = self.stream()
+            events = [self.cupy.cuda.Event() for _ in range(repeats + 1)]
+            events[0].record(stream)
+            for event in events[1:]:
+                work()
+                event.record(stream)
+            events[-1].synchronize()
+            return [self.cupy.cuda.get_elapsed_time(*pair) / 1e3 for pair in pairwise(events)]
+
+    def synchronize(self) -> None:
+        if sys.stdout:
+            sys.stdout.flush()  # Python and C buffer apart
+        with self.current():
+            self._runtime.deviceSynchronize()
+        libc.fflush(None)
+
+    def compile(self, generated: Generated) -> bytes:
+        return self._nvrtc.compile(generated.code, generated.flags)
+
+    def load(self, binary: bytes) -> Module:
+        with self.current():
+            module = self.cupy.cuda.Module()
+            module.load(binary)
+        return partial(GpuEntry, self, module)
+
+    @contextmanager
+    def using(self, buffers: Sequence[Buffer]) -> Iterator[None]:
+        with self.current():
+            stream = self.stream()
+            ours = stream.ptr or self._runtime.streamLegacy
+            theirs = {buffer.memory.stream for buffer in buffers} - {None, ours}
+            for other in theirs:
+                self._order(other, ours)
+            yield
+            for other in theirs:  # so that the array's library sees the result, and frees it late
+                self._order(ours, other)
+            if any(buffer.memory.gpu is None for buffer in buffers):
+                stream.synchronize()
+
+    def allocate(self, nbytes: int) -> tuple[int, object]:
+        pointer = self.cupy.cuda.alloc(nbytes)
+        return pointer.ptr, pointer
+
+    def copy(self, to: int, source: int, nbytes: int) -> None:
+        if nbytes:
+            kind = self._runtime.memcpyDefault
+            self._runtime.memcpyAsync(to, source, nbytes, kind, self.stream().ptr)
+
+    def stream(self) -> Any:
+        return self.cupy.cuda.get_current_stream(self.gpu)
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Makes this the calling thread's GPU, and turns CuPy's errors into ours."""
+        if os.getpid() != self._process:
+            raise LaunchError(f"{_FORKED}. {_SPAWN}")
+        cuda, runtime = self.cupy.cuda, self._runtime
+        try:
+            previous = runtime.getDevice()
+            runtime.setDevice(self.gpu)  # this also gives a new thread its context
+            try:
+                yield
+            finally:
+                if previous != self.gpu:
+                    runtime.setDevice(previous)
+        except (runtime.CUDARuntimeError, cuda.driver.CUDADriverError) as error:
+            raise _explain(error.status, str(error)) from error
+        except cuda.memory.OutOfMemoryError as error:
+            raise _explain(_OUT_OF_MEMORY, str(error)) from error
+
+    def _order(self, earlier: int | None, later: int | None) -> None:
+        event = self.cupy.cuda.Event(disable_timing=True)
+        self._runtime.eventRecord(event.ptr, earlier)
+        self._runtime.streamWaitEvent(later, event.ptr)
+
+
+class GpuEntry(Entry):
+    def __init__(self, device: GpuDevice, module: Any, signature: Signature) -> None:
+        self._device, self._driver = device, device.cupy.cuda.driver
+        with device.current():
+            self._function = module.get_function(signature.symbol)  # keeps the module loaded
+            self._static_bytes = self._attribute("SHARED_SIZE_BYTES")
+            self._dynamic_limit = self._attribute("MAX_DYNAMIC_SHARED_SIZE_BYTES")
+            super().__init__(
+                signature,
+                max_group_size=self._attribute("MAX_THREADS_PER_BLOCK"),
+                local_bytes=self._static_bytes + signature.dynamic_local_bytes,
+                registers=self._attribute("NUM_REGS"),
+                private_bytes=self._attribute("LOCAL_SIZE_BYTES"),
+            )
+
+    def launcher(
+        self, extent: Extent, arguments: Sequence[Argument], small_buffers: frozenset[int]
+    ) -> Launcher:
+        signature = self.signature
+        shared, offsets, sizes, bins = signature.dynamic_local_bytes, {}, [], []
+        for position, argument in enumerate(arguments):
+            if isinstance(argument, LocalMemory):
+                shared = round_up(shared, signature.parameters[position].alignment)
+                offsets[position] = struct.pack("=I", shared)
+                shared += argument.nbytes
+                sizes.append(4)
+            elif isinstance(argument, Buffer):
+                sizes.append(8 + len(argument.layout))
+                if signature.resident and position in small_buffers:
+                    bins.append(struct.pack("=I", argument.memory.nbytes))
+            else:
+                sizes.append(len(argument))
+        self._allow(shared)
+
+        def submitter(grid: Grid) -> Callable[[bytes], None]:
+            extra = [grid.range_argument(extent), *bins] if signature.takes_range else []
+            return self._submitter(grid, shared, sizes, extra)
+
+        def submit_all(block: bytes) -> None:
+            for grid in grids(extent):
+                submitter(grid)(block)
+
+        whole = self._whole_grid(extent, shared)
+        return Launcher(submitter(whole) if whole else submit_all, offsets)
+
+    def _whole_grid(self, extent: Extent, shared: int) -> Grid | None:
+        """The one grid that runs the range, if one can."""
+        x, y, z = groups = extent.groups
+        if self.signature.resident:
+            with self._device.current():
+                per_unit = self._driver.occupancyMaxActiveBlocksPerMultiprocessor(
+                    self._function.ptr, prod(extent.local), shared
+                )
+            blocks = min(x * y * z, max(1, per_unit) * self._device.compute_units)
+            return Grid((blocks, 1, 1), extent.local)
+        if not extent.uniform or any(map(int.__gt__, groups, MOST_BLOCKS)):
+            return None
+        return Grid((-(-x // self.signature.items_per_thread), y, z), extent.local)
+
+    def _submitter(
+        self, grid: Grid, shared: int, sizes: list[int], extra: list[bytes]
+    ) -> Callable[[bytes], None]:
+        device, index, function = self._device, self._device.gpu, self._function
+        given = sum(sizes)
+        frame = _Frame([*sizes, *map(len, extra)])
+        frame.bytes[given:] = b"".join(extra)
+        slots, lock = frame.bytes[:given], threading.Lock()
+        launch = partial(
+            self._driver.launchKernel, function.ptr, *grid.blocks, *grid.threads, shared
+        )
+        cuda, refused = device.cupy.cuda, self._driver.CUDADriverError
+        get_device, get_stream = cuda.runtime.getDevice, cuda.get_current_stream
+
+        def submit(block: bytes) -> None:
+            with lock:  # the driver reads the frame while other threads run
+                slots[:] = block
+                try:
+                    if get_device() == index:
+                        launch(get_stream(index).ptr, frame.table, 0)
+                        return
+                except (refused, cuda.runtime.CUDARuntimeError):
+                    pass  # nothing ran; a new thread has no context yet
+                with self._device.current():  # `self` keeps the code loaded
+                    launch(get_stream(index).ptr, frame.table, 0)
+
+        return submit
+
+    def _allow(self, dynamic_bytes: int) -> None:
+        """Lifts the limit of 48 KB on shared memory, if a launch needs more."""
+        if dynamic_bytes <= self._dynamic_limit:
+            return
+        device = self._device
+        most = device.local_memory_size - self._static_bytes
+        if dynamic_bytes > most:
+            raise LaunchError(
+                f"needs {self._static_bytes + dynamic_bytes:,} bytes of local memory, and "
+                f"{device} has {device.local_memory_size:,}"
+            )
+        with device.current():
+            attribute = self._driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            self._driver.funcSetAttribute(self._function.ptr, attribute, most)
+        self._dynamic_limit = most
+
+    def _attribute(self, name: str) -> int:
+        attribute = getattr(self._driver, f"CU_FUNC_ATTRIBUTE_{name}")
+        return int(self._driver.funcGetAttribute(attribute, self._function.ptr))
+
+
+class _Frame:
+    """Room for arguments of the given sizes, and the address of a table of their addresses."""
+
+    def __init__(self, sizes: list[int]) -> None:
+        total = sum(sizes)
+        room = bytearray(total + 1)
+        self.bytes = memoryview(room)[:total]  # a bytearray with a view cannot move
+        start = ctypes.addressof(ctypes.c_char.from_buffer(room))
+        addresses = list(accumulate(sizes, initial=start))
+        self._pointers = (ctypes.c_void_p * len(addresses))(*addresses)
+        self.table = ctypes.addressof(self._pointers)
+
+
+def _cupy() -> Any:
+    try:
+        import cupy
+    except ImportError as error:
+        if error.name == "cupy":
+            raise Unavailable("CuPy is not installed", INSTALL) from None
+        raise Unavailable(f"CuPy cannot be imported: {str(error).strip()}", INSTALL) from None
+    return cupy
+
+
+def _cannot_start(error: Any) -> Unavailable:
+    if error.status == _NOT_INITIALISED:
+        return Unavailable(f"{error}; perhaps {_FORKED}", _SPAWN)
+    return Unavailable(f"CUDA cannot start: {error}", "See in nvidia-smi whether the GPU is free.")
+
+
+def _explain(status: int, text: str) -> LaunchError | BackendError:
+    if status == _OUT_OF_MEMORY:
+        return LaunchError(
+            f"the GPU is out of memory ({text}). Drop device arrays that are no longer needed, "
+            "or launch on smaller parts of the data."
+        )
+    if status in _FAULTS:
+        return LaunchError(
+            f"a kernel faulted on the GPU, in this launch or an earlier one ({text}). CUDA is "
+            "unusable until the process restarts. To find the line, build with device='cpu' and "
+            "check=True, or run under compute-sanitizer."
+        )
+    if status in _BAD_CODE:
+        return BackendError(f"the driver refused the code ({text}); it may be older than NVRTC")
+    return LaunchError(f"CUDA reports {text}")

@@ -1,0 +1,82 @@
+"""The compiled code of one built program, made when it is first needed.
+
+Each variant comes from memory, from the cache on disk, or from the translator and the device's
+compiler, in that order. Only the last needs the tree, so only that parses.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+from ..language.errors import DeviceError
+from ..language.signature import Signature
+from ..language.variant import Variant
+from . import cache
+from .device import Entry, Module
+from .discovery import get_device
+from .recipe import Recipe, outline
+from .variants import within_bounds
+
+if TYPE_CHECKING:
+    from .device import Device
+
+Compiled = tuple[bytes, dict[str, Signature]]
+
+
+class Modules:
+    def __init__(self, recipe: Recipe, device: str | Device, check: bool) -> None:
+        self.outline, self._tree = outline(recipe)
+        self.device = get_device("cpu" if check and device == "auto" else device)
+        if check and self.device.gpu is not None:
+            raise DeviceError("check=True works on the CPU only; build with device='cpu'")
+        self.check = check
+        self._recipe, self._key = recipe, cache.key(recipe, self.device.identity)
+        self._wants_cpu = str(device) == "cpu"
+        self._loaded: dict[Variant, tuple[Module, dict[str, Signature]]] = {}
+        self._entries: dict[str, dict[Variant, Entry]] = {name: {} for name in self.outline.kernels}
+        self._locks: dict[int, threading.Lock] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Modules, (self._recipe, "cpu" if self._wants_cpu else "auto", self.check)
+
+    def entry(self, wanted: Variant, group_size: int = 1) -> Entry:
+        """Code for the variant's kernel, which relies on those promises or on fewer."""
+        assert wanted.kernel is not None
+        if self.outline.has_state or not self.outline.optimize:
+            wanted = Variant(wanted.kernel)
+        entries = self._entries[wanted.kernel]
+        if found := entries.get(wanted):
+            return found
+        # A lock that another thread held at a fork is never released in the child.
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            entry = self._entry(wanted.kernel, within_bounds(wanted, entries))
+            if entry.max_group_size < group_size:  # told the size, the compiler spares registers
+                entry = self._entry(wanted.kernel, wanted)
+            return entry
+
+    def _entry(self, name: str, variant: Variant) -> Entry:
+        entries = self._entries[name]
+        if variant not in entries:
+            unit = replace(Variant() if self.outline.has_state else variant, check=self.check)
+            if unit not in self._loaded:
+                binary, signatures = self._compile(unit)
+                self._loaded[unit] = self.device.load(binary), signatures
+            module, signatures = self._loaded[unit]
+            entries[variant] = module(signatures[name])
+        return entries[variant]
+
+    def _compile(self, variant: Variant) -> Compiled:
+        name = cache.key(self._key, variant)
+        if found := cache.fetch(name):
+            return cast("Compiled", found)
+
+        from ..translation import generate
+
+        self._tree = self._tree or self._recipe.analyse()
+        generated = generate(self._tree, self.device.target, variant)
+        compiled = self.device.compile(generated), generated.kernels
+        cache.store(name, compiled)
+        return compiled

@@ -1,0 +1,72 @@
+"""What a launch can promise the code generator, and the limit on how often that costs a compile."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+from ..language.signature import Signature
+from ..language.variant import SMALL_BUFFER, Variant
+from .device import Argument, Buffer
+from .geometry import Extent, Grouping
+from .image import Image, Sampler
+from .staging import disjoint
+
+MOST_GROUP_SIZES = 4  # that one kernel is specialised on
+MOST_VARIANTS = 8  # of one kernel, before the general one serves all else
+ITEMS_PER_THREAD = 4
+WAVES = 4  # how many times the blocks must still fill the GPU, if each is to do more
+SMALL_LAUNCH = 1 << 16  # work-items; below this, a group size of our choice is not worth a compile
+
+
+def promises(
+    signature: Signature,
+    extent: Extent,
+    values: Sequence[Any],
+    arguments: Sequence[Argument],
+    grouping: Grouping,
+    *,
+    chosen: bool,
+) -> Variant:
+    """All that is true of a launch. `chosen` says that the caller left the group size to us."""
+    items, groups, uniform = prod(extent.size), extent.groups, extent.uniform
+    beyond_grid = any(n > most for n, most in zip(groups, grouping.most_groups, strict=True))
+    ranged = any(extent.offset) or not uniform or beyond_grid
+    buffers = {k: argument for k, argument in enumerate(arguments) if isinstance(argument, Buffer)}
+    small_buffers = frozenset(
+        position
+        for position, buffer in buffers.items()
+        if buffer.parameter.atomic and 0 < buffer.memory.nbytes <= SMALL_BUFFER
+    )
+    waves = items // grouping.resident_items if grouping.resident_items and not ranged else 0
+    coarse = (
+        not signature.cooperative
+        and waves >= WAVES * ITEMS_PER_THREAD
+        and groups[0] >= ITEMS_PER_THREAD
+    )
+    return Variant(
+        kernel=signature.name,
+        local_size=extent.local if uniform and not (chosen and items < SMALL_LAUNCH) else None,
+        ranged=ranged,
+        small_ids=items < 2**31 and max(map(int.__add__, extent.size, extent.offset)) < 2**31,
+        disjoint=disjoint(list(buffers.values())),
+        small_buffers=small_buffers,
+        formats=tuple((k, *v.format) for k, v in enumerate(values) if isinstance(v, Image)),
+        samplers=tuple((k, v.bits) for k, v in enumerate(values) if isinstance(v, Sampler)),
+        items_per_thread=ITEMS_PER_THREAD if coarse else 1,
+        resident=bool(small_buffers) and waves >= WAVES,
+    )
+
+
+def within_bounds(wanted: Variant, built: Collection[Variant]) -> Variant:
+    """The variant to use, given those of the kernel that exist."""
+    if wanted in built:
+        return wanted
+    sizes = {variant.local_size for variant in built} - {None}
+    if wanted.local_size not in sizes and len(sizes) >= MOST_GROUP_SIZES:
+        wanted = replace(wanted, local_size=None)
+    if wanted in built or len(built) < MOST_VARIANTS:
+        return wanted
+    return Variant(wanted.kernel)
