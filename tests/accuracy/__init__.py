@@ -1,0 +1,1 @@
+"""Measures the math built-ins against a higher-precision reference."""
