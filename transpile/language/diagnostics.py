@@ -1,13 +1,23 @@
-"""Errors and warnings as data, and the reporter that collects them."""
+"""Errors and warnings as data, and the reporter that collects them.
+
+A diagnostic stands where the user can act on it: a fault inside a macro is reported at the
+outermost use, and notes lead from there into the definitions and out through the includes.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NoReturn
+from unicodedata import combining, east_asian_width
 
 from .errors import CompileError
+from .limits import MAX_ERRORS
 from .options import Options
-from .source import Token
+from .source import BUILT_IN, Token, printable
+
+_SHOWN_COLUMNS = 160  # of a long source line, around the caret
+_TRAIL_NOTES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +32,27 @@ class Diagnostic:
     notes: tuple[Diagnostic, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message}"
+        place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+        name = f" [-W{self.name}]" if self.name else ""
+        heading = printable(f"{place}: {self.severity}: {self.message}{name}")
+        return "\n".join([heading, *self._excerpt(), *map(str, self.notes)])
+
+    def _excerpt(self) -> list[str]:
+        if not self.source_line.strip():
+            return []
+        before, after = self.source_line[: self.column - 1], self.source_line[self.column - 1 :]
+        if len(self.source_line) > _SHOWN_COLUMNS:
+            half = _SHOWN_COLUMNS // 2
+            before = "..." + before[-half:] if len(before) > half else before
+            after = after[:half] + "..." if len(after) > half else after
+        return [before + after, "".join(map(_blank, before)) + "^"]
+
+
+def _blank(character: str) -> str:
+    """White space that takes as much room on a terminal as the character."""
+    if character == "\t":
+        return character
+    return "" if combining(character) else "  " if east_asian_width(character) in "WF" else " "
 
 
 Note = tuple[Token, str]
@@ -34,13 +64,80 @@ class Reporter:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.diagnostics: list[Diagnostic] = []
+        self._seen: set[tuple[str, int, int, str]] = set()
+        self._errors = 0
 
     def error(self, at: Token, message: str, notes: Sequence[Note] = ()) -> None:
-        self.diagnostics.append(Diagnostic("error", message, at.file.name, at.line, at.column))
+        """Records an error. Raises `CompileError` once there are too many to be of use."""
+        self._add("error", "", at, message, notes)
+
+    def fatal(self, at: Token, message: str, notes: Sequence[Note] = ()) -> NoReturn:
+        """Records an error after which nothing more can be learnt, and raises `CompileError`."""
+        self.error(at, message, notes)
+        raise CompileError(self.diagnostics)
 
     def warning(self, name: str, at: Token, message: str, notes: Sequence[Note] = ()) -> None:
-        self.diagnostics.append(Diagnostic("warning", message, at.file.name, at.line, at.column))
+        if severity := self.options.severity_of(name):
+            self._add(severity, name, at, message, notes)
 
     def raise_errors(self) -> None:
         if any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
             raise CompileError(self.diagnostics)
+
+    def _add(self, severity: str, name: str, at: Token, text: str, notes: Sequence[Note]) -> None:
+        site = at.site
+        key = (site.file.name, site.line, site.column, text)
+        if key in self._seen:
+            return
+        self._seen.add(key)
+        trail = [*_ends(_macro_trail(at)), *_ends(_include_trail(site))]
+        trail += [(token.site, note) for token, note in notes]
+        placed = tuple(_placed("note", token, note) for token, note in trail)
+        self.diagnostics.append(_placed(severity, site, text, name, placed))
+        self._errors += severity == "error"
+        if self._errors >= MAX_ERRORS:
+            stop = f"stopping after {MAX_ERRORS} errors"
+            self.diagnostics.append(Diagnostic("note", stop, *key[:3]))
+            raise CompileError(self.diagnostics)
+
+
+def _placed(
+    severity: str, at: Token, message: str, name: str = "", notes: tuple[Diagnostic, ...] = ()
+) -> Diagnostic:
+    text = at.file.text
+    start, end = text.rfind("\n", 0, at.offset) + 1, text.find("\n", at.offset)
+    line = printable(text[start : end if end >= 0 else len(text)])
+    return Diagnostic(
+        severity, printable(message), at.file.name, at.line, at.column, line, name, notes
+    )
+
+
+def _macro_trail(token: Token) -> list[Note]:
+    trail = []
+    while token.expansion:
+        if not token.argument and token.file.name != BUILT_IN:
+            trail.append((token, f"expanded from macro '{token.expansion.use.text}'"))
+        token = token.argument or token.expansion.use
+    return trail[::-1]
+
+
+def _include_trail(token: Token) -> list[Note]:
+    trail = []
+    while token.file.included_from:
+        token = token.file.included_from
+        trail.append((token, "in the file included from here"))
+    return trail
+
+
+def _ends(trail: list[Note]) -> list[Note]:
+    half = _TRAIL_NOTES // 2
+    return trail if len(trail) <= _TRAIL_NOTES else trail[:half] + trail[-half:]
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str:
+    """The end of a message that offers the nearest candidate, or "" if none is near."""
+    from difflib import get_close_matches
+
+    by_folded = {other.lower(): other for other in sorted(candidates) if other != name}
+    nearest = get_close_matches(name.lower()[:100], by_folded, n=1, cutoff=0.7)
+    return f"; did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

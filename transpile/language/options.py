@@ -35,3 +35,9 @@ class Options:
     @property
     def tune_atomics(self) -> bool:
         return self.optimize and not self.plain
+
+    def severity_of(self, warning: str) -> str | None:
+        """What a warning of this name is reported as, if at all."""
+        if self.no_warnings or warning in self.silenced:
+            return None
+        return "error" if self.warnings_as_errors else "warning"

@@ -2,9 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from .source import SourceFile, Token
+from .source import Expansion, Macro, SourceFile, Token
+
+
+class PassageKind(Enum):
+    TEXT = auto()  # lines of code
+    SKIPPED = auto()  # code or a directive in a branch that was not taken
+    DEFINE = auto()
+    UNDEF = auto()
+    CONDITION = auto()  # `#if` to `#endif`
+    INCLUDE = auto()  # one that was followed: the header's passages come next
+    END_OF_FILE = auto()
+    PRAGMA = auto()
+    SPENT = auto()  # any other directive, and an `#include` of what was already read
+
+
+@dataclass(eq=False, slots=True)
+class Passage:
+    """A directive, or the lines between two, as written."""
+
+    kind: PassageKind
+    tokens: list[Token]
+    macro: Macro | None = None  # what a DEFINE defined
+    taken: bool = False  # a CONDITION opened the branch that was translated
+    consulted: dict[str, Macro | None] = field(default_factory=dict)
+    """The names that a directive expanded or tested, and what they were defined as."""
 
 
 @dataclass(eq=False, slots=True)
@@ -13,3 +38,6 @@ class Preprocessed:
     main: SourceFile
     dependencies: dict[str, str | None]
     """Each path that an `#include` tried, with the SHA-256 of its bytes, or None if absent."""
+    passages: list[Passage] = field(default_factory=list)  # all that was read, in order
+    expansions: list[Expansion] = field(default_factory=list)  # in code, each after its arguments'
+    given: list[Macro] = field(default_factory=list)  # by -D

@@ -1,0 +1,70 @@
+"""The extensions that programs can name, and the optional features of OpenCL C 3.0."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Extension:
+    name: str
+    summary: str
+    core_since: int | None = None  # the version from which it needs no pragma
+    needs_pragma: bool = True  # False where its specification defines none
+    has_macro: bool = True  # False where it adds nothing to the language
+
+
+_TABLE = (
+    Extension("cl_khr_fp64", "`double`", core_since=120),
+    Extension("cl_khr_fp16", "`half` arithmetic, vectors and built-ins"),
+    Extension("cl_khr_select_fprounding_mode", "`#pragma OPENCL SELECT_ROUNDING_MODE`"),
+    Extension("cl_khr_global_int32_base_atomics", "32-bit `atom_add` and its kin, global", 110),
+    Extension("cl_khr_global_int32_extended_atomics", "32-bit `atom_min` and its kin, global", 110),
+    Extension("cl_khr_local_int32_base_atomics", "32-bit `atom_add` and its kin, local", 110),
+    Extension("cl_khr_local_int32_extended_atomics", "32-bit `atom_min` and its kin, local", 110),
+    Extension("cl_khr_int64_base_atomics", "64-bit add, sub, xchg, inc, dec and cmpxchg"),
+    Extension("cl_khr_int64_extended_atomics", "64-bit min, max, and, or and xor"),
+    Extension("cl_khr_3d_image_writes", "Writes to `image3d_t`", core_since=200),
+    Extension("cl_khr_byte_addressable_store", "Stores narrower than 32 bits", core_since=110),
+    Extension("cl_khr_gl_sharing", "OpenGL buffers and textures, by `cl2cuda.gl`", has_macro=False),
+    Extension("cl_APPLE_gl_sharing", "The same", has_macro=False),
+    Extension("cl_khr_subgroups", "Sub-groups of 32 work-items", core_since=300),
+    Extension("cl_khr_subgroup_shuffle", "`sub_group_shuffle`, `_xor`", needs_pragma=False),
+    Extension("cl_khr_subgroup_shuffle_relative", "`_up` and `_down` shuffles", needs_pragma=False),
+    Extension("cl_khr_subgroup_ballot", "`sub_group_ballot` and its kin", needs_pragma=False),
+    Extension("cl_ext_float_atomics", "Atomics on floating-point types", needs_pragma=False),
+    # These only switch on what is always on here.
+    Extension("cl_amd_printf", "`printf`", needs_pragma=False, has_macro=False),
+    Extension("cl_intel_printf", "`printf`", needs_pragma=False, has_macro=False),
+    Extension("cl_nv_pragma_unroll", "`#pragma unroll`", needs_pragma=False, has_macro=False),
+)
+EXTENSIONS = {extension.name: extension for extension in _TABLE}
+
+FEATURES = (
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+    *(
+        f"__opencl_c_ext_{type_}_{space}_atomic_{operations}"
+        for type_ in ("fp32", "fp64")
+        for space in ("global", "local")
+        for operations in ("add", "min_max")
+    ),
+)
+
+
+def find_extension(name: str) -> Extension | None:
+    """The sharing extensions are written in either letter case; the others only as they are."""
+    if name.lower().endswith("_gl_sharing"):
+        return next((known for known in _TABLE if known.name.lower() == name.lower()), None)
+    return EXTENSIONS.get(name)
