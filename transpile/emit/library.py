@@ -26,19 +26,23 @@ Templates print a `Type` as the target spells it, and have these globals:
 | `include("math.h")` | nothing; the file gets that header |
 | `inline`, `table` | what stands before a function, and before constant data |
 | `target`, `options`, `constants` | "cuda" or "c"; the `Options`; `language.constants` |
+| `formats_known` | whether the kernel sets its images' formats to constants |
 """
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..language import constants, types
 from ..language.builtins import Overload, exact_overload
 from ..language.options import Options
 from ..language.types import Atomic, Handle, ImageType, Numeric, Pointer, Scalar, Type, Vector
+from ..language.variant import Variant
 from . import literals
 from .dialect import Dialect
 from .environment import find_template
@@ -58,7 +62,7 @@ def lane_name(vector: Type, lane: int) -> str:
 
 
 class Library:
-    def __init__(self, dialect: Dialect, options: Options) -> None:
+    def __init__(self, dialect: Dialect, options: Options, variant: Variant | None = None) -> None:
         self.dialect = dialect
         self.helpers: list[Helper] = []  # each after those that it needs
         self.headers: list[str] = []
@@ -71,7 +75,7 @@ class Library:
             "make": self.make,
             "include": self.include,
             "lanes": _lanes,
-            "literal": literals.number,
+            "literal": partial(literals.number, dialect=dialect),
             "t": types.NAMED,
             "vector": types.vector_of,
             "integer_like": types.integer_like,
@@ -81,12 +85,18 @@ class Library:
             "target": dialect.name,
             "options": options,
             "constants": constants,
+            "formats_known": bool(variant and variant.formats),
         }
 
     def code(self) -> str:
         """The includes and every helper asked for so far."""
         includes = "\n".join(f"#include <{header}>" for header in self.headers)
         return "\n\n".join(filter(None, [includes, *(helper.code for helper in self.helpers)]))
+
+    def names(self) -> set[str]:
+        """What the helpers declare at file scope."""
+        names = {helper.name for helper in self.helpers}
+        return names.union(*(re.findall(r"\bcl_\w+", helper.code) for helper in self.helpers))
 
     def include(self, header: str) -> str:
         if header not in self.headers:
@@ -126,7 +136,7 @@ class Library:
         if parts == every_lane and vector.name in self.dialect.vectors:
             return name
         if parts != every_lane and not self.dialect.overloads:
-            name += "_from" + _suffix(parts)
+            name += "_from" + suffix(parts)
         return self.use("vectors.construct", vector, parts, name=name)
 
     def use(self, entry: str, *parameters: Hashable, name: str = "") -> str:
@@ -134,7 +144,7 @@ class Library:
         key = (entry, parameters, name)
         if key not in self._known:
             file, _, macro = entry.partition(".")
-            name = self._known[key] = name or f"cl_{macro}{_suffix(parameters)}"
+            name = self._known[key] = name or f"cl_{macro}{suffix(parameters)}"
             code = self.render(file, macro, name, *parameters)
             if code is None:
                 raise LookupError(f"no template entry {entry}")
@@ -157,7 +167,7 @@ class Library:
 
     def function(self, overload: Overload) -> str:
         """What to call for a built-in, with arguments of exactly its parameters' types."""
-        key = (overload.name, _suffix(overload.parameters))
+        key = (overload.name, suffix(overload.parameters))
         if key not in self._known:
             body = self._body(overload)
             if ";" in body:
@@ -188,7 +198,7 @@ class Library:
         promoted = any(isinstance(p, Scalar) and p.bits < 32 for p in parameters)
         vectors = any(isinstance(p, Vector) for p in parameters)
         if not self.dialect.overloads or overload.row.images or (promoted and not vectors):
-            return f"cl_{name}{_suffix(parameters)}"
+            return f"cl_{name}{suffix(parameters)}"
         taken = is_taken_everywhere(name) if vectors else is_taken_at_file_scope(name)
         return f"cl_{name}" if taken else name
 
@@ -205,7 +215,7 @@ def _lanes(type_: Numeric, value: str) -> list[str]:
     return [f"{value}.{lane_name(type_, lane)}" for lane in range(type_.width)]
 
 
-def _suffix(parameters: tuple[object, ...]) -> str:
+def suffix(parameters: tuple[object, ...]) -> str:
     """Parameters as part of a name. A run of one type is written once."""
     words: list[str] = []
     for parameter in parameters:
@@ -213,15 +223,15 @@ def _suffix(parameters: tuple[object, ...]) -> str:
             case Scalar() | Vector() | Handle():
                 word = parameter.name.removesuffix("_t")
             case Pointer(target):
-                word = _suffix((target,))[1:] + "p"
+                word = suffix((target,))[1:] + "p"
             case Atomic(value):
                 word = value.name
-            case ImageType(kind):
-                word = kind
+            case ImageType(kind, access):
+                word = kind + "_rw" * (access == "read_write")
             case Type():
                 word = "void"
             case tuple():
-                word = _suffix(parameter)[1:]
+                word = suffix(parameter)[1:]
             case _:
                 word = str(parameter)
         words.append(word)

@@ -6,6 +6,7 @@ import math
 import struct
 
 from ..language.types import Scalar
+from .dialect import Dialect
 
 _ESCAPES = {ord("\n"): "\\n", ord("\t"): "\\t", ord('"'): '\\"', ord("\\"): "\\\\"}
 
@@ -15,10 +16,10 @@ def string(value: bytes) -> str:
     return '"' + body.replace("??", "?\\?") + '"'  # no trigraphs
 
 
-def number(value: int | float, type_: Scalar) -> str:
-    """A constant, perhaps with a sign. A `half` is spelt as a `float`, a narrow integer as `int`."""
+def number(value: int | float, type_: Scalar, dialect: Dialect) -> str:
+    """A constant, perhaps signed. A `half` is spelt as a `float`, a narrow integer as `int`."""
     if type_.floating:
-        return _floating(float(value), single=type_.bits < 64)
+        return _floating(float(value), dialect, single=type_.bits < 64)
     suffix = ("" if type_.signed or type_.bits < 32 else "u") + ("ll" if type_.bits == 64 else "")
     if type_.bits >= 32 and type_.signed and value == type_.least:
         return f"({value + 1}{suffix} - 1)"
@@ -30,8 +31,11 @@ def half_bits(value: float) -> int:
     return int.from_bytes(struct.pack("<e", value), "little")
 
 
-def _floating(value: float, *, single: bool) -> str:
+def _floating(value: float, dialect: Dialect, *, single: bool) -> str:
     suffix = "f" if single else ""
+    if dialect.name == "cuda" and not math.isfinite(value):  # NVRTC has no INFINITY and no NAN
+        bits = struct.pack(">f" if single else ">d", value).hex()
+        return f"__builtin_bit_cast({'float' if single else 'double'}, 0x{bits}u{'' if single else 'll'})"
     if math.isnan(value):
         return f'__builtin_nan{suffix}("")'
     if math.isinf(value):

@@ -32,6 +32,7 @@ class Signature:
 
     # CUDA only.
     takes_range: bool = False  # a `cl_range` follows its own parameters
+    ranged_symbol: str = ""  # with `Style.launchers`: its form that does take one
     dynamic_local_bytes: int = 0  # dynamic shared memory that it needs before `__local` arguments
     items_per_thread: int = 1  # see `Variant.items_per_thread`
     resident: bool = False  # see `Variant.resident`
@@ -44,3 +45,4 @@ class Generated:
     code: str
     kernels: dict[str, Signature]
     flags: tuple[str, ...] = ()  # for the target's compiler, to match the build options
+    helpers: tuple[tuple[str, str], ...] = ()  # name and code of each include and helper, in order

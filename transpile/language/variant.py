@@ -17,6 +17,7 @@ class Variant:
     ranged: bool = True  # False: no offset, uniform groups and, on a GPU, one grid holds them all
     small_ids: bool = False  # every global id and size is below 2**31
     disjoint: bool = False  # no buffer that the kernel writes overlaps another argument
+    short_buffers: bool = False  # no buffer argument has more than 2**30 bytes
     small_buffers: frozenset[int] = frozenset()  # atomic targets of at most SMALL_BUFFER bytes
     formats: tuple[tuple[int, int, int], ...] = ()  # of images: position, CLK_ order, CLK_ type
     samplers: tuple[tuple[int, int], ...] = ()  # position, CLK_ bits
