@@ -17,7 +17,9 @@ def special(dtype):
     values = [0, info.smallest_subnormal, info.tiny, 0.25, 0.5, 1 - info.epsneg, 1, 1 + info.eps]
     values += [1.5, 2, 2.5, 3, whole - 0.5, whole + 1, 2 * whole, info.max, np.inf, np.nan]
     values = np.array(values, dtype)
-    return np.concatenate([values, -values])
+    bits = values.view(f"u{values.itemsize}")
+    signalling = (bits[-2:-1] + 1).view(dtype)  # the number after infinity
+    return np.concatenate([values, -values, signalling])
 
 
 def _nudged(random, values, dtype):
