@@ -1,0 +1,69 @@
+"""The list of commands, and the help that stands above them."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import typer
+
+from ..language.version import VERSION
+from . import launching, machine, porting, translating
+
+_HELP = """Translate OpenCL C to CUDA or to C with OpenMP, and run it.
+
+\b
+Examples:
+  cl2cuda kernel.cl -o kernel.cu     translate to CUDA; kernel.c gives C
+  cl2cuda kernel.cl -D N=4 -I inc    with build options, to standard output
+  cl2cuda check kernel.cl            show errors and findings, write nothing
+  cl2cuda port src -o cuda           translate a whole tree, with a report
+  cl2cuda init kernel.cl             draft the launch file kernel.toml
+  cl2cuda run kernel.cl              launch it, on the GPU if there is one
+  cl2cuda verify kernel.cl           compare its results with OpenCL's
+
+\b
+With no command, cl2cuda translates. 'cl2cuda translate --help' explains
+--target, --helpers, --prefix, --line-directives, -MD and -MF.
+"""
+
+_BUILD_OPTIONS = """\b
+Build options, in any position:
+  -D NAME[=VALUE], -U NAME, -I DIR
+  -cl-std=CL2.0, -cl-fast-relaxed-math, and the rest of clBuildProgram's
+  -w, -Werror, -Wno-NAME   drop warnings, fail on them, or drop one
+  --strict                 hold to the letter of the specification
+  --plain                  map atomics one to one, with no tuning
+  --atomics native|cas     cas makes each a compare-and-swap loop
+  --load-first             skip an atomic that would change nothing
+  --options TEXT           several at once, as clBuildProgram takes them
+"""
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"cl2cuda {VERSION}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Holds the options that need no command."""
+
+
+def command() -> Any:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(help=_HELP, epilog=_BUILD_OPTIONS)(_top)
+    building = (porting.check, porting.port, launching.init, launching.run, launching.verify)
+    for function in (translating.translate, *building):
+        app.command(epilog=_BUILD_OPTIONS)(function)
+    for function in (machine.devices, machine.cache):
+        app.command()(function)
+    return typer.main.get_command(app)

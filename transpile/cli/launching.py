@@ -1,0 +1,299 @@
+"""`cl2cuda init`, `run` and `verify`: the commands that use a launch file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..language.errors import Error
+from .arguments import UsageError, as_usage
+from .terminal import counted, duration, say, show_diagnostics, table
+
+if TYPE_CHECKING:
+    from ..porting.comparison import Comparison
+    from ..porting.launch_file import LaunchFile
+    from ..porting.plan import Step
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...", readable=False, help="The program's .cl files, a launch file, or both."
+    ),
+]
+KernelName = Annotated[
+    str | None, typer.Option("-k", "--kernel", metavar="NAME", help="Launch only this kernel.")
+]
+GlobalSize = Annotated[
+    str | None,
+    typer.Option(
+        "--global", metavar="SIZE", help="Work-items, such as 640,480. No launch file is then read."
+    ),
+]
+LocalSize = Annotated[
+    str | None, typer.Option("--local", metavar="SIZE", help="Work-items in a group.")
+]
+Offset = Annotated[str | None, typer.Option(metavar="SIZE", help="The first global id.")]
+Repeat = Annotated[int | None, typer.Option(min=1, metavar="N", help="Launch N times in a row.")]
+Arguments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "-a",
+        "--arg",
+        metavar="NAME=VALUE",
+        help="A number, [1,2], FILE.npy, zeros:COUNT, fill:COUNT:VALUE, range:[START:]STOP, "
+        "random:COUNT[:LOW:HIGH], local:BYTES, NULL, or a {table} as in a launch file.",
+    ),
+]
+
+
+def init(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The program's files.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Else NAME.toml. - prints it."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that exists.")] = False,
+) -> None:
+    """Draft a launch file from the kernels' signatures.
+
+    \b
+    Example:
+      cl2cuda init kernel.cl -D TILE=16
+    """
+    from ..porting.drafting import draft
+    from ..porting.files import write_all
+    from ..porting.outputs import included_files
+    from ..translation import analyse, generate
+
+    program = analyse(files, context.obj)
+    show_diagnostics(program.diagnostics)
+    beside = files[-1].with_suffix(".toml")
+    path = beside if output in (None, Path("-")) else output
+    assert path
+    text = draft(program, generate(program, "cuda").kernels, files, path)
+    if output == Path("-"):
+        print(text, end="")
+        return
+    if path.exists() and not force:
+        raise Error(f"{path} exists; --force replaces it")
+    write_all([(path, text)], [*files, *included_files(program)])
+    say(f"Wrote {path}. Check its guesses, and then: cl2cuda run {path}")
+
+
+def run(
+    context: typer.Context,
+    files: Files,
+    device: Annotated[
+        str, typer.Option(metavar="NAME", help="auto, cuda, cuda:N or cpu.")
+    ] = "auto",
+    kernel: KernelName = None,
+    global_size: GlobalSize = None,
+    local_size: LocalSize = None,
+    offset: Offset = None,
+    repeat: Repeat = None,
+    arguments: Arguments = None,
+    save: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="DIR|NAME=FILE", help="Save each output as DIR/NAME.npy, or one to a file."
+        ),
+    ] = None,
+    show: Annotated[
+        list[str] | None, typer.Option("--print", metavar="NAME", help="Print all of a buffer.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="On the CPU, find bad accesses, barriers and races.")
+    ] = False,
+) -> None:
+    """Build a program, launch its kernels, and show the results.
+
+    The sizes and arguments come from the launch file beside the program, or from flags.
+
+    \b
+    Examples:
+      cl2cuda run kernel.cl --save results
+      cl2cuda run kernel.cl --check
+      cl2cuda run saxpy.cl --global 1024 -a a=2 -a x=range:1024 -a y=zeros:1024
+    """
+    from ..porting import results, running
+    from ..porting.tables import suggestion
+
+    flags = _launch_flags(global_size, local_size, offset, repeat)
+    file = _launch_file(files, context.obj, kernel, flags, arguments or [])
+    outcome = running.run(file, "cpu" if check and device == "auto" else device, check=check)
+    show_diagnostics(outcome.diagnostics)
+    plan = outcome.plan
+    checked = ", checked" if check else ""
+    say(
+        f"{outcome.device} ({outcome.description}), built in {outcome.build_seconds:.2f} s{checked}"
+    )
+    steps = zip(plan.steps, outcome.seconds, strict=True)
+    table([(step.kernel, _sizes(step), duration(seconds)) for step, seconds in steps], "  ")
+
+    for name in show or ():
+        if name not in plan.data:
+            raise Error(
+                f"--print: there is no buffer '{name}'{suggestion(name, plan.data, 'buffers')}"
+            )
+    rows = []
+    for name, data in plan.data.items():
+        if (whole := name in (show or ())) or data.written:
+            for summary in results.summarise(data, whole=whole):
+                rows.append((summary.name, summary.type, summary.values))
+                rows += [("", "", summary.statistics)] if summary.statistics else []
+    if rows:
+        say("outputs")
+        table(rows, "  ")
+    for path in results.save(file, plan, save or ()):
+        say(f"saved {path}")
+
+
+def verify(
+    context: typer.Context,
+    files: Files,
+    device: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="cuda, cuda:N or cpu. Else all.")
+    ] = None,
+    reference: Annotated[
+        str,
+        typer.Option(
+            metavar="gpu|cpu|NAME", help="The OpenCL device, by type or by a part of its name."
+        ),
+    ] = "",
+    rtol: Annotated[
+        float | None, typer.Option(min=0, help="Relative tolerance of floats. 0 asks for equality.")
+    ] = None,
+    atol: Annotated[float | None, typer.Option(min=0, help="Absolute tolerance of floats.")] = None,
+    kernel: KernelName = None,
+    global_size: GlobalSize = None,
+    local_size: LocalSize = None,
+    offset: Offset = None,
+    repeat: Repeat = None,
+    arguments: Arguments = None,
+) -> None:
+    """Compare the results with those of a real OpenCL implementation.
+
+    \b
+    Examples:
+      cl2cuda verify kernel.cl
+      cl2cuda verify kernel.cl --reference pocl --device cuda --rtol 1e-4
+    """
+    from ..porting import verification
+    from ..porting.comparison import Tolerance
+
+    flags = _launch_flags(global_size, local_size, offset, repeat)
+    file = _launch_file(files, context.obj, kernel, flags, arguments or [])
+    verdict = verification.verify(file, device or (), reference, Tolerance(rtol, atol))
+    base, trials = verdict.reference, verdict.trials
+    show_diagnostics(trials[0].outcome.diagnostics)
+    if verdict.without_opencl:
+        say(f"Not compared with OpenCL: {verdict.without_opencl}", "doubt")
+        say(f"cl2cuda's own {base.device} device is the reference instead.", "doubt")
+    outcomes = [base, *(trial.outcome for trial in trials)]
+    table([(o.device, o.description + ", the reference" * (o is base)) for o in outcomes])
+
+    say()
+    rows = [["launch", *(outcome.device for outcome in outcomes)]]
+    for index, step in enumerate(base.plan.steps):
+        rows.append([step.kernel, *(duration(outcome.seconds[index]) for outcome in outcomes)])
+    table(rows)
+    say()
+    rows = [["buffer", *(trial.outcome.device for trial in trials)]]
+    for index, name in enumerate(base.plan.data):
+        rows.append([name, *(_finding(trial.comparisons[index]) for trial in trials)])
+    table(rows)
+
+    for trial in trials:
+        _show_differences(trial.comparisons, base.device, trial.outcome.device)
+    if verdict.unsteady:
+        names = ", ".join(found.name for found in verdict.unsteady)
+        say(f"\nThe reference differs from itself between two runs, in {names}.", "doubt")
+        say("The kernel has a race, or depends on the order of work-items: a mismatch there does")
+        say('not show a bad port. A buffer can have compare = "sorted" or "none".')
+    if not verdict.passed:
+        say("\nMISMATCH", "bad")
+        raise typer.Exit(1)
+    devices = " and ".join(trial.outcome.device for trial in trials)
+    say(f"\nPassed: {devices} agree{'s' * (len(trials) == 1)} with {base.device}.", "good")
+
+
+def _finding(found: "Comparison") -> str:
+    if found.method == "none":
+        return "not compared"
+    if found.wrong:
+        return f"{found.wrong:,} of {counted(found.total, 'value')} differ"
+    close = f"within tolerance (largest difference {found.largest:.3g})"
+    return (close if found.largest else "equal") + ", once sorted" * (found.method == "sorted")
+
+
+def _show_differences(comparisons: Sequence["Comparison"], expected: str, found: str) -> None:
+    for comparison in comparisons:
+        if comparison.wrong:
+            largest = f" (the largest is {comparison.largest:.3g})" if comparison.largest else ""
+            say(f"\nFirst differences in {comparison.name}{largest}:")
+            rows = [(item.place, item.expected, item.found) for item in comparison.first]
+            table([("", expected, found), *rows], "  ")
+
+
+def _sizes(step: "Step") -> str:
+    launch = step.launch
+    text = " x ".join(f"{n:,}" for n in launch.global_size)
+    if launch.local_size:
+        text += " in groups of " + " x ".join(map(str, launch.local_size))
+    return text + f", {launch.repeat:,} times" * (launch.repeat > 1)
+
+
+def _launch_flags(
+    global_size: str | None, local_size: str | None, offset: str | None, repeat: int | None
+) -> dict[str, Any]:
+    """The flags as the keys of a [[launch]] section."""
+    flags: dict[str, Any] = {"repeat": repeat} if repeat else {}
+    for key, text in ("global", global_size), ("local", local_size), ("offset", offset):
+        if text is not None:
+            if not re.fullmatch(r"(0|[1-9]\d{0,19})([,x] ?(0|[1-9]\d{0,19})){0,2}", text):
+                raise UsageError(
+                    f"--{key} takes 1 to 3 sizes, such as 1024 or 640,480, not '{text}'"
+                )
+            flags[key] = [int(number) for number in re.findall(r"\d+", text)]
+    if flags and global_size is None:
+        raise UsageError(f"--{next(iter(flags))} describes a launch, so it needs --global too")
+    return flags
+
+
+def _launch_file(
+    files: Sequence[Path],
+    options: Sequence[str],
+    kernel: str | None,
+    flags: dict[str, Any],
+    arguments: Sequence[str],
+) -> "LaunchFile":
+    from ..porting import launch_file
+    from ..porting.files import read_text
+
+    given = [path for path in files if path.suffix.lower() == ".toml"]
+    sources = [path for path in files if path not in given]
+    if len(given) > 1 or (given and flags):
+        raise UsageError("give one launch file, or --global and the arguments, but not more")
+    with as_usage():
+        values = dict(map(launch_file.parse_argument, arguments))
+        if flags:
+            named = {"kernel": kernel} if kernel else {}
+            file = launch_file.single_launch(sources, {**flags, **named, "args": values})
+            return replace(file, options=tuple(options))
+
+    for source in sources:
+        read_text(source)  # a misspelt program is not a missing launch file
+    path = given[0] if given else sources[-1].with_suffix(".toml")
+    if not given and not path.exists():
+        ways = f"draft one with `cl2cuda init {sources[-1]}`, or give --global and each --arg"
+        raise Error(f"there is no launch file {path}; {ways}")
+    file = launch_file.read_launch_file(path, sources)
+    if kernel:
+        file = launch_file.only_kernel(file, kernel)
+    for name, value in values.items():
+        file = launch_file.with_argument(file, name, value)
+    return replace(file, options=(*file.options, *options))

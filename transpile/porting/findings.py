@@ -1,0 +1,172 @@
+"""What a person needs to know about a translated program, as plain data.
+
+The terminal, the JSON file and the HTML page all show these same findings.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ..analysis.calls import Calls
+from ..emit.style import Style
+from ..language.diagnostics import Diagnostic
+from ..language.signature import Signature
+from ..language.source import Token
+from ..language.tree import Function, FunctionDefinition, Program
+from ..language.types import Pointer
+
+
+class Status(StrEnum):
+    TRANSLATED = "translated"
+    REVIEW = "review"  # translated, with something for a person to look at
+    FAILED = "failed"
+    HEADER = "header"  # not a program
+    EDITED = "edited"  # the user has changed the output, and the translation is as it was
+    CONFLICT = "conflict"  # the user has changed the output, and the translation has changed too
+
+
+@dataclass(frozen=True, slots=True)
+class Atomic:
+    name: str
+    file: str
+    line: int
+    mapping: str
+
+
+@dataclass(slots=True)
+class KernelFindings:
+    name: str
+    symbol: str
+    file: str
+    line: int
+    parameters: list[str]
+    local_bytes: int  # of the `__local` variables that it declares
+    local_arguments: list[str]
+    launch: str
+    atomics: list[Atomic]
+    attention: list[str]
+
+    @property
+    def status(self) -> Status:
+        return Status.REVIEW if self.attention else Status.TRANSLATED
+
+    @property
+    def local_memory(self) -> str:
+        parts = [f"{self.local_bytes:,} bytes"] if self.local_bytes else []
+        return " + ".join(parts + [f"argument {name}" for name in self.local_arguments])
+
+
+@dataclass(slots=True)
+class FileFindings:
+    sources: list[str]
+    status: Status
+    output: str | None = None
+    options: list[str] = field(default_factory=list)
+    compiler_flags: list[str] = field(default_factory=list)
+    extensions: list[str] = field(default_factory=list)
+    kernels: list[KernelFindings] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    code: str = ""  # the translation
+
+    @property
+    def name(self) -> str:
+        return " + ".join(self.sources)
+
+
+@dataclass(frozen=True, slots=True)
+class Clash:
+    """Programs that cannot be linked together, as each defines this kernel."""
+
+    symbol: str
+    programs: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class HostCall:
+    file: str
+    line: int
+    name: str
+    counterpart: str
+
+
+@dataclass(slots=True)
+class Report:
+    target: str
+    files: list[FileFindings]
+    clashes: list[Clash] = field(default_factory=list)
+    host_calls: list[HostCall] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # why some host files were not searched
+
+    @property
+    def succeeded(self) -> bool:
+        return all(file.status not in (Status.FAILED, Status.CONFLICT) for file in self.files)
+
+    @property
+    def totals(self) -> dict[Status, int]:
+        counts = {status: sum(file.status == status for file in self.files) for status in Status}
+        return {status: count for status, count in counts.items() if count}
+
+
+def kernel_findings(
+    program: Program, kernels: Mapping[str, Signature], target: str, style: Style
+) -> list[KernelFindings]:
+    from ..cuda import describe
+
+    notes = describe(program, style) if target == "cuda" else {}
+    warnings = _warnings_by_function(program)
+    calls, found = Calls(), []
+    for function in program.kernels:
+        signature, own = kernels[function.name], notes.get(function.name)
+        attention = [
+            f"{warning.file}:{warning.line}: {warning.message}"
+            for reached in calls.of(function).functions
+            for warning in warnings.get(reached, ())
+        ]
+        if signature.assembly:
+            attention.append("has inline PTX, which is passed through unchecked")
+        if not signature.symbol.endswith(function.name):
+            attention.append(f"is called {signature.symbol}, as the target reserves its name")
+        name = program.tokens[function.span[0] if function.span else 0].site
+        found.append(
+            KernelFindings(
+                function.name,
+                signature.symbol,
+                name.file.name,
+                name.line,
+                [_declared(str(p.type), p.name) for p in signature.parameters],
+                signature.local_bytes,
+                [
+                    p.name
+                    for p in signature.parameters
+                    if p.address_space == "local" and isinstance(p.type, Pointer)
+                ],
+                own.launch if own else "",
+                [_atomic(a.name, a.token.site, a.mapping) for a in own.atomics] if own else [],
+                attention,
+            )
+        )
+    return found
+
+
+def _declared(type_: str, name: str) -> str:
+    return f"{type_}{'' if type_.endswith('*') else ' '}{name}"
+
+
+def _atomic(name: str, at: Token, mapping: str) -> Atomic:
+    return Atomic(name, at.file.name, at.line, mapping)
+
+
+def _warnings_by_function(program: Program) -> dict[Function, list[Diagnostic]]:
+    found = {}
+    for item in program.items:
+        if isinstance(item, FunctionDefinition) and item.span:
+            first, last = program.tokens[item.span[0]].site, program.tokens[item.span[1] - 1].site
+            found[item.function] = [
+                warning
+                for warning in program.diagnostics
+                if warning.file == first.file.name and first.line <= warning.line <= last.line
+            ]
+    return found

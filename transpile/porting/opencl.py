@@ -1,0 +1,176 @@
+"""Running the launches of a launch file on a real OpenCL implementation, through pyopencl.
+
+The implementation is given the author's own files and options, and nothing that cl2cuda made of
+them. It is loaded only in a process of its own, so its crash is a message too.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from ..language.errors import DeviceError, LaunchError
+from ..language.option_parser import as_flags, parse_options
+from ..language.signature import Signature
+from ..runtime.image import Sampler
+from ..runtime.values import LocalMemory
+from .files import encoded, read_text
+from .launch_file import LaunchFile
+from .plan import Argument, Data, Plan, make_plan
+from .running import Outcome, isolated
+
+NAME = "OpenCL"
+
+_IMAGE_TYPES = {
+    "1d": "IMAGE1D",
+    "1d_buffer": "IMAGE1D_BUFFER",
+    "1d_array": "IMAGE1D_ARRAY",
+    "2d": "IMAGE2D",
+    "2d_array": "IMAGE2D_ARRAY",
+    "3d": "IMAGE3D",
+}
+_LOG_LINES = 12
+
+
+def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> Outcome:
+    """Runs on the device that `choice` picks: "gpu", "cpu", a part of a name, or "" for the best.
+
+    Raises `DeviceError` if there is none, and `LaunchError` if it cannot run the program.
+    """
+    if not find_spec("pyopencl"):
+        raise DeviceError("pyopencl is not installed (pip install pyopencl)")
+    work = partial(_run, file, kernels, choice)
+    return isolated(work, "the OpenCL implementation crashed", mute=True)
+
+
+def reference_options(file: LaunchFile) -> list[str]:
+    """The build options without cl2cuda's own, and with the folders of the sources to search."""
+    options, _ = parse_options(file.options)
+    folders = [*(source.parent for source in file.sources), *options.include_dirs]
+    options = replace(
+        options,
+        include_dirs=tuple(dict.fromkeys(map(os.path.abspath, folders))),
+        silenced=frozenset(),
+        warnings_as_errors=False,
+        max_registers=None,
+    )
+    flags = []
+    for flag in as_flags(options):
+        if flag[:2] in ("-D", "-I") and " " in flag:
+            name, equals, value = flag[2:].partition("=") if flag[1] == "D" else ("", "", flag[2:])
+            flags += [flag[:2], f'{name}{equals}"{value}"']
+        elif not flag.startswith("--"):
+            flags.append(flag)
+    return flags
+
+
+def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> Outcome:
+    # These caches do not notice every change to an included file.
+    os.environ |= {"PYOPENCL_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1"}
+    warnings.simplefilter("ignore")
+    try:
+        import pyopencl as cl
+    except ImportError as error:
+        raise DeviceError(f"pyopencl cannot be loaded: {error}") from None
+
+    device = _choose(cl, choice)
+    source = "".join(read_text(path) + "\n" for path in file.sources)
+    try:
+        context = cl.Context([device])
+        started = time.perf_counter()
+        program = cl.Program(context, encoded(source)).build(reference_options(file))
+        build_seconds = time.perf_counter() - started
+        plan = make_plan(file, kernels)
+        seconds = _launch(cl, context, program, plan)
+    except (cl.Error, TypeError, ValueError) as error:
+        log = [line for line in str(error).splitlines() if line.strip()][:_LOG_LINES]
+        refusal = f"{_describe(device)} cannot run the program:"
+        raise LaunchError("\n    ".join([refusal, *log])) from None
+    return Outcome(NAME, _describe(device), plan, seconds, build_seconds, kernels, [])
+
+
+def _describe(device: Any) -> str:
+    return f"{device.name.strip()} ({device.platform.name})"
+
+
+def _choose(cl: Any, choice: str) -> Any:
+    devices = []
+    try:
+        for platform in cl.get_platforms():
+            devices += platform.get_devices()
+    except cl.Error:  # the loader's way to say that there are no more
+        pass
+    if not devices:
+        raise DeviceError("no OpenCL implementation is installed")
+    kinds = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU}
+    wanted = choice.lower()
+    for device in sorted(devices, key=lambda device: not device.type & kinds["gpu"]):
+        names = f"{_describe(device)} {device.platform.version}".lower()
+        if device.type & kinds[wanted] if wanted in kinds else wanted in names:
+            return device
+    found = "; ".join(map(_describe, devices))
+    raise DeviceError(f"no OpenCL device matches '{choice}'; there are: {found}")
+
+
+def _launch(cl: Any, context: Any, program: Any, plan: Plan) -> list[float]:
+    queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+    held = {data: _memory(cl, context, data) for data in plan.data.values()}
+
+    def passed(argument: Argument) -> Any:
+        match argument:
+            case Data():
+                return held[argument]
+            case LocalMemory():
+                return cl.LocalMemory(argument.nbytes)
+            case Sampler():
+                addressing = getattr(cl.addressing_mode, argument.addressing)
+                filter_ = getattr(cl.filter_mode, argument.filter)
+                return cl.Sampler(context, argument.normalized, addressing, filter_)
+        return argument
+
+    seconds = []
+    for step in plan.steps:
+        launch, kernel = step.launch, cl.Kernel(program, step.kernel)
+        arguments = [passed(argument) for argument in step.arguments]  # they outlive the launch
+        for index, argument in enumerate(arguments):
+            kernel.set_arg(index, argument)
+        sizes = launch.global_size, launch.local_size, launch.offset
+        events = [cl.enqueue_nd_range_kernel(queue, kernel, *sizes) for _ in range(launch.repeat)]
+        queue.finish()
+        seconds.append(sum(event.profile.end - event.profile.start for event in events) * 1e-9)
+
+    for data, memory in held.items():
+        size = data.shape[::-1]
+        region = {"origin": (0,) * len(size), "region": size} if data.image else {}
+        cl.enqueue_copy(queue, data.array.reshape(-1).view(np.uint8), memory, **region)
+    return seconds
+
+
+def _memory(cl: Any, context: Any, data: Data) -> Any:
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+    host = data.array.reshape(-1).view(np.uint8)
+    if not data.image:
+        return cl.Buffer(context, flags, hostbuf=host)
+    layout = cl.ImageFormat(
+        getattr(cl.channel_order, data.image.order), getattr(cl.channel_type, data.image.dtype)
+    )
+    kind, size = data.image.kind, data.shape[::-1]
+    description = cl.ImageDescriptor()
+    description.image_type = getattr(cl.mem_object_type, _IMAGE_TYPES[kind])
+    description.shape = size[:-1] if kind.endswith("array") else size
+    description.array_size = size[-1] if kind.endswith("array") else 0
+    description.pitches = (0, 0)
+    description.num_mip_levels = description.num_samples = 0
+    if kind == "1d_buffer":
+        description.buffer = buffer = cl.Buffer(context, flags, hostbuf=host)
+        return cl.Image(context, buffer.flags & cl.mem_flags.READ_WRITE, layout, description)
+    description.buffer = None
+    return cl.Image(context, flags, layout, description, host)

@@ -1,0 +1,121 @@
+"""Which programs a tree holds, and with what options each is translated.
+
+Every .cl file under the folder is a candidate, with the options of each pattern that it matches in
+the project file. That file can also state programs outright: several files that the application
+joins, or one file in several configurations.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ..language.errors import Error
+from .outputs import check_prefix
+from .tables import Table, read_table
+
+PROJECT_FILE = "cl2cuda.toml"
+PROGRAM_SUFFIXES = (".cl", ".ocl", ".opencl")
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    sources: tuple[Path, ...]  # one program, in this order
+    options: tuple[str, ...]
+    stem: str  # the output's path under its folder, without a suffix
+    prefix: str = ""
+    stated: bool = False  # the user said that this is a program
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    root: Path
+    jobs: list[Job]
+    others: list[Path]  # every file of the tree that is not OpenCL C by its name
+    file: Path | None = None
+
+
+def read_project(
+    root: Path, options: Sequence[str] = (), prefix: str = "", file: Path | None = None
+) -> Project:
+    """The command line's options come last, and its prefix holds where the file gives none."""
+    if not root.is_dir():
+        raise Error(f"{root} is not a folder" if root.exists() else f"there is no folder {root}")
+    if file is None and (root / PROJECT_FILE).exists():
+        file = root / PROJECT_FILE
+    top = read_table(file) if file else Table({})
+    top.allow("version", "options", "prefix", "exclude", "files", "program")
+    excluded = top.strings("exclude")
+    paths = [path for path in _walk(root) if not any(_matches(root, path, p) for p in excluded)]
+    candidates = [path for path in paths if path.suffix.lower() in PROGRAM_SUFFIXES]
+
+    stated = [(table, _stated(root, table)) for table in top.tables("program")]
+    taken = {source.resolve() for _, job in stated for source in job.sources}
+    found = [Job((p,), (), _stem(root, p)) for p in candidates if p.resolve() not in taken]
+    patterns = top.table("files")
+    for pattern in patterns.entries:
+        patterns.table(pattern).allow("options", "prefix")
+        sources = [*candidates, *(job.sources[-1] for _, job in stated)]
+        if not any(_matches(root, path, pattern) for path in sources):
+            raise patterns.error(f"'{pattern}' matches no program under {root}")
+
+    jobs: dict[str, Job] = {}
+    for own, job in [*((Table({}), job) for job in found), *stated]:
+        matching = [p for p in patterns.entries if _matches(root, job.sources[-1], p)]
+        tables = [top, *map(patterns.table, matching), own]
+        words = [word for table in tables for word in table.options()]
+        prefixes = [prefix, *(table.need("prefix", str) for table in tables if "prefix" in table)]
+        if job.stem in jobs:
+            both = f"{jobs[job.stem].sources[-1]} and {job.sources[-1]} would have one output"
+            raise top.error(f"{both}; give one a [[program]] with an 'output' of its own")
+        jobs[job.stem] = replace(
+            job, options=(*words, *options, "-I", str(root)), prefix=_prefix(prefixes[-1], job)
+        )
+    if not jobs:
+        raise Error(f"there is no .cl file under {root}")
+    others = [path for path in paths if path.suffix.lower() not in PROGRAM_SUFFIXES]
+    return Project(root, [jobs[stem] for stem in sorted(jobs)], others, file)
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+
+
+def _matches(root: Path, path: Path, pattern: str) -> bool:
+    """Whether a pattern matches the path under the root, or a folder on the way to it."""
+    name = Path(os.path.relpath(path, root)).as_posix()
+    return fnmatchcase(name, pattern) or fnmatchcase(name, pattern.rstrip("/") + "/*")
+
+
+def _stem(root: Path, path: Path) -> str:
+    return Path(os.path.relpath(path, root)).with_suffix("").as_posix()
+
+
+def _stated(root: Path, table: Table) -> Job:
+    table.allow("sources", "options", "prefix", "output")
+    sources = tuple(root / name for name in table.strings("sources"))
+    if not sources or root in sources:
+        raise table.error("'sources' must name the program's files")
+    stem = _stem(root, sources[-1])
+    if "output" in table:
+        table.need("output", str)
+        stem = re.sub(r"\.cu?$", "", Path(os.path.normpath(table.strings("output")[0])).as_posix())
+    if Path(stem).is_absolute() or Path(stem).parts[:1] in ((), ("..",)):
+        raise table.error(f"'{stem}' is outside the output folder; give an 'output' inside it")
+    return Job(sources, (), stem, stated=True)
+
+
+def _prefix(pattern: str, job: Job) -> str:
+    """`{name}` stands for the output's name, and `{path}` for that with its folders."""
+    for key, text in ("{name}", Path(job.stem).name), ("{path}", job.stem):
+        word = re.sub(r"[^A-Za-z0-9]+", "_", text)
+        if pattern.startswith(key) and not word[0].isalpha():
+            word = "k" + word
+        pattern = pattern.replace(key, word)
+    return check_prefix(pattern)

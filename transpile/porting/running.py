@@ -1,0 +1,100 @@
+"""Running the launches of a launch file on one of cl2cuda's devices.
+
+The data stays on the device from the first launch to the last, and each kernel is compiled before
+the clock starts, so a time is the kernel's alone. The run has a process of its own: a kernel that
+writes outside its buffers ends that process, and the user gets a message.
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..language.diagnostics import Diagnostic
+from ..language.errors import LaunchError
+from ..language.signature import Signature
+from ..runtime.discovery import synchronize
+from ..runtime.image import Image
+from ..runtime.program import build
+from .launch_file import LaunchFile
+from .plan import Data, Plan, make_plan
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    device: str  # a short name, such as "cuda:0"
+    description: str
+    plan: Plan  # with its data as the last launch left it
+    seconds: list[float]  # of each step, with all its repeats
+    build_seconds: float
+    kernels: Mapping[str, Signature]
+    diagnostics: list[Diagnostic]
+
+
+def run(file: LaunchFile, device: str, *, check: bool = False, mute: bool = False) -> Outcome:
+    """With `check`, faults in the kernels are looked for. `mute` drops what they print."""
+    hint = "`cl2cuda run --check` finds the line of an access outside a buffer"
+    return isolated(partial(_run, file, device, check), f"the kernel crashed; {hint}", mute=mute)
+
+
+def isolated(work: Callable[[], Outcome], on_crash: str, *, mute: bool) -> Outcome:
+    """The result of work done in a fresh process, which inherits no threads and no GPU context."""
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context, _start, (mute,)) as pool:
+        try:
+            return pool.submit(work).result()
+        except BrokenProcessPool:
+            raise LaunchError(on_crash) from None
+
+
+def _start(mute: bool) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler cannot end a running kernel
+    if mute:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _run(file: LaunchFile, device_name: str, check: bool) -> Outcome:
+    started = time.perf_counter()
+    program = build(file.sources, file.options, device_name, check=check)
+    build_seconds = time.perf_counter() - started
+    device = program.device
+    kernels = {name: kernel.signature for name, kernel in program.kernels.items()}
+    plan = make_plan(file, kernels)
+
+    held: dict[Data, Any] = {}
+    for data in plan.data.values():
+        if image := data.image:
+            held[data] = Image(data.pixels, kind=image.kind, order=image.order, dtype=image.dtype)
+        else:
+            held[data] = device.upload(data.array.reshape(-1).view(np.uint8))
+
+    seconds = []
+    for step in plan.steps:
+        launch, kernel = step.launch, program.kernels[step.kernel]
+        arguments = [held[item] if isinstance(item, Data) else item for item in step.arguments]
+        call = (launch.global_size, launch.local_size, *arguments)
+        try:
+            started = time.perf_counter()
+            kernel.prepare(*call, global_offset=launch.offset)
+            build_seconds += time.perf_counter() - started
+            times = device.time(partial(kernel, *call, global_offset=launch.offset), launch.repeat)
+            synchronize()
+        except LaunchError as error:
+            raise LaunchError(str(launch.table.error(str(error)))) from None
+        seconds.append(sum(times))
+
+    for data, memory in held.items():
+        result = memory.read() if data.image else device.download(memory).view(data.array.dtype)
+        data.array = result.reshape(data.array.shape)
+    return Outcome(
+        device.id, device.name, plan, seconds, build_seconds, kernels, list(program.diagnostics)
+    )

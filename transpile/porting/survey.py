@@ -1,0 +1,219 @@
+"""Translating many programs side by side, and gathering what was found. Nothing is written.
+
+Each program is first translated with every header of the tree split out. A header is then shared by
+the programs that agree on its text; any other program is translated again with that header left in
+its own file. A .cl file turns out to be a header if it has no kernel, or if it is included and
+does not stand alone.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..emit.style import Style
+from ..language.diagnostics import Diagnostic
+from ..language.errors import CompileError, Error
+from ..language.option_parser import as_flags
+from ..language.signature import Generated
+from ..translation import analyse, generate
+from .findings import Clash, FileFindings, Report, Status, kernel_findings
+from .outputs import HEADER_SUFFIXES, SUFFIXES, include_name, included_files
+from .project import Job
+
+Progress = Callable[[int, int], None]
+"""Told how many translations are done, and of how many."""
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    target: str = "cuda"
+    line_directives: bool = False
+    root: Path | None = None  # the headers under it are split out; None leaves all in place
+    helpers: Path | None = None  # under the output folder
+    processes: int = 0  # 0: one for each core
+    text: str | None = None  # stands for a source called "-"
+
+    def output_of(self, job: Job) -> Path:
+        return Path(job.stem + SUFFIXES[self.target])
+
+
+@dataclass(slots=True)
+class Result:
+    job: Job
+    findings: FileFindings
+    generated: Generated | None = None
+    included: list[str] = field(default_factory=list)  # real paths
+    headers: dict[str, str] = field(default_factory=dict)  # the text of each that is split out
+    inline: frozenset[str] = frozenset()  # the headers that it may not share
+
+
+@dataclass(slots=True)
+class Survey:
+    report: Report
+    programs: list[Result]  # those that were translated
+    inputs: list[str]  # every file that was read
+
+
+def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = None) -> Survey:
+    results = _translate_all({job: frozenset() for job in jobs}, settings, progress)
+    _mark_headers(list(results.values()))
+    while True:
+        programs = [r for r in results.values() if r.generated]
+        if not (again := _dissenters(programs, settings)):
+            break
+        results |= _translate_all(again, settings, progress)
+
+    files = [results[job].findings for job in jobs] + _header_findings(programs, settings)
+    report = Report(settings.target, files, _clashes(programs, settings))
+    inputs = [name for r in results.values() for name in (*map(str, r.job.sources), *r.included)]
+    return Survey(report, programs, inputs)
+
+
+def header_output(path: str, settings: Settings) -> Path | None:
+    """Where a header's translation goes under the output folder, if it is in the tree."""
+    if settings.root is None or not Path(path).is_relative_to(root := settings.root.resolve()):
+        return None
+    return Path(path).relative_to(root).with_suffix(HEADER_SUFFIXES[settings.target])
+
+
+def _translate_all(
+    jobs: Mapping[Job, frozenset[str]], settings: Settings, progress: Progress | None
+) -> dict[Job, Result]:
+    results: dict[Job, Result] = {}
+
+    def done(result: Result) -> None:
+        results[result.job] = result
+        if progress:
+            progress(len(results), len(jobs))
+
+    processes = min(settings.processes or os.cpu_count() or 1, len(jobs))
+    if processes == 1:
+        for job, inline in jobs.items():
+            done(_translate(job, inline, settings))
+        return results
+    quiet = signal.SIGINT, signal.SIG_DFL
+    with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=quiet) as pool:
+        waiting = {pool.submit(_translate, job, jobs[job], settings): job for job in jobs}
+        if progress:
+            progress(0, len(jobs))
+        for future in as_completed(waiting):
+            try:
+                done(future.result())
+            except BrokenProcessPool:
+                done(_failure(waiting[future], "a worker was killed; try fewer --jobs"))
+    return {job: results[job] for job in jobs}
+
+
+def _failure(job: Job, message: str) -> Result:
+    fault = Diagnostic("error", message, str(job.sources[-1]), 0, 0)
+    return Result(job, FileFindings([*map(str, job.sources)], Status.FAILED, diagnostics=[fault]))
+
+
+def _translate(job: Job, inline: frozenset[str], settings: Settings) -> Result:
+    """Never raises: one file's fault, even a fault of the translator, must not stop the others."""
+    try:
+        return _translated(job, inline, settings)
+    except CompileError as error:
+        result = _failure(job, "")
+        result.findings.diagnostics = error.diagnostics
+        return result
+    except Error as error:
+        return _failure(job, str(error))
+    except Exception as error:
+        return _failure(job, f"internal error, which is a bug in cl2cuda: {error!r}")
+
+
+def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
+    if settings.text is not None and job.sources == (Path("-"),):
+        program = analyse(settings.text, job.options, "<stdin>")
+    else:
+        program = analyse(job.sources, job.options)
+    included = [os.path.realpath(path) for path in included_files(program)]
+    output = settings.output_of(job)
+    shared = {
+        path: include_name(place, output)
+        for path in included
+        if path not in inline and (place := header_output(path, settings))
+    }
+    style = Style(
+        line_directives=settings.line_directives,
+        prefix=job.prefix,
+        helpers=include_name(settings.helpers, output) if settings.helpers else "",
+        shared_headers=shared,
+    )
+    generated = generate(program, settings.target, style=style)
+    kernels = kernel_findings(program, generated.kernels, settings.target, style)
+    review = program.diagnostics or any(kernel.attention for kernel in kernels)
+    findings = FileFindings(
+        [*map(str, job.sources)],
+        Status.REVIEW if review else Status.TRANSLATED,
+        options=as_flags(program.options, include_dirs=False),
+        compiler_flags=list(generated.flags),
+        extensions=sorted(program.extensions),
+        kernels=kernels,
+        diagnostics=program.diagnostics,
+        code=generated.code,
+    )
+    if inline:
+        names = ", ".join(sorted(map(os.path.basename, inline)))
+        findings.notes.append(f"has its own copy of {names}, which translates differently here")
+    return Result(job, findings, generated, included, dict(generated.includes), inline)
+
+
+def _mark_headers(results: Sequence[Result]) -> None:
+    included = {path for result in results for path in result.included}
+    for result in results:
+        findings = result.findings
+        if result.job.stated or findings.kernels:
+            continue
+        if os.path.realpath(result.job.sources[0]) in included:
+            result.findings = FileFindings(findings.sources, Status.HEADER)
+        elif findings.status != Status.FAILED:
+            note = "has no kernel with these options, and no program includes it"
+            result.findings = FileFindings(findings.sources, Status.HEADER, notes=[note])
+        result.generated = None
+
+
+def _dissenters(programs: Sequence[Result], settings: Settings) -> dict[Job, frozenset[str]]:
+    """The programs whose text of some header is not the most common one for that header's file."""
+    votes: dict[Path | None, Counter[tuple[str, str]]] = {}
+    for result in programs:
+        for path, text in result.headers.items():
+            votes.setdefault(header_output(path, settings), Counter())[path, text] += 1
+    agreed = {count.most_common(1)[0][0] for count in votes.values()}
+    return {
+        result.job: result.inline | own
+        for result in programs
+        if (own := {path for path, text in result.headers.items() if (path, text) not in agreed})
+    }
+
+
+def _header_findings(programs: Sequence[Result], settings: Settings) -> list[FileFindings]:
+    texts = {path: text for result in programs for path, text in result.headers.items()}
+    found = []
+    for path in sorted(texts):
+        assert settings.root
+        users = sum(path in result.headers for result in programs)
+        name = settings.root / Path(path).relative_to(settings.root.resolve())
+        note = f"shared by {users} programs" if users > 1 else "included by one program"
+        output = str(header_output(path, settings))
+        found.append(
+            FileFindings([str(name)], Status.HEADER, output, notes=[note], code=texts[path])
+        )
+    return found
+
+
+def _clashes(programs: Sequence[Result], settings: Settings) -> list[Clash]:
+    owners: dict[str, list[str]] = {}
+    for result in programs:
+        name = str(settings.output_of(result.job)) if result.job.stem else result.findings.name
+        for kernel in result.findings.kernels:
+            owners.setdefault(kernel.symbol, []).append(name)
+    return [Clash(symbol, names) for symbol, names in owners.items() if len(names) > 1]
