@@ -44,16 +44,15 @@ error, which is many ulp near a zero.
 
 ## Options
 
-| Option | On the GPU | On the CPU |
-| --- | --- | --- |
-| `-cl-unsafe-math-optimizations`, `-cl-fast-relaxed-math` | `float` `sin`, `cos`, `sincos`, `tan`, \
-`exp`, `exp10`, `log`, `log2`, `log10` and the powers use `__sinf` and its like | `float` `sin`, \
-`cos`, `sincos` and `tan` lose accuracy beyond about a million |
-| `-cl-finite-math-only` | | `fmin` and `fmax` no longer pass over a NaN |
-| `-cl-fp32-correctly-rounded-divide-sqrt` | `sqrt` and `/` are correctly rounded | They always are |
-
-Do not give nvcc `--use_fast_math`: it replaces `powf` and others with forms that break these bounds
-and special values, such as `pow(-2, 2)`.
+- `-cl-unsafe-math-optimizations`, which `-cl-fast-relaxed-math` implies, changes `float` and `half`
+  functions. On the GPU, `sin`, `cos`, `sincos`, `tan`, `exp`, `exp10`, `log`, `log2`, `log10` and
+  the powers become `__sinf` and its like. On the CPU, the first four lose accuracy for arguments
+  beyond about a million.
+- `-cl-finite-math-only` lets `fmin` and `fmax` on the CPU return a NaN argument.
+- `-cl-fp32-correctly-rounded-divide-sqrt` makes `sqrt` correctly rounded on the GPU, as it always
+  is on the CPU.
+- Do not give nvcc `--use_fast_math`. It replaces `powf` and others with forms that break these
+  bounds and special values: `pow(-2, 2)` becomes NaN.
 
 ## How they are computed
 
