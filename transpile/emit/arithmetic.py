@@ -48,7 +48,7 @@ class Arithmetic:
             return contracted
         if self.needs_helper(op, type_, right, node.mode):
             return self.by_helper(node)
-        return printed.infix(self.left_operand(node), op, self.right_operand(op, type_, right))
+        return printed.infix(expressions.operand(left), op, self.right_operand(op, type_, right))
 
     def assign(self, node: tree.Assign) -> Printed:
         expressions, target = self.expressions, without_parens(node.target)
@@ -99,19 +99,13 @@ class Arithmetic:
         if isinstance(type_, Vector) or is_half(type_):
             return True
         if is_floating(type_):
-            return bool(self.manner(op, type_, mode))
+            return bool(self.manner(op, type_, right, mode))
         return op in ("/", "%") and self.may_trap(right)
 
-    def manner(self, op: str, type_: Type, mode: tree.FloatMode) -> str:
+    def manner(self, op: str, type_: Type, right: tree.Expr, mode: tree.FloatMode) -> str:
         """How a floating-point operation must be rounded, where the target's way will not do."""
         directed = is_floating(type_) and op in ("+", "-", "*", "/") and mode.rounding != "rte"
         return mode.rounding if directed else ""
-
-    def helper(self, node: tree.Binary, left: Type, right: Type, name: str = "") -> str:
-        manner = self.manner(node.op, left, node.mode)
-        name = name or f"cl_{WORDS[node.op]}{suffix((left,))}{suffix((manner,))}"
-        result = node.type.unqualified()
-        return self.library.use("operators.binary", node.op, left, right, result, manner, name=name)
 
     # What C++ does differently
 
@@ -133,8 +127,11 @@ class Arithmetic:
 
     def by_helper(self, node: tree.Binary) -> Printed:
         type_ = node.left.type.unqualified()
-        operands = map(self.expressions.assigned, (node.left, node.right))
-        return printed.call(self.helper(node, type_, type_), operands)
+        manner = self.manner(node.op, type_, node.right, node.mode)
+        name = f"cl_{WORDS[node.op]}{suffix((type_, manner))}"
+        result = node.type.unqualified()
+        self.library.use("operators.binary", node.op, type_, type_, result, manner, name=name)
+        return printed.call(name, map(self.expressions.assigned, (node.left, node.right)))
 
     def unary_helper(self, node: tree.Unary, operand: Printed) -> Printed:
         type_ = node.operand.type.unqualified()
@@ -170,9 +167,6 @@ class Arithmetic:
     def assign_lanes(self, node: tree.Assign, target: tree.Swizzle) -> Printed:
         used = node not in self.printer.discarded
         return self.expressions.value(rewrites.as_lane_assignments(target, node.value, used=used))
-
-    def left_operand(self, node: tree.Binary) -> Printed:
-        return self.expressions.operand(node.left)
 
     def right_operand(self, op: str, type_: Type, right: tree.Expr) -> Printed:
         """The right operand of one of the target's own operators, on a left one of `type_`."""

@@ -180,7 +180,7 @@ class Expressions:
         return Printed(self.printer.declarations.variable(symbol))
 
     def address_operand(self, operand: tree.Expr) -> Printed:
-        """An lvalue whose address is needed."""
+        """An object whose address, or a part of which, is wanted."""
         return self.place(operand)
 
     def measure(self, node: tree.Measure) -> Printed:
@@ -322,12 +322,8 @@ class Expressions:
         if self.library.dialect.overloads:  # in C a nameless member gets a name, for designators
             while isinstance(base, tree.Member) and not base.field.name:
                 base, arrow = base.base, base.arrow
-        owner = self.assigned(base) if arrow else self.owner(base)
+        owner = self.assigned(base) if arrow else self.address_operand(base)
         return Printed(f"{owner.at(POSTFIX)}{'->' if arrow else '.'}{field}")
-
-    def owner(self, base: tree.Expr) -> Printed:
-        """A struct, array or vector, of which a part is wanted."""
-        return self.address_operand(base)
 
     def _swizzle(self, node: tree.Swizzle) -> Printed:
         base, lanes = rewrites.flattened(node)
@@ -339,13 +335,13 @@ class Expressions:
         member = lane_name(vector, lanes[0])
         if isinstance(base, tree.Deref) and not base.span:
             return Printed(f"{self.assigned(base.operand).at(POSTFIX)}->{member}")
-        return Printed(f"{self.owner(base).at(POSTFIX)}.{member}")
+        return Printed(f"{self.address_operand(base).at(POSTFIX)}.{member}")
 
     def _index(self, node: tree.Index) -> Printed:
         base = node.base
         if isinstance(base.type, Vector):
             return self._lane(node, base.type)
-        array = self.owner(base) if isinstance(base.type, Array) else self.assigned(base)
+        array = self.address_operand(base) if isinstance(base.type, Array) else self.assigned(base)
         return Printed(f"{array.at(POSTFIX)}[{self.subscript(node.index).text}]")
 
     def subscript(self, index: tree.Expr) -> Printed:

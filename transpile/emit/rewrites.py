@@ -80,7 +80,9 @@ def as_compound_assignment(node: tree.Step, *, used: bool) -> tree.Expr:
     """`a++` as `a += 1`."""
     type_ = node.operand.type.unqualified()
     operation = INT if isinstance(type_, Scalar) and type_.name == "bool" else type_
-    one = converted(tree.Literal(1, type=INT), operation)
+    one: tree.Expr = tree.Literal(1, type=INT)
+    if not isinstance(operation, Pointer):
+        one = converted(one, operation)
     if not (node.postfix and used):
         return tree.Assign(node.op[0], node.operand, one, operation, node.mode, type=type_)
     temporaries = Temporaries()

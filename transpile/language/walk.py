@@ -66,3 +66,8 @@ def without_casts(expr: Expr) -> Expr:
     while isinstance(expr, Paren | Cast):
         expr = expr.inner if isinstance(expr, Paren) else expr.operand
     return expr
+
+
+def without_spans(node: N) -> N:
+    """A copy that belongs to no place in the source, for printing somewhere else."""
+    return replace(map_children(node, without_spans), span=None)

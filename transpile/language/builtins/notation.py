@@ -34,6 +34,14 @@ from ..types import Atomic, ImageType, Numeric, Pointer, Scalar, Space, Type, ve
 
 ROUNDINGS = ("rte", "rtz", "rtp", "rtn")
 _NAMED = types.NAMED | types.NAMED_SINCE_2_0
+_DESTINATIONS: dict[str, Numeric] = {
+    **{scalar.name: scalar for scalar in (*types.INTEGERS, *types.FLOATS)},
+    **types.VECTORS,
+}
+_POINTER_SIZED: dict[str, Numeric] = {  # these have an `as_` function, and no `convert_`
+    **dict.fromkeys(("size_t", "uintptr_t"), types.ULONG),
+    **dict.fromkeys(("ptrdiff_t", "intptr_t"), types.LONG),
+}
 _PROTOTYPE = re.compile(r"(.*?[ *])([\w{}]+)\((.*)\)")
 
 
@@ -105,18 +113,17 @@ class Overload:
 
 def spellings(row: Builtin) -> Iterator[Spelling]:
     pattern = row.pattern
-    numeric = [t for t in _NAMED.values() if isinstance(t, Numeric) and t != types.BOOL]
-    every_type = list(dict.fromkeys(vector_of(t.element, t.width) for t in numeric))
-    for width, destination, sat, rounding in product(
+    destinations = _DESTINATIONS if row.lanewise else _DESTINATIONS | _POINTER_SIZED
+    for width, (word, destination), sat, rounding in product(
         row.widths if "{n}" in pattern else [None],
-        every_type if "{type}" in pattern else [None],
+        destinations.items() if "{type}" in pattern else [("", None)],
         ["", "_sat"] if "{sat}" in pattern else [""],
         ["", *ROUNDINGS] if "{round}" in pattern else [""],
     ):
         if not (sat and destination and destination.element.floating):
             name = pattern.format(
                 n=width if width != 1 else "",
-                type=destination and destination.name,
+                type=word,
                 sat=sat,
                 round=rounding and f"_{rounding}",
             )
