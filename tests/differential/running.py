@@ -1,0 +1,173 @@
+"""Runs cases on our devices and on real OpenCL implementations, and compares the outcomes.
+
+An outcome is a checksum, or a line that starts with "error". A device is "cpu", "cuda", or
+"opencl:" and part of a platform's name. Each runs in a process of its own, since a miscompiled
+kernel may crash or hang.
+"""
+
+import hashlib
+import math
+import multiprocessing
+import warnings
+from collections import Counter
+from functools import cache
+
+import numpy as np
+
+import cl2cuda
+
+OPTIONS = ("", "-cl-opt-disable")
+SECONDS = 60  # for one batch
+
+
+def _buffers(case):
+    words = np.frombuffer(hashlib.shake_128(b"inputs").digest(352), np.uint32).copy()
+    words[:64:5] %= 9
+    out = np.zeros(math.prod(case.size), np.uint64)
+    counters = words[64:72].copy(), words[72:].copy().view(np.uint64), np.zeros(2, np.uint32)
+    return [out, words[:64], *counters]
+
+
+def _checksum(buffers):
+    return hashlib.sha256(b"".join(buffer.tobytes() for buffer in buffers)).hexdigest()[:16]
+
+
+def run_ours(device, options, case):
+    buffers = _buffers(case)
+    kernel = cl2cuda.build(case.source, options, device).kernels[case.name]
+    arguments = [array.view(np.uint8) for array in buffers]
+    scratch = cl2cuda.LocalMemory(4 * math.prod(case.local))
+    kernel(case.size, case.local, *arguments, scratch, -5, global_offset=case.offset)
+    return _checksum(buffers)
+
+
+@cache
+def peer_queue(name):
+    import pyopencl as cl
+
+    for platform in cl.get_platforms():
+        if name.lower() in platform.name.lower():
+            return cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
+    raise LookupError(f"no OpenCL platform has {name!r} in its name")
+
+
+def run_peer(name, options, cases):
+    """The cases are one program, which costs far less than one each."""
+    import pyopencl as cl
+
+    queue = peer_queue(name)
+    with warnings.catch_warnings(action="ignore"):
+        program = cl.Program(queue.context, "".join(case.source for case in cases))
+        program.build(f"-w {options}", cache_dir=False)
+    checksums = []
+    for case in cases:
+        arrays = _buffers(case)
+        flags = cl.mem_flags.COPY_HOST_PTR
+        buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in arrays]
+        kernel = cl.Kernel(program, case.name)
+        kernel.set_args(*buffers, cl.LocalMemory(4 * math.prod(case.local)), np.int32(-5))
+        cl.enqueue_nd_range_kernel(queue, kernel, case.size, case.local, case.offset)
+        for array, buffer in zip(arrays, buffers, strict=True):
+            cl.enqueue_copy(queue, array, buffer)
+        checksums.append(_checksum(arrays))
+    return checksums
+
+
+def _serve(connection, device):
+    while True:
+        try:
+            options, cases = connection.recv()
+        except EOFError:
+            return
+        try:
+            if is_peer(device):
+                connection.send(run_peer(device.removeprefix("opencl:"), options, cases))
+            else:
+                connection.send([run_ours(device, options, case) for case in cases])
+        except Exception as error:
+            connection.send(f"error: {type(error).__name__}: {error}")
+
+
+def is_peer(device):
+    return device.startswith("opencl:")
+
+
+class Worker:
+    def __init__(self, device):
+        self.device = device
+        self._process = self._connection = None
+
+    def run(self, options, cases):
+        if self._process is None:
+            context = multiprocessing.get_context("spawn")
+            self._connection, theirs = context.Pipe()
+            self._process = context.Process(target=_serve, args=(theirs, self.device), daemon=True)
+            self._process.start()
+            theirs.close()
+        self._connection.send((options, cases))
+        try:
+            reply = self._connection.recv() if self._connection.poll(SECONDS) else "error: hung"
+        except EOFError:
+            reply = "error: crashed"
+        if isinstance(reply, list):
+            return reply
+        if reply.startswith(("error: hung", "error: crashed", "error: LaunchError")):
+            self.close()  # after a fault, a GPU context is useless
+        if len(cases) == 1:
+            return [reply]
+        return [outcome for case in cases for outcome in self.run(options, [case])]
+
+    def close(self):
+        if self._process is not None:
+            self._process.kill()
+            self._process.join()
+            self._connection.close()
+            self._process = None
+
+
+class Panel:
+    """Our devices, each run optimised and not, and the peers that judge them.
+
+    The first peer runs every case unoptimised. Peers have faults too, so where any outcome differs,
+    every peer is asked, both ways.
+    """
+
+    def __init__(self, devices):
+        self.workers = {device: Worker(device) for device in devices}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for worker in self.workers.values():
+            worker.close()
+
+    def outcomes(self, cases):
+        """For each case, the outcome of each run: a pair of a device and options."""
+        runs = [(device, options) for device in self.workers for options in OPTIONS[::-1]]
+        usual = [run for run in runs if not is_peer(run[0])]
+        usual += [run for run in runs if is_peer(run[0])][:1]
+        results = [{} for _ in cases]
+        for run in usual:
+            for result, outcome in zip(results, self.run(run, cases), strict=True):
+                result[run] = outcome
+        for case, result in zip(cases, results, strict=True):
+            if len(set(result.values())) > 1:
+                result |= {run: self.run(run, [case])[0] for run in runs if run not in result}
+        return results
+
+    def run(self, run, cases):
+        device, options = run
+        return self.workers[device].run(options, cases)
+
+
+def verdict(result):
+    """The run to believe, if any gave a checksum, and those of ours that differ from it."""
+    checksums = {run: value for run, value in result.items() if not value.startswith("error")}
+    votes = Counter(checksums.values())
+    witnesses = [run for run in checksums if is_peer(run[0])] or list(checksums)
+    trusted = max(witnesses, key=lambda run: votes[result[run]], default=None)
+    wrong = [
+        run for run in result if not is_peer(run[0]) and result[run] != checksums.get(trusted)
+    ]
+    return trusted, wrong
