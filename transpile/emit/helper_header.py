@@ -1,0 +1,50 @@
+"""The header that holds the helpers of several generated files.
+
+It only ever grows at its end, so each helper stays after those that it needs, and a file that was
+translated earlier still finds its own. Some helpers depend on the build options. Where two files
+need different bodies for one, merging refuses: neither body would be right for both.
+"""
+
+from __future__ import annotations
+
+import re
+
+from ..language.errors import Error
+from ..language.signature import Generated
+from .library import Library
+from .style import Style
+
+_LANGUAGES = {"cuda": "CUDA", "c": "C"}
+_OPENING = "// Helpers for {} that cl2cuda made from OpenCL C. It adds those that each file needs."
+_HEAD = re.compile(r"^(?!//|#|template <[^>]*>$)\S[^{;]*[{;]", re.MULTILINE)
+
+
+def listed(library: Library) -> tuple[tuple[str, str], ...]:
+    """A library's includes and helpers, for `Generated.helpers`."""
+    includes = [(header, f"#include <{header}>") for header in library.headers]
+    return (*includes, *((helper.name, helper.code) for helper in library.helpers))
+
+
+def code_or_include(library: Library, style: Style) -> str:
+    """What stands above the user's code: the helpers, or the line that includes them."""
+    return f'#include "{style.helpers}"' if style.helpers else library.code()
+
+
+def merge(existing: str, generated: Generated, target: str = "cuda") -> str:
+    """The header's text with the helpers that it lacked. An empty text starts a new header."""
+    opening = _OPENING.format(_LANGUAGES[target])
+    text = existing if existing.strip() else f"{opening}\n\n#pragma once\n"
+    if opening not in text:
+        raise Error(f"it is not a header of cl2cuda's helpers for {_LANGUAGES[target]}")
+    text = earlier = text.rstrip("\n") + "\n"
+    for name, code in generated.helpers:
+        if f"\n{code}\n" in text:
+            continue
+        if any(f"\n{head}" in earlier for head in _HEAD.findall(code)):
+            raise Error(
+                f"it has another form of the helper '{name}': one that was edited, or made with "
+                "other options or by another release. Use a header for each set of options, or "
+                "delete this one and translate its files again"
+            )
+        text += f"\n{code}\n"
+    return text
