@@ -46,10 +46,10 @@ def compile_with_nvrtc(code, *flags, architecture="sm_90"):
     flags = [*flags, f"-arch={architecture}", f"-I{finder.find_nvidia_header_directory('cudart')}"]
     _, program = nvrtc.nvrtcCreateProgram(code.encode(), b"k.cu", 0, [], [])
     (status,) = nvrtc.nvrtcCompileProgram(program, len(flags), [flag.encode() for flag in flags])
-    log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
+    log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)
     assert status == nvrtc.nvrtcResult.NVRTC_SUCCESS, log.decode(errors="replace")
-    ptx = b" " * nvrtc.nvrtcGetPTXSize(program)[1]
+    ptx = bytearray(nvrtc.nvrtcGetPTXSize(program)[1])
     nvrtc.nvrtcGetPTX(program, ptx)
     nvrtc.nvrtcDestroyProgram(program)
     return ptx.decode().rstrip("\0")
