@@ -15,6 +15,7 @@ from collections.abc import Sequence
 
 from ..language.errors import CompileError, Error
 from .arguments import UsageError, separate
+from .direct import translate_if_simple
 from .terminal import complain, show_diagnostics
 
 FAULT = 1
@@ -53,6 +54,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str]) -> int:
+    if translate_if_simple(arguments):
+        return 0
+
     from .app import command
 
     group = command()

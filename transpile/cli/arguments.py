@@ -32,6 +32,12 @@ def as_usage() -> Iterator[None]:
         raise UsageError(str(error)) from None
 
 
+def checked_options(options: Sequence[str]) -> Sequence[str]:
+    with as_usage():
+        parse_options([*options, "-Wno-ignored-option"])
+    return options
+
+
 def separate(arguments: Sequence[str], group: Any) -> tuple[list[str], tuple[str, ...]]:
     """The arguments for Typer, with the command first, and the build options."""
     takes_value = {
@@ -60,8 +66,7 @@ def separate(arguments: Sequence[str], group: Any) -> tuple[list[str], tuple[str
             if first_plain is None and not word.startswith("-"):
                 first_plain = len(words)
             words.append(word)
-    with as_usage():
-        parse_options([*options, "-Wno-ignored-option"])
+    checked_options(options)
 
     if first_plain is not None:
         first = words[first_plain]

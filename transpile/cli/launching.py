@@ -67,14 +67,14 @@ def init(
     from ..porting.drafting import draft
     from ..porting.files import write_all
     from ..porting.outputs import included_files
-    from ..translation import analyse, generate
+    from ..translation import analyse
 
     program = analyse(files, context.obj)
     show_diagnostics(program.diagnostics)
     beside = files[-1].with_suffix(".toml")
     path = beside if output in (None, Path("-")) else output
     assert path
-    text = draft(program, generate(program, "cuda").kernels, files, path)
+    text = draft(program, files, path)
     if output == Path("-"):
         print(text, end="")
         return

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .arguments import UsageError, as_usage
+from .direct import STANDARD, standard_input
 from .terminal import counted, say, show_diagnostics, table
-from .translating import STANDARD, LineDirectives, Target, standard_input
+from .translating import LineDirectives, Target
 
 if TYPE_CHECKING:
     from ..porting.findings import FileFindings, Report

@@ -1,17 +1,14 @@
 """`cl2cuda translate`, which is also what `cl2cuda FILE` does."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..language.errors import Error
+from ..emit.style import Style
 from .arguments import UsageError, as_usage
-from .terminal import show_diagnostics
-
-STANDARD = Path("-")
+from .direct import STANDARD, target_of, translate_files
 
 
 class Target(StrEnum):
@@ -22,8 +19,6 @@ class Target(StrEnum):
 LineDirectives = Annotated[
     bool, typer.Option("--line-directives", help="Point compilers and profilers at the .cl lines.")
 ]
-
-_TARGETS = {".cu": Target.CUDA, ".cuh": Target.CUDA, ".c": Target.C}
 
 
 def translate(
@@ -52,7 +47,8 @@ def translate(
     prefix: Annotated[str, typer.Option(help="Put this before the name of every kernel.")] = "",
     line_directives: LineDirectives = False,
     dependencies: Annotated[
-        bool, typer.Option("-MD", help="Write a rule for make beside the output, as a .d file.")
+        bool,
+        typer.Option("-MD", "-MMD", help="Write a rule for make beside the output, as a .d file."),
     ] = False,
     dependency_file: Annotated[
         Path | None, typer.Option("-MF", metavar="FILE", help="Write that rule here.")
@@ -69,13 +65,10 @@ def translate(
       cl2cuda common.cl kernel.cl -o kernel.c
       cl2cuda kernel.cl -o build/kernel.cu -MD --helpers build/helpers.cuh
     """
-    from ..emit.style import Style
-    from ..porting.files import encoded
-    from ..porting.outputs import Destinations, check_prefix, write_translation
-    from ..translation import analyse
+    from ..porting.outputs import Destinations, check_prefix
 
     output = None if output == STANDARD else output
-    target = target or _target_of(output)
+    language = str(target or target_of(output))
     if (dependencies or dependency_file) and not (output or (rule_target and dependency_file)):
         raise UsageError("a dependency file needs the name of the output: give -o FILE")
     if output and dependencies and not dependency_file:
@@ -83,30 +76,5 @@ def translate(
     with as_usage():
         style = Style(line_directives=line_directives, prefix=check_prefix(prefix))
 
-    if STANDARD not in files:
-        program = analyse(files, context.obj)
-    elif len(files) == 1:
-        program, files = analyse(standard_input(), context.obj, "<stdin>"), []
-    else:
-        raise UsageError("standard input cannot be joined with other files")
-    show_diagnostics(program.diagnostics)
     destinations = Destinations(output, helpers, dependency_file, rule_target)
-    code = write_translation(program, files, target, style, destinations)
-    if output is None:
-        sys.stdout.buffer.write(encoded(code))
-
-
-def standard_input() -> str:
-    from ..language.limits import MAX_SOURCE_BYTES
-
-    if sys.stdin is None:
-        raise Error("standard input is closed")
-    return sys.stdin.buffer.read(MAX_SOURCE_BYTES + 1).decode("utf-8", "surrogateescape")
-
-
-def _target_of(output: Path | None) -> Target:
-    if output is None or (output.exists() and not output.is_file()):
-        return Target.CUDA
-    if target := _TARGETS.get(output.suffix.lower()):
-        return target
-    raise UsageError(f"{output} does not end in .cu or .c; rename it, or give --target cuda|c")
+    translate_files(files, context.obj, language, style, destinations)

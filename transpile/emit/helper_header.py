@@ -16,7 +16,7 @@ from .style import Style
 
 _LANGUAGES = {"cuda": "CUDA", "c": "C"}
 _OPENING = "// Helpers for {} that cl2cuda made from OpenCL C. It adds those that each file needs."
-_HEAD = re.compile(r"^(?!//|#|template <[^>]*>$)\S[^{;]*[{;]", re.MULTILINE)
+_HEAD = re.compile(r"^(?:#define \w+[ (]|[A-Za-z_][^{;]*[{;])", re.MULTILINE)  # of a definition
 
 
 def listed(library: Library) -> tuple[tuple[str, str], ...]:

@@ -10,11 +10,13 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..analysis.access import signatures
 from ..analysis.calls import Calls
+from ..frontend import deep_recursion
 from ..language import tree, types
 from ..language.errors import Error
 from ..language.option_parser import as_flags
@@ -23,7 +25,9 @@ from ..language.types import Array, ImageType, Pointer, Scalar, Struct, Type, Ve
 from ..language.walk import walk, without_casts
 from ..runtime.image import AXES
 from .plan import element_of
+from .tables import FORMAT_VERSION
 
+_OPENING = "# Drafted from the kernels' signatures. Sizes and values are guesses: check each."
 _SIDES = {1: 1024, 2: 32, 3: 8}
 _GROUP_SIDES = {1: 64, 2: 8, 3: 4}
 _SIDE_NAMES = re.compile(r"[whd]|n[xyz]|.*(width|height|depth|rows|cols|columns|stride|pitch)")
@@ -39,17 +43,13 @@ class _Memory:
     images: list[str] = field(default_factory=list)
 
 
-def draft(
-    program: tree.Program, kernels: Mapping[str, Signature], sources: Sequence[Path], path: Path
-) -> str:
+def draft(program: tree.Program, sources: Sequence[Path], path: Path) -> str:
     """The text of a launch file that is to be saved at `path`."""
+    with deep_recursion():
+        kernels = signatures(program)
     if not kernels:
         raise Error(f"{sources[0]} has no kernel to launch")
-    lines = [
-        "# Drafted from the kernels' signatures. Sizes and values are guesses: check each.",
-        "",
-    ]
-    lines.append("version = 1")
+    lines = [_OPENING, "", f"version = {FORMAT_VERSION}"]
     if list(sources) != [path.with_suffix(".cl")]:
         names = [os.path.relpath(source, path.parent) for source in sources]
         lines.append(f"sources = {_literal(names)}")

@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..emit.helper_header import merge
 from ..emit.style import Style
 from ..language.errors import Error
 from ..language.signature import Generated
@@ -47,17 +48,13 @@ def include_name(header: Path, includer: Path | None) -> str:
     return name
 
 
-def merged_helpers(path: Path, generated: Sequence[Generated]) -> str:
-    """The shared header with the helpers that it has, and those that these files need."""
-    from ..emit.helper_header import merge
-
+def _merged_helpers(path: Path, generated: Generated, target: str) -> str:
+    """The shared header with the helpers that it has, and those that this file needs."""
     text = read_text(path) if path.exists() else ""
     try:
-        for one in generated:
-            text = merge(text, one)
+        return merge(text, generated, target)
     except Error as error:
-        raise Error(f"{path}: {error}") from None
-    return text
+        raise Error(f"cannot add to {path}: {error}") from None
 
 
 def write_translation(
@@ -73,7 +70,7 @@ def write_translation(
         outputs.append((to.dependencies, _rule(to.rule_target or str(to.code), inputs)))
     with _turn(to.helpers) if to.helpers else nullcontext():
         if to.helpers:
-            text = merged_helpers(to.helpers, [generated])
+            text = _merged_helpers(to.helpers, generated, target)
             # Left alone if it has all that is needed, so that its other users are not rebuilt.
             if not to.helpers.exists() or encoded(text) != to.helpers.read_bytes():
                 outputs.append((to.helpers, text))

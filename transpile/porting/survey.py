@@ -2,7 +2,9 @@
 
 Each program is first translated with every header of the tree split out. A header is then shared by
 the programs that agree on its text; any other program is translated again with that header left in
-its own file. A .cl file turns out to be a header if it has no kernel, or if it is included and
+its own file. The same goes for the header of helpers, as some of them depend on the options.
+
+A .cl file turns out to be a header if it has no kernel, or if it is included and
 does not stand alone.
 """
 
@@ -17,6 +19,7 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..emit.helper_header import merge
 from ..emit.style import Style
 from ..language.diagnostics import Diagnostic
 from ..language.errors import CompileError, Error
@@ -29,6 +32,9 @@ from .project import Job
 
 Progress = Callable[[int, int], None]
 """Told how many translations are done, and of how many."""
+
+
+_HELPERS = "<helpers>"  # among the real paths of headers, stands for the header of helpers
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +72,22 @@ def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = 
     _mark_headers(list(results.values()))
     while True:
         programs = [r for r in results.values() if r.generated]
-        if not (again := _dissenters(programs, settings)):
+        helpers, refused = _shared_helpers(programs, settings)
+        if not (again := refused or _dissenters(programs, settings)):
             break
         results |= _translate_all(again, settings, progress)
 
-    files = [results[job].findings for job in jobs] + _header_findings(programs, settings)
+    headers = _header_findings(programs, settings)
+    files = [
+        result.findings
+        for result in results.values()
+        if result.generated or os.path.realpath(result.job.sources[0]) not in headers
+    ]
+    files += headers.values()
+    if helpers:
+        notes = ["cl2cuda's helpers, which the programs share"]
+        output = str(settings.helpers)
+        files.append(FileFindings([], Status.HEADER, output, notes=notes, code=helpers))
     report = Report(settings.target, files, _clashes(programs, settings))
     inputs = [name for r in results.values() for name in (*map(str, r.job.sources), *r.included)]
     return Survey(report, programs, inputs)
@@ -138,14 +155,16 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
     included = [os.path.realpath(path) for path in included_files(program)]
     output = settings.output_of(job)
     shared = {
-        path: include_name(place, output)
+        path: include_name(place, None)
         for path in included
         if path not in inline and (place := header_output(path, settings))
     }
+    helpers = None if _HELPERS in inline else settings.helpers
     style = Style(
         line_directives=settings.line_directives,
         prefix=job.prefix,
-        helpers=include_name(settings.helpers, output) if settings.helpers else "",
+        helpers=include_name(helpers, output) if helpers else "",
+        output=output.as_posix(),
         shared_headers=shared,
     )
     generated = generate(program, settings.target, style=style)
@@ -161,9 +180,10 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         diagnostics=program.diagnostics,
         code=generated.code,
     )
-    if inline:
-        names = ", ".join(sorted(map(os.path.basename, inline)))
+    if names := ", ".join(sorted(map(os.path.basename, inline - {_HELPERS}))):
         findings.notes.append(f"has its own copy of {names}, which translates differently here")
+    if _HELPERS in inline:
+        findings.notes.append("has its own helpers, which its options make different")
     return Result(job, findings, generated, included, dict(generated.includes), inline)
 
 
@@ -181,6 +201,21 @@ def _mark_headers(results: Sequence[Result]) -> None:
         result.generated = None
 
 
+def _shared_helpers(
+    programs: Sequence[Result], settings: Settings
+) -> tuple[str, dict[Job, frozenset[str]]]:
+    """The header's text, and the programs that cannot use it. The commonest options decide."""
+    text, refused = "", {}
+    uses = Counter(tuple(result.findings.options) for result in programs)
+    for result in sorted(programs, key=lambda result: -uses[tuple(result.findings.options)]):
+        if settings.helpers and result.generated and _HELPERS not in result.inline:
+            try:
+                text = merge(text, result.generated, settings.target)
+            except Error:
+                refused[result.job] = result.inline | {_HELPERS}
+    return text, refused
+
+
 def _dissenters(programs: Sequence[Result], settings: Settings) -> dict[Job, frozenset[str]]:
     """The programs whose text of some header is not the most common one for that header's file."""
     votes: dict[Path | None, Counter[tuple[str, str]]] = {}
@@ -195,17 +230,17 @@ def _dissenters(programs: Sequence[Result], settings: Settings) -> dict[Job, fro
     }
 
 
-def _header_findings(programs: Sequence[Result], settings: Settings) -> list[FileFindings]:
+def _header_findings(programs: Sequence[Result], settings: Settings) -> dict[str, FileFindings]:
     texts = {path: text for result in programs for path, text in result.headers.items()}
-    found = []
+    found = {}
     for path in sorted(texts):
         assert settings.root
         users = sum(path in result.headers for result in programs)
         name = settings.root / Path(path).relative_to(settings.root.resolve())
         note = f"shared by {users} programs" if users > 1 else "included by one program"
         output = str(header_output(path, settings))
-        found.append(
-            FileFindings([str(name)], Status.HEADER, output, notes=[note], code=texts[path])
+        found[path] = FileFindings(
+            [str(name)], Status.HEADER, output, notes=[note], code=texts[path]
         )
     return found
 

@@ -17,7 +17,6 @@ from ..language.errors import Error
 from .files import Output, encoded, explained, make_folder, write_all
 from .findings import FileFindings, Report, Status
 from .host_calls import find_host_calls
-from .outputs import merged_helpers
 from .project import Job, Project, read_project
 from .report import as_html, as_json
 from .survey import Progress, Settings, Survey, survey
@@ -60,13 +59,6 @@ def port(
 
     for result in found.programs:
         result.findings.output = str(settings.output_of(result.job))
-    if settings.helpers and found.programs:
-        generated = [result.generated for result in found.programs if result.generated]
-        code = merged_helpers(out / settings.helpers, generated)
-        notes = ["cl2cuda's helpers, shared by every program"]
-        report.files.append(
-            FileFindings([], Status.HEADER, str(settings.helpers), notes=notes, code=code)
-        )
 
     inputs = {os.path.realpath(path) for path in (*found.inputs, *others, project.file or "")}
     outputs: list[Output] = []
@@ -74,7 +66,7 @@ def port(
         if file.output:
             name, path = Path(file.output).as_posix(), out / file.output
             file.output = str(path)
-            if _may_write(file, path, record.get(name), inputs, force=force or not file.sources):
+            if _may_write(file, path, record.get(name), inputs, force=force):
                 outputs.append((path, file.code))
             if file.status not in (Status.EDITED, Status.CONFLICT, Status.FAILED):
                 record[name] = _digest(file.code)
