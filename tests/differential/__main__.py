@@ -80,7 +80,9 @@ def main(arguments=None):
             OMP_NUM_THREADS="2", OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1",
         )  # fmt: skip
         jobs = [pool.submit(work, options, batches) for _ in range(options.jobs)]
-        failed, confirmed = map(sum, zip(*(row for job in jobs for row in job.result()), strict=True))
+        failed, confirmed = map(
+            sum, zip(*(row for job in jobs for row in job.result()), strict=True)
+        )
     print(
         f"{len(seeds)} kernels, {failed} failed, {confirmed} confirmed by a peer, "
         f"{time.monotonic() - start:.0f} s"

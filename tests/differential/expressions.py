@@ -51,7 +51,9 @@ class Expressions:
         def operand(of=type_):
             return self.value(of, scope, depth - self.pick(1, 1, 2))
 
-        template, *holes = self.random.choice(forms)(type_, operand) or self._bitwise(type_, operand)
+        template, *holes = self.random.choice(forms)(type_, operand) or self._bitwise(
+            type_, operand
+        )
         if type_.promoted:
             template = f"({type_}){template}"
         if self.chance(0.03):
@@ -162,7 +164,11 @@ class Expressions:
         mask, one, two = (f"({type_.element}){n}" for n in (63, 1, 2))
         if not type_.signed and self.chance(0.5):
             return f"($ | {one})"
-        return f"(~($ & {mask} | {two}))" if type_.signed and self.chance(0.5) else f"($ & {mask} | {one})"
+        return (
+            f"(~($ & {mask} | {two}))"
+            if type_.signed and self.chance(0.5)
+            else f"($ & {mask} | {one})"
+        )
 
     def _division(self, type_, operand):
         return f"($ {self.pick('/', '%')} {self.divisor(type_)})", operand(), operand()
@@ -192,7 +198,9 @@ class Expressions:
     def _conversion(self, type_, operand):
         source = self.random.choice(SCALARS).but(width=type_.width)
         if source.bits < 64 and self.chance(0.3):
-            floats = f"convert_float{type_.width if type_.width > 1 else ''}{self.pick(*_ROUNDINGS)}"
+            floats = (
+                f"convert_float{type_.width if type_.width > 1 else ''}{self.pick(*_ROUNDINGS)}"
+            )
             longs = f"convert_{Int(64, True, type_.width)}{self.pick(*_ROUNDINGS)}"
             return f"convert_{type_}({longs}({floats}($) * 0.25f))", operand(source)
         return f"convert_{type_}{self.pick('', '_sat')}($)", operand(source)
@@ -254,7 +262,7 @@ class Expressions:
             "((x) ^ (f))",
             "(x ^ \\\n    ~f)",
             f"(min(x, f) ^ ({type_})(x))",
-            "ma##x(x, /* the other */ f)",
+            "mi##n(x, /* the other */ f)",
         )
         self.define(f"#define {name}(x, f) {body}")
         return f"{name}($, $)", operand(), operand()

@@ -17,7 +17,20 @@ _PRAGMAS = "".join(
     f"#pragma OPENCL EXTENSION cl_khr_int64_{level}_atomics : enable\n"
     for level in ("base", "extended")
 )
-_GROUPS = [(1,), (7,), (16,), (32,), (33,), (64,), (96,), (128,), (8, 4), (5, 3), (16, 4), (4, 2, 3)]
+_GROUPS = [
+    (1,),
+    (7,),
+    (16,),
+    (32,),
+    (33,),
+    (64,),
+    (96,),
+    (128,),
+    (8, 4),
+    (5, 3),
+    (16, 4),
+    (4, 2, 3),
+]
 _LINEAR = "(uint)(get_{0}(0) + get_{1}(0) * (get_{0}(1) + get_{1}(1) * get_{0}(2)))"
 
 
@@ -121,7 +134,9 @@ def _kernel(writer, name, *, cooperative):
     size = writer.group_size
     narrow, wide = _counters(writer, "narrow", 32), _counters(writer, "wide", 64)
     table = writer.global_name("table")
-    writer.define(f"constant short {table}[4] = {{-7, 300, 0x7fff, {writer.random.randrange(99)}}};")
+    writer.define(
+        f"constant short {table}[4] = {{-7, 300, 0x7fff, {writer.random.randrange(99)}}};"
+    )
     varying = ["lid", "in[id % 61]", "in[(id + $) % 64]", "(uint)get_global_id(0)"]
     varying += ["(uint)get_global_id(1)"]
     scope = Scope(
@@ -136,7 +151,9 @@ def _kernel(writer, name, *, cooperative):
     )
     opening, closing = _cooperation(writer) if cooperative else ("", "")
     given = len(scope.places)
-    body = [writer.declaration(scope, type_=type_) for type_ in writer.random.sample(writer.types, 4)]
+    body = [
+        writer.declaration(scope, type_=type_) for type_ in writer.random.sample(writer.types, 4)
+    ]
     if writer.records:
         body.append(writer.record_declaration(scope))
     body.append(writer.block(scope, writer.pick(3, 4, 5), 2))

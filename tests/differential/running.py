@@ -42,12 +42,14 @@ def run_ours(device, options, case):
 
 
 @cache
-def peer_queue(name):
+def open_peer(name):
+    """A context and its queue."""
     import pyopencl as cl
 
     for platform in cl.get_platforms():
         if name.lower() in platform.name.lower():
-            return cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
+            context = cl.Context(platform.get_devices()[:1])
+            return context, cl.CommandQueue(context)
     raise LookupError(f"no OpenCL platform has {name!r} in its name")
 
 
@@ -55,15 +57,15 @@ def run_peer(name, options, cases):
     """The cases are one program, which costs far less than one each."""
     import pyopencl as cl
 
-    queue = peer_queue(name)
+    context, queue = open_peer(name)
     with warnings.catch_warnings(action="ignore"):
-        program = cl.Program(queue.context, "".join(case.source for case in cases))
+        program = cl.Program(context, "".join(case.source for case in cases))
         program.build(f"-w {options}", cache_dir=False)
     checksums = []
     for case in cases:
         arrays = _buffers(case)
         flags = cl.mem_flags.COPY_HOST_PTR
-        buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in arrays]
+        buffers = [cl.Buffer(context, flags, hostbuf=array) for array in arrays]
         kernel = cl.Kernel(program, case.name)
         kernel.set_args(*buffers, cl.LocalMemory(4 * math.prod(case.local)), np.int32(-5))
         cl.enqueue_nd_range_kernel(queue, kernel, case.size, case.local, case.offset)
@@ -167,7 +169,5 @@ def verdict(result):
     votes = Counter(checksums.values())
     witnesses = [run for run in checksums if is_peer(run[0])] or list(checksums)
     trusted = max(witnesses, key=lambda run: votes[result[run]], default=None)
-    wrong = [
-        run for run in result if not is_peer(run[0]) and result[run] != checksums.get(trusted)
-    ]
+    wrong = [run for run in result if not is_peer(run[0]) and result[run] != checksums.get(trusted)]
     return trusted, wrong

@@ -153,7 +153,9 @@ class Statements(Expressions):
     def _if(self, scope, depth):
         condition = self.condition(scope.uniform() if self.chance(0.2) else scope)
         if scope.in_kernel and self.chance(0.2):
-            condition = fill(f"lid {self.pick('<', '<', '>=', '==')} $ % 9", self.value(UINT, scope, 0))
+            condition = fill(
+                f"lid {self.pick('<', '<', '>=', '==')} $ % 9", self.value(UINT, scope, 0)
+            )
         template = self.pick("if ($) {\n$}", "if ($) {\n$} else {\n$}")
         blocks = [self.nested(scope, depth, together=False) for _ in range(template.count("$") - 1)]
         return line(template, condition, *blocks)
@@ -166,7 +168,9 @@ class Statements(Expressions):
         body = self.nested(inner, depth)
         form = self.pick("for", "for", "while", "do")
         if form == "for":
-            return line(f"for (int {name} = 0; {name} < (int)($ % 5); {name}++) {{\n$}}", bound, body)
+            return line(
+                f"for (int {name} = 0; {name} < (int)($ % 5); {name}++) {{\n$}}", bound, body
+            )
         start, test = f"{{\nint {name} = $ % 6;\n", f"while ({name}-- > 0 && ($ || {name} & 1))"
         if form == "while":
             return line(f"{start}{test} {{\n$}}\n}}", bound, self.condition(scope), body)
@@ -190,14 +194,15 @@ class Statements(Expressions):
         name, type_, operations = self.random.choice(self.counters)
         half = self.pick(0, 1)
         index = self.value(UINT, scope.uniform() if self.chance(0.5) else scope, 0)
-        call = f"{'atom' if type_.bits == 64 else 'atomic'}_%s(&{name}[{4 * half} + $ % 4]"
-        if operations[half] == "add" and self.chance(0.5):
-            if self.chance(0.5):
-                return line(call % self.pick("inc", "dec") + ");", index)
-            return line(call % "sub" + ", $);", index, self.value(type_, scope, 1))
+        prefix, operation = "atom" if type_.bits == 64 else "atomic", operations[half]
+        counter = f"&{name}[{4 * half} + $ % 4]"
         if self.chance(0.15):  # whoever draws which ticket, the same ones are drawn
             return line("atomic_add(&tickets[1], atomic_inc(tickets) * 3);")
-        return line(call % operations[half] + ", $);", index, self.value(type_, scope, 1))
+        if operation == "add":
+            operation = self.pick("add", "add", "sub", "inc", "dec")
+        if operation in ("inc", "dec"):
+            return line(f"{prefix}_{operation}({counter});", index)
+        return line(f"{prefix}_{operation}({counter}, $);", index, self.value(type_, scope, 1))
 
     def _exchange(self, scope, depth):
         other = f"$ % {self.group_size}u"
