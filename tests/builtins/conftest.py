@@ -62,7 +62,9 @@ def expect(device):
             wrong = ~_agree(actual, expected, ulps) & ~np.ma.getmaskarray(wanted)
             for row, *_ in np.argwhere(wrong)[:1]:
                 given = {name: array[row] for name, array in inputs.items() if name in expression}
-                faults.append(f"{expression} is {actual[row]!r}, not {expected[row]!r}, for {given}")
+                faults.append(
+                    f"{expression} is {actual[row]!r}, not {expected[row]!r}, for {given}"
+                )
         assert not faults, "\n".join(faults)
 
     return check

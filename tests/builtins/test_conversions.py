@@ -30,7 +30,9 @@ def awkward(name):
 
 def to_floats(values):
     return {
-        f"convert_{name}{suffix}(x)": np.array([rounded(v, name, suffix[1:] or "rte") for v in values])
+        f"convert_{name}{suffix}(x)": np.array(
+            [rounded(v, name, suffix[1:] or "rte") for v in values]
+        )
         for name in FLOATS
         for suffix in TO_INTEGER
     }
@@ -57,7 +59,9 @@ def test_floats_round_then_saturate(expect, source):
         whole = [to_integer(v) if math.isfinite(v) else 0 if v != v else v for v in x.tolist()]
         for name in INTEGERS:
             expected = saturated(whole, name)
-            undefined = np.isnan(x) | [a != b for a, b in zip(expected.tolist(), whole, strict=True)]
+            undefined = np.isnan(x) | [
+                a != b for a, b in zip(expected.tolist(), whole, strict=True)
+            ]
             cases[f"convert_{name}_sat{suffix}(x)"] = expected
             cases[f"convert_{name}{suffix}(x)"] = np.ma.array(expected, mask=undefined)
     expect(cases, x=x)

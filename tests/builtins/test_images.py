@@ -184,12 +184,16 @@ def test_every_sampler_follows_the_specification(device, kind):
         }}"""
     random = np.random.default_rng(0)
     pixels = random.uniform(1, 2, (*shape, 4)).astype(np.float32)
-    points = np.vstack([random.integers(-12, 44, (60, 4)) / 8, random.integers(-999, 999, (30, 4)) / 512])
+    points = np.vstack(
+        [random.integers(-12, 44, (60, 4)) / 8, random.integers(-999, 999, (30, 4)) / 512]
+    )
     wild = np.array(list(itertools.product([np.nan, np.inf, -np.inf, 3e38, -(2.0**31)], repeat=2)))
     at = np.vstack([points, np.hstack([wild, wild])]).astype(np.float32)
     out = np.zeros((len(at), len(SAMPLERS), 4), np.float32)
     run(device, source, out, cl2cuda.Image(pixels, kind), at, size=len(at))
-    expected = [[sampled(pixels, kind, point, *sampler) for sampler in SAMPLERS] for point in points]
+    expected = [
+        [sampled(pixels, kind, point, *sampler) for sampler in SAMPLERS] for point in points
+    ]
     np.testing.assert_allclose(out[: len(points)], expected, rtol=5e-7)
     assert ((out >= 0) & (out <= 2)).all()  # wild coordinates find pixels or the border
 

@@ -44,7 +44,11 @@ def test_relaxed_math_still_classifies_stored_values(expect):
 @pytest.mark.parametrize(("name", "signed"), [("uchar", "char"), ("half", "short"),
                                               ("float", "int"), ("double", "long")])  # fmt: skip
 def test_selection_is_by_top_bit_except_for_scalars(expect, name, signed):
-    a, b, c = random_bits(name, (64, 3), 1), random_bits(name, (64, 3), 2), random_bits(signed, (64, 3))
+    a, b, c = (
+        random_bits(name, (64, 3), 1),
+        random_bits(name, (64, 3), 2),
+        random_bits(signed, (64, 3)),
+    )
     c[::5, 0] = 0
     mixed = a.view(c.dtype) & ~c | b.view(c.dtype) & c
     expect(

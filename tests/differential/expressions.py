@@ -20,7 +20,9 @@ class Expressions:
         self.functions = []
         self._suffix = suffix  # keeps the kernels of one program apart
         self._names = 0
-        widths = random.choices(WIDTHS, (6, 4, 6, 2, 1), k=2)
+        self.vectors = self.chance(0.6)
+        self._omitted = {}  # by form
+        widths = random.choices(WIDTHS, (6, 4, 6, 2, 1), k=2) if self.vectors else (1, 1)
         self.types = random.sample(SCALARS, 3)
         self.types += [random.choice(SCALARS).but(width=width) for width in widths]
 
@@ -37,23 +39,29 @@ class Expressions:
     def pick(self, *choices):
         return self.random.choice(choices)
 
+    def form(self, usual, *others):
+        """One of the forms. A kernel never uses some, so that none masks a fault in the rest."""
+        for other in others:
+            if other.__name__ not in self._omitted:
+                self._omitted[other.__name__] = self.chance(0.3)
+        return self.pick(*usual, *(other for other in others if not self._omitted[other.__name__]))
+
     def define(self, template, *holes):
         self.definitions.append(fill(template + "\n", *holes, optional=True))
 
     def value(self, type_, scope, depth=2):
         if depth <= 0:
             return self._leaf(type_, scope)
-        forms = [self._arithmetic] * 4 + [self._bitwise, self._shift, self._division, self._builtin]
-        forms += [self._builtin, self._conversion, self._choice, self._swizzle, self._truth]
-        forms += [self._reinterpretation, self._call, self._macro]
+        forms = [self._shift, self._division, self._builtin, self._builtin, self._conversion]
+        forms += [self._choice, self._truth, self._floating, self._call, self._macro]
+        forms += [self._swizzle, self._reinterpretation] * self.vectors
         forms += [self._mixed] * 2 if type_.width == 1 else [self._construction] * 2
 
         def operand(of=type_):
             return self.value(of, scope, depth - self.pick(1, 1, 2))
 
-        template, *holes = self.random.choice(forms)(type_, operand) or self._bitwise(
-            type_, operand
-        )
+        form = self.form([self._arithmetic] * 3 + [self._bitwise], *forms)
+        template, *holes = form(type_, operand) or self._bitwise(type_, operand)
         if type_.promoted:
             template = f"({type_}){template}"
         if self.chance(0.03):
@@ -205,6 +213,22 @@ class Expressions:
             return f"convert_{type_}({longs}({floats}($) * 0.25f))", operand(source)
         return f"convert_{type_}{self.pick('', '_sat')}($)", operand(source)
 
+    def _floating(self, type_, operand):
+        """Every step is exact, so contraction changes nothing."""
+        scalar, width = (
+            self.pick("float", "float", "double"),
+            type_.width if type_.width > 1 else "",
+        )
+        real, small = f"{scalar}{width}", Int(8, self.chance(0.5), type_.width)
+        template = self.pick(
+            "@ * @ + @", "@ - @ * @", "-@ * 0.5f - (@ - @)", "mad(@, @, @)", "fma(@, -@, @)",
+            "fmax(@, @) * fmin(@, 9)", "floor(@ * 0.125f) - ceil(@ * 0.25f)", "@ < @ ? @ : -@",
+            "fabs(@ - @) * sign(@)", "rint(@ * 0.5f) + round(@ * 0.5f)", "fdim(@, @) - trunc(@)",
+        )  # fmt: skip
+        template = template.replace("9", f"({scalar})9").replace("@", f"convert_{real}($)")
+        holes = [operand(small) for _ in range(template.count("$"))]
+        return f"convert_{type_}(convert_int{width}{self.pick(*_ROUNDINGS)}({template}))", *holes
+
     def _reinterpretation(self, type_, operand):
         size = type_.bits * type_.width
         sources = [
@@ -227,7 +251,7 @@ class Expressions:
     def _truth(self, type_, operand):
         """Comparisons, which give 1 for scalars and -1 for vectors."""
         vector = self.types[-1].but(signed=True)
-        if type_.width == 1 and self.chance(0.3):
+        if type_.width == 1 and self.vectors and self.chance(0.3):
             return f"($ ^ {self.pick('any', 'all')}($))", operand(), operand(vector)
         test = self.pick(*(f"$ {op} $" for op in _COMPARISONS), "$ && $", "!$ || $")
         source = type_.but(signed=self.chance(0.5))

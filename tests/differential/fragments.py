@@ -76,7 +76,7 @@ class Place:
     text: str
     type: Int
     writable: bool = True
-    private: bool = True  # its address is a private pointer
+    private: bool = True  # a private pointer to it may be taken
     uniform: bool = False  # never written, and the same throughout the group
 
 

@@ -6,7 +6,6 @@ of `out`; that buffer and the atomic counters are the result.
 
 import json
 import math
-import textwrap
 from dataclasses import dataclass
 from random import Random
 
@@ -67,7 +66,7 @@ def load(text):
 def generate(seed):
     random = Random(seed)
     local = list(random.choice(_GROUPS))
-    size = [side * random.randint(1, 3) for side in local]
+    size = [side * random.randint(1, 7 if len(local) == 1 else 3) for side in local]
     offset = [random.randrange(50) * (seed % 4 == 0) for _ in local]
     writer = Statements(random, seed)
     writer.group_size = math.prod(local)
@@ -75,7 +74,8 @@ def generate(seed):
         _record(writer)
     for _ in range(random.randrange(3)):
         _helper(writer)
-    kernel = _kernel(writer, f"k{seed}", cooperative=random.random() < 0.5)
+    flat = len(local) == 1 and not any(offset)
+    kernel = _kernel(writer, f"k{seed}", flat=flat, cooperative=random.random() < 0.5)
     return Case(f"k{seed}", size, local, offset, Code([_PRAGMAS, *writer.definitions, kernel]))
 
 
@@ -106,6 +106,7 @@ def _helper(writer):
     if writer.chance(0.6):
         result, *parameters = writer.random.choices(writer.types, k=3)
         places = [Place(word, type_) for word, type_ in zip("ab", parameters, strict=True)]
+        places += [Place("(uint)get_local_id(0)", UINT, writable=False)] * writer.chance(0.3)
         scope = Scope(places, exits=("return $;",), result=result)
         body, value = writer.block(scope, 2, 1), writer.value(result, scope)
         head = f"{prefix}{result} {name}({parameters[0]} a, {parameters[1]} b)"
@@ -130,18 +131,18 @@ def _counters(writer, name, bits):
     return type_
 
 
-def _kernel(writer, name, *, cooperative):
+def _kernel(writer, name, *, flat, cooperative):
     size = writer.group_size
     narrow, wide = _counters(writer, "narrow", 32), _counters(writer, "wide", 64)
     table = writer.global_name("table")
     writer.define(
         f"constant short {table}[4] = {{-7, 300, 0x7fff, {writer.random.randrange(99)}}};"
     )
-    varying = ["lid", "in[id % 61]", "in[(id + $) % 64]", "(uint)get_global_id(0)"]
-    varying += ["(uint)get_global_id(1)"]
+    varying = ["lid", "in[id % 61]", "in[((uint)id + $) % 64]", "(uint)get_global_id(0)"]
+    varying += ["(uint)get_global_id(1)", "in[id]", "in[id + 3]", "in[2 * id]", "(uint)id"]
     scope = Scope(
         [Place(text, UINT, writable=False) for text in varying]
-        + [Place("vload4(id % 15, in + 1)", UINT.but(width=4), writable=False)]
+        + [Place("vload4(id % 15, in + 1)", UINT.but(width=4), writable=False)] * writer.vectors
         + [Place(text, UINT, writable=False, uniform=True) for text in ("group", "in[group]")]
         + [Place(f"{table}[$ & 3]", Int(16, True), writable=False, uniform=True)]
         + [Place("n", INT, writable=False, uniform=True), Place("out[id]", ULONG, private=False)],
@@ -163,17 +164,25 @@ def _kernel(writer, name, *, cooperative):
         terms = [f"(ulong){lane} * {2 * k + 1}" for k, lane in enumerate(lanes)]
         total = " + ".join(terms) if len(lanes) > 1 else value
         body.append(line(f"sum = sum * 1000003 + {total};"))
+    if flat:  # as most kernels are written, which the optimisers look for
+        ids = "const uint lid = get_local_id(0), group = get_group_id(0);\n"
+        ids += f"{writer.pick('int', 'uint', 'size_t', 'const int')} id = get_global_id(0);"
+        if not cooperative and writer.chance(0.4):
+            ids += "\nif (id >= (int)get_global_size(0) + n) return;"
+    else:
+        ids = f"const uint lid = {_LINEAR.format('local_id', 'local_size')};\n"
+        ids += f"const uint group = {_LINEAR.format('group_id', 'num_groups')};\n"
+        ids += f"const uint id = group * {size} + lid;"
     template = f"""
         kernel void {name}(global ulong *out, global const uint *in, global {narrow} *narrow,
             global {wide} *wide, global uint *tickets, local uint *scratch, int n)
         {{
-        const uint lid = {_LINEAR.format("local_id", "local_size")};
-        const uint group = {_LINEAR.format("group_id", "num_groups")}, id = group * {size} + lid;
+        {ids}
         uint step = 0;
         ulong sum = 0;
         $$$out[id] += sum + step;
         }}"""
-    return fill(textwrap.dedent(template), opening, Code(body), closing)
+    return fill(template, opening, Code(body), closing)
 
 
 def _cooperation(writer):

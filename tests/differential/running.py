@@ -21,11 +21,11 @@ SECONDS = 60  # for one batch
 
 
 def _buffers(case):
-    words = np.frombuffer(hashlib.shake_128(b"inputs").digest(352), np.uint32).copy()
-    words[:64:5] %= 9
+    words = np.frombuffer(hashlib.shake_128(b"inputs").digest(8288), np.uint32).copy()
+    words[:2048:5] %= 9
     out = np.zeros(math.prod(case.size), np.uint64)
-    counters = words[64:72].copy(), words[72:].copy().view(np.uint64), np.zeros(2, np.uint32)
-    return [out, words[:64], *counters]
+    counters = words[2048:2056].copy(), words[2056:].copy().view(np.uint64), np.zeros(2, np.uint32)
+    return [out, words[:2048], *counters]
 
 
 def _checksum(buffers):

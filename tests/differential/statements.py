@@ -5,7 +5,7 @@ commutative atomic operation. `step` takes side effects inside expressions, and 
 """
 
 from .expressions import Expressions
-from .fragments import INT, UINT, ULONG, Code, Place, fill, line
+from .fragments import INT, UINT, ULONG, Code, Int, Place, fill, line
 
 
 class Statements(Expressions):
@@ -25,8 +25,8 @@ class Statements(Expressions):
         return self.block(scope.inner(**changes), self.pick(1, 1, 2, 3), depth - 1)
 
     def statement(self, scope, depth):
-        forms = [self._assignment] * 4 + [self._side_effect, self._pointer, self._record]
-        forms += [self._procedure, self._exit, self.declaration]
+        forms = [self._side_effect, self._pointer, self._record, self._union]
+        forms += [self._procedure, self._exit, self._exit, self.declaration]
         if depth > 0:
             forms += [self._if, self._if, self._loop, self._loop, self._switch, self._goto]
         if scope.in_kernel:
@@ -34,7 +34,8 @@ class Statements(Expressions):
         if scope.together:
             forms += [self._exchange] * 2 + [self._reduction]
             forms += [self._uniform_branch, self._uniform_loop] * 2 * (depth > 0)
-        code = self.random.choice(forms)(scope, depth) or self._assignment(scope, depth)
+        form = self.form([self._assignment] * 3, *forms)
+        code = form(scope, depth) or self._assignment(scope, depth)
         if self.chance(0.08):
             before = self.pick("// it's a */ comment\n", "/* two\n lines */ ", "#if 0\n@\n#endif\n")
             return fill(before + "$", code, optional=True)
@@ -130,6 +131,17 @@ class Statements(Expressions):
         scope.places += record.places(f"{name}->" if pointer else f"{name}.")
         scope.records.append((f"(*{name})" if pointer else name, record))
         return line(f"{record.name} {'*' * pointer}{name} = {'&' * pointer}{source};")
+
+    def _union(self, scope, depth):
+        """Two views of the same bytes, so a store through one changes the other."""
+        type_ = self.random.choice(self.types)
+        if type_.width == 3 or self.chance(0.5):
+            return None
+        name, size = self.name("u"), type_.bits // 8 * type_.width
+        value = self.value(type_, scope, 1)
+        scope.places.append(Place(f"{name}.whole", type_, private=False))
+        scope.places.append(Place(f"{name}.bytes[$ % {size}]", Int(8, False), private=False))
+        return line(f"union {{ {type_} whole; uchar bytes[{size}]; }} {name} = {{$}};", value)
 
     def _procedure(self, scope, depth):
         for name, kind in self.procedures:
@@ -228,9 +240,10 @@ class Statements(Expressions):
         """Leaves a value that is the same in the whole group, though no compiler can prove it."""
         size, name, stride = self.group_size, self.name("total"), self.name("stride")
         barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
+        first = 2 ** (size - 1).bit_length() // 2
         code = line(
             f"scratch[lid] = $;\n{barrier}\n"
-            f"for (uint {stride} = {2 ** (size - 1).bit_length() // 2}; {stride} > 0; {stride} >>= 1) {{\n"
+            f"for (uint {stride} = {first}; {stride} > 0; {stride} >>= 1) {{\n"
             f"if (lid < {stride}{f' && lid + {stride} < {size}' if size & size - 1 else ''})\n"
             f"scratch[lid] {self.pick('+', '^')}= scratch[lid + {stride}];\n{barrier}\n}}\n"
             f"const uint {name} = scratch[0];\n{barrier}\n$",
