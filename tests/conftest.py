@@ -14,12 +14,20 @@ def pytest_configure(config):
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # tests run side by side
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "gpu" in item.fixturenames or parameters.get("device") == "cuda":
+            item.add_marker("gpu")
+
+
 @cache
 def _why_no_gpu():
     import cl2cuda
 
     try:
-        cl2cuda.build("kernel void k() {}", device="cuda")
+        cl2cuda.get_device("cuda")
     except cl2cuda.DeviceError as error:
         return f"no GPU: {str(error).splitlines()[0]}"
     return None

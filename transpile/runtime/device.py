@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from numpy.typing import NDArray
 
 from ..language.errors import DeviceError
+from ..language.extensions import EXTENSIONS
 from ..language.signature import Generated, Parameter, Signature
 from .geometry import Extent, Grouping, Triple
 from .memory import Memory
@@ -114,9 +115,7 @@ class Device(ABC):
 
     @property
     def extensions(self) -> tuple[str, ...]:
-        from ..language.extensions import SUPPORTED
-
-        return tuple(sorted(SUPPORTED))
+        return tuple(sorted(EXTENSIONS))
 
     @abstractmethod
     def upload(self, array: NDArray[Any]) -> Any:

@@ -66,8 +66,9 @@ def fits(given: DType, wanted: DType | None) -> bool:
         return False
     if wanted is None or given in (wanted, _BYTE):
         return True
-    if given.names is None and given.kind in "VS":  # untyped records, and text
-        return wanted.base.itemsize == 1 or (given.kind, given.itemsize) == ("V", wanted.itemsize)
+    if given.names is None and given.kind in "VS":  # untyped records, text, and also bfloat16
+        record = wanted.names is not None and (given.kind, given.itemsize) == ("V", wanted.itemsize)
+        return record or (wanted.base.itemsize == 1 and wanted.base.names is None)
     if given.kind == "b" and wanted.base.itemsize == 1:
         return True
     if given.kind == "c" and wanted.itemsize % given.itemsize:

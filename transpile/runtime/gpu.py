@@ -6,15 +6,16 @@ block of argument bytes, so that structs, vectors and images need no conversion.
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import os
 import struct
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from math import prod
 from typing import Any
 
@@ -24,6 +25,7 @@ from numpy.typing import NDArray
 from ..language.errors import BackendError, LaunchError
 from ..language.signature import Generated, Signature
 from ..language.types import round_up
+from . import transfers
 from .cc import libc
 from .device import Argument, Buffer, Device, Entry, Launcher, Module, NativeArrays, Unavailable
 from .geometry import Extent, Grouping
@@ -34,6 +36,8 @@ from .values import LocalMemory
 
 _FORKED = "CUDA was started before this process was forked, and does not survive a fork"
 _SPAWN = "Start workers with multiprocessing.get_context('spawn')."
+
+_GRIDS_KEPT = 16  # of a range that needs several, ready for its next launch
 
 # The runtime's and the driver's codes agree on these.
 _OUT_OF_MEMORY = 2
@@ -147,6 +151,11 @@ class GpuDevice(Device):
             self._runtime.deviceSynchronize()
         libc.fflush(None)
 
+    def flush_at_exit(self) -> None:
+        """CUDA drops what kernels have printed since the last wait, if the process just ends."""
+        atexit.unregister(self._flush)
+        atexit.register(self._flush)
+
     def compile(self, generated: Generated) -> bytes:
         return self._nvrtc.compile(generated.code, generated.flags)
 
@@ -175,9 +184,7 @@ class GpuDevice(Device):
         return pointer.ptr, pointer
 
     def copy(self, to: int, source: int, nbytes: int) -> None:
-        if nbytes:
-            kind = self._runtime.memcpyDefault
-            self._runtime.memcpyAsync(to, source, nbytes, kind, self.stream().ptr)
+        transfers.copy(self.cupy.cuda, to, source, nbytes)
 
     def stream(self) -> Any:
         return self.cupy.cuda.get_current_stream(self.gpu)
@@ -201,6 +208,10 @@ class GpuDevice(Device):
         except cuda.memory.OutOfMemoryError as error:
             raise _explain(_OUT_OF_MEMORY, str(error)) from error
 
+    def _flush(self) -> None:
+        with suppress(LaunchError):  # a fault has been reported, or this is a forked child
+            self.synchronize()
+
     def _order(self, earlier: int | None, later: int | None) -> None:
         event = self.cupy.cuda.Event(disable_timing=True)
         self._runtime.eventRecord(event.ptr, earlier)
@@ -210,6 +221,8 @@ class GpuDevice(Device):
 class GpuEntry(Entry):
     def __init__(self, device: GpuDevice, module: Any, signature: Signature) -> None:
         self._device, self._driver = device, device.cupy.cuda.driver
+        if signature.prints:
+            device.flush_at_exit()
         with device.current():
             self._function = module.get_function(signature.symbol)  # keeps the module loaded
             self._static_bytes = self._attribute("SHARED_SIZE_BYTES")
@@ -245,12 +258,18 @@ class GpuEntry(Entry):
             extra = [grid.range_argument(extent), *bins] if signature.takes_range else []
             return self._submitter(grid, shared, sizes, extra)
 
-        def submit_all(block: bytes) -> None:
-            for grid in grids(extent):
-                submitter(grid)(block)
+        if whole := self._whole_grid(extent, shared):
+            return Launcher(submitter(whole), offsets)
+        first = [submitter(grid) for grid in islice(grids(extent), _GRIDS_KEPT)]
 
-        whole = self._whole_grid(extent, shared)
-        return Launcher(submitter(whole) if whole else submit_all, offsets)
+        def submit_all(block: bytes) -> None:
+            for submit in first:
+                submit(block)
+            if len(first) == _GRIDS_KEPT:
+                for grid in islice(grids(extent), _GRIDS_KEPT, None):
+                    submitter(grid)(block)
+
+        return Launcher(submit_all, offsets)
 
     def _whole_grid(self, extent: Extent, shared: int) -> Grid | None:
         """The one grid that runs the range, if one can."""

@@ -35,6 +35,8 @@ CHANNELS = {
     "BGRA": 4,
     "ARGB": 4,
     "ABGR": 4,
+    "sRGBA": 4,
+    "sBGRA": 4,
     "RGB": 1,  # packed into one number
 }
 """The length of an array's last axis, for each order."""
@@ -152,6 +154,8 @@ def _channel_order(name: str | None, channels: int, channel_type: str) -> str:
     _require_one_of("an image's order", name, CHANNELS)
     if packed != (name == "RGB"):
         raise LaunchError(f"the order RGB goes with {', '.join(_PACKED)}, and only with those")
+    if name.startswith("s") and channel_type != "UNORM_INT8":
+        raise LaunchError(f"the order {name} goes only with UNORM_INT8")
     if CHANNELS[name] != channels:
         raise LaunchError(f"the order {name} needs a last axis of {CHANNELS[name]}, not {channels}")
     return name

@@ -36,6 +36,22 @@ class Memory:
     stream: int | None = None  # the stream that uses it, unless that is CuPy's current one
 
 
+class Borrowed:
+    """An array that is valid only until it is given back, as a mapped OpenGL buffer is."""
+
+    def __init__(self, array: Any, *, writable: bool) -> None:
+        self._array, self.writable = array, writable
+
+    @property
+    def array(self) -> Any:
+        if self._array is None:
+            raise LaunchError("it was released at the end of its `with` block; acquire it again")
+        return self._array
+
+    def give_back(self) -> None:
+        self._array = None
+
+
 def memory_of(array: Any) -> Memory:
     """Raises `LaunchError` for anything but a C-contiguous array."""
     if isinstance(array, np.ndarray):
@@ -43,6 +59,10 @@ def memory_of(array: Any) -> Memory:
         _require_contiguous(flags.c_contiguous)
         address = array.ctypes.data
         return Memory(address, array.nbytes, array.shape, array.dtype, flags.writeable, None, array)
+    if isinstance(array, Borrowed):
+        memory = memory_of(array.array)
+        memory.writable &= array.writable
+        return memory
     cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
     if cupy and isinstance(array, cupy.ndarray):
         _require_contiguous(array.flags.c_contiguous)

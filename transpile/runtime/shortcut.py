@@ -12,7 +12,7 @@ For `saxpy(float a, global const float *x, global float *y)` on the CPU, it writ
     if not (type(a1) is Array and a1.dtype == dtype1 and a1.flags.c_contiguous): return False
     p1 = a1.ctypes.data
     ...
-    if (p1 >= e2 or p2 >= e1) is not True: return False
+    if not ((not -n1 < p1 - p2 < n2) is True): return False
     block = pack(a0, p1, p2)
 """
 
@@ -35,6 +35,7 @@ from .device import Argument, Buffer, Launcher, NativeArrays
 from .image import Image, Sampler
 from .staging import disjoint
 from .values import CODES, LocalMemory, encode
+from .variants import SHORT_BUFFER
 
 Shortcut = Callable[[Sequence[Any]], bool]
 
@@ -92,7 +93,10 @@ class _Writer:
         if parameter.writes and native.writable:
             self._require(native.writable.format(a=a))
         if parameter.atomic:
-            self._require(f"{a}.nbytes == {buffer.memory.nbytes}")
+            self._require(f"(n{k} := {a}.nbytes) == {buffer.memory.nbytes}")
+        else:
+            side = "<=" if buffer.memory.nbytes <= SHORT_BUFFER else ">"
+            self._require(f"(n{k} := {a}.nbytes) {side} {SHORT_BUFFER}")
         if isinstance(parameter.type, Pointer) and holds_triples(parameter.type):
             self._require(f"{a}.shape == {buffer.memory.shape}")
         self.lines.append(f"p{k} = {native.address.format(a=a)}")
@@ -125,8 +129,7 @@ class _Writer:
             if buffers[j].parameter.writes or buffers[k].parameter.writes
         ]
         if pairs:
-            self.lines += [f"e{k} = p{k} + a{k}.nbytes" for k in buffers]
-            apart = " and ".join(f"(p{j} >= e{k} or p{k} >= e{j})" for j, k in pairs)
+            apart = " and ".join(f"not -n{j} < p{j} - p{k} < n{k}" for j, k in pairs)
             self._require(f"({apart}) is {disjoint(list(buffers.values()))}")
 
     def finish(self, launcher: Launcher) -> Shortcut:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from math import prod
 from typing import Any
 
@@ -15,7 +15,8 @@ from .image import Image, Sampler
 from .staging import disjoint
 
 MOST_GROUP_SIZES = 4  # that one kernel is specialised on
-MOST_VARIANTS = 8  # of one kernel, before the general one serves all else
+MOST_VARIANTS = 8  # of one kernel, before those that exist and the general one serve all else
+SHORT_BUFFER = 1 << 30  # bytes; see `Variant.short_buffers`
 ITEMS_PER_THREAD = 4
 WAVES = 4  # how many times the blocks must still fill the GPU, if each is to do more
 SMALL_LAUNCH = 1 << 16  # work-items; below this, a group size of our choice is not worth a compile
@@ -52,6 +53,7 @@ def promises(
         ranged=ranged,
         small_ids=items < 2**31 and max(map(int.__add__, extent.size, extent.offset)) < 2**31,
         disjoint=disjoint(list(buffers.values())),
+        short_buffers=all(buffer.memory.nbytes <= SHORT_BUFFER for buffer in buffers.values()),
         small_buffers=small_buffers,
         formats=tuple((k, *v.format) for k, v in enumerate(values) if isinstance(v, Image)),
         samplers=tuple((k, v.bits) for k, v in enumerate(values) if isinstance(v, Sampler)),
@@ -69,4 +71,13 @@ def within_bounds(wanted: Variant, built: Collection[Variant]) -> Variant:
         wanted = replace(wanted, local_size=None)
     if wanted in built or len(built) < MOST_VARIANTS:
         return wanted
-    return Variant(wanted.kernel)
+    general = Variant(wanted.kernel)
+    usable = [general]
+    for variant in built:
+        if all(getattr(variant, name) == getattr(wanted, name) for name in _promised(variant)):
+            usable.append(variant)
+    return max(usable, key=lambda variant: len(_promised(variant)))
+
+
+def _promised(variant: Variant) -> list[str]:
+    return [f.name for f in fields(variant) if getattr(variant, f.name) != f.default]
