@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,3 +12,6 @@ class Style:
     prefix: str = ""  # before the symbol of every kernel
     helpers: str = ""  # a header to include in place of the helpers
     launchers: bool = False  # each kernel can also be launched over any `cl_range`
+    shared_headers: Mapping[str, str] = field(default_factory=dict)
+    """By real path, the source's headers that may become files of their own, and those files."""
+    output: str = ""  # the generated file, as a POSIX path under the same folder as those

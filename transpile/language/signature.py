@@ -46,3 +46,4 @@ class Generated:
     kernels: dict[str, Signature]
     flags: tuple[str, ...] = ()  # for the target's compiler, to match the build options
     helpers: tuple[tuple[str, str], ...] = ()  # name and code of each include and helper, in order
+    includes: tuple[tuple[str, str], ...] = ()  # real path and code of each shared header
