@@ -45,13 +45,20 @@ def translate(
 
 
 def analyse(
-    source: str | Path, options: str | Sequence[str] = "", filename: str | None = None
+    source: str | Path | Sequence[Path],
+    options: str | Sequence[str] = "",
+    filename: str | None = None,
+    *,
+    files: Mapping[str, bytes] | None = None,
 ) -> Program:
-    """The checked program, with every warning. Raises `CompileError`."""
+    """The checked program, with every warning. Raises `CompileError`.
+
+    Several paths are one program. `files` stands in for the file system.
+    """
     from .analysis.hazards import warn_of_hazards
 
     with frontend.deep_recursion():
-        program = frontend.check(source, options, filename)
+        program = frontend.check(source, options, filename, files=files)
         warn_of_hazards(program)
     return program
 

@@ -37,6 +37,10 @@ class Pointers:
                 self._note(node, function)
         self._solve()
 
+    @property
+    def escaped(self) -> Roots:
+        return self._held.get(None, _NOTHING)
+
     def targets(self, pointer: tree.Expr) -> Roots:
         """The roots that the value of a pointer or an image may refer to."""
         match pointer:

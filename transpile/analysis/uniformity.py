@@ -66,6 +66,12 @@ def addressed(node: t.Node) -> t.Variable | None:
     return None
 
 
+def _acts(node: t.Node) -> bool:
+    if isinstance(node, t.BuiltinCall):
+        return bool(node.overload.row.traits & Trait.SUB_GROUP)
+    return isinstance(node, t.Assign | t.Step | t.Call)
+
+
 @dataclass(eq=False, slots=True)
 class _Stretch:
     start: int
@@ -110,6 +116,13 @@ class Uniformity:
     def diverges(self, jump: t.Stmt) -> bool:
         """Whether some work-items may take this jump while others reach what it skips."""
         return self._tangled or jump in self._jumps
+
+    def is_reached_by_all(self, expr: t.Expr) -> bool:
+        """Whether every work-item of the group evaluates it, whenever one does."""
+        if self._tangled or expr not in self._place:
+            return False
+        at = self._place[expr][0]
+        return not any(stretch.start <= at < stretch.end for stretch in self._diverging)
 
     def _varies(self, node: t.Node) -> bool:
         match node:
@@ -197,7 +210,7 @@ class Uniformity:
             self._find_stretches(child, loop, exit_)
 
     def _add_condition(self, condition: t.Expr, arm: t.Node) -> None:
-        if isinstance(arm, t.Stmt) or any(isinstance(n, t.Assign | t.Step) for n in walk(arm)):
+        if isinstance(arm, t.Stmt) or any(map(_acts, walk(arm))):
             self._stretches.append(_Stretch(*self._place[arm], condition))
 
     def _add_jump(self, jump: t.Stmt, target: int) -> None:
@@ -223,7 +236,9 @@ class Uniformity:
         for variable, write, at in self._writes:
             if variable not in self.varying and (
                 not self.is_uniform(write)
-                or any(s.start <= at < s.end and self._outlives(variable, s) for s in self._diverging)
+                or any(
+                    s.start <= at < s.end and self._outlives(variable, s) for s in self._diverging
+                )
             ):
                 self.varying.add(variable)
         return before != (len(self.varying), len(self._diverging))

@@ -1,0 +1,73 @@
+"""The CUDA target: C++ that nvcc and NVRTC both compile, with no flag and no include path."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..emit.document import assemble
+from ..emit.style import Style
+from ..language import tree
+from ..language.options import Options
+from ..language.signature import Generated
+from ..language.source import Token
+from ..language.variant import Variant
+from .atomics import describe_atomic
+from .entries import launch_advice
+from .printer import CudaPrinter
+from .tuning import Tuning
+
+
+@dataclass(frozen=True, slots=True)
+class AtomicNote:
+    name: str
+    token: Token
+    mapping: str
+
+
+@dataclass(frozen=True, slots=True)
+class KernelNotes:
+    launch: str
+    atomics: list[AtomicNote]
+
+
+def generate(program: tree.Program, variant: Variant | None, style: Style) -> Generated:
+    printer = CudaPrinter(program, variant, style)
+    flags = compiler_flags(program.options)
+    code, helpers = assemble(printer, printer.items(), style, ["nvcc", "-c", *flags])
+    signatures = map(printer.entries.signature, printer.plan.kernels.values())
+    return Generated(code, {kernel.name: kernel for kernel in signatures}, flags, helpers)
+
+
+def compiler_flags(options: Options) -> tuple[str, ...]:
+    """Never `--use_fast_math`: it would also change what the helpers call."""
+    flags = []
+    if options.optimize and not options.correctly_rounded_divide_sqrt:
+        flags += ["--prec-div=false", "--prec-sqrt=false"]  # within OpenCL's 2.5 and 3 ulp
+    if not options.optimize:
+        flags.append("--fmad=false")
+    if options.denorms_are_zero:
+        flags.append("--ftz=true")
+    if options.max_registers:
+        flags.append(f"--maxrregcount={options.max_registers}")
+    return tuple(flags)
+
+
+def describe(program: tree.Program, style: Style) -> dict[str, KernelNotes]:
+    """How each kernel of the file is launched, and what became of its atomics."""
+    printer, found = CudaPrinter(program, None, style), {}
+    for function, kernel in printer.plan.kernels.items():
+        atomics = [
+            AtomicNote(
+                call.overload.name,
+                program.tokens[call.span[0]],
+                describe_atomic(call, printer.plan.tunings.get(call, Tuning()), printer.library),
+            )
+            for access in kernel.accesses.all
+            if access.atomic and isinstance(call := access.node, tree.BuiltinCall) and call.span
+        ]
+        advice = [
+            "<<<grid, block>>>, a block for each work-group.",
+            *launch_advice(kernel.signature),
+        ]
+        found[function.name] = KernelNotes(" ".join(advice), atomics)
+    return found

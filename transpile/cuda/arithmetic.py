@@ -10,12 +10,15 @@ from ..emit.expressions import is_half
 from ..emit.printed import Printed
 from ..language import tree
 from ..language.folding import fold
-from ..language.types import Pointer, Scalar, Type, Vector, Void
+from ..language.types import Pointer, Scalar, Type, Vector, Void, is_integer
 from ..language.walk import without_parens
 from .expressions import is_volatile_object
+from .geometry import fits_32_bits
 
 if TYPE_CHECKING:
     from ..emit.printer import Printer
+
+_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 
 
 class CudaArithmetic(Arithmetic):
@@ -31,7 +34,12 @@ class CudaArithmetic(Arithmetic):
                 else self.expressions.value(side)
                 for side in (node.left, node.right)
             ]
-            return self.expressions.cast(node.type, printed.infix(operands[0], node.op, operands[1]))
+            return self.expressions.cast(
+                node.type, printed.infix(operands[0], node.op, operands[1])
+            )
+        if node.op in _COMPARISONS and _compares_in_32_bits(node):
+            left, right = map(self.printer.expressions.assigned, (node.left, node.right))
+            return printed.infix(left, node.op, right)
         return super().binary(node)
 
     def step(self, node: tree.Step) -> Printed:
@@ -46,7 +54,9 @@ class CudaArithmetic(Arithmetic):
             value = self._unwidened(node.value)
             right = value.type.unqualified()
             self._operator(tree.Binary(node.op, node.target, value, type=target), target, right)
-            self.library.use("operators.compound", node.op, target, right, name=f"operator{node.op}=")
+            self.library.use(
+                "operators.compound", node.op, target, right, name=f"operator{node.op}="
+            )
             place = self.expressions.address_operand(node.target)
             return printed.assignment(place, node.op, self.expressions.assigned(value))
         return super().assign(node)
@@ -135,6 +145,21 @@ class CudaArithmetic(Arithmetic):
             assert isinstance(expr.type, Vector)
             return rewrites.converted(expr.operand, expr.type.element, expr.mode)
         return expr
+
+
+def _compares_in_32_bits(node: tree.Binary) -> bool:
+    """`threadIdx.x < n` needs no cast: a negative `int` is above every id at either width."""
+    sides = (node.left, node.right)
+    return any(map(fits_32_bits, sides)) and all(
+        fits_32_bits(side)
+        or (
+            isinstance(side, tree.Cast)
+            and side.implicit
+            and is_integer(side.operand.type)
+            and side.operand.type.size <= 4
+        )
+        for side in sides
+    )
 
 
 def _is_void_pointer(expr: tree.Expr) -> bool:

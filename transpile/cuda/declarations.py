@@ -141,7 +141,9 @@ class CudaDeclarations(Declarations):
         depth = _depth(type_) - _depth(node.base)
         _, text = self.derive(type_, name, depth=depth, restrict=restrict)
         self._as_written = False
-        text += attributes(packed=isinstance(symbol, Field) and symbol.packed, aligned=symbol.aligned)
+        text += attributes(
+            packed=isinstance(symbol, Field) and symbol.packed, aligned=symbol.aligned
+        )
         static = isinstance(symbol, tree.Variable) and symbol.static
         if value:
             text += f" = {self.printer.initializers.initializer(value, static=static)}"
@@ -169,7 +171,9 @@ class CudaDeclarations(Declarations):
                 own = own.target if isinstance(own, Pointer) else _element(own)
             base = base.qualified(space=own.space) if own.space == Space.CONSTANT else base
         if isinstance(first, tree.Variable) and first.synthetic and not first.static:
-            if isinstance(_leaf(base), Struct) and not isinstance(group[0].initializer, tree.InitList):
+            if isinstance(_leaf(base), Struct) and not isinstance(
+                group[0].initializer, tree.InitList
+            ):
                 return ["auto"]
         *qualifiers, name = self.specifiers(base) if not definition else [*_qualifiers(base), ""]
         if all(self.printer.symbols.may_be_size_t(d.symbol) for d in group):
@@ -230,7 +234,10 @@ class CudaDeclarations(Declarations):
         assert isinstance(variable, tree.Variable)
         name, type_ = self.namer.of(variable), variable.type
         if special == "dynamic":
-            memory, offset = self.library.use("types.local_memory"), printer.plan.dynamic_offsets[variable]
+            memory, offset = (
+                self.library.use("types.local_memory"),
+                printer.plan.dynamic_offsets[variable],
+            )
             return f"auto &{name} = *({self.type_name(Pointer(type_))})({memory} + {offset});"
         assert value
         if special == "bytes":
@@ -241,8 +248,12 @@ class CudaDeclarations(Declarations):
             self._as_bytes.add(variable)
             words = " ".join([*storage, *["const"] * is_read_only(type_), "unsigned char"])
             aligned = attributes(aligned=max(type_.alignment, variable.aligned or 1))
-            return f"{words} {name}[]{aligned} = {printer.initializers.join(list(map(str, image)))};"
-        lines = [f"{self.declare(without_const(type_), name)}{attributes(aligned=variable.aligned)};"]
+            return (
+                f"{words} {name}[]{aligned} = {printer.initializers.join(list(map(str, image)))};"
+            )
+        lines = [
+            f"{self.declare(without_const(type_), name)}{attributes(aligned=variable.aligned)};"
+        ]
         if isinstance(value, tree.InitList) or isinstance(type_, Array):
             lines.append(f"{self.library.use('operators.clear')}({name});")
             value = without_spans(value)
@@ -324,7 +335,9 @@ def _depth(type_: Type) -> int:
 
 
 def _declared(node: tree.Declaration) -> list[tree.Symbol]:
-    found: list[tree.Symbol] = [d.symbol for d in node.declarators if not isinstance(d.symbol, Field)]
+    found: list[tree.Symbol] = [
+        d.symbol for d in node.declarators if not isinstance(d.symbol, Field)
+    ]
     if isinstance(node.definition, tree.EnumDefinition):
         found += [item.enumerator for item in node.definition.enumerators]
     elif node.definition:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..analysis.calls import discarded
-from ..emit.rewrites import converted
 from ..emit.marks import spanned
+from ..emit.rewrites import converted
 from ..emit.statements import Statements
 from ..language import tree
 from ..language.folding import fold
@@ -64,7 +64,9 @@ class CudaStatements(Statements):
         for case in cases(node.body):
             if case.value and case.last and len(self._range(case.value, case.last)) > _MOST_LABELS:
                 helper = self.printer.library.use("operators.first_of_range", node.value.type)
-                first, last = (self.expressions.constant(end).text for end in (case.value, case.last))
+                first, last = (
+                    self.expressions.constant(end).text for end in (case.value, case.last)
+                )
                 value = f"{helper}({value}, {first}, {last})"
         return f"switch ({value}){self.body(node.body)}"
 
@@ -133,5 +135,7 @@ class CudaStatements(Statements):
 
 def jumping(value: tree.Expr) -> tree.StatementExpr | None:
     """The statement expression that a value is, if a statement jumps out of it."""
-    inner = without_parens(value.operand if isinstance(value, tree.Cast) and value.implicit else value)
+    inner = without_parens(
+        value.operand if isinstance(value, tree.Cast) and value.implicit else value
+    )
     return inner if isinstance(inner, tree.StatementExpr) and leaves(inner.body) else None

@@ -51,5 +51,7 @@ class Symbols:
         """`size_t` is not `unsigned long long` in C++, so nothing may point to one."""
         if isinstance(symbol, tree.Typedef | Field) or symbol in self._exact:
             return False
-        type_ = symbol.result if isinstance(symbol, tree.Function) else getattr(symbol, "type", None)
+        type_ = (
+            symbol.result if isinstance(symbol, tree.Function) else getattr(symbol, "type", None)
+        )
         return not isinstance(type_, Pointer | Array)

@@ -30,7 +30,8 @@ class Variant:
     resident: bool = False
     """GPU: allows a block to run many groups in turn, to keep atomic bins in shared memory. The
     signature says whether it does; if so it takes a `cl_range`, then the size in bytes of each
-    small buffer as an `unsigned int`, and any one-dimensional grid serves."""
+    small buffer as an `unsigned int`, and any one-dimensional grid serves. It needs those sizes,
+    each rounded up to 16, in dynamic shared memory."""
 
     check: bool = False  # CPU: report bad accesses, divergent barriers and races
 
