@@ -49,11 +49,11 @@ def analyse(
     options: str | Sequence[str] = "",
     filename: str | None = None,
     *,
-    files: Mapping[str, bytes] | None = None,
+    files: dict[str, bytes | None] | None = None,
 ) -> Program:
     """The checked program, with every warning. Raises `CompileError`.
 
-    Several paths are one program. `files` stands in for the file system.
+    Several paths are one program. `files` holds what was read, by path; what it lacks is added.
     """
     from .analysis.hazards import warn_of_hazards
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..emit.document import assemble
 from ..emit.style import Style
@@ -33,9 +33,9 @@ class KernelNotes:
 def generate(program: tree.Program, variant: Variant | None, style: Style) -> Generated:
     printer = CudaPrinter(program, variant, style)
     flags = compiler_flags(program.options)
-    code, helpers = assemble(printer, printer.items(), style, ["nvcc", "-c", *flags])
+    generated = assemble(printer, printer.items(), style, "nvcc -c", flags)
     signatures = map(printer.entries.signature, printer.plan.kernels.values())
-    return Generated(code, {kernel.name: kernel for kernel in signatures}, flags, helpers)
+    return replace(generated, kernels={kernel.name: kernel for kernel in signatures})
 
 
 def compiler_flags(options: Options) -> tuple[str, ...]:

@@ -170,11 +170,10 @@ class CudaDeclarations(Declarations):
             while _depth(own) > _depth(base):
                 own = own.target if isinstance(own, Pointer) else _element(own)
             base = base.qualified(space=own.space) if own.space == Space.CONSTANT else base
-        if isinstance(first, tree.Variable) and first.synthetic and not first.static:
-            if isinstance(_leaf(base), Struct) and not isinstance(
-                group[0].initializer, tree.InitList
-            ):
-                return ["auto"]
+        temporary = isinstance(first, tree.Variable) and first.synthetic and not first.static
+        braced = isinstance(group[0].initializer, tree.InitList)
+        if temporary and isinstance(_leaf(base), Struct) and not braced:
+            return ["auto"]
         *qualifiers, name = self.specifiers(base) if not definition else [*_qualifiers(base), ""]
         if all(self.printer.symbols.may_be_size_t(d.symbol) for d in group):
             name = self.type_name(base.unqualified()) if isinstance(base, Scalar) else name

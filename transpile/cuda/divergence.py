@@ -1,4 +1,4 @@
-"""What the lanes of a warp have in common at a place in a kernel, or in a function that it calls."""
+"""What the lanes of a warp have in common at a place in a kernel or in its functions."""
 
 from __future__ import annotations
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
 
 from ..language.option_parser import as_flags
+from ..language.signature import Generated
 from ..language.source import printable
 from ..language.version import VERSION
 from . import layout
@@ -18,33 +18,32 @@ _WIDTH = 100
 
 
 def assemble(
-    printer: Printer, items: list[str], style: Style, command: Sequence[str]
-) -> tuple[str, tuple[tuple[str, str], ...]]:
-    """The code, and `Generated.helpers`. `command` is what compiles the file."""
+    printer: Printer, items: list[str], style: Style, compiler: str, flags: tuple[str, ...]
+) -> Generated:
+    """All but the kernels' signatures. `compiler` is a command that compiles it, given `flags`."""
     program, library = printer.program, printer.library
     items = printer.finish(items)
+    if printer.variant or not library.dialect.overloads:
+        body = layout.Restored(layout.plain(items, program, line_directives=style.line_directives))
+    else:
+        body = layout.restore(
+            items, program, style, relied_on=printer.relied_on, taken=library.names()
+        )
     if printer.variant:
-        body = layout.plain(items, program, line_directives=style.line_directives)
-        return f"{library.code()}\n\n{body}".lstrip("\n"), ()
-    body = layout.restore(
-        items,
-        program,
-        relied_on=printer.relied_on,
-        taken=library.names(),
-        line_directives=style.line_directives,
-    )
+        return Generated(f"{library.code()}\n\n{body.code}".lstrip("\n"), {}, flags)
     source = shown_path(program.source.main.name)
-    flags = shlex.join(as_flags(program.options, include_dirs=False))
+    options = shlex.join(as_flags(program.options, include_dirs=False))
     heading = [
         f"Translated from {source} by cl2cuda {VERSION}.",
-        *[f"Options: {flags}"] * bool(flags),
-        f"Compile with: {shlex.join(command)}",
+        *[f"Options: {options}"] * bool(options),
+        f"Compile with: {' '.join([compiler, *flags])}",
     ]
     parts = ["\n".join(map(comment, heading))]
     if helpers := code_or_include(library, style):
         banners = [_banner("Helpers"), helpers, _banner(source)]
         parts += [helpers] if style.helpers else banners
-    return "\n\n".join([*parts, body.lstrip("\n")]), listed(library)
+    code = "\n\n".join([*parts, body.code.lstrip("\n")])
+    return Generated(code, {}, flags, listed(library), body.includes)
 
 
 def comment(text: str) -> str:
