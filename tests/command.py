@@ -11,10 +11,19 @@ from pathlib import Path
 
 import pytest
 
+from cl2cuda.analysis.access import signatures
 from cl2cuda.cli import main
+from cl2cuda.porting.launch_file import read_launch_file
+from cl2cuda.porting.plan import make_plan
+from cl2cuda.translation import analyse
 
 SCALE = "kernel void scale(global int *x, int by) { x[get_global_id(0)] *= by; }\n"
 BROKEN = "kernel void k(global int *x) {\n    x[0] = missing;\n}\n"
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @dataclass
@@ -65,6 +74,12 @@ def read(name):
 def listing(folder="."):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return sorted(path.relative_to(folder).as_posix() for path in files)
+
+
+def plan_of(source, launches):
+    """The data and the launches that the text of a launch file gives a program."""
+    write({"k.toml": launches})
+    return make_plan(read_launch_file(Path("k.toml")), signatures(analyse(source)))
 
 
 @cache

@@ -33,7 +33,7 @@ args.by = 10
 
 
 @pytest.fixture(autouse=True)
-def _kernel(_in_an_empty_folder):
+def _kernel(empty_folder):
     write({"k.cl": SCALE, "k.toml": LAUNCHES})
 
 

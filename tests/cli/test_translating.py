@@ -16,7 +16,7 @@ CROSS = "kernel void other(global float4 *v) { v[0] = cross(v[1], v[2]) * dot(v[
 
 
 @pytest.fixture(autouse=True)
-def _kernel(_in_an_empty_folder):
+def _kernel(empty_folder):
     write({"k.cl": SCALE})
 
 

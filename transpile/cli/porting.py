@@ -85,12 +85,11 @@ def port(
       cl2cuda port src -o cuda --prefix '{name}_' --helpers helpers.cuh
     """
     from ..porting import tree
-    from ..porting.outputs import check_prefix
-    from ..porting.project import read_project
+    from ..porting.project import check_pattern, read_project
     from ..porting.survey import Settings
 
     with as_usage():
-        check_prefix(prefix.replace("{name}", "a").replace("{path}", "a"))
+        check_pattern(prefix)
     if helpers:  # `cuda/helpers.cuh` and `helpers.cuh` both mean the file in `cuda`
         inside = helpers.is_absolute() or helpers.is_relative_to(output)
         helpers = Path(os.path.relpath(helpers if inside else output / helpers, output))

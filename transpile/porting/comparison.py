@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .contents import Values, leaves
+from .launch_file import COMPARISONS
 from .plan import Data
 from .tables import Table
 
@@ -29,7 +30,7 @@ class Tolerance:
 
     def over(self, table: Table) -> Tolerance:
         """This tolerance, with the table's values where it has none."""
-        rtol, atol = (_bound(table, key) for key in ("rtol", "atol"))
+        rtol, atol = table.amount("rtol"), table.amount("atol")
         return Tolerance(
             rtol if self.rtol is None else self.rtol, atol if self.atol is None else self.atol
         )
@@ -53,7 +54,7 @@ class Comparison:
 
 
 def compare(expected: Data, found: Data, tolerance: Tolerance) -> Comparison:
-    method = expected.table.choice("compare", ("position", "sorted", "none")) or "position"
+    method = expected.table.choice("compare", COMPARISONS) or "position"
     result = Comparison(expected.name, method)
     if method == "none":
         return result
@@ -101,12 +102,3 @@ def _float_errors(want: Values, got: Values, tolerance: Tolerance) -> tuple[Valu
         error = np.where(finite, np.abs(want - got), 0.0)
         same = (want == got) | (np.isnan(want) & np.isnan(got))
         return ~same & ~(finite & (error <= atol + rtol * np.abs(want))), error
-
-
-def _bound(table: Table, key: str) -> float | None:
-    if key not in table:
-        return None
-    value = table.entries[key]
-    if type(value) not in (int, float) or not 0 <= value < 1e308:
-        raise table.error(f"expected a number that is not negative, not {value!r}", key)
-    return float(value)

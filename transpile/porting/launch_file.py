@@ -19,6 +19,7 @@ from .tables import Table, read_table, suggestion
 
 NULL = "NULL"
 CONTENTS = ("fill", "values", "range", "random", "file", "fields")
+COMPARISONS = ("position", "sorted", "none")
 _SHARED_KEYS = (*CONTENTS, "seed", "compare", "rtol", "atol")
 BUFFER_KEYS = ("count", "shape", "type", *_SHARED_KEYS)
 IMAGE_KEYS = ("size", "order", "dtype", *_SHARED_KEYS)
@@ -50,7 +51,9 @@ class LaunchFile:
 def read_launch_file(path: Path, sources: Sequence[Path] = ()) -> LaunchFile:
     """Reads one. It launches the program that it names, or the .cl file of its own name."""
     top = read_table(path)
-    top.allow("version", "sources", "options", "buffers", "images", "launch", "rtol", "atol")
+    check_keys(
+        top, ("version", "sources", "options", "buffers", "images", "launch", "rtol", "atol")
+    )
     named = [top.folder / name for name in top.strings("sources")]
     if not named or any(s.resolve() not in {n.resolve() for n in named} for s in sources):
         named = list(sources) or [path.with_suffix(".cl")]
@@ -97,6 +100,14 @@ def with_argument(file: LaunchFile, name: str, value: object) -> LaunchFile:
             launch = replace(launch, arguments=arguments)
         launches.append(launch)
     return replace(file, launches=tuple(launches))
+
+
+def check_keys(table: Table, keys: Sequence[str]) -> None:
+    """Refuses an unknown key, and a bad value of those that only a comparison would read."""
+    table.allow(*keys)
+    table.choice("compare", COMPARISONS)
+    table.amount("rtol")
+    table.amount("atol")
 
 
 def as_contents(value: object) -> object:
@@ -146,7 +157,7 @@ def _named(section: Table, keys: Sequence[str]) -> dict[str, Table]:
     for name, table in tables.items():
         if name == NULL or not re.fullmatch(r"\w[\w-]*", name):
             raise section.error(f"'{name}' cannot be a name; use letters, digits, _ and -")
-        table.allow(*keys)
+        check_keys(table, keys)
     return tables
 
 

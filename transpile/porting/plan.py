@@ -18,7 +18,7 @@ from ..runtime.image import AXES, CHANNELS, STORAGE, Sampler
 from ..runtime.values import LocalMemory
 from . import contents
 from .contents import Values
-from .launch_file import BUFFER_KEYS, IMAGE_KEYS, NULL, Launch, LaunchFile, as_contents
+from .launch_file import BUFFER_KEYS, IMAGE_KEYS, NULL, Launch, LaunchFile, as_contents, check_keys
 from .pictures import read_picture
 from .tables import Table, suggestion
 
@@ -184,7 +184,7 @@ def _fits(held: Type, pointer: Pointer) -> bool:
 
 
 def _buffer(name: str, element: Type, table: Table) -> Data:
-    table.allow(*BUFFER_KEYS)
+    check_keys(table, BUFFER_KEYS)
     if stated := table.choice("type", [*types.SCALARS, *types.VECTORS]):
         element = types.NAMED[stated]
     if isinstance(element, Struct) and not element.size:
@@ -209,7 +209,7 @@ def _filled(name: str, element: Type, shape: tuple[int, ...], table: Table) -> V
 
 
 def _image(name: str, kind: str, table: Table) -> Data:
-    table.allow(*IMAGE_KEYS)
+    check_keys(table, IMAGE_KEYS)
     axes = AXES[kind]
     size = table.sizes("size")
     order, dtype = table.choice("order", CHANNELS), table.choice("dtype", STORAGE)

@@ -68,7 +68,7 @@ def read_project(
         matching = [p for p in patterns.entries if _matches(root, job.sources[-1], p)]
         tables = [top, *map(patterns.table, matching), own]
         words = [word for table in tables for word in table.options()]
-        prefixes = [prefix, *(table.need("prefix", str) for table in tables if "prefix" in table)]
+        prefixes = [prefix, *(_stated_prefix(table) for table in tables if "prefix" in table)]
         if job.stem in jobs:
             both = f"{jobs[job.stem].sources[-1]} and {job.sources[-1]} would have one output"
             raise top.error(f"{both}; give one a [[program]] with an 'output' of its own")
@@ -111,6 +111,20 @@ def _stated(root: Path, table: Table) -> Job:
     return Job(sources, (), stem, stated=True)
 
 
+def check_pattern(prefix: str) -> str:
+    """A prefix, once it is known to start a name whatever `{name}` and `{path}` stand for."""
+    check_prefix(prefix.replace("{name}", "name").replace("{path}", "path"))
+    return prefix
+
+
+def _stated_prefix(table: Table) -> str:
+    prefix = table.need("prefix", str)
+    try:
+        return check_pattern(prefix)
+    except Error as error:
+        raise table.error(str(error), "prefix") from None
+
+
 def _prefix(pattern: str, job: Job) -> str:
     """`{name}` stands for the output's name, and `{path}` for that with its folders."""
     for key, text in ("{name}", Path(job.stem).name), ("{path}", job.stem):
@@ -118,4 +132,4 @@ def _prefix(pattern: str, job: Job) -> str:
         if pattern.startswith(key) and not word[0].isalpha():
             word = "k" + word
         pattern = pattern.replace(key, word)
-    return check_prefix(pattern)
+    return pattern

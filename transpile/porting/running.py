@@ -43,7 +43,8 @@ class Outcome:
 def run(file: LaunchFile, device: str, *, check: bool = False, mute: bool = False) -> Outcome:
     """With `check`, faults in the kernels are looked for. `mute` drops what they print."""
     hint = "`cl2cuda run --check` finds the line of an access outside a buffer"
-    return isolated(partial(_run, file, device, check), f"the kernel crashed; {hint}", mute=mute)
+    work = partial(run_here, file, device, check=check)
+    return isolated(work, f"the kernel crashed; {hint}", mute=mute)
 
 
 def isolated(work: Callable[[], Outcome], on_crash: str, *, mute: bool) -> Outcome:
@@ -62,7 +63,8 @@ def _start(mute: bool) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
-def _run(file: LaunchFile, device_name: str, check: bool) -> Outcome:
+def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outcome:
+    """Runs in this process."""
     started = time.perf_counter()
     program = build(file.sources, file.options, device_name, check=check)
     build_seconds = time.perf_counter() - started

@@ -78,6 +78,14 @@ class Table:
             raise self.error(f"must be at least {least}, not {value}", key)
         return value
 
+    def amount(self, key: str) -> float | None:
+        if key not in self:
+            return None
+        value = self.entries[key]
+        if type(value) not in (int, float) or not 0 <= value < 1e308:
+            raise self.error(f"expected a number that is not negative, not {value!r}", key)
+        return float(value)
+
     def sizes(self, key: str, least: int = 1, most: int = 3) -> tuple[int, ...] | None:
         """One whole number, or a list of up to `most`."""
         if key not in self:

@@ -1,0 +1,53 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from cl2cuda import Error
+from cl2cuda.porting.project import read_project
+from command import write
+
+
+def jobs(text, options=(), prefix=""):
+    names = ["a.cl", "3d/b.cl", "old/c.cl", ".git/d.cl", "main.c"]
+    write({f"src/{name}": "" for name in names} | {"src/cl2cuda.toml": text})
+    return {job.stem: job for job in read_project(Path("src"), options, prefix).jobs}
+
+
+def test_options_add_up_from_the_general_to_the_command_line():
+    found = jobs(
+        'options = "-DALL -I inc"\nexclude = ["old"]\nfiles."3d/*".options = ["-DB"]', ["-DLAST"]
+    )
+    assert list(found) == ["3d/b", "a"]
+    assert found["3d/b"].options == ("-DALL", "-I", "src/inc", "-DB", "-DLAST", "-I", "src")
+    assert "-DB" not in found["a"].options
+
+
+def test_files_that_a_program_joins_are_not_programs_themselves():
+    found = jobs('[[program]]\nsources = ["old/c.cl", "a.cl"]\noutput = "both.cu"')
+    assert list(found) == ["3d/b", "both"]
+    assert found["both"].sources == (Path("src/old/c.cl"), Path("src/a.cl"))
+
+
+def test_a_prefix_is_made_from_the_outputs_name():
+    found = jobs('files."a.cl".prefix = "own_"\nfiles.old.prefix = "{name}_"', prefix="{path}_")
+    assert [job.prefix for job in found.values()] == ["k3d_b_", "own_", "c_"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('option = "-w"', "did you mean 'options'"),
+        ('files."a.cl".option = "-w"', "did you mean 'options'"),
+        ('files."z.cl".options = "-w"', "'z.cl' matches no program"),
+        ('prefix = "a-"', "cannot start a name"),
+        ("[[program]]\noptions = '-w'", "'sources' must name"),
+        ('[[program]]\nsources = "a.cl"\n' * 2, "would have one output"),
+        ('[[program]]\nsources = "a.cl"\noutput = "x/../../y"', "outside the output folder"),
+        ('[[program]]\nsources = "a.cl"\noutput = "/y"', "outside the output folder"),
+        ("version = 2", "format version 2"),
+    ],
+)
+def test_a_fault_names_the_project_file(text, message):
+    with pytest.raises(Error, match=rf"src/cl2cuda\.toml: .*{re.escape(message)}"):
+        jobs(text)

@@ -1,0 +1,186 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from command import BROKEN, SCALE, cl2cuda, fail, listing, read, succeed, write
+
+COMMON = """#pragma once
+// Shared by all.
+#ifndef REAL
+#define REAL float
+#endif
+REAL length_of(REAL x) { return sqrt(x); }
+float area(float4 a, float4 b) { return dot(a, b); }
+"""
+REPORTS = [".cl2cuda-written.json", "report.html", "report.json"]
+
+
+def user(name, header="common.h"):
+    body = "x->x = length_of(area(x[1], x[2]));"
+    return f'#include "{header}"\nkernel void {name}(global float4 *x) {{ {body} }}\n'
+
+
+def port(options=""):
+    """The exit status, and the report on each file by its last source."""
+    done = cl2cuda(f"port src -o out --json -j 1 {options}")
+    files = json.loads(done.out)["files"]
+    return done.status, {"".join(f["sources"][-1:]).removeprefix("src/"): f for f in files}
+
+
+def statuses(options=""):
+    status, files = port(options)
+    return status, {name: file["status"] for name, file in files.items()}
+
+
+@pytest.fixture
+def tree():
+    write({"src/common.h": COMMON, "src/a.cl": user("a"), "src/deep/b.cl": user("b")})
+
+
+def test_the_structure_is_kept_and_a_shared_header_is_written_once(tree):
+    assert "3 files, 2 kernels: 2 translated, 1 header." in succeed("port src -o out -j 2")
+    assert listing("out") == sorted(["a.cu", "common.cuh", "deep/b.cu", *REPORTS])
+    assert '#include "common.cuh"' in read("out/a.cu")
+    assert '#include "../common.cuh"' in read("out/deep/b.cu")
+    assert "Shared by all" in read("out/common.cuh") and "sqrtf(" in read("out/common.cuh")
+    assert "sqrt" not in read("out/a.cu") + read("out/deep/b.cu")
+
+
+def test_a_program_in_which_a_header_means_something_else_keeps_its_own_copy(tree):
+    write({"src/A.cl": user("wide"), "src/cl2cuda.toml": 'files."A.cl".options = "-DREAL=double"'})
+    _, files = port()
+    assert files["common.h"]["notes"] == ["shared by 2 programs"]
+    assert "own copy of common.h" in files["A.cl"]["notes"][0]
+    assert "common.cuh" not in read("out/A.cu") and "sqrt(x)" in read("out/A.cu")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("helpers", ["", "--helpers lib/helpers.h"])
+@pytest.mark.parametrize(
+    ("target", "compiler"),
+    [
+        ("cuda", "nvcc -Xcompiler -fPIC -Werror all-warnings"),
+        ("c", "cc -fPIC -fopenmp -Wall -Werror"),
+    ],
+)
+def test_the_outputs_link_into_one_library(tree, target, compiler, helpers):
+    if not shutil.which(compiler.split()[0]):
+        pytest.skip(f"{compiler.split()[0]} is not installed")
+    write({"src/deep/b.cl": user("a", "inner.h"), "src/deep/inner.h": '#include "../common.h"\n'})
+    status, files = port(f"--target {target} --prefix '{{name}}_' {helpers}")
+    outputs = [file["output"] for file in files.values() if file["kernels"]]
+    subprocess.run([*compiler.split(), "-shared", "-o", "all.so", *outputs], check=True)
+    assert status == 0 and all(name in Path("all.so").read_bytes() for name in (b"a_a", b"b_a"))
+
+
+def test_all_helpers_go_in_one_header(tree):
+    port("--helpers helpers.cuh")
+    assert read("out/helpers.cuh").count("float dot(") == 1
+    assert '#include "../helpers.cuh"' in read("out/deep/b.cu")
+    assert "float dot(" not in read("out/deep/b.cu")
+    assert "under out" in fail("port src -o out --helpers ../h.cuh", status=2)
+
+
+def test_headers_are_told_from_programs():
+    write(
+        {
+            "src/types.cl": "typedef int T;",
+            "src/part.cl": "kernel void part(global T *x) {}",
+            "src/whole.cl": '#include "types.cl"\n#include "part.cl"\n',
+            "src/unused.cl": "int f(void) { return 1; }",
+        }
+    )
+    headers = dict.fromkeys(["types.cl", "part.cl", "unused.cl"], "header")
+    assert statuses() == (0, {"whole.cl": "translated", **headers})
+    assert [name for name in listing("out") if name.endswith(".cu")] == ["whole.cu"]
+
+
+def test_it_goes_on_past_a_bad_file_whose_earlier_output_stays():
+    write({"src/a.cl": SCALE})
+    port()
+    earlier = read("out/a.cu")
+    write({"src/a.cl": BROKEN, "src/b.cl": b"\0\1\2", "src/c.cl": SCALE})
+    done = cl2cuda("port src -o out")
+    assert done.status == 1 and "src/a.cl:2:12: error: " in done.err and "binary" in done.err
+    assert read("out/a.cu") == earlier and "void scale(" in read("out/c.cu")
+
+
+def test_an_edited_output_is_kept_unless_forced():
+    write({"src/a.cl": SCALE})
+    port()
+    edited = read("out/a.cu") + "// mine\n"
+    write({"out/a.cu": edited})
+    assert statuses() == (0, {"a.cl": "edited"})
+    write({"src/a.cl": SCALE.replace("*=", "+=")})
+    assert statuses() == statuses() == (1, {"a.cl": "conflict"})
+    assert "--force" in fail("port src -o out --quiet")
+    assert read("out/a.cu") == edited
+    assert statuses("--force") == (0, {"a.cl": "translated"})
+    assert "+= by" in read("out/a.cu")
+
+
+def test_an_output_is_written_again_only_if_it_changes():
+    write({"src/a.cl": SCALE})
+    port()
+    os.utime("out/a.cu", (1, 1))
+    port()
+    assert os.stat("out/a.cu").st_mtime == 1
+    write({"src/a.cl": SCALE.replace("*=", "+=")})
+    assert port()[0] == 0 and "+= by" in read("out/a.cu")
+
+
+def test_files_that_it_never_wrote_are_the_users():
+    write({"src/a.cl": SCALE, "out/a.cu": "mine", "other/report.html": "mine"})
+    assert statuses() == (1, {"a.cl": "conflict"})
+    assert "is not from cl2cuda" in fail("port src -o other")
+    assert read("out/a.cu") == read("other/report.html") == "mine"
+
+
+def test_a_source_is_not_written_over_even_by_force():
+    write({"src/a.cl": SCALE, "src/a.c": "int main(void) {}"})
+    assert "a file of the source tree" in fail("port src -o src --target c --force -q")
+    assert read("src/a.c") == "int main(void) {}"
+
+
+def test_clashes_are_reported_until_a_prefix_parts_them():
+    write({"src/a.cl": SCALE, "src/b.cl": SCALE})
+    assert "  scale  a.cu, b.cu\n" in succeed("port src -o out -j 1")
+    assert "clash" not in succeed("port src -o out -j 1 --prefix '{name}_'")
+    assert "void b_scale(" in read("out/b.cu")
+
+
+def test_check_gives_the_same_findings_and_writes_nothing(tree):
+    write({"src/main.c": "\nclFinish(queue);"})
+    before = listing()
+    checked = json.loads(succeed("check src --json -j 1"))
+    assert listing() == before
+    ported = json.loads(succeed("port src -o out --json -j 1"))
+    assert checked["host_calls"] == ported["host_calls"] != []
+    assert [f["kernels"] for f in checked["files"]] == [f["kernels"] for f in ported["files"][:2]]
+
+
+def test_check_takes_files_one_by_one_or_joined():
+    write({"a.cl": "constant int missing = 1;", "b.cl": BROKEN})
+    assert fail("check a.cl b.cl -j 1").startswith("b.cl:2:12: error: ")
+    assert succeed("check a.cl b.cl --joined --quiet") == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("port absent -o out", "there is no folder absent"),
+        ("port src/a.cl -o out", "is not a folder"),
+        ("port empty -o out", "there is no .cl file under empty"),
+        ("port src -o src/a.cl", "cannot make the folder src/a.cl"),
+        ("port src -o out --config absent.toml", "cannot read absent.toml"),
+        ("check absent.cl", "no such file"),
+    ],
+)
+def test_a_tree_that_cannot_be_ported(line, message):
+    write({"src/a.cl": SCALE, "empty/notes.txt": ""})
+    assert message in fail(line)
+    assert not Path("out").exists()
