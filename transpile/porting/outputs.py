@@ -19,7 +19,6 @@ from ..translation import generate
 from .files import Output, encoded, explained, read_text, write_all
 
 SUFFIXES = {"cuda": ".cu", "c": ".c"}
-HEADER_SUFFIXES = {"cuda": ".cuh", "c": ".cl.h"}
 
 
 @dataclass(frozen=True, slots=True)

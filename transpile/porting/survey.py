@@ -27,7 +27,7 @@ from ..language.option_parser import as_flags
 from ..language.signature import Generated
 from ..translation import analyse, generate
 from .findings import Clash, FileFindings, Report, Status, kernel_findings
-from .outputs import HEADER_SUFFIXES, SUFFIXES, include_name, included_files
+from .outputs import SUFFIXES, include_name, included_files
 from .project import Job
 
 Progress = Callable[[int, int], None]
@@ -97,7 +97,7 @@ def header_output(path: str, settings: Settings) -> Path | None:
     """Where a header's translation goes under the output folder, if it is in the tree."""
     if settings.root is None or not Path(path).is_relative_to(root := settings.root.resolve()):
         return None
-    return Path(path).relative_to(root).with_suffix(HEADER_SUFFIXES[settings.target])
+    return Path(path).relative_to(root).with_suffix(".cuh")
 
 
 def _translate_all(
