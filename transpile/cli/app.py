@@ -64,6 +64,6 @@ def command() -> Any:
     building = (porting.check, porting.port, launching.init, launching.run, launching.verify)
     for function in (translating.translate, *building):
         app.command(epilog=_BUILD_OPTIONS)(function)
-    for function in (machine.devices, machine.cache):
-        app.command()(function)
+    app.command()(machine.devices)
+    app.command()(machine.cache)
     return typer.main.get_command(app)

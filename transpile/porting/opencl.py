@@ -54,10 +54,10 @@ def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: st
 def reference_options(file: LaunchFile) -> list[str]:
     """The build options without cl2cuda's own, and with the folders of the sources to search."""
     options, _ = parse_options(file.options)
-    folders = [*(source.parent for source in file.sources), *options.include_dirs]
+    folders = [*(str(source.parent) for source in file.sources), *options.include_dirs]
     options = replace(
         options,
-        include_dirs=tuple(dict.fromkeys(map(os.path.abspath, folders))),
+        include_dirs=tuple(dict.fromkeys(os.path.abspath(folder) for folder in folders)),
         silenced=frozenset(),
         warnings_as_errors=False,
         max_registers=None,

@@ -73,9 +73,9 @@ def as_html(report: Report, root: Path) -> str:
 def side_by_side(file: FileFindings) -> Iterator[Stretch]:
     left = [line for name in file.sources for line in _lines(_text(name), name)]
     right = _lines(file.code)
-    keys = [[re.sub(r"\s+", "", line.text) for line in side] for side in (left, right)]
+    old, new = ([re.sub(r"\s+", "", line.text) for line in side] for side in (left, right))
     # Blank lines and lone braces extend a match, but are too common to start one.
-    matcher = SequenceMatcher(lambda key: len(key) < 3, *keys, autojunk=len(right) > 5000)
+    matcher = SequenceMatcher(lambda key: len(key) < 3, old, new, autojunk=len(right) > 5000)
     for tag, i, end_i, j, end_j in matcher.get_opcodes():
         # A long run of new lines, such as the helpers, comes before the lines that were changed.
         if tag == "replace" and (added := (end_j - j) - (end_i - i)) >= _FOLDED_LINES:

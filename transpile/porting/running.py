@@ -83,7 +83,7 @@ def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outc
     for step in plan.steps:
         launch, kernel = step.launch, program.kernels[step.kernel]
         arguments = [held[item] if isinstance(item, Data) else item for item in step.arguments]
-        call = (launch.global_size, launch.local_size, *arguments)
+        call: tuple[Any, ...] = (launch.global_size, launch.local_size, *arguments)
         try:
             started = time.perf_counter()
             kernel.prepare(*call, global_offset=launch.offset)
