@@ -1,6 +1,8 @@
 """Runs random kernels on each device, and saves and reduces those on which ours disagree."""
 
 import argparse
+import json
+import math
 import os
 import queue
 import sys
@@ -17,13 +19,15 @@ from .running import Panel, is_peer, verdict
 def parse_arguments(arguments):
     parser = argparse.ArgumentParser("python -m differential", description=__doc__)
     add = parser.add_argument
-    add("devices", nargs="+", help="cpu, cuda, and peers such as opencl:Portable or opencl:Intel")
+    add("devices", nargs="+", help="cpu, cuda, and peers: opencl:Intel, saved:FILE, ...")
     add("--count", type=int, default=100)
     add("--seed", type=int, default=0, help="of the first kernel; the others follow on")
     add("--jobs", type=int, default=1)
     add("--batch", type=int, default=10, help="kernels in one of a peer's programs")
     add("--reduce", type=float, default=120, metavar="SECONDS", help="for each failure")
     add("--failures", type=Path, default=Path("failures"), metavar="FOLDER")
+    add("--seconds", type=float, default=math.inf, help="after which no batch is started")
+    add("--save", type=Path, metavar="FILE", help="write the peers' checksums, for saved:FILE")
     return parser.parse_args(arguments)
 
 
@@ -43,19 +47,22 @@ def shrink(panel, case, result, seconds):
 
     if trusted is None:
         return None
+    if trusted[0].startswith("saved:"):  # it knows nothing of the smaller kernels
+        return result[trusted]
     reduce(case, fails, seconds)
     return panel.run(trusted, [case])[0]
 
 
-def work(options, batches):
-    """Returns, for each kernel, whether ours failed and whether a peer confirmed the result."""
+def work(options, batches, deadline):
+    """Returns, for each kernel, its digest, whether ours failed, and the peers' checksum if any."""
     tally = []
     with Panel(options.devices) as panel:
-        for seeds in iter(batches.get, None):
+        while time.monotonic() < deadline and (seeds := batches.get()):
             cases = [generate(seed) for seed in seeds]
             for case, result in zip(cases, panel.outcomes(cases), strict=True):
                 trusted, wrong = verdict(result)
-                tally.append((bool(wrong), not wrong and is_peer(trusted[0])))
+                judged = trusted and is_peer(trusted[0])
+                tally.append((case.digest, bool(wrong), result[trusted] if judged else None))
                 if len(set(result.values())) > 1 or wrong:
                     lines = [f"  {' '.join(run):<36} {text[:300]}" for run, text in result.items()]
                     head = f"{case.name}: {'FAILED' if wrong else 'a peer differs'}"
@@ -79,12 +86,15 @@ def main(arguments=None):
             CL2CUDA_CACHE_DIR=folder, POCL_CACHE_DIR=folder, CUDA_CACHE_DISABLE="1",
             OMP_NUM_THREADS="2", OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1",
         )  # fmt: skip
-        jobs = [pool.submit(work, options, batches) for _ in range(options.jobs)]
-        failed, confirmed = map(
-            sum, zip(*(row for job in jobs for row in job.result()), strict=True)
-        )
+        deadline = start + options.seconds
+        jobs = [pool.submit(work, options, batches, deadline) for _ in range(options.jobs)]
+        tally = [row for job in jobs for row in job.result()]
+    failed = sum(wrong for _, wrong, _ in tally)
+    checksums = {digest: checksum for digest, _, checksum in tally if checksum}
+    if options.save:
+        options.save.write_text(json.dumps(checksums, indent=0) + "\n")
     print(
-        f"{len(seeds)} kernels, {failed} failed, {confirmed} confirmed by a peer, "
+        f"{len(tally)} kernels, {len(checksums)} judged by a peer, {failed} failed, "
         f"{time.monotonic() - start:.0f} s"
     )
     return int(failed > 0)

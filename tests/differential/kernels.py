@@ -4,6 +4,7 @@ Every kernel has the same parameters. Each work-item ends by mixing all its vari
 of `out`; that buffer and the atomic counters are the result.
 """
 
+import hashlib
 import json
 import math
 from dataclasses import dataclass
@@ -49,6 +50,10 @@ class Case:
             lines.append("    " * (depth - text.startswith("}")) + text)
             depth += text.count("{") - text.count("}")
         return "\n".join(lines) + "\n"
+
+    @property
+    def digest(self):
+        return hashlib.sha256(self.saved(None).encode()).hexdigest()[:16]
 
     def saved(self, expected):
         launch = {key: getattr(self, key) for key in ("name", "size", "local", "offset")}

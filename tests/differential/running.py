@@ -1,23 +1,27 @@
 """Runs cases on our devices and on real OpenCL implementations, and compares the outcomes.
 
-An outcome is a checksum, or a line that starts with "error". A device is "cpu", "cuda", or
-"opencl:" and part of a platform's name. Each runs in a process of its own, since a miscompiled
-kernel may crash or hang.
+An outcome is a checksum, or a line that starts with "error". A device is "cpu", "cuda", or a peer:
+"opencl:" and part of a platform's name, or "saved:" and a file of checksums that peers gave. Each
+runs in a process of its own, since a miscompiled kernel may crash or hang.
 """
 
 import hashlib
+import json
 import math
 import multiprocessing
 import warnings
 from collections import Counter
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 import cl2cuda
 
 OPTIONS = ("", "-cl-opt-disable")
-SECONDS = 60  # for one batch
+SECONDS = 300  # for one batch
+SMALL_GPU = 16  # work-items at once, so that small launches get the variants meant for large ones
 
 
 def _buffers(case):
@@ -76,6 +80,9 @@ def run_peer(name, options, cases):
 
 
 def _serve(connection, device):
+    if device == "cuda":
+        gpu = cl2cuda.get_device(device)
+        gpu.grouping = replace(gpu.grouping, resident_items=SMALL_GPU)
     while True:
         try:
             options, cases = connection.recv()
@@ -91,7 +98,20 @@ def _serve(connection, device):
 
 
 def is_peer(device):
-    return device.startswith("opencl:")
+    return device.startswith(("opencl:", "saved:"))
+
+
+class Saved:
+    """Stands in for the peers on a machine that has none."""
+
+    def __init__(self, path):
+        self._checksums = json.loads(Path(path).read_bytes())
+
+    def run(self, options, cases):
+        return [self._checksums.get(case.digest, "error: not saved") for case in cases]
+
+    def close(self):
+        pass
 
 
 class Worker:
@@ -135,7 +155,12 @@ class Panel:
     """
 
     def __init__(self, devices):
-        self.workers = {device: Worker(device) for device in devices}
+        self.workers = {
+            device: Saved(device.removeprefix("saved:"))
+            if device.startswith("saved:")
+            else Worker(device)
+            for device in devices
+        }
 
     def __enter__(self):
         return self
