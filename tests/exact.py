@@ -26,7 +26,9 @@ def saturated(values, name):
 
 def random_bits(name, shape, seed=0):
     size = int(np.prod(shape)) * np.dtype(DTYPES[name]).itemsize
-    return np.frombuffer(np.random.default_rng(seed).bytes(size), DTYPES[name]).reshape(shape).copy()
+    return (
+        np.frombuffer(np.random.default_rng(seed).bytes(size), DTYPES[name]).reshape(shape).copy()
+    )
 
 
 def corners(name):

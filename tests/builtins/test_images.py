@@ -167,7 +167,8 @@ SAMPLERS = [
 def test_every_sampler_follows_the_specification(device, kind):
     shape, coordinate = KINDS[kind]
     constants = [
-        f"CLK_NORMALIZED_COORDS_{str(normalized).upper()} | CLK_ADDRESS_{mode} | CLK_FILTER_{filter_}"
+        f"CLK_NORMALIZED_COORDS_{str(normalized).upper()} "
+        f"| CLK_ADDRESS_{mode} | CLK_FILTER_{filter_}"
         for normalized, mode, filter_ in SAMPLERS
     ]
     reads = "".join(
@@ -205,11 +206,13 @@ def test_integer_coordinates_queries_and_writes_of_every_kind(device, kind):
     layers = "get_image_array_size(in)" if "array" in kind else "1"
     layers = "get_image_depth(in)" if kind == "3d" else layers
     source = f"""
-        kernel void k(global int *sizes, read_only image{kind}_t in, read_write image{kind}_t both) {{
+        kernel void k(global int *sizes, read_only image{kind}_t in,
+                      read_write image{kind}_t both) {{
             int4 id = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0) - 1;
             {coordinate} at = id.{LANES[coordinate]};
             write_imagei(both, at, read_imagei(in, at) * 2);
-            atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
+            atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel,
+                                   memory_scope_work_item);
             write_imagei(both, at, read_imagei(both, at) + 1);
             sizes[0] = get_image_width(in);
             sizes[1] = {"1" if flat else "get_image_height(in) * (get_image_dim(in).y == 3)"};

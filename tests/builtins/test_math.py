@@ -82,6 +82,11 @@ def test_sqrt_is_correctly_rounded_on_request(device):
     assert_array_equal(got[0], np.sqrt(x))
 
 
+def test_the_fraction_of_a_product_is_that_of_the_rounded_product(device):
+    x = np.float32([0.7, 0.9])  # ten times each rounds up to a whole number
+    assert evaluate(device, ["fract(x * 10, &second)"], x).tolist() == [[0, 0]]
+
+
 def test_nan_is_quiet_and_carries_its_code(device):
     source = """kernel void k(global ulong *out, uint code) {
         out[0] = as_uint(nan(code));

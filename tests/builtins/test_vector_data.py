@@ -46,7 +46,7 @@ def test_every_address_space(device):
 
 def test_half_storage_rounds_and_steps_by_three_or_four(device):
     stores = "".join(
-        f"vstore_half_{mode}(x[0], {i}, out + 16); vstore_half2_{mode}(vload2(0, y), {i}, out + 20);"
+        f"vstore_half_{mode}(x[0], {i}, out + 16);vstore_half2_{mode}(vload2(0, y), {i}, out + 20);"
         for i, mode in enumerate(MODES)
     )
     source = f"""
