@@ -1,8 +1,13 @@
 """What tests of several parts share."""
 
+import os
+import re
 import shutil
 import subprocess
+import sys
 import tempfile
+import textwrap
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +29,36 @@ def run(device, source, *arguments, size=1, local=None, options="", kernel="k", 
 
 def zeros(count, dtype=np.int32):
     return np.zeros(count, dtype)
+
+
+@cache
+def built(device, source, options=""):
+    """One program for all the tests that share a source."""
+    return cl2cuda.build(source, options=options, device=device)
+
+
+def run_python(script, *arguments, status=0, cwd=None, **environment):
+    """Runs a script in a process of its own, and returns what it printed."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "script.py")  # a file, so that spawned workers can import it
+        path.write_text(textwrap.dedent(script), encoding="utf-8")
+        done = subprocess.run(
+            [sys.executable, path, *map(str, arguments)],
+            cwd=cwd or folder,
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
+        )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+def fenced(page, language):
+    """The blocks of code in one language on a page of the manual."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def compile_with(command, code, suffix):

@@ -1,0 +1,79 @@
+"""A launch that repeats the sizes of earlier ones must be checked as strictly as the first."""
+
+import numpy as np
+import pytest
+
+import cl2cuda
+from cl2cuda import LaunchError, LocalMemory
+from cl2cuda.runtime.arguments import Binder
+from support import zeros
+
+SOURCE = """
+kernel void k(global int *a, global int *b, short n, int2 v, local int *scratch, int last) {
+    scratch[last] = n;
+    a[0] = 1;
+    b[0] = 2;
+    a[1] = a[0] + scratch[last] + v.y;
+}
+"""
+
+
+class Warm:
+    """A kernel that has run often enough to have a shortcut."""
+
+    def __init__(self, device):
+        self.kernel = cl2cuda.build(SOURCE, device=device).k
+        self.device = self.kernel.device
+        for _ in range(3):
+            self()
+
+    def array(self, dtype=np.int32):
+        return self.device.upload(zeros(4, dtype))
+
+    def __call__(self, a=None, b=None, n=10, v=(0, 100), ints=1):
+        a, b = (self.array() if given is None else given for given in (a, b))
+        self.kernel(1, 1, a, b, n, v, LocalMemory(4 * ints), ints - 1)
+        return (a if isinstance(a, np.ndarray) else self.device.download(a))[1]
+
+
+@pytest.fixture
+def warm(device):
+    return Warm(device)
+
+
+def test_a_repeated_launch_takes_new_values_without_binding_again(warm, monkeypatch):
+    monkeypatch.delattr(Binder, "bind")
+    assert warm(n=-20, v=[0, 300]) == 281
+
+
+def test_arrays_that_now_overlap_alias(warm):
+    both = warm.array()
+    assert [warm(both, both) for _ in range(3)] == [112] * 3
+    assert warm() == 111
+
+
+def test_other_classes_and_sizes_still_work(warm):
+    assert warm(n=np.int8(7)) == 108
+    assert warm(n=7.0) == 108
+    assert warm(ints=4000) == 111
+    assert warm(zeros(4)) == 111
+
+
+def test_bad_arguments_are_still_refused(warm):
+    with pytest.raises(LaunchError, match=r"'n' .* out of range"):
+        warm(n=1 << 15)
+    with pytest.raises(LaunchError, match=r"'v' .* 2 components"):
+        warm(v=(1, 2, 3))
+    with pytest.raises(LaunchError, match=r"'b' .* does not fit"):
+        warm(b=warm.array(np.float32))
+    with pytest.raises(LaunchError, match=r"'b' .* not C-contiguous"):
+        warm(b=warm.array()[::2])
+    with pytest.raises(LaunchError, match="missing: b, n"):
+        warm.kernel(1, 1, warm.array())
+
+
+def test_an_array_that_is_now_read_only_is_refused():
+    frozen = zeros(4)
+    frozen.flags.writeable = False
+    with pytest.raises(LaunchError, match="read-only"):
+        Warm("cpu")(frozen)
