@@ -67,11 +67,14 @@ def generate(
     program: Program, target: str, variant: Variant | None = None, style: Style | None = None
 ) -> Generated:
     """A file for people or, given a variant, code for the runtime to compile and launch."""
-    if target == "cuda":
-        from .cuda import generate as for_target
-    elif target == "c":
-        from .openmp import generate as for_target
-    else:
-        raise Error(f"unknown target {target!r}; there are {' and '.join(TARGETS)}")
+    style = style or Style(line_directives=variant is not None)
     with frontend.deep_recursion():
-        return for_target(program, variant, style or Style(line_directives=variant is not None))
+        if target == "cuda":
+            from . import cuda
+
+            return cuda.generate(program, variant, style)
+        if target == "c":
+            from . import openmp
+
+            return openmp.generate(program, variant, style)
+    raise Error(f"unknown target {target!r}; there are {' and '.join(TARGETS)}")

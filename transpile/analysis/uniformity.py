@@ -229,7 +229,7 @@ class Uniformity:
 
     def _spread(self) -> bool:
         before = len(self.varying), len(self._diverging)
-        steady = []
+        steady: list[_Stretch] = []
         for stretch in self._stretches:
             (self._diverging if self._splits(stretch) else steady).append(stretch)
         self._stretches = steady

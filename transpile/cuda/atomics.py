@@ -44,8 +44,8 @@ def simple_operation(call: tree.BuiltinCall) -> str:
     op = overload.entry.removeprefix("fetch_")
     if overload.row.family == "atomics":
         return op
-    order, *scope = call.arguments[2:] or [None]
-    relaxed = order is not None and fold(order) == MEMORY_ORDERS["relaxed"]
+    order, scope = call.arguments[2:3], call.arguments[3:]
+    relaxed = list(map(fold, order)) == [MEMORY_ORDERS["relaxed"]]
     integer = not overload.gentype.element.floating
     simple = op in COMMUTATIVE and integer and relaxed and not any(map(has_effects, scope))
     return op if simple else ""

@@ -37,7 +37,7 @@ class Divergence:
         """Whether it stands under a test such as `get_local_id(0) == 0`. This is a forecast."""
         if function not in self._guarded:
             assert function.body
-            self._guarded[function] = found = set()
+            found = self._guarded.setdefault(function, set())
             pending: list[tree.Node] = [function.body]
             while pending:
                 inner = pending.pop()

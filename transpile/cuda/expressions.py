@@ -256,6 +256,8 @@ def _keeps_its_type(expr: tree.Expr) -> bool:
             return _keeps_its_type(inner)
         case tree.Binary(op) | tree.Unary(op):
             return op not in _TRUTH
+        case tree.BuiltinCall(overload):  # these give a `bool`
+            return overload.name not in ("isnan", "isinf", "isfinite")
         case tree.Literal(_, text):
             return type_.bits == 32 and text[:1] not in ("'", "t", "f")
         case tree.Name(symbol):

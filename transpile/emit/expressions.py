@@ -321,7 +321,7 @@ class Expressions:
         base, arrow = node.base, node.arrow
         if self.library.dialect.overloads:  # in C a nameless member gets a name, for designators
             while isinstance(base, tree.Member) and not base.field.name:
-                base, arrow = base.base, base.arrow
+                arrow, base = base.arrow, base.base
         owner = self.assigned(base) if arrow else self.address_operand(base)
         return Printed(f"{owner.at(POSTFIX)}{'->' if arrow else '.'}{field}")
 
