@@ -1,0 +1,75 @@
+"""Prints a kernel: the function that runs one group, and the entry that runs them all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..language import tree
+from ..language.signature import Signature
+from ..language.types import SIZE_T, VOID, Type
+from . import nodes
+from .kernels import Group
+from .printer import CPrinter
+
+
+@dataclass(frozen=True, slots=True)
+class _Argument:
+    """A parameter of an entry, as the template needs it."""
+
+    name: str
+    declared: str
+    type: Type
+    local: bool  # it is a size in bytes, and `start` is where its memory lies in the scratch block
+    start: str
+    format: tuple[int, ...] = ()  # of an image
+    sampler: int | None = None
+
+
+def print_kernel(
+    printer: CPrinter, kernel: tree.Function, signature: Signature, group: Group
+) -> list[str]:
+    frames, namer, variant = printer.frames, printer.namer, printer.variant
+    start = frames.end(group.callees(printer.calls))
+    strictest = max([frames.alignment, *(p.alignment for p in signature.parameters)])
+    layout = group.storage.layout(start, strictest)
+    runner = namer.of(tree.Function(f"{kernel.name}_group", VOID, []))
+    formats = {position: tuple(rest) for position, *rest in variant.formats} if variant else {}
+    samplers = dict(variant.samplers) if variant else {}
+
+    arguments, inner = [], []
+    for position, (own, parameter) in enumerate(
+        zip(group.parameters, signature.parameters, strict=True)
+    ):
+        local = parameter.address_space == "local"
+        outer = nodes.variable(own.name + "_bytes" * local, SIZE_T if local else own.type)
+        offset = namer.of(nodes.variable(f"{own.name}_start", SIZE_T))
+        known = formats.get(position, ()), samplers.get(position)
+        arguments.append(
+            _Argument(namer.of(outer), printer.declared(outer), own.type, local, offset)
+        )
+        inner.append(_Argument(namer.of(own), printer.declared(own), own.type, local, "", *known))
+
+    body = printer.statements.statement(nodes.Sequence(group.body))
+    facts = [
+        f"{printer.declared(variable)} = {printer.expressions.value(value).text};"
+        for variable, value in [*group.geometry.facts.items(), *layout.pointers]
+    ]
+    render, item = printer.library.render, printer.item
+    texts = [
+        render("launch", "group", runner, item, inner, facts, body),
+        render(
+            "launch",
+            "entry",
+            namer.of(kernel),
+            runner,
+            arguments,
+            signature,
+            layout,
+            group,
+            bool(variant),
+            printer.asks_spaces(kernel),
+        ),
+    ]
+    if variant:
+        texts.append(render("launch", "unpacking", namer.of(kernel), arguments))
+    return [text or "" for text in texts]

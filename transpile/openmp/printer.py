@@ -1,0 +1,171 @@
+"""The C printer's part that is this target's own: the flat form, and built-ins that need a group."""
+
+from __future__ import annotations
+
+from ..analysis.access import pointed_to
+from ..analysis.calls import Calls
+from ..emit import printed
+from ..emit.declarations import attributes
+from ..emit.dialect import Dialect
+from ..emit.printed import Printed
+from ..emit.printer import Printer
+from ..emit.style import Style
+from ..language import tree
+from ..language.builtins import Overload, Trait
+from ..language.types import VOID, Array, Pointer, Space
+from ..language.variant import Variant
+from . import nodes
+from .storage import Frames
+
+
+class CPrinter(Printer):
+    """Functions that ask for their place, or use scratch memory, get a `cl_item *` last."""
+
+    def __init__(
+        self, program: tree.Program, dialect: Dialect, variant: Variant | None, style: Style
+    ) -> None:
+        super().__init__(program, dialect, variant, style)
+        self.calls = Calls()
+        self.frames = Frames(self.calls)
+        self._item = tree.Variable("item", Pointer(VOID), synthetic=True)
+        self._as_functions: dict[tree.Function, tree.Function] = {}
+        self.namer.file_scope.add(self._item)  # every function names it alike
+
+    @property
+    def item(self) -> str:
+        return self.namer.of(self._item)
+
+    def item_parameter(self) -> str:
+        return f"{self.library.use('work_item.item')} *{self.item}"
+
+    def extra_parameters(self, function: tree.Function) -> list[str]:
+        return [self.item_parameter()] if self._takes_item(function) else []
+
+    def extra_arguments(self, function: tree.Function) -> list[str]:
+        return [self.item] if self._takes_item(function) else []
+
+    def callee(self, function: tree.Function) -> str:
+        if function.kernel:  # its own name is its entry's
+            stand_in = tree.Function(f"{function.name}_item", function.result, [])
+            function = self._as_functions.setdefault(function, stand_in)
+        return self.namer.of(function)
+
+    def function(self, function: tree.Function) -> str:
+        """The definition of a function that is called."""
+        manner = "__attribute__((noinline))" if function.inlining == "noinline" else "inline"
+        return f"static {manner} {self.head(function)}\n{self.body(self.frames.body(function))}"
+
+    def target_builtin(self, call: tree.BuiltinCall) -> Printed | None:
+        overload, use = call.overload, self.library.use
+        family = overload.row.family
+        if overload.row.traits & Trait.GEOMETRY or family == "address_spaces":
+            name = _helper_name(overload)
+            callee = use("work_item.builtin", overload, name=name)
+            given = [Printed(self.item), *map(self.expressions.assigned, call.arguments)]
+            result = printed.call(callee, given)
+            return (
+                self.expressions.cast(call.type, result)
+                if isinstance(call.type, Pointer)
+                else result
+            )
+        if family != "atomics" and not isinstance(call, nodes.Update):
+            return None
+        manner = call.manner if isinstance(call, nodes.Update) else ""
+        if pointed_to(call.arguments[0]).space == Space.LOCAL:
+            manner = "local"
+        op = overload.entry.removeprefix("fetch_")
+        count = 1 if op in ("inc", "dec") else 3 if op == "cmpxchg" else 2
+        given = [self.expressions.assigned(argument) for argument in call.arguments[:count]]
+        if count == 1:
+            op, given = "add" if op == "inc" else "sub", [*given, Printed("1")]
+        if manner == "deferred":
+            given.insert(0, Printed(self.item))
+        return printed.call(use(f"atomics.{manner or 'atomic'}", op, overload.gentype), given)
+
+    def target_expression(self, node: tree.Expr) -> Printed:
+        if isinstance(node, nodes.Located):
+            move = nodes.Helper("work_item.move", (), node.ids, takes_item=True, type=node.type)
+            call = self.expressions.value(node.call)
+            return Printed(f"({self.target_expression(move).text}, {call.text})")
+        assert isinstance(node, nodes.Helper)
+        overloads = [p for p in node.parameters if isinstance(p, Overload)]
+        name = _helper_name(overloads[0]) if overloads else ""
+        callee = self.library.use(node.entry, *node.parameters, name=name)
+        given = [self.expressions.value(argument) for argument in node.arguments]
+        return printed.call(callee, [Printed(self.item)] * node.takes_item + given)
+
+    def target_statement(self, node: tree.Stmt) -> str:
+        expressions, block = self.expressions, self.statements.block
+        match node:
+            case nodes.Set(target, value) if isinstance(target.type, Array):
+                to, source = (expressions.place(array).text for array in (target, value))
+                return f"__builtin_memcpy((void *){to}, {source}, {target.type.size});"
+            case nodes.Set(target, value):
+                return self._effect(tree.Assign("", target, value, type=target.type.unqualified()))
+            case nodes.Do(call):
+                return self._effect(call)
+            case nodes.Clear(target, needed):
+                place = expressions.value(nodes.address(target)).text
+                return f"__builtin_memset((void *){place}, 0, {target.type.size});" * needed
+            case nodes.Branch(condition, then, otherwise):
+                text = f"if ({expressions.condition(condition).text}) {block(then)}"
+                return f"{text} else {block(otherwise)}" if otherwise else text
+            case nodes.Repeat(body):
+                return f"for (;;) {block(body)}"
+            case nodes.Scope(label, body):
+                name = self.namer.of(label)
+                return f"{{\n__label__ {name};\n{self._lines(body)}\n{name}:;\n}}"
+            case nodes.Mark(label):
+                return f"{self.namer.of(label)}:;"
+            case nodes.Jump(label):
+                return f"goto {self.namer.of(label)};"
+            case nodes.Count():
+                return self._count(node)
+            case nodes.Declare(variables, body):
+                return self._declaring(variables, body)
+            case nodes.Sequence(parts):
+                return self._lines(parts)
+        raise NotImplementedError(type(node).__name__)
+
+    def declared(self, variable: tree.Variable) -> str:
+        text = self.declarations.declare(variable.type, self.namer.of(variable))
+        return text + attributes(aligned=variable.aligned)
+
+    def asks_spaces(self, function: tree.Function) -> bool:
+        """Whether it calls `to_global` or its like."""
+        used = self.calls.of(function).builtins.values()
+        return any(overload.row.family == "address_spaces" for overload in used)
+
+    def _takes_item(self, function: tree.Function) -> bool:
+        asks = self.calls.of(function).traits & Trait.GEOMETRY or self.asks_spaces(function)
+        return bool(asks or self.frames.end([function]))
+
+    def _effect(self, expr: tree.Expr) -> str:
+        self.discarded.add(expr)
+        return f"{self.expressions.value(expr).text};"
+
+    def _lines(self, body: nodes.Body) -> str:
+        return "\n".join(filter(None, map(self.statements.statement, body)))
+
+    def _declaring(self, variables: tuple[tree.Variable, ...], body: nodes.Body) -> str:
+        lines = [f"{self.declared(variable)};" for variable in variables]
+        return "\n".join(filter(None, ["{", *lines, self._lines(body), "}"]))
+
+    def _count(self, loop: nodes.Count) -> str:
+        counter = self.namer.of(loop.counter)
+        start, stop = (self.expressions.value(bound) for bound in (loop.start, loop.stop))
+        test = printed.infix(Printed(counter), "<", stop).text
+        head = f"for ({self.declared(loop.counter)} = {start.text}; {test}; {counter}++)"
+        sums = "".join(f" reduction({op}: {self.namer.of(total)})" for op, total in loop.sums)
+        pragma = f"#pragma omp simd{sums}\n" * loop.simd
+        return f"{pragma}{head} {self._declaring(loop.variables, loop.body)}"
+
+
+def _helper_name(overload: Overload) -> str:
+    if overload.row.family in ("work_item", "ballot_bits", "address_spaces"):
+        return f"cl_{overload.name}"
+    first, count = overload.parameters[0], len(overload.parameters)
+    detail = (
+        f"_to_{first.target.space}" if isinstance(first, Pointer) else f"_{count}" * (count > 2)
+    )
+    return f"cl_{overload.name}_{overload.gentype.name}{detail}"
