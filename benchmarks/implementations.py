@@ -25,7 +25,7 @@ from cl2cuda.runtime.grids import grids
 from cl2cuda.runtime.memory import aligned_copy, raw_bytes
 
 from .results import FILE, PRODUCT
-from .workload import Array, Buffer, Launch, Picture
+from .workload import Array, Buffer, Launch, Picture, Workload
 
 Call = Callable[[], object]
 
@@ -72,11 +72,12 @@ class Implementation(ABC):
         self._programs: dict[tuple[Path, str], Any] = {}
         self._uploaded: WeakKeyDictionary[Buffer, Any] = WeakKeyDictionary()
 
-    def program(self, source: Path, options: str) -> Any:
-        if (source, options) not in self._programs:
-            with chdir(source.parent):
-                self._programs[source, options] = self._build(source, options)
-        return self._programs[source, options]
+    def program(self, workload: Workload) -> Any:
+        key = workload.source, workload.options
+        if key not in self._programs:
+            with chdir(workload.source.parent):
+                self._programs[key] = self._build(workload)
+        return self._programs[key]
 
     def memory(self, buffer: Buffer) -> Any:
         """The one copy that lasts as long as the buffer does."""
@@ -85,7 +86,7 @@ class Implementation(ABC):
         return self._uploaded[buffer]
 
     @abstractmethod
-    def _build(self, source: Path, options: str) -> Any: ...
+    def _build(self, workload: Workload) -> Any: ...
 
     @abstractmethod
     def _upload(self, buffer: Buffer) -> Any: ...
@@ -112,9 +113,13 @@ class Product(Implementation):
     def __init__(self, device: str) -> None:
         super().__init__()
         self.device = cl2cuda.get_device(device)
+        if self.device.gpu is not None:
+            import cupy
 
-    def _build(self, source: Path, options: str) -> Any:
-        return cl2cuda.build(source, options, self.device)
+            cupy.cuda.Device(self.device.gpu).use()
+
+    def _build(self, workload: Workload) -> Any:
+        return cl2cuda.build(workload.source, workload.options, self.device)
 
     def _upload(self, buffer: Buffer) -> Any:
         if not isinstance(buffer, Picture):
@@ -152,10 +157,10 @@ class CudaFile(Product):
     With a global offset, the launch is the one that the file's launcher makes.
     """
 
-    def _build(self, source: Path, options: str) -> Any:
+    def _build(self, workload: Workload) -> Any:
         from cl2cuda.translation import analyse
 
-        return analyse(source, options), {}
+        return analyse(workload.source, workload.options), {}
 
     def bind(self, program: Any, launch: Launch, arguments: Sequence[Any]) -> Call:
         function, signature = self._function(*program, launch)
@@ -213,8 +218,9 @@ class OpenCL(Implementation):
         self._context = self._cl.Context([opencl_devices(gpu=gpu)[number]])
         self.queue = self._cl.CommandQueue(self._context)
 
-    def _build(self, source: Path, options: str) -> Any:
-        return self._cl.Program(self._context, source.read_bytes()).build(options)
+    def _build(self, workload: Workload) -> Any:
+        source = workload.prelude.encode() + workload.source.read_bytes()
+        return self._cl.Program(self._context, source).build(workload.options)
 
     def _upload(self, buffer: Buffer) -> Any:
         cl, flags, host = self._cl, self._cl.mem_flags, raw_bytes(buffer.array)

@@ -13,7 +13,6 @@ import time
 import tracemalloc
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -37,12 +36,14 @@ _COPIES = 8  # of each, in the shorter source
 
 
 def launch(contender: Contender, settings: Settings, *, raw: bool = False) -> Figure:
-    """A call with all its arguments, on one small group. `raw` leaves cl2cuda out, for CuPy's own."""
+    """A call with all its arguments, on one small group. `raw` launches CUDA with CuPy alone."""
     implementation, workload = contender.open(), saxpy(Scale(256, 0))
     assert isinstance(workload.step, Launch)
-    step, program = workload.step, implementation.program(workload.source, "")
+    step, program = workload.step, implementation.program(workload)
     arguments = [implementation.memory(a) if isinstance(a, Buffer) else a for a in step.arguments]
     sizes = step.global_size, step.local_size
+    if not isinstance(implementation, OpenCL):
+        arguments[2:] = [array.view(np.float32) for array in arguments[2:]]
     call: Call
     if raw:
         import cupy
@@ -105,7 +106,7 @@ def translation(source: str, settings: Settings, *, nvcc: bool) -> Figure:
 
 
 def scaling(length: int, settings: Settings) -> Figure:
-    """`cl2cuda.translate` of many renamed copies of the general kernels, with its modules loaded."""
+    """`cl2cuda.translate` of renamed copies of the general kernels, with its modules loaded."""
     text = "".join((KERNELS / f"{name}.cl").read_text(encoding="utf-8") for name in _COPIED)
     functions = "|".join(re.findall(r"^\w[\w ]* (\w+)\(", text, re.MULTILINE))
     names = re.compile(rf"\b({functions})\(")

@@ -18,7 +18,7 @@ from .cases.samples import SAMPLES
 from .implementations import Contender
 from .results import FILE, LENGTHS, NVCC, PRODUCT, RAW_KERNEL, THREADS, Figure
 from .timing import Settings, time_cases
-from .workers import attempt, supervised
+from .workers import each, supervised
 from .workload import Case
 
 Measured = tuple[str, str, Sequence[str], str, Figure]  # group, case, tags, column
@@ -71,7 +71,7 @@ class Suite:
         jobs = {one.name: partial(launch, one) for one in self.contenders if one.name != FILE}
         if self.gpu and PRODUCT in jobs:
             jobs[RAW_KERNEL] = partial(jobs[PRODUCT], raw=True)
-        figures = supervised(_each, list(jobs.values()), self.patience, self._environment)
+        figures = supervised(each, list(jobs.values()), self.patience, self._environment)
         for figure, column in zip(figures, jobs, strict=True):
             yield "launch", "saxpy", (), column, figure
 
@@ -107,14 +107,10 @@ class Suite:
         return supervised(work, runs, self.patience, {**self._environment, **variables})
 
     def _alone(self, job: Callable[[], Figure], **variables: str) -> Figure:
-        (figure,) = supervised(_each, [job], self.patience, {**self._environment, **variables})
+        (figure,) = supervised(each, [job], self.patience, {**self._environment, **variables})
         return figure
 
     @property
     def _environment(self) -> Mapping[str, str]:
         """Threads that spin as they wait would count as CPU time."""
         return {"OMP_WAIT_POLICY": "passive"} if self.settings.clock == "cpu" else {}
-
-
-def _each(jobs: Sequence[Callable[[], Figure]]) -> Iterator[Figure]:
-    return map(attempt, jobs)

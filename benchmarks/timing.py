@@ -1,9 +1,9 @@
 """Times workloads, in one way for every implementation.
 
 The clock runs on the host, from an idle device until it is idle again. Short launches go several to
-a sample, so that the wait at the end is a small part of it. Each launch of a sample has its own copy
-of the buffers that it updates, put back before the clock starts: a minimum that has been found
-already costs nothing to find again. What the last timed launch left is what is checked.
+a sample, so that the wait at the end is a small part of it. Each has its own copy of the buffers
+that it updates, put back before the clock starts: a minimum that has been found already costs
+nothing to find again. What the last timed launch left is what is checked.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import math
 import os
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -56,19 +56,18 @@ def time_cases(settings: Settings, runs: Sequence[tuple[Case, Contender]]) -> It
 
     for case, contender in runs:
         if case not in made:
-            cores = len(os.sched_getaffinity(0))
+            cores = os.cpu_count() or 1
             with ThreadPoolExecutor(cores) as pool:
                 made = {one: pool.submit(one.make, settings.scale) for one in islice(coming, cores)}
         figure = attempt(partial(run, case, contender))
         yield figure
-        if figure.error and contender.name in opened:
-            # After a fault, a GPU is of no more use to this process.
-            if attempt(partial(_still_works, opened[contender.name])).error:
-                return
+        if figure.error and attempt(partial(_wait_for, opened.values())).error:
+            return  # after a fault, a GPU is of no more use to this process
 
 
-def _still_works(implementation: Implementation) -> Figure:
-    implementation.wait()
+def _wait_for(implementations: Iterable[Implementation]) -> Figure:
+    for implementation in implementations:
+        implementation.wait()
     return Figure()
 
 
@@ -89,7 +88,7 @@ class Run:
         if isinstance(step, Copy):
             self.launch = partial(implementation.copy, *arguments)
         else:
-            program = implementation.program(workload.source, workload.options)
+            program = implementation.program(workload)
             self.launch = implementation.bind(program, step, arguments)
 
     def reset(self) -> None:

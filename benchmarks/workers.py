@@ -21,6 +21,10 @@ def attempt(measure: Callable[[], Figure]) -> Figure:
         return Figure(error=f"{type(error).__name__}: {error}".strip()[:1000])
 
 
+def each(jobs: Sequence[Callable[[], Figure]]) -> Iterator[Figure]:
+    return map(attempt, jobs)
+
+
 def supervised(
     work: Callable[[Sequence[Item]], Iterable[Figure]],
     items: Sequence[Item],

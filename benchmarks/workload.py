@@ -111,6 +111,7 @@ class Workload:
     checks: Sequence[Check]
     options: str = ""  # paths are relative to the source's folder
     bytes_moved: int = 0  # given for a kernel that only streams
+    prelude: str = ""  # lets other OpenCL compilers take code that was written for NVIDIA's
 
 
 @dataclass(frozen=True, slots=True)

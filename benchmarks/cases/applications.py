@@ -106,7 +106,8 @@ def _workload(program: Path, number: int, _: Scale) -> Workload:
     arguments = [argument(kind, fields, parameter) for (kind, fields), parameter in pairs]
     local, offset = (launch[key] and tuple(launch[key]) for key in ("local_size", "global_offset"))
     step = Launch(launch["kernel"], tuple(launch["global_size"]), local, arguments, offset)
-    return Workload(program / "program.cl", step, checks, manifest["options"])
+    options, prelude = manifest["options"], manifest["prelude"]
+    return Workload(program / "program.cl", step, checks, options, prelude=prelude)
 
 
 def _dtype(layout: dict[str, Any] | None, nbytes: int) -> np.dtype[Any]:
