@@ -250,6 +250,7 @@ class GpuEntry(Entry):
                 sizes.append(8 + len(argument.layout))
                 if signature.resident and position in small_buffers:
                     bins.append(struct.pack("=I", argument.memory.nbytes))
+                    shared += round_up(argument.memory.nbytes, 16)
             else:
                 sizes.append(len(argument))
         self._allow(shared)
