@@ -123,7 +123,7 @@ def test_files_as_people_save_them_give_the_same_translation():
     saved = codecs.BOM_UTF8 + SCALE.replace("{", "{\r\n").encode().rstrip()
     write({"a/k.cl": SCALE.replace("{", "{\n"), "mes données/k.cl": saved})
     succeed("'mes données/k.cl' -o 'mes données/é.cu'")
-    assert read("mes données/é.cu") == succeed("a/k.cl")
+    assert read("mes données/é.cu").replace("mes données/", "a/") == succeed("a/k.cl")
 
 
 def test_an_input_is_never_written_over():

@@ -34,7 +34,7 @@ def as_usage() -> Iterator[None]:
 
 def checked_options(options: Sequence[str]) -> Sequence[str]:
     with as_usage():
-        parse_options([*options, "-Wno-ignored-option"])
+        parse_options(["-Wno-ignored-option", *options])
     return options
 
 
