@@ -8,8 +8,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..analysis.access import Accesses, signature
-from ..emit import layout
 from ..emit.dialect import C
+from ..emit.document import assemble
 from ..emit.style import Style
 from ..language import tree
 from ..language.signature import Generated
@@ -18,6 +18,7 @@ from .entries import print_kernel
 from .kernels import build_group
 from .printer import CPrinter
 
+_COMMAND = "cc -O3 -fopenmp -c"
 _FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
           "-fno-trapping-math", "-w")  # fmt: skip
 _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on the CPU"
@@ -28,6 +29,9 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
     wanted = [k for k in program.kernels if not variant or variant.kernel in (None, k.name)]
     functions: dict[tree.Function, None] = {}
     signatures, items = {}, []
+    if not variant:
+        printer.library.use("launch.settings")
+        items.append(printer.library.render("launch", "usage") or "")
     for kernel in wanted:
         accesses = Accesses(kernel, printer.calls)
         if accesses.reach.assembly:
@@ -43,16 +47,6 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
                 items.append(printer.function(function))
         items += print_kernel(printer, kernel, signatures[kernel], group)
 
-    library = printer.library
-    code = layout.plain(printer.finish(items), program, line_directives=style.line_directives)
-    opening = library.render("launch", "opening", bool(variant))
-    helpers = f'#include "{style.helpers}"' if style.helpers else library.code()
-    return Generated(
-        "\n\n".join(filter(None, [opening, helpers, code])),
-        {k.name: replace(own, symbol=printer.namer.name(k)) for k, own in signatures.items()},
-        _FLAGS if variant else (),
-        (
-            *((header, f"#include <{header}>") for header in library.headers),
-            *((helper.name, helper.code) for helper in library.helpers),
-        ),
-    )
+    generated = assemble(printer, items, style, _COMMAND, _FLAGS if variant else ())
+    named = {k.name: replace(own, symbol=printer.namer.name(k)) for k, own in signatures.items()}
+    return replace(generated, kernels=named)

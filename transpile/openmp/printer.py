@@ -1,4 +1,4 @@
-"""The C printer's part that is this target's own: the flat form, and built-ins that need a group."""
+"""This target's part of the C printer: the flat form, and built-ins that need a group."""
 
 from __future__ import annotations
 
