@@ -1,0 +1,114 @@
+"""The .cu file: what a person reads in it, and that it runs under a plain launch."""
+
+import numpy as np
+import pytest
+
+import cl2cuda
+from support import compile_with_nvrtc
+
+ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n"
+
+
+def translated(body, parameters="global int *p", before="", options=""):
+    source = f"{before}kernel void k({parameters})\n{{\n    {body}\n}}\n"
+    code = cl2cuda.translate(source, options=options).code
+    compile_with_nvrtc(code)
+    return code
+
+
+@pytest.mark.parametrize(
+    ("opencl", "cuda"),
+    [
+        ("int i = get_global_id(0);", "int i = blockIdx.x * blockDim.x + threadIdx.x;"),
+        (
+            "size_t i = get_global_id(1);",
+            "size_t i = (size_t)blockIdx.y * blockDim.y + threadIdx.y;",
+        ),
+        ("if (get_local_id(0) == 0) *p = 1;", "if (threadIdx.x == 0) *p = 1;"),
+        ("p[get_group_id(2)] = get_num_groups(0);", "p[blockIdx.z] = gridDim.x;"),
+        ("barrier(CLK_LOCAL_MEM_FENCE);", "__syncthreads();"),
+        ("mem_fence(CLK_GLOBAL_MEM_FENCE);", "__threadfence();"),
+        ("mem_fence(CLK_LOCAL_MEM_FENCE);", "__threadfence_block();"),
+        ("local float tile[4][4];", "__shared__ float tile[4][4];"),
+        (
+            "float4 v = (float4)(1, 2, 3, sqrt(2.0f));",
+            "float4 v = make_float4(1, 2, 3, sqrtf(2.0f));",
+        ),
+        ("p[1] = atomic_inc(p);", "p[1] = atomicAdd(p, 1);"),
+        ("p[1] = atomic_cmpxchg(p, 1, 2);", "p[1] = atomicCAS(p, 1, 2);"),
+        ('asm volatile("mov.u32 %0, %%smid;" : "=r"(*p));',) * 2,
+    ],
+)
+def test_a_line_reads_as_a_hand_port(opencl, cuda):
+    assert f"\n    {cuda}\n" in translated(opencl)
+
+
+def test_a_simple_kernel_keeps_its_parameters():
+    code = translated("p[0] = n;", "global int *p, const int n")
+    assert 'extern "C" __global__ void k(int *p, const int n)\n' in code
+
+
+def test_the_opening_comment_has_the_flags_for_the_options():
+    assert "nvcc -c --prec-div=false --prec-sqrt=false\n" in translated("")
+    options = "-cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt"
+    assert "nvcc -c --ftz=true\n" in translated("", options=options)
+
+
+def test_a_required_size_becomes_launch_bounds():
+    code = translated("", before="__attribute__((reqd_work_group_size(8, 4, 2))) ")
+    assert "__launch_bounds__(64) k(" in code
+
+
+def test_a_comment_says_how_to_launch_a_kernel_with_local_arguments():
+    code = translated("*tile = 0;", "local float4 *tile")
+    comment, _, rest = code.partition('extern "C"')
+    assert "tile (a multiple of 16)" in " ".join(comment.replace("//", "").split())
+    assert rest.startswith(" __global__ void k(unsigned int tile_offset)")
+
+
+@pytest.mark.parametrize(
+    ("body", "restricted"),
+    [("out[0] = in[0];", 2), ("out[0] = in[0]; barrier(CLK_GLOBAL_MEM_FENCE); out[1] += 1;", 1)],
+)
+def test_restrict_is_dropped_where_work_items_may_share_a_buffer(body, restricted):
+    code = translated(body, "global int *restrict out, global const int *restrict in")
+    assert code.count("__restrict__") == restricted
+    assert "__restrict__ in" in code
+
+
+@pytest.fixture
+def launch(gpu):
+    """Launches the file's `k` as CUDA host code would."""
+    import cupy
+
+    def run(source, grid, block, *arguments, shared=0):
+        kernel = cupy.RawKernel(cl2cuda.translate(source).code, "k")
+        given = [cupy.asarray(a) if isinstance(a, np.ndarray) else a for a in arguments]
+        kernel(grid, block, given, shared_mem=shared)
+        return given[0].get()
+
+    return run
+
+
+def test_the_tuned_file_under_a_plain_launch(launch):
+    source = f"""{ATOMICS}kernel void k(global long *ends, global const long *v, local long *own) {{
+        if (get_local_id(0) == 0) *own = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        size_t i = get_global_id(0);
+        atom_min(ends, v[i]);
+        atom_max(ends + 1, v[i]);
+        atom_xor(own, v[i]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) == 0) atom_xor(ends + 2, *own);
+    }}"""
+    v = np.random.default_rng(1).integers(-(2**63), 2**63, 100 * 1000)
+    ends = launch(source, (1000,), (100,), np.zeros(3, np.int64), v, np.uint32(8), shared=16)
+    assert ends.tolist() == [v.min(), v.max(), np.bitwise_xor.reduce(v)]
+
+
+def test_a_helper_that_another_kernel_needs_a_range_for(launch):
+    source = """
+    size_t place(void) { return get_global_id(1) * get_global_size(0) + get_global_id(0); }
+    kernel void other(global int *p) { p[place()] = get_global_offset(0); }
+    kernel void k(global int *p) { p[place()] = place(); }"""
+    assert launch(source, (2, 3), (4, 2), np.zeros(48, np.int32)).tolist() == list(range(48))

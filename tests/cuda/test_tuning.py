@@ -1,0 +1,120 @@
+"""Which form each atomic gets, and what a launch's promises change."""
+
+from dataclasses import replace
+
+import pytest
+
+from cl2cuda.cuda.plan import Plan
+from cl2cuda.cuda.tuning import Tuning
+from cl2cuda.emit.style import Style
+from cl2cuda.language.variant import Variant
+from cl2cuda.translation import analyse, generate
+from support import compile_with_nvrtc
+
+LAUNCH = Variant("k", (256, 1, 1), ranged=False, small_ids=True, disjoint=True)
+SMALL = replace(LAUNCH, small_buffers=frozenset([0]))
+RESIDENT = replace(SMALL, resident=True)
+
+
+def program(body, options="", before=""):
+    return analyse(
+        f"""{before}kernel void k(global ulong *p, global ulong *q) {{
+            size_t i = get_global_id(0);
+            {body}
+        }}""",
+        f"-w {options}",
+    )
+
+
+def first_form(body, variant=None, options="", before=""):
+    tunings = Plan(program(body, options, before), variant, Style()).tunings
+    return next(iter(tunings.values()), Tuning())
+
+
+@pytest.mark.parametrize(
+    ("body", "variant", "form"),
+    [
+        ("atom_min(p, q[i]);", None, Tuning(combine=True, load="stale")),
+        ("atom_xor(p, q[i]);", None, Tuning(combine=True)),
+        ("atom_min(p + i % 9, q[i]);", None, Tuning()),
+        ("atom_min(p + i % 9, q[i]);", SMALL, Tuning(load="stale")),
+        ("atom_min(p + i % 9, q[i]);", RESIDENT, Tuning(load="shared")),
+        ("atom_add(p + i % 9, q[i]);", RESIDENT, Tuning(halves=True)),
+        # In a file the two buffers may be one, so the store may raise the minimum.
+        ("atom_min(p, i); q[i] = 0;", None, Tuning(combine=True, load="global")),
+        ("atom_min(p, i); q[i] = 0;", LAUNCH, Tuning(combine=True, load="stale")),
+        ("local ulong t[4]; atom_xor(t + i % 4, i);", None, Tuning(halves=True)),
+        ("local ulong t[4]; atom_xor(t + i % 4, i); q[i] = atom_inc(t);", None, Tuning()),
+        ("if (get_local_id(0) == 0) atom_min(p, i);", None, Tuning()),
+    ],
+)
+def test_the_form_follows_from_the_address_and_the_launch(body, variant, form):
+    assert first_form(body, variant) == form
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "q[i] = atom_min(p, i);",
+        "atom_min(p, i); mem_fence(CLK_GLOBAL_MEM_FENCE);",
+        "atom_min(p, i); while (atom_cmpxchg(q, 0, 1)) {}",
+        "atom_min(p, i); while (*(volatile global ulong *)q) {}",
+        'atom_min(p, i); asm volatile("membar.gl;");',
+    ],
+)
+def test_nothing_is_tuned_where_another_work_item_could_tell(body):
+    assert not first_form(body, RESIDENT)
+
+
+@pytest.mark.parametrize("options", ["--plain", "-cl-opt-disable"])
+def test_tuning_can_be_switched_off(options):
+    assert not first_form("atom_min(p, i);", RESIDENT, options)
+
+
+def test_load_first_can_be_asked_for():
+    assert first_form("atom_min(p + i, i);", options="--load-first") == Tuning(load="stale")
+
+
+def test_a_shared_function_gets_the_form_that_suits_every_kernel():
+    before = """void lower(global ulong *p, ulong v) { atom_min(p, v); }
+    kernel void fenced(global ulong *p) { lower(p, 1); mem_fence(CLK_GLOBAL_MEM_FENCE); }"""
+    assert not first_form("lower(p, i);", before=before)
+    assert first_form("lower(p, i);", LAUNCH, before=before).combine
+
+
+@pytest.mark.parametrize(
+    ("body", "resident"),
+    [
+        ("atom_inc(p + q[i]); atom_sub(p, 3);", True),
+        ("atom_inc(p + q[i]); atom_max(p, 3);", False),
+        ("atom_inc(p + q[i]); q[i] = *p;", False),
+        ("atom_inc(p); q[i] = (ulong)p;", False),
+        ("atom_inc(i % 2 ? p : q);", False),
+        ("atom_inc(p); barrier(CLK_GLOBAL_MEM_FENCE);", False),
+    ],
+)
+def test_a_buffer_moves_to_shared_memory_only_if_nothing_else_touches_it(body, resident):
+    generated = generate(program(body), "cuda", RESIDENT)
+    assert generated.kernels["k"].resident == resident
+    assert ("atom.shared" in compile_with_nvrtc(generated.code)) == resident
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("p[i] = q[i];", 4),
+        ("p[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE); q[i] = p[i ^ 1];", 1),
+        ("while (atom_cmpxchg(p, i, i + 1) != i) {}", 1),
+    ],
+)
+def test_a_thread_runs_several_work_items_only_if_none_waits_for_another(body, count):
+    generated = generate(program(body), "cuda", replace(LAUNCH, items_per_thread=4))
+    assert generated.kernels["k"].items_per_thread == count
+    assert ".entry k(" in compile_with_nvrtc(generated.code)
+
+
+def test_a_variant_holds_only_what_its_kernel_reaches():
+    before = "int unused(void) { return 1; } kernel void other(global int *p) { *p = unused(); }"
+    generated = generate(program("*p = 1;", before=before), "cuda", LAUNCH)
+    assert list(generated.kernels) == ["k"]
+    assert "unused" not in generated.code
