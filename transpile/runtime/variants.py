@@ -47,9 +47,11 @@ def promises(
         and waves >= WAVES * ITEMS_PER_THREAD
         and groups[0] >= ITEMS_PER_THREAD
     )
+    regrouped = not signature.cooperative and not grouping.resident_items  # the CPU does that
+    sized = uniform and not regrouped and not (chosen and items < SMALL_LAUNCH)
     return Variant(
         kernel=signature.name,
-        local_size=extent.local if uniform and not (chosen and items < SMALL_LAUNCH) else None,
+        local_size=extent.local if sized else None,
         ranged=ranged,
         small_ids=items < 2**31 and max(map(int.__add__, extent.size, extent.offset)) < 2**31,
         disjoint=disjoint(list(buffers.values())),
