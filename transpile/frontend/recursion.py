@@ -1,7 +1,8 @@
-"""Room for passes that recurse as deep as the tree is."""
+"""Room for passes that build a large tree and recurse as deep as it is."""
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 from collections.abc import Iterator
@@ -10,19 +11,27 @@ from contextlib import contextmanager
 from ..language.limits import MAX_DEPTH
 
 _FRAMES_PER_LEVEL = 25
+_ALLOCATIONS_PER_COLLECTION = 200_000  # nearly all that a pass allocates stays alive
 
 _lock = threading.Lock()
-_limits: list[int] = []  # one for each user; the first is the program's own
+_saved: list[tuple[int, int]] = []  # one for each user; the first has the program's own settings
 
 
 @contextmanager
 def deep_recursion() -> Iterator[None]:
-    """Raises the recursion limit, which all threads share, until the last of them is done."""
+    """Raises the recursion limit and spaces garbage collections out.
+
+    All threads share those settings, so they are restored when the last user is done.
+    """
     with _lock:
-        _limits.append(sys.getrecursionlimit())
-        sys.setrecursionlimit(max(_limits[-1], MAX_DEPTH * _FRAMES_PER_LEVEL))
+        limit, threshold = sys.getrecursionlimit(), gc.get_threshold()[0]
+        _saved.append((limit, threshold))
+        sys.setrecursionlimit(max(limit, MAX_DEPTH * _FRAMES_PER_LEVEL))
+        gc.set_threshold(threshold and max(threshold, _ALLOCATIONS_PER_COLLECTION))
     try:
         yield
     finally:
         with _lock:
-            sys.setrecursionlimit(_limits.pop())
+            limit, threshold = _saved.pop()
+            sys.setrecursionlimit(limit)
+            gc.set_threshold(threshold)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import operator
+from bisect import bisect_left
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -70,7 +71,8 @@ def round_float(value: Number | Fraction, type_: Scalar, rounding: str = "rte") 
     if value == 0 or (isinstance(value, float) and not math.isfinite(value)):
         return float(value)
     precision, lowest, highest = _FORMATS[type_.bits]
-    top, bottom = abs(value).as_integer_ratio()
+    top, bottom = value.as_integer_ratio()
+    top = abs(top)
     exponent = top.bit_length() - bottom.bit_length()
     exponent -= (top << max(-exponent, 0)) < (bottom << max(exponent, 0))
     unit = max(exponent, lowest) - precision + 1
@@ -191,7 +193,8 @@ def _item(whole: tree.Expr | None, position: int) -> tree.Expr | None:
         return None
     if not isinstance(whole, tree.InitList):
         raise _NotConstantError
-    return whole.items[whole.positions.index(position)] if position in whole.positions else None
+    found = bisect_left(whole.positions, position)
+    return whole.items[found] if whole.positions[found : found + 1] == [position] else None
 
 
 def _numeric(type_: Type) -> Numeric:

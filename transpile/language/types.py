@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
     from .tree import Enumeration, Expr, Typedef
@@ -31,6 +31,8 @@ class Type:
     volatile: bool = False
     space: Space | None = None  # never None for what a pointer points to, or for a variable
     alias: Typedef | None = field(default=None, compare=False, repr=False)
+    # What `qualified` and `unqualified` have given: every use of a variable asks again.
+    _derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def size(self) -> int:
@@ -52,21 +54,24 @@ class Type:
         self, *, const: bool = False, volatile: bool = False, space: Space | None = None
     ) -> Self:
         """This type with more qualifiers."""
-        return replace(
-            self,
-            const=self.const or const,
-            volatile=self.volatile or volatile,
-            space=space or self.space,
-        )
+        key = self.const or const, self.volatile or volatile, space or self.space
+        found: Self | None = self._derived.get(key)
+        if found is None:
+            found = self._derived[key] = replace(self, const=key[0], volatile=key[1], space=key[2])
+        return found
 
     def unqualified(self) -> Self:
         """The type of the value that an object of this type holds."""
         if not (self.const or self.volatile or self.space):
             return self
-        named = self.alias
-        if named and (named.type.const or named.type.volatile):
-            named = None
-        return replace(self, const=False, volatile=False, space=None, alias=named)
+        found: Self | None = self._derived.get(None)
+        if found is None:
+            named = self.alias
+            if named and (named.type.const or named.type.volatile):
+                named = None
+            found = replace(self, const=False, volatile=False, space=None, alias=named)
+            self._derived[None] = found
+        return found
 
     def __str__(self) -> str:
         return _describe(self, "")

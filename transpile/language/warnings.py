@@ -1,7 +1,7 @@
 """The stable names of the warnings. `-Wno-NAME` switches one off."""
 
 WARNINGS = {
-    "excess-initializers": "An initialiser has more values than its object holds. The rest are ignored.",
+    "excess-initializers": "An initialiser has too many values. The rest are ignored.",
     "extension-not-enabled": "A feature is used without the pragma that enables its extension.",
     "extra-tokens": "A directive is followed by text that means nothing.",
     "format": "The arguments of `printf` do not match its format.",

@@ -132,7 +132,7 @@ def assign(cx: Context, op: str, target: tree.Expr, given: tree.Expr) -> tree.Ex
     at = cx.next_token(end(target))
     check_modifiable(cx, target, at)
     type_, span = target.type.unqualified(), (start(target), end(given))
-    operation = None
+    operation: Type | None = None
     if not op:
         given = conversions.assigned(cx, given, type_, "the assignment")
     elif isinstance(type_, Pointer) and op in ("+", "-") and is_integer(given.type):

@@ -91,10 +91,10 @@ def _member(cx: Context, node: syntax.Declaration, taken: set[str]) -> tree.Decl
     specifiers.no_storage(cx, written, "a member")
     base, definition = specifiers.base_type(cx, node)
     declarators = []
-    if isinstance(definition, tree.RecordDefinition) and not node.declarators:
-        if not definition.record.name:
-            _claim(cx, list(parts.field_names(definition.record)), taken, written.at)
-            declarators.append(tree.Declarator(Field("", base)))
+    nested = definition.record if isinstance(definition, tree.RecordDefinition) else None
+    if nested and not nested.name and not node.declarators:
+        _claim(cx, list(parts.field_names(nested)), taken, written.at)
+        declarators.append(tree.Declarator(Field("", base)))
     for declarator in node.declarators:
         if declarator.bit_field or not declarator.name:
             cx.fail(declarator.at, "OpenCL C has no bit-fields")
