@@ -9,10 +9,13 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..language.limits import MAX_NESTING
 from ..language.source import Token, TokenKind
+
+QUERIES = ("__has_include", "__has_attribute", "__has_builtin", "__has_feature", "__has_extension")
 
 _LEVELS = (",", "?", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS) for op in ops.split()}
@@ -54,6 +57,43 @@ class _Value(NamedTuple):
 def _wrapped(number: int, unsigned: bool) -> _Value:
     bias = 0 if unsigned else 1 << 63
     return _Value((number + bias) % (1 << 64) - bias, unsigned)
+
+
+def answer_queries(
+    tokens: list[Token],
+    is_defined: Callable[[str], bool],
+    has_include: Callable[[Token, list[Token]], bool],
+) -> list[Token]:
+    """Replaces `defined X`, `__has_include(...)` and the like by 0 or 1."""
+    result: list[Token] = []
+    waiting = tokens[::-1]
+    while waiting:
+        token = waiting.pop()
+        if token.text != "defined" and token.text not in QUERIES:
+            result.append(token)
+            continue
+        operand = _operand(token, waiting)
+        if token.text == "__has_include":
+            answer = has_include(token, operand)
+        elif len(operand) != 1 or operand[0].kind is not TokenKind.IDENTIFIER:
+            raise ConditionError(token, f"'{token.text}' needs one name")
+        else:  # of what else a compiler may have, nothing is promised
+            answer = token.text == "defined" and is_defined(operand[0].text)
+        result.append(replace(token, kind=TokenKind.NUMBER, text=str(int(answer))))
+    return result
+
+
+def _operand(query: Token, waiting: list[Token]) -> list[Token]:
+    """Takes the next token, or what the next parentheses hold."""
+    if not waiting or waiting[-1].text != "(":
+        return [waiting.pop()] if waiting else []
+    taken = []
+    while waiting and waiting[-1].text != ")":
+        taken.append(waiting.pop())
+    if not waiting:
+        raise ConditionError(query, f"expected ')' after the operand of '{query.text}'")
+    waiting.pop()
+    return taken[1:]
 
 
 def evaluate(tokens: list[Token], after: Token) -> int:

@@ -14,16 +14,22 @@ from ..language.diagnostics import Reporter
 from ..language.limits import MAX_SOURCE_TOKENS
 from ..language.source import SourceFile, Token, TokenKind
 
+IDENTIFIER = r"""(?!L["'])(?:[^\W\d]|\$)[\w$]*+"""
+NUMBER = r"\.?[0-9](?:[eEpP][+-]|[\w.$])*+"
+PUNCTUATOR = r"[][(){},;?:~]|\.\.\.|<<=?|>>=?|->|\+\+|--|&&|\|\||\#\#?|[-+*/%&|^<>=!]=?|\."
+STRING = r'''L?"(?:[^"\\\n]|\\[^\n])*+"'''
+CHARACTER = r"L?'(?:[^'\\\n]|\\[^\n])*+'"
+
 _TOKEN = re.compile(
-    r"""(?:[ \t\f\v]++|/\*.*?\*/|//[^\n]*+)*+
+    rf"""(?:[ \t\f\v]++|/\*.*?\*/|//[^\n]*+)*+
     (\n(?:[ \t\f\v\n]++|/\*.*?\*/|//[^\n]*+)*+)?
-    (?: ((?!L["'])(?:[^\W\d]|\$)[\w$]*+)
-      | (\.?[0-9](?:[eEpP][+-]|[\w.$])*+)
+    (?: ({IDENTIFIER})
+      | ({NUMBER})
       | (/\*)
       | (<:|:>|<%|%>|%:%:|%:)
-      | ([][(){},;?:~]|\.\.\.|<<=?|>>=?|->|\+\+|--|&&|\|\||\#\#?|[-+*/%&|^<>=!]=?|\.)
-      | (L?"(?:[^"\\\n]|\\[^\n])*+")
-      | (L?'(?:[^'\\\n]|\\[^\n])*+')
+      | ({PUNCTUATOR})
+      | ({STRING})
+      | ({CHARACTER})
       | (L?["'][^\n]*+|.)
       | (\Z) )""",
     re.VERBOSE | re.DOTALL,

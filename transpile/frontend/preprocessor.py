@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from ..language.errors import CompileError
 from ..language.options import Options
 from ..language.preprocessed import Passage, PassageKind, Preprocessed
 from ..language.source import COMMAND_LINE, Macro, SourceFile, Token, TokenKind
-from .conditions import ConditionError, evaluate
+from .conditions import QUERIES, ConditionError, answer_queries, evaluate
 from .expander import Expander, quote
 from .files import Files, UnreadableError, as_text
 from .lexer import lex, spell
@@ -32,7 +33,6 @@ _OPENERS = ("if", "ifdef", "ifndef")
 _CONDITIONALS = (*_OPENERS, "elif", "else", "endif")
 _DIRECTIVES = (*_CONDITIONALS, "define", "undef", "include", "line", "error", "warning", "pragma")
 _COMPUTED = ("__FILE__", "__LINE__", "__COUNTER__", "__ROUNDING_MODE__")
-_QUERIES = ("__has_include", "__has_attribute", "__has_builtin", "__has_feature", "__has_extension")
 
 
 def preprocess(
@@ -42,11 +42,13 @@ def preprocess(
     reporter: Reporter,
     *,
     files: dict[str, bytes | None] | None = None,
+    opencl: bool = True,
 ) -> Preprocessed:
     """Faults go to the reporter. One that leaves nothing to go on with raises `CompileError`.
 
     Several paths are read in order, as one program. `files` holds what each path was found to be;
-    the disk is asked only about those that it lacks, and they are added.
+    the disk is asked only about those that it lacks, and they are added. Without `opencl`, OpenCL's
+    macros are not predefined.
     """
     disk = Files({} if files is None else files, options.include_dirs)
     parts = source if isinstance(source, list | tuple) and source else [source]
@@ -62,7 +64,8 @@ def preprocess(
             fault = Diagnostic("error", f"cannot read the source: {error}", name, 1, 1)
             raise CompileError([*reporter.diagnostics, fault]) from None
         mains.append((SourceFile(name, text), path))
-    return _Preprocessor(options, reporter, disk).run(mains)
+    macros = MacroTable(predefined(options) if opencl else {}, reporter)
+    return _Preprocessor(options, reporter, disk, macros).run(mains)
 
 
 @dataclass(slots=True)
@@ -86,10 +89,12 @@ class _Reading:
 
 
 class _Preprocessor:
-    def __init__(self, options: Options, reporter: Reporter, files: Files) -> None:
+    def __init__(
+        self, options: Options, reporter: Reporter, files: Files, macros: MacroTable
+    ) -> None:
         self.options = options
         self.reporter = reporter
-        self.macros = MacroTable(predefined(options), reporter)
+        self.macros = macros
         for name in _COMPUTED:
             self.macros.define_computed(name)
         self.expander = Expander(self.macros, reporter, self._compute)
@@ -114,7 +119,7 @@ class _Preprocessor:
                     self._close()
                 else:
                     start = len(self.output)
-                    self.expander.expand(lines, self.output, self._next_lines)
+                    self.expander.expand(lines, self.output, partial(self._next_lines, False))
                     self._apply_pragma_operators(start)
         self.output.append(self.passages[-1].tokens[0])
         if sum(len(token.text) for token in self.output) > 2 * limits.MAX_SOURCE_BYTES:
@@ -177,13 +182,13 @@ class _Preprocessor:
             self.reporter.error(
                 conditional.opener, f"this #{conditional.opener.text} has no #endif"
             )
-        self.passages.append(Passage(PassageKind.END_OF_FILE, _take(reading)))
+        self.passages.append(Passage(PassageKind.END_OF_FILE, _take(reading), len(self.output)))
 
-    def _next_lines(self) -> list[Token] | None:
+    def _next_lines(self, placed: bool = True) -> list[Token] | None:
         """Obeys directives up to the next code that is taken. None at the end of a file."""
         while len((reading := self.readings[-1]).waiting) > 1:
             tokens = _take(reading)
-            passage = Passage(PassageKind.SKIPPED, tokens)
+            passage = Passage(PassageKind.SKIPPED, tokens, len(self.output) if placed else -1)
             self.passages.append(passage)
             is_directive = tokens[0].text == "#"
             if is_directive and len(tokens) > 1 and tokens[1].text in _CONDITIONALS:
@@ -271,7 +276,7 @@ class _Preprocessor:
         path = self._find(at, name, folders)
         if path is None:
             self.reporter.fatal(at, f"cannot find '{name}'; name its folder with -I")
-        real_path = os.path.realpath(path)
+        real_path = passage.path = os.path.realpath(path)
         if real_path in self.once or self.guards.get(real_path) in self.macros.entries:
             return
         try:
@@ -383,8 +388,18 @@ class _Preprocessor:
         if word.text in ("ifdef", "ifndef"):
             name = self._macro_name(word, rest)
             return name is not None and self._is_defined(passage, name) == (word.text == "ifdef")
+
+        def has_include(query: Token, operand: list[Token]) -> bool:
+            passage.consulted[query.text] = None
+            name, folders, _ = self._header_name(operand)
+            return self._find(query, name, folders) is not None
+
         try:
-            tokens = self._answer_queries(passage, self._expanded(passage, rest, condition=True))
+            tokens = self._expanded(passage, rest, condition=True)
+            tokens = answer_queries(tokens, partial(self._is_defined, passage), has_include)
+            for token in tokens:
+                if token.kind is TokenKind.IDENTIFIER:
+                    passage.consulted.setdefault(token.text, None)
             return bool(evaluate(tokens, word))
         except ConditionError as error:
             self.reporter.error(error.at, f"in #{word.text}: {error.message}")
@@ -392,29 +407,7 @@ class _Preprocessor:
 
     def _is_defined(self, passage: Passage, name: str) -> bool:
         macro = passage.consulted[name] = self.macros.get(name)
-        return macro is not None or name in _QUERIES
-
-    def _answer_queries(self, passage: Passage, tokens: list[Token]) -> list[Token]:
-        """Replaces `defined X`, `__has_include(...)` and the like by 0 or 1."""
-        result: list[Token] = []
-        waiting = tokens[::-1]
-        while waiting:
-            token = waiting.pop()
-            if token.text != "defined" and token.text not in _QUERIES:
-                if token.kind is TokenKind.IDENTIFIER:
-                    passage.consulted.setdefault(token.text, None)
-                result.append(token)
-                continue
-            operand = _operand(token, waiting)
-            if token.text == "__has_include":
-                name, folders, _ = self._header_name(operand)
-                answer = self._find(token, name, folders) is not None
-            elif len(operand) != 1 or operand[0].kind is not TokenKind.IDENTIFIER:
-                raise ConditionError(token, f"'{token.text}' needs one name")
-            else:  # of what else a compiler may have, nothing is promised
-                answer = token.text == "defined" and self._is_defined(passage, operand[0].text)
-            result.append(replace(token, kind=TokenKind.NUMBER, text=str(int(answer))))
-        return result
+        return macro is not None or name in QUERIES
 
 
 def _take(reading: _Reading) -> list[Token]:
@@ -424,19 +417,6 @@ def _take(reading: _Reading) -> list[Token]:
             token.line += reading.line_shift
             token.file = reading.renamed or token.file
     return tokens
-
-
-def _operand(query: Token, waiting: list[Token]) -> list[Token]:
-    """Takes the next token, or what the next parentheses hold."""
-    if not waiting or waiting[-1].text != "(":
-        return [waiting.pop()] if waiting else []
-    taken = []
-    while waiting and waiting[-1].text != ")":
-        taken.append(waiting.pop())
-    if not waiting:
-        raise ConditionError(query, f"expected ')' after the operand of '{query.text}'")
-    waiting.pop()
-    return taken[1:]
 
 
 def _unquote(literal: str) -> str:

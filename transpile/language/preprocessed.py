@@ -26,6 +26,8 @@ class Passage:
 
     kind: PassageKind
     tokens: list[Token]
+    position: int  # how many preprocessed tokens come before it; -1 among a macro's arguments
+    path: str = ""  # the real path of the header that an `#include` found
     macro: Macro | None = None  # what a DEFINE defined
     taken: bool = False  # a CONDITION opened the branch that was translated
     consulted: dict[str, Macro | None] = field(default_factory=dict)
