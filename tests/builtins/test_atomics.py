@@ -227,7 +227,8 @@ def test_a_lock_released_by_atom_and(device):
 
 
 def test_an_atomic_then_a_read_of_its_address(device, values):
-    source = f"""{PRAGMAS}kernel void k(global ulong *seen, global const ulong *v, global ulong *p) {{
+    source = f"""{PRAGMAS}
+    kernel void k(global ulong *seen, global const ulong *v, global ulong *p) {{
         size_t i = get_global_id(0);
         atom_min(p, v[i]);
         seen[i] = *p;

@@ -128,7 +128,8 @@ def test_async_copies_in_both_directions(device):
 
 
 def test_a_generic_pointer_knows_its_address_space(device):
-    source = """int kind(int *p) { return !!to_global(p) + 2 * !!to_local(p) + 4 * !!to_private(p); }
+    source = """
+    int kind(int *p) { return !!to_global(p) + 2 * !!to_local(p) + 4 * !!to_private(p); }
     kernel void k(global int *out) {
         local int shared;
         int own = 0;

@@ -52,7 +52,8 @@ CASES = {
     "jumps past initialisers": (
         "",
         "if (one) goto late; int skipped = 5; const int also[2] = { 1, 2 }; out[1] = also[0];"
-        "late: skipped = 2; switch (one) { case 0:; int n = 3; case 1: n = 4; out[0] = n * skipped; }",
+        "late: skipped = 2;"
+        "switch (one) { case 0:; int n = 3; case 1: n = 4; out[0] = n * skipped; }",
         [8, 0],
     ),
     "tags have their own names": (
@@ -143,9 +144,15 @@ CASES = {
     ),
     "volatile vectors and structs": (
         "typedef struct { short a; char b; } small;",
-        "volatile int2 v = (int2)(1, 2); v += one; v.y = 7; int2 w = v; volatile small s = { 1, 2 };"
-        "small t = s; s = t; out[0] = w.x * 10 + w.y + s.b;",
+        "volatile int2 v = (int2)(1, 2); v += one; v.y = 7; int2 w = v;"
+        "volatile small s = { 1, 2 }; small t = s; s = t; out[0] = w.x * 10 + w.y + s.b;",
         [29],
+    ),
+    "the addresses of constants": (
+        "constant int nine = 9, row[] = { 1, 2, 3 };"
+        "constant int *constant picks[] = { &(nine), &row[nine - 8], row + 2 };",
+        "for (int i = 0; i < 3; i++) out[i] = *picks[i * one];",
+        [9, 2, 3],
     ),
     "bool": (
         "",

@@ -33,11 +33,8 @@ class CudaInitializers(Initializers):
     def characters(self, string: tree.String, array: Array) -> str:
         """C drops the closing zero where the array has no room for it."""
         if array.length is None or len(string.value) < array.length:
-            return super().characters(string, array)
-        assert isinstance(array.element, Scalar)
-        signed = array.element.signed
-        codes = string.value[: array.length]
-        return self.join([str(code - 256 * (signed and code > 127)) for code in codes])
+            return self.expressions.string(string)
+        return super().characters(string, array)
 
     def aggregate(self, node: tree.InitList, *, static: bool) -> str:
         if zero := _lone_zero(node):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..language import tree
@@ -270,13 +271,16 @@ class Expressions:
         callee = self.library.function(overload)
         return printed.call(callee, self.arguments(callee, overload, arguments))
 
-    def _with_folded_parts(self, expr: tree.Expr) -> tree.Expr:
-        value = fold(expr, through_variables=True)
+    def _with_folded_parts(self, expr: tree.Expr, *, addressed: bool = False) -> tree.Expr:
+        addressed = addressed and rewrites.is_place(expr)
+        value = None if addressed else fold(expr, through_variables=True)
         if isinstance(value, int) and isinstance(expr.type, Scalar):
             self.printer.rely_on(expr)
             return tree.Literal(value, type=expr.type.unqualified(), span=expr.span)
-        literal = isinstance(expr, tree.CompoundLiteral)
-        return expr if literal else map_children(expr, self._with_folded_parts)
+        if isinstance(expr, tree.CompoundLiteral):
+            return expr
+        addressed = isinstance(expr, tree.AddressOf) or (addressed and isinstance(expr, tree.Paren))
+        return map_children(expr, partial(self._with_folded_parts, addressed=addressed))
 
     def _constant(self, value: int | float, type_: Type) -> Printed:
         if not isinstance(type_, Scalar):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..language import tree
-from ..language.types import Array, Struct, Vector
+from ..language.types import Array, Scalar, Struct, Vector
 from ..language.walk import without_parens
 from .library import lane_name
 from .marks import spanned
@@ -43,7 +43,11 @@ class Initializers:
         return (expressions.constant(expr) if static else expressions.assigned(expr)).at(ASSIGNMENT)
 
     def characters(self, string: tree.String, array: Array) -> str:
-        return self.expressions.string(string)
+        """As numbers: gcc takes no string for an array of our own `cl_char`."""
+        assert isinstance(array.element, Scalar)
+        signed = array.element.signed
+        codes = (string.value + b"\0")[: array.length]
+        return self.join([str(code - 256 * (signed and code > 127)) for code in codes])
 
     def aggregate(self, node: tree.InitList, *, static: bool) -> str:
         texts, expected = [], 0

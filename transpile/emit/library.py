@@ -5,7 +5,7 @@ renders nothing, in `templates/shared/file.j2`. There are two kinds.
 
 A built-in's entry is in its family's file, takes `(f, T)`, the `Overload` and its `gentype`, and
 writes the function's statements, using the parameter names of the table's row. If it writes no
-semicolon, its text is what to call instead: `sqrtf`, or a cast. For `name`, these are tried in turn:
+semicolon, its text is what to call instead: `sqrtf`, or a cast. For `name`, we try in turn:
 
 - for a vector, `name_vector`, and then for a `lanewise` row the scalar form on each lane;
 - `name_float`, `name_int` and so on, by element type;
@@ -22,7 +22,7 @@ Templates print a `Type` as the target spells it, and have these globals:
 | `use("file.macro", *parameters)` | the name of that helper |
 | `t.float4`, `vector(element, width)`, `integer_like(T, signed=...)`, `pointer(T)` | types |
 | `lanes(T, "v")`, `make(T)` | `v.x`, `v.y`, ... (for a scalar, `v`); the constructor |
-| `literal(value, T)` | an exact constant |
+| `literal(value, T)` | an exact constant, which may be `infinity` |
 | `include("math.h")` | nothing; the file gets that header |
 | `inline`, `table` | what stands before a function, and before constant data |
 | `target`, `options`, `constants` | "cuda" or "c"; the `Options`; `language.constants` |
@@ -31,6 +31,7 @@ Templates print a `Type` as the target spells it, and have these globals:
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections.abc import Hashable
@@ -85,6 +86,7 @@ class Library:
             "target": dialect.name,
             "options": options,
             "constants": constants,
+            "infinity": math.inf,
             "formats_known": bool(variant and variant.formats),
         }
 

@@ -35,7 +35,8 @@ def _floating(value: float, dialect: Dialect, *, single: bool) -> str:
     suffix = "f" if single else ""
     if dialect.name == "cuda" and not math.isfinite(value):  # NVRTC has no INFINITY and no NAN
         bits = struct.pack(">f" if single else ">d", value).hex()
-        return f"__builtin_bit_cast({'float' if single else 'double'}, 0x{bits}u{'' if single else 'll'})"
+        name, width = ("float", "") if single else ("double", "ll")
+        return f"__builtin_bit_cast({name}, 0x{bits}u{width})"
     if math.isnan(value):
         return f'__builtin_nan{suffix}("")'
     if math.isinf(value):
