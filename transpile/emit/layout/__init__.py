@@ -1,29 +1,18 @@
-"""The last stage: marked text becomes the lines of a file."""
+"""The last stage: marked text becomes the lines of a file.
 
-from __future__ import annotations
+`plain` only indents. `restore` gives CUDA the author's layout, in these steps:
 
-from collections.abc import Collection
-from typing import NamedTuple
+| Module | Step |
+| --- | --- |
+| `words` | Finds the source token that each printed word stands for |
+| `bodies`, `uses`, `macros` | Put macro uses back, and decide what each `#define` says |
+| `branches`, `hints` | Keep conditionals, with an `#error` in what was not translated |
+| `guards` | Assert what the translation took for granted about macros |
+| `spacing`, `weaving`, `page`, `headers` | Set all that into the source's white space |
+| `restoring` | Runs the steps, and checks the result |
+"""
 
-from ...language.source import Span
-from ...language.tree import Program
-from ..style import Style
 from .indentation import plain
+from .restoring import Restored, restore
 
 __all__ = ["Restored", "plain", "restore"]
-
-
-class Restored(NamedTuple):
-    code: str
-    includes: tuple[tuple[str, str], ...] = ()
-
-
-def restore(
-    items: list[str],
-    program: Program,
-    style: Style,
-    *,
-    relied_on: Collection[Span],
-    taken: Collection[str],
-) -> Restored:
-    return Restored(plain(items, program, line_directives=style.line_directives))

@@ -10,7 +10,7 @@ from ...language.tree import Program
 from ..marks import OPEN, unmarked
 
 INDENT = "    "
-_DEEPEST = 24  # levels; past it the text would grow with the square of the nesting
+DEEPEST = 24  # levels; past it the text would grow with the square of the nesting
 _FIRST_MARK = re.compile(rf"{OPEN}(\d+)")
 _NOT_CODE = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|//.*|/\*.*?\*/""")
 
@@ -38,7 +38,7 @@ def plain(items: list[str], program: Program, *, line_directives: bool) -> str:
                 code = _NOT_CODE.sub("", line)
                 level -= code.startswith("}")
                 depth += code.count("{") - code.count("}")
-            lines.append(INDENT * min(level, _DEEPEST) + line if line else "")
+            lines.append(INDENT * min(level, DEEPEST) + line if line else "")
     return "\n".join(lines) + "\n" if lines else ""
 
 
@@ -49,16 +49,19 @@ class LineDirectives:
         self._file: str | None = None
         self._line = 0
 
-    def before(self, token: Token | None) -> list[str]:
-        """Called for every line of output, with the source token that it stands for, if any."""
+    def before(self, token: Token | None, above: int = 0) -> list[str]:
+        """Called for every line of output, with the source token that it stands for, if any.
+
+        `above` is how many lines it stands above that token.
+        """
         self._line += 1
         if token is None:
             return []
         site = token.site
-        if (site.file.name, site.line) == (self._file, self._line):
+        if (site.file.name, site.line - above) == (self._file, self._line):
             return []
         name = "" if site.file.name == self._file else f' "{_escaped(site.file.name)}"'
-        self._file, self._line = site.file.name, max(site.line, 1)
+        self._file, self._line = site.file.name, max(site.line - above, 1)
         return [f"#line {self._line}{name}"]
 
 

@@ -1,0 +1,198 @@
+"""Assertions that stop the build if a macro that the translation relied on is changed.
+
+A guard stands where its macro's life ends: before its `#undef`, or at the end of the file.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...frontend.expander import Expander
+from ...frontend.lexer import NUMBER, lex, spell
+from ...frontend.macros import MacroTable
+from ...language import builtins, tree
+from ...language.diagnostics import Reporter
+from ...language.options import Options
+from ...language.preprocessed import Passage
+from ...language.source import BUILT_IN, Expansion, Macro, SourceFile, Span, TokenKind
+from ...language.types import Scalar
+from ...language.walk import walk
+from ..dialect import CUDA
+from ..environment import environment
+from .macros import Definition, Kept, Macros
+from .spacing import must_part
+from .words import C_TYPE_WORDS, trail
+
+_LONGEST = 48  # tokens of a body that a guard repeats; a longer macro is expanded instead
+_VALUE = re.compile(rf"\(?[-+]?{NUMBER}\)?")
+_TYPE_WORDS = C_TYPE_WORDS | {"float", "double"}
+_OVERLOADED_ON = ("int", "uint", "float", "double")
+_KEEP_THE_TYPE = frozenset("+-*/%&|^~")
+
+
+@dataclass(slots=True)
+class Guards:
+    helpers: list[str] = field(default_factory=list)
+    lines: dict[Passage | None, list[str]] = field(default_factory=lambda: defaultdict(list))
+    impossible: set[str] = field(default_factory=set)  # these macros must be expanded instead
+
+
+class Reliance:
+    """What the translation of one program took for granted."""
+
+    def __init__(self, program: tree.Program, spans: Collection[Span], macros: Macros) -> None:
+        self._program, self._macros = program, macros
+        self._values = {
+            use.macro for span in set(spans) if macros.own for use in self._uses_within(span)
+        }
+        for passage in program.source.passages:
+            if passage.consulted and passage.tokens[1].text in ("pragma", "include"):
+                self._values.update(filter(None, passage.consulted.values()))
+
+    def guards(self, kept: Kept, by_conditions: set[Macro]) -> Guards:
+        guards, undone = Guards(), kept.undone
+        fixed = self._values | by_conditions | undone.expanded | undone.pasted | undone.types
+        needs: dict[str, None] = {}
+        for macro in self._macros.own:
+            definition, end = kept.definitions.get(macro), self._macros.ends.get(macro)
+            if not definition or not (macro in fixed or macro in self._types):
+                continue
+            texts = definition.reading.body.texts
+            is_plain = macro.parameters is None
+            value: str | None
+            if macro not in fixed:
+                form, value = "type_of", self._types[macro]
+            elif is_plain and _VALUE.fullmatch("".join(texts)) and len(texts) < 5:
+                form, value = "value", "".join(texts)
+            elif is_plain and texts and _TYPE_WORDS.issuperset(texts):
+                form, value = "type", " ".join(texts)
+            else:
+                form, value = "text", self._text(macro, definition, kept)
+            if (end and end.position not in self._boundaries) or value is None:
+                guards.impossible.update([macro.name.text] * (form != "type_of"))
+                continue
+            guards.lines[end].append(_render(form, definition.head(macro, "rest"), value))
+            needs[{"value": "", "text": "same_text"}.get(form, "same_type")] = None
+        guards.helpers = [_render(name) for name in sorted(needs) if name]
+        return guards
+
+    def _text(self, macro: Macro, definition: Definition, kept: Kept) -> str | None:
+        """The body, as one step of expansion leaves it; None if no guard can repeat it."""
+        words, texts = definition.reading.words, definition.reading.body.texts
+        is_worth_it = len(texts) <= _LONGEST and (macro in kept.undone.kept or not macro.parameters)
+        levels = _levels(texts)
+        if not (is_worth_it or macro.name.file in self._macros.shared):
+            return None
+        if min(levels) < 0 or levels[-1] or "_Pragma" in texts or self._is_recursive(macro):
+            return None
+        text = ""
+        for word, previous in zip(words, ["", *texts], strict=False):
+            spaced = word.space or (word.token and word.exact and word.token.leading)
+            text += " " * bool(previous and (spaced or must_part(previous, word.text))) + word.text
+        if not {"#", "##", "__VA_ARGS__"} & set(texts):
+            return text
+        reporter = Reporter(Options())
+        parameters = definition.head(macro, "...").removeprefix(definition.name)
+        table = MacroTable({definition.name: f"{parameters} {text}"}, reporter)
+        use = lex(SourceFile(BUILT_IN, definition.head(macro, "rest")), reporter)[0]
+        text = spell(Expander(table, reporter, str).expand(use, []))
+        return None if reporter.diagnostics else text
+
+    def _is_recursive(self, macro: Macro) -> bool:
+        waiting, seen = [macro], set[str]()
+        while waiting:
+            for name in {token.text for token in waiting.pop().body} - seen:
+                seen.add(name)
+                waiting += self._macros.by_name.get(name, ())
+        return macro.name.text in seen
+
+    def _uses_within(self, span: Span) -> Iterator[Expansion]:
+        """The uses that lie inside a span, and those of constants that reach into it."""
+        tokens = self._program.tokens
+        inside = {use for token in tokens[slice(*span)] for use in trail(token)}
+        outside = {*trail(tokens[span[0] - 1]), *trail(tokens[span[1]])} if inside else ()
+        for use in inside:
+            if use not in outside or all(
+                t.kind is not TokenKind.IDENTIFIER for t in use.macro.body
+            ):
+                yield use
+
+    @cached_property
+    def _types(self) -> dict[Macro, str]:
+        """The constants whose type chose the overload of a built-in, with that type."""
+        found: dict[Macro, str] = {}
+        if not any(use.macro.name.file.name != BUILT_IN for use in self._program.source.expansions):
+            return found
+        waiting = [
+            argument
+            for node in self._nodes
+            if isinstance(node, tree.BuiltinCall)
+            and len(builtins.overloads(node.overload.name)) > 1
+            for argument in node.arguments
+            if argument.type.unqualified() == node.overload.gentype == node.type.unqualified()
+        ]
+        while waiting:
+            expr = waiting.pop()
+            type_ = expr.type
+            if not (isinstance(type_, Scalar) and type_.name in _OVERLOADED_ON and expr.span):
+                continue
+            match expr:
+                case tree.Paren(inner):
+                    waiting.append(inner)
+                case tree.Unary(op, operand) if op in _KEEP_THE_TYPE:
+                    waiting.append(operand)
+                case tree.Binary(op, left, right) if op in _KEEP_THE_TYPE:
+                    waiting += (left, right)
+                case tree.Cast(implicit=True):
+                    continue
+            for macro in self._constants_at(expr.span):
+                found[macro] = CUDA.scalars[type_.name]
+        return found
+
+    def _constants_at(self, span: Span) -> list[Macro]:
+        """The macros that are just these tokens, and mean the same at the end of the file."""
+        tokens = self._program.tokens
+        uses = set(trail(tokens[span[0]])).intersection(trail(tokens[span[1] - 1]))
+        uses.difference_update(trail(tokens[span[0] - 1]), trail(tokens[span[1]]))
+        for token in tokens[slice(*span)] if uses else ():
+            is_name = token.kind is TokenKind.IDENTIFIER and token.text not in _TYPE_WORDS
+            if is_name or any(use.macro in self._macros.ends for use in trail(token)):
+                return []
+        return [use.macro for use in uses if use.macro.parameters is None]
+
+    @cached_property
+    def _nodes(self) -> list[tree.Node]:
+        return [node for item in self._program.items for node in walk(item)]
+
+    @cached_property
+    def _boundaries(self) -> set[int]:
+        """The positions where a declaration can be put in."""
+        blocks = [node for node in self._nodes if isinstance(node, tree.Block)]
+        statements = [statement for block in blocks for statement in block.statements]
+        inner = {end for node in statements if node.span for end in node.span}
+        return inner | file_scope_boundaries(self._program)
+
+
+def file_scope_boundaries(program: tree.Program) -> set[int]:
+    """The positions among the tokens that are inside no declaration."""
+    outside = set(range(len(program.tokens)))
+    for item in program.items:
+        if item.span:
+            outside.difference_update(range(item.span[0] + 1, item.span[1]))
+    return outside
+
+
+def _levels(texts: tuple[str, ...]) -> list[int]:
+    levels = [0]
+    for text in texts:
+        levels.append(levels[-1] + (text == "(") - (text == ")"))
+    return levels
+
+
+def _render(entry: str, *arguments: str) -> str:
+    module = environment().get_template("cuda/guards.j2").module
+    return str(getattr(module, entry)(*arguments)).strip()
