@@ -83,7 +83,7 @@ def check(overloads):
     program = analyse(source, "-cl-std=CL2.0")
     nodes = (node for function in program.functions for node in walk(function.body))
     assert [node.overload for node in nodes if isinstance(node, tree.BuiltinCall)] == overloads
-    assert not compile_with(["cc", "-fopenmp", "-Wall"], generate(program, "c").code, ".c")
+    compile_with(["cc", "-fopenmp", "-Wall", "-Werror"], generate(program, "c").code, ".c")
     compile_with_nvrtc(generate(program, "cuda").code, "--Ofast-compile=max")
 
 

@@ -130,7 +130,10 @@ class Arithmetic:
         manner = self.manner(node.op, type_, node.right, node.mode)
         name = f"cl_{WORDS[node.op]}{suffix((type_, manner))}"
         result = node.type.unqualified()
-        self.library.use("operators.binary", node.op, type_, type_, result, manner, name=name)
+        if manner and isinstance(type_, Scalar):
+            self.library.use(f"rounding.{WORDS[node.op]}", type_, manner)
+        else:
+            self.library.use("operators.binary", node.op, type_, type_, result, manner, name=name)
         return printed.call(name, map(self.expressions.assigned, (node.left, node.right)))
 
     def unary_helper(self, node: tree.Unary, operand: Printed) -> Printed:
