@@ -30,6 +30,36 @@ offset = 2
 repeat = 2
 args.by = 10
 """
+EVERY_KIND = """
+typedef struct { char tag; float3 at; } Item;
+kernel void k(global float4 *out, image1d_t a, image1d_buffer_t b, image1d_array_t c, image2d_t d,
+              image2d_array_t e, image3d_t f, sampler_t how, Item item, local float4 *spare,
+              global int *none)
+{
+    *spare = (float4)(item.at, item.tag);
+    out[0] = *spare + !none;
+    out[1] = read_imagef(a, how, 9) + read_imagef(b, 3) + read_imagef(c, (int2)(3, 2));
+    out[2] = read_imagef(d, (int2)(3, 2)) + read_imagef(e, (int4)(3, 2, 1, 0));
+    out[3] = read_imagef(f, (int4)(3, 2, 1, 0));
+}
+"""
+EVERY_KIND_LAUNCH = """
+[images]
+a = { size = [4], random = true }
+b = { size = [4], random = true }
+c = { size = [4, 3], random = true }
+d = { size = [4, 3], random = true }
+e = { size = [4, 3, 2], random = true }
+f = { size = [4, 3, 2], random = true }
+
+[[launch]]
+global = 1
+args.out = { count = 4 }
+args.how = { addressing = "CLAMP_TO_EDGE" }
+args.item = { tag = 1, at = [2, 3, 4] }
+args.spare = { count = 1 }
+args.none = "NULL"
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -136,6 +166,13 @@ def test_verify_shows_a_real_mismatch():
     assert done.status == 1 and done.out.endswith("MISMATCH\n")
     assert "1 of 4 values differ" in done.out
     assert ["x[2]", "5", "2"] in [line.split() for line in done.out.splitlines()]
+
+
+@pytest.mark.slow
+def test_verify_passes_every_kind_of_argument():
+    need_opencl()
+    write({"k.cl": EVERY_KIND, "k.toml": EVERY_KIND_LAUNCH})
+    assert succeed("verify k.cl").endswith("with OpenCL.\n")
 
 
 @pytest.mark.slow

@@ -95,6 +95,10 @@ def _launch(signature: Signature, dimensions: int, memory: _Memory) -> list[str]
     for items, members in zip(size, local, strict=True):
         count, group = count * items, group * members
 
+    # A row of work-items that is given a width and a height must stay within their product.
+    sides = sum(bool(_SIDE_NAMES.fullmatch(p.name.lower())) for p in signature.parameters)
+    side = size[0] if dimensions > 1 or sides < 2 else _SIDES[min(sides, 3)]
+
     lines = ["", "[[launch]]", f"kernel = {_literal(signature.name)}", f"global = {size}"]
     if signature.cooperative or required:
         lines.append(f"local = {local}")
@@ -106,7 +110,7 @@ def _launch(signature: Signature, dimensions: int, memory: _Memory) -> list[str]
         elif parameter.type.unqualified() == types.SAMPLER:
             value = '{ normalized = false, addressing = "CLAMP_TO_EDGE", filter = "NEAREST" }'
         else:
-            value = _value(parameter.name, parameter.type, size[0], count)
+            value = _value(parameter.name, parameter.type, side, count)
         lines.append(f"args.{_key(parameter.name)} = {value}  # {parameter.type}")
     return lines
 

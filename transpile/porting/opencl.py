@@ -148,10 +148,20 @@ def _launch(cl: Any, context: Any, program: Any, plan: Plan) -> list[float]:
         seconds.append(sum(event.profile.end - event.profile.start for event in events) * 1e-9)
 
     for data, memory in held.items():
-        size = data.shape[::-1]
-        region = {"origin": (0,) * len(size), "region": size} if data.image else {}
-        cl.enqueue_copy(queue, data.array.reshape(-1).view(np.uint8), memory, **region)
+        _read_back(cl, queue, memory, data)
     return seconds
+
+
+def _read_back(cl: Any, queue: Any, memory: Any, data: Data) -> None:
+    host, size = data.array.reshape(-1).view(np.uint8), data.shape[::-1]
+    if not data.image:
+        cl.enqueue_copy(queue, host, memory)
+    elif not data.image.kind.startswith("1d"):
+        cl.enqueue_copy(queue, host, memory, origin=(0,) * len(size), region=size)
+    else:  # pyopencl does not copy these
+        for layer, row in enumerate(host.reshape(*size[1:] or [1], -1)):
+            place = (0, layer), (size[0], 1), row.shape, row.dtype
+            row[:] = cl.enqueue_map_image(queue, memory, cl.map_flags.READ, *place)[0]
 
 
 def _memory(cl: Any, context: Any, data: Data) -> Any:
@@ -170,7 +180,8 @@ def _memory(cl: Any, context: Any, data: Data) -> Any:
     description.pitches = (0, 0)
     description.num_mip_levels = description.num_samples = 0
     if kind == "1d_buffer":
-        description.buffer = buffer = cl.Buffer(context, flags, hostbuf=host)
-        return cl.Image(context, buffer.flags & cl.mem_flags.READ_WRITE, layout, description)
+        buffer = cl.Buffer(context, flags, hostbuf=host)  # the description does not keep it
+        description.buffer = buffer
+        return cl.Image(context, cl.mem_flags.READ_WRITE, layout, desc=description)
     description.buffer = None
-    return cl.Image(context, flags, layout, description, host)
+    return cl.Image(context, flags, layout, desc=description, hostbuf=host)
