@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from command import BROKEN, cl2cuda, read, write
+from command import BROKEN, cl2cuda, read, succeed, write
 
 MARKUP = "</pre><img src=x><script>document.title = 'changed'</script>"
 PROGRAM = f"""#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
@@ -35,7 +35,9 @@ def test_the_json_has_the_findings_of_each_file_and_kernel(printed):
     assert good["extensions"] == ["cl_khr_int64_extended_atomics"]
     assert (lowest["line"], lowest["local_bytes"], lowest["local_arguments"]) == (3, 64, ["spare"])
     assert [(atomic["name"], atomic["line"]) for atomic in lowest["atomics"]] == [("atom_min", 7)]
-    assert "atomicMin" in lowest["atomics"][0]["mapping"] and "<<<" in lowest["launch"]
+    assert "atomicMin" in lowest["atomics"][0]["mapping"]
+    assert lowest["launch"] == "lowest<<<grid, block, bytes>>>(out, spare_offset)"
+    assert "spare" in lowest["advice"][0]
     assert (lowest["status"], xor["status"]) == ("translated", "review")
     assert xor["symbol"] != "xor" and xor["symbol"] in xor["attention"][0]
     assert [(found["line"], found["column"]) for found in bad["diagnostics"]] == [(2, 12)]
@@ -46,6 +48,15 @@ def test_the_terminal_has_them_too(printed):
     for text in "src/bad.cl: failed", "64 bytes + argument spare", "line 7: atom_min -> ":
         assert text in printed
     assert "src/main.c:3  clFinish  cudaStreamSynchronize" in printed
+
+
+def test_the_findings_for_c_name_the_kernels_that_it_leaves_out():
+    write({"k.cl": PROGRAM + 'kernel void ptx(void) { asm("trap;"); }'})
+    lowest, _, ptx = json.loads(succeed("check k.cl --target c --json"))["files"][0]["kernels"]
+    sizes = "work_dim, global_size, local_size, global_offset"
+    assert lowest["launch"] == f"lowest({sizes}, out, spare_bytes)"
+    assert [atomic["line"] for atomic in lowest["atomics"]] == [7]
+    assert ptx["launch"] == "" and "left out" in ptx["attention"][0]
 
 
 @pytest.fixture

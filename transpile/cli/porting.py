@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -138,7 +139,7 @@ def _finish(report: "Report", *, json: bool, quiet: bool, ending: str = "") -> N
         print(as_json(report), end="")
     elif not quiet:
         for file in report.files:
-            _show_file(file)
+            _show_file(file, brief=len(report.files) > 1)
         _show_tree(report)
     sys.stdout.flush()
     show_diagnostics(found for file in report.files for found in file.diagnostics)
@@ -152,16 +153,22 @@ def _finish(report: "Report", *, json: bool, quiet: bool, ending: str = "") -> N
     raise typer.Exit(0 if report.succeeded else 1)
 
 
-def _show_file(file: "FileFindings") -> None:
+def _show_file(file: "FileFindings", *, brief: bool) -> None:
+    """With `brief`, the kernels of which there is nothing to say are only named."""
     names = " -> ".join(filter(None, [file.name, file.output]))
     say(f"{names}: {file.status}", _MEANINGS.get(file.status, "doubt"))
     for note in file.notes:
         say(f"  {note}")
     if file.extensions:
         say(f"  extensions: {', '.join(file.extensions)}")
+    if plain := [kernel.name for kernel in file.kernels if brief and kernel.plain]:
+        say(textwrap.fill(f"  plain launches: {', '.join(plain)}", 100, subsequent_indent=" " * 4))
     for kernel in file.kernels:
+        if kernel.name in plain:
+            continue
         say(f"  kernel {kernel.name}, line {kernel.line}")
-        rows = [("" if n else "launch", line) for n, line in enumerate(kernel.launch.splitlines())]
+        rows = [("launch", kernel.launch)] if kernel.launch else []
+        rows += [("", sentence) for sentence in kernel.advice]
         rows += [("local", kernel.local_memory)] if kernel.local_memory else []
         rows += [("atomic", f"line {a.line}: {a.name} -> {a.mapping}") for a in kernel.atomics]
         table(rows + [("review", item) for item in kernel.attention], "    ")

@@ -26,7 +26,7 @@ class AtomicNote:
 
 @dataclass(frozen=True, slots=True)
 class KernelNotes:
-    launch: str
+    advice: list[str]  # what a launch needs beyond a grid and a block
     atomics: list[AtomicNote]
 
 
@@ -65,9 +65,5 @@ def describe(program: tree.Program, style: Style) -> dict[str, KernelNotes]:
             for access in kernel.accesses.all
             if access.atomic and isinstance(call := access.node, tree.BuiltinCall) and call.span
         ]
-        advice = [
-            "<<<grid, block>>>, a block for each work-group.",
-            *launch_advice(kernel.signature),
-        ]
-        found[function.name] = KernelNotes(" ".join(advice), atomics)
+        found[function.name] = KernelNotes(launch_advice(kernel.signature), atomics)
     return found

@@ -9,13 +9,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ..analysis.access import Accesses
+from ..analysis.access import signature as signature_of
 from ..analysis.calls import Calls
 from ..emit.style import Style
 from ..language.diagnostics import Diagnostic
 from ..language.signature import Signature
 from ..language.source import Token
-from ..language.tree import Function, FunctionDefinition, Program
-from ..language.types import Pointer
+from ..language.tree import BuiltinCall, Function, FunctionDefinition, Program
+from ..language.types import Space
 
 
 class Status(StrEnum):
@@ -44,13 +46,19 @@ class KernelFindings:
     parameters: list[str]
     local_bytes: int  # of the `__local` variables that it declares
     local_arguments: list[str]
-    launch: str
+    launch: str  # a call, in the target's language
+    advice: list[str]  # what that call needs beyond its sizes and arguments
     atomics: list[Atomic]
     attention: list[str]
 
     @property
     def status(self) -> Status:
         return Status.REVIEW if self.attention else Status.TRANSLATED
+
+    @property
+    def plain(self) -> bool:
+        """Whether there is nothing to say of it but that it launches as usual."""
+        return not (self.advice or self.local_memory or self.atomics or self.attention)
 
     @property
     def local_memory(self) -> str:
@@ -113,42 +121,78 @@ class Report:
 def kernel_findings(
     program: Program, kernels: Mapping[str, Signature], target: str, style: Style
 ) -> list[KernelFindings]:
+    """`kernels` are those of the output, which lacks any that its target cannot run."""
     from ..cuda import describe
 
     notes = describe(program, style) if target == "cuda" else {}
     warnings = _warnings_by_function(program)
     calls, found = Calls(), []
     for function in program.kernels:
-        signature, own = kernels[function.name], notes.get(function.name)
+        accesses = Accesses(function, calls)
+        signature = kernels.get(function.name) or signature_of(accesses)
         attention = [
             f"{warning.file}:{warning.line}: {warning.message}"
-            for reached in calls.of(function).functions
+            for reached in accesses.reach.functions
             for warning in warnings.get(reached, ())
         ]
-        if signature.assembly:
+        if own := notes.get(function.name):
+            launch, advice = _cuda_launch(signature), own.advice
+            atomics = [_atomic(note.name, note.token, note.mapping) for note in own.atomics]
+        else:
+            launch, advice, atomics = _c_launch(signature), [], _c_atomics(program, accesses)
+        if function.name not in kernels:
+            launch = ""
+            attention.append("is left out, as its inline PTX needs a GPU")
+        elif signature.assembly:
             attention.append("has inline PTX, which is passed through unchecked")
-        if not signature.symbol.endswith(function.name):
-            attention.append(f"is called {signature.symbol}, as the target reserves its name")
+        if launch and signature.symbol != style.prefix + function.name:
+            attention.append(f"is called {signature.symbol}, as the target has taken its name")
         name = program.tokens[function.span[0] if function.span else 0].site
+        parameters = signature.parameters
         found.append(
             KernelFindings(
                 function.name,
                 signature.symbol,
                 name.file.name,
                 name.line,
-                [_declared(str(p.type), p.name) for p in signature.parameters],
+                [_declared(str(parameter.type), parameter.name) for parameter in parameters],
                 signature.local_bytes,
-                [
-                    p.name
-                    for p in signature.parameters
-                    if p.address_space == "local" and isinstance(p.type, Pointer)
-                ],
-                own.launch if own else "",
-                [_atomic(a.name, a.token.site, a.mapping) for a in own.atomics] if own else [],
+                [parameter.name for parameter in parameters if parameter.address_space == "local"],
+                launch,
+                advice,
+                atomics,
                 attention,
             )
         )
     return found
+
+
+def _cuda_launch(kernel: Signature) -> str:
+    names = [p.name + "_offset" * (p.address_space == "local") for p in kernel.parameters]
+    shared = kernel.dynamic_local_bytes or any(
+        p.address_space == "local" for p in kernel.parameters
+    )
+    arguments = ", ".join(names + ["range"] * kernel.takes_range)
+    return f"{kernel.symbol}<<<grid, block{', bytes' if shared else ''}>>>({arguments})"
+
+
+def _c_launch(kernel: Signature) -> str:
+    names = [p.name + "_bytes" * (p.address_space == "local") for p in kernel.parameters]
+    sizes = ["work_dim", "global_size", "local_size", "global_offset"]
+    return f"{kernel.symbol}({', '.join(sizes + names)})"
+
+
+def _c_atomics(program: Program, accesses: Accesses) -> list[Atomic]:
+    local = "a plain update, as one thread runs the group"
+    return [
+        _atomic(
+            call.overload.name,
+            program.tokens[call.span[0]],
+            local if access.type.space == Space.LOCAL else "a C atomic",
+        )
+        for access in accesses.all
+        if access.atomic and isinstance(call := access.node, BuiltinCall) and call.span
+    ]
 
 
 def _declared(type_: str, name: str) -> str:
@@ -156,7 +200,7 @@ def _declared(type_: str, name: str) -> str:
 
 
 def _atomic(name: str, at: Token, mapping: str) -> Atomic:
-    return Atomic(name, at.file.name, at.line, mapping)
+    return Atomic(name, at.site.file.name, at.site.line, mapping)
 
 
 def _warnings_by_function(program: Program) -> dict[Function, list[Diagnostic]]:

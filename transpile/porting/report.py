@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 from ..language.errors import Error
@@ -81,7 +81,13 @@ def side_by_side(file: FileFindings) -> Iterator[Stretch]:
         if tag == "replace" and (added := (end_j - j) - (end_i - i)) >= _FOLDED_LINES:
             yield Stretch(False, [(None, line) for line in right[j : j + added]])
             j += added
-        yield Stretch(tag == "equal", list(zip_longest(left[i:end_i], right[j:end_j])))
+        for same, rows in groupby(zip_longest(left[i:end_i], right[j:end_j]), _are_same):
+            yield Stretch(same, list(rows))
+
+
+def _are_same(row: tuple[Line | None, Line | None]) -> bool:
+    left, right = row
+    return bool(left and right and left.text.split() == right.text.split())
 
 
 def _text(name: str) -> str:

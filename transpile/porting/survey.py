@@ -21,6 +21,7 @@ from pathlib import Path
 
 from ..emit.helper_header import merge
 from ..emit.style import Style
+from ..frontend import deep_recursion
 from ..language.diagnostics import Diagnostic
 from ..language.errors import CompileError, Error
 from ..language.option_parser import as_flags
@@ -168,7 +169,8 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         shared_headers=shared,
     )
     generated = generate(program, settings.target, style=style)
-    kernels = kernel_findings(program, generated.kernels, settings.target, style)
+    with deep_recursion():
+        kernels = kernel_findings(program, generated.kernels, settings.target, style)
     review = program.diagnostics or any(kernel.attention for kernel in kernels)
     findings = FileFindings(
         [*map(str, job.sources)],
