@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.resources import files
 from typing import Annotated, Any
 
 import typer
@@ -23,7 +24,7 @@ Examples:
 
 \b
 With no command, cl2cuda translates. 'cl2cuda translate --help' explains
---target, --helpers, --prefix, --line-directives, -MD and -MF.
+--target, --header, --helpers, --prefix, --line-directives, -MD and -MF.
 """
 
 _BUILD_OPTIONS = """\b
@@ -45,9 +46,19 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
+def _cmake_dir(asked: bool) -> None:
+    if asked:
+        print(files("cl2cuda.templates") / "cmake")
+        raise typer.Exit
+
+
 def _top(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, help="Show the version and exit.")
+    ] = False,
+    cmake_dir: Annotated[
+        bool,
+        typer.Option("--cmake-dir", callback=_cmake_dir, help="Show where the CMake module is."),
     ] = False,
 ) -> None:
     """Holds the options that need no command."""

@@ -40,6 +40,12 @@ def translate(
     target: Annotated[
         Target | None, typer.Option(help="Else it follows the output's suffix: .cu or .c.")
     ] = None,
+    header: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", readable=False, help="Add launchers, and declare them in this header."
+        ),
+    ] = None,
     helpers: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Add the helpers to this header, which files can share."),
@@ -62,6 +68,7 @@ def translate(
     \b
     Examples:
       cl2cuda kernel.cl -o kernel.cu -D TILE=16 -cl-fast-relaxed-math
+      cl2cuda kernel.cl -o kernel.cu --header kernel.h
       cl2cuda common.cl kernel.cl -o kernel.c
       cl2cuda kernel.cl -o build/kernel.cu -MD --helpers build/helpers.cuh
     """
@@ -76,5 +83,5 @@ def translate(
     with as_usage():
         style = Style(line_directives=line_directives, prefix=check_prefix(prefix))
 
-    destinations = Destinations(output, helpers, dependency_file, rule_target)
+    destinations = Destinations(output, helpers, dependency_file, rule_target, header)
     translate_files(files, context.obj, language, style, destinations)

@@ -40,7 +40,7 @@ def assemble(
     ]
     parts = ["\n".join(map(comment, heading))]
     if helpers := code_or_include(library, style):
-        banners = [_banner("Helpers"), helpers, _banner(source)]
+        banners = [banner("Helpers"), helpers, banner(source)]
         parts += [helpers] if style.helpers else banners
     code = "\n\n".join([*parts, body.code.lstrip("\n")])
     return Generated(code, {}, flags, listed(library), body.includes)
@@ -51,5 +51,5 @@ def comment(text: str) -> str:
     return "// " + printable(text).replace("\n", " ").rstrip("\\ \t").replace("??/", "?? /")
 
 
-def _banner(title: str) -> str:
+def banner(title: str) -> str:
     return comment(f"---- {title} ----".ljust(_WIDTH - 3, "-"))

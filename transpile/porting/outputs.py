@@ -27,6 +27,7 @@ class Destinations:
     helpers: Path | None = None
     dependencies: Path | None = None  # a rule for make or Ninja
     rule_target: str | None = None  # what that rule makes, if not `code`
+    header: Path | None = None  # declares the launchers, which the code then has
 
 
 def check_prefix(prefix: str) -> str:
@@ -62,9 +63,17 @@ def write_translation(
     """Writes every file that has a destination, and returns the code."""
     if to.helpers:
         style = replace(style, helpers=include_name(to.helpers, to.code))
-    generated = generate(program, target, style=style)
+    generated = generate(program, target, style=replace(style, launchers=bool(to.header)))
     inputs = [*map(str, sources), *included_files(program)]
-    outputs: list[Output] = [(to.code, generated.code)] if to.code else []
+    outputs: list[Output] = []
+    if to.header:
+        from .launchers import with_launchers
+
+        code, header = with_launchers(program, generated, target, style.prefix)
+        generated = replace(generated, code=code)
+        outputs.append((to.header, header))
+    if to.code:
+        outputs.append((to.code, generated.code))
     if to.dependencies:
         outputs.append((to.dependencies, _rule(to.rule_target or str(to.code), inputs)))
     with _turn(to.helpers) if to.helpers else nullcontext():

@@ -1,0 +1,152 @@
+"""Launchers: a header for host code, and their definitions at the end of a generated file.
+
+The header follows from the program alone, so it is the same for both targets. The generated file
+does not include it, because each has its own spelling of the program's types. For the same reason,
+only scalars and pointers pass between them: a struct or vector is passed by its address.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..analysis.access import signatures
+from ..emit.document import banner, comment
+from ..emit.environment import environment
+from ..emit.layout.indentation import shown_path
+from ..emit.reserved import is_taken_everywhere
+from ..language import constants, tree
+from ..language.signature import Generated, Parameter, Signature
+from ..language.types import Handle, Pointer, Scalar, Space, Type
+from ..language.version import VERSION
+from .launchers_types import HostTypes, unused_name
+
+_SIZES = {
+    "work_dim": "unsigned int ",
+    "global_size": "const size_t *",
+    "local_size": "const size_t *",
+    "global_offset": "const size_t *",
+}
+_WIDTH = 100
+
+
+@dataclass(frozen=True, slots=True)
+class _Argument:
+    name: str
+    kind: str  # "VALUE", "POINTER" or "LOCAL"
+    typed: str  # its declaration in the header
+    plain: str  # and in the generated file
+    size: int
+    alignment: int = 1  # of what it points to
+    by_address: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Launcher:
+    name: str
+    signature: Signature
+    arguments: list[_Argument]
+    built: Signature | None  # None for a kernel that the target leaves out
+
+
+def with_launchers(
+    program: tree.Program, generated: Generated, target: str, prefix: str
+) -> tuple[str, str]:
+    """The code with the launchers' definitions, and the header. It needs `Style.launchers`."""
+    kernels = signatures(program)
+    types = HostTypes(program, kernels.values(), prefix)
+    launchers = _launchers(program, kernels, generated, types, prefix)
+    source = shown_path(program.source.main.name)
+    header = _render(
+        "header",
+        heading=comment(f"Launchers for the kernels of {source}, made by cl2cuda {VERSION}."),
+        types=types,
+        image_constants=_image_constants(),
+        launchers=launchers,
+    )
+    definitions = _render(
+        "definitions",
+        banner=banner("Launchers"),
+        target=target,
+        macros=_kept_macros(generated.code),
+        uniform=program.options.uniform_work_group_size,
+        most_arguments=max((len(one.arguments) for one in launchers), default=0),
+        most_bytes=max((sum(a.size for a in one.arguments) for one in launchers), default=0),
+        launchers=launchers,
+    )
+    return f"{generated.code.rstrip()}\n\n{definitions}", header
+
+
+def _launchers(
+    program: tree.Program,
+    kernels: Mapping[str, Signature],
+    generated: Generated,
+    types: HostTypes,
+    prefix: str,
+) -> list[_Launcher]:
+    taken = {prefix + name for name in kernels} | types.names
+    for item in program.items:
+        declaration = item.head if isinstance(item, tree.FunctionDefinition) else item
+        taken.update(declarator.symbol.name for declarator in declaration.declarators)
+    launchers = []
+    for name, signature in kernels.items():
+        names = {*_SIZES, "stream", *types.names}
+        arguments = [_argument(parameter, types, names) for parameter in signature.parameters]
+        own = unused_name(f"{prefix}{name}_launch", taken, file_scope=True)
+        launchers.append(_Launcher(own, signature, arguments, generated.kernels.get(name)))
+    return launchers
+
+
+def _argument(parameter: Parameter, types: HostTypes, taken: set[str]) -> _Argument:
+    type_: Type = parameter.type.unqualified()
+    local = parameter.address_space == Space.LOCAL
+    name = unused_name((parameter.name or "unnamed") + "_bytes" * local, taken)
+    if local:
+        declared = f"size_t {name}"
+        return _Argument(name, "LOCAL", declared, declared, 8, parameter.alignment)
+    if isinstance(type_, Scalar | Handle):
+        declared = types.declare(type_, name)
+        return _Argument(name, "VALUE", declared, declared, type_.size)
+    if isinstance(type_, Pointer):
+        plain = f"{'const ' * (type_.target.const or type_.target.space == Space.CONSTANT)}void *"
+        typed = types.declare(type_, name)
+        return _Argument(name, "POINTER", typed, plain + name, 8, type_.target.alignment)
+    typed = types.declare(Pointer(type_.qualified(const=True)), name)
+    return _Argument(name, "VALUE", typed, f"const void *{name}", type_.size, by_address=True)
+
+
+def _head(launcher: _Launcher, form: str, linkage: str = "") -> str:
+    """The sizes, and then the arguments from a new line."""
+    sizes = [type_ + name for name, type_ in _SIZES.items()]
+    own = [*(getattr(argument, form) for argument in launcher.arguments), "void *stream"]
+    lines = [f"{linkage}int {launcher.name}({sizes[0]}"]
+    for index, declared in enumerate([*sizes[1:], *own], 1):
+        lines[-1] += ","
+        if index == len(sizes) or len(lines[-1]) + len(declared) + 3 > _WIDTH:
+            lines.append("   ")
+        lines[-1] += f" {declared}"
+    return "\n".join(lines) + ")"
+
+
+def _kept_macros(code: str) -> list[str]:
+    """The author's macros that are still defined at the end of the code."""
+    defined: dict[str, bool] = {}
+    for directive, name in re.findall(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(\w+)", code, re.M):
+        defined[name] = directive == "define"
+    return [name for name, still in defined.items() if still and not is_taken_everywhere(name)]
+
+
+def _image_constants() -> dict[str, int]:
+    families = {
+        "NORMALIZED_COORDS_": constants.COORDINATES,
+        "ADDRESS_": constants.ADDRESSING,
+        "FILTER_": constants.FILTERS,
+        "": constants.CHANNEL_ORDERS | constants.CHANNEL_TYPES,
+    }
+    return {start + name: n for start, values in families.items() for name, n in values.items()}
+
+
+def _render(name: str, **values: Any) -> str:
+    return environment().get_template(f"launchers/{name}.j2").render(head=_head, **values) + "\n"
