@@ -58,7 +58,7 @@ def test_an_integer_out_of_range_is_refused(program, position):
             integers(program, *values)
 
 
-@pytest.mark.parametrize("value", [1.5, float("nan"), float("inf"), "1", None, 1j, [1], 10**5000])
+@pytest.mark.parametrize("value", [1.5, float("nan"), float("inf"), "1", None, 1j, [1], 10**500])
 def test_what_is_not_an_integer_is_refused(program, value):
     with pytest.raises(LaunchError, match="argument 6, 'e'"):
         integers(program, 0, 0, 0, 0, value, 0, 0, 0)

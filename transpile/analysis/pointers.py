@@ -24,12 +24,17 @@ def is_reference(type_: Type) -> bool:
 
 
 class Pointers:
-    def __init__(self, kernel: tree.Function, functions: Iterable[tree.Function]) -> None:
+    def __init__(
+        self, kernel: tree.Function, functions: Iterable[tree.Function], outside: Roots = _NOTHING
+    ) -> None:
+        """`outside` is what code other than `functions` may return, or have left in memory."""
+        self._outside = outside
         self._held: dict[_Holder, Roots] = {
             parameter: frozenset([parameter])
             for parameter in kernel.parameters
             if is_reference(parameter.type)
         }
+        self._held[None] = outside
         self._flows: list[tuple[_Holder, tree.Expr]] = []
         self._in_memory: set[tree.Variable] = set()
         for function in functions:
@@ -44,7 +49,7 @@ class Pointers:
     def targets(self, pointer: tree.Expr) -> Roots:
         """The roots that the value of a pointer or an image may refer to."""
         match pointer:
-            case tree.Name(tree.Variable() as variable) if not (
+            case tree.Name(tree.Variable() as variable) if is_reference(variable.type) and not (
                 variable.static or variable in self._in_memory
             ):
                 return self._held.get(variable, _NOTHING)
@@ -56,12 +61,12 @@ class Pointers:
                 return self.targets(inner)
             case tree.Binary(_, left, right) if isinstance(pointer.type, Pointer):
                 return self.targets(left if isinstance(left.type, Pointer) else right)
-            case tree.Assign(op, target, value):
+            case tree.Assign(op, target, value) if is_reference(pointer.type):
                 return self.targets(target if op else value)
             case tree.Conditional(condition, then, otherwise):
                 return self.targets(then or condition) | self.targets(otherwise)
             case tree.Call(function) if isinstance(pointer.type, Pointer):
-                return self._held.get(function, _NOTHING)
+                return self._held.get(function, self._outside)
             case tree.BuiltinCall(_, arguments) if isinstance(pointer.type, Pointer):
                 return self.targets(arguments[0])
             case tree.Literal():

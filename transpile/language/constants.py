@@ -61,3 +61,13 @@ CHANNEL_TYPES = {
 }
 
 SUB_GROUP_SIZE = 32  # on both targets: consecutive local linear ids
+
+# A checked launch takes a block of 64-bit words: these fields, for the first fault, and then the
+# size in bytes of each argument. A `site` is the index of a token. An `object` is the token that
+# names a variable, or the complement of a parameter's position.
+FAULT_FIELDS = (
+    *("kind", "group", "site", "item", "use", "other_site", "other_item", "other_use"),
+    *("object", "object_size", "offset", "size", "alignment"),
+)
+FAULTS = ("none", "outside", "wild", "misaligned", "race", "abandoned", "divergent", "memory")
+USES = ("read", "write", "update", "atomic", "atomic_load", "swap", "copy_from", "copy_to")

@@ -14,6 +14,7 @@ from ..emit.style import Style
 from ..language import tree
 from ..language.signature import Generated
 from ..language.variant import Variant
+from .checked import instrument
 from .entries import print_kernel
 from .kernels import build_group
 from .printer import CPrinter
@@ -25,6 +26,8 @@ _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on th
 
 
 def generate(program: tree.Program, variant: Variant | None, style: Style) -> Generated:
+    if variant and variant.check:
+        program = instrument(program, variant.kernel)
     printer = CPrinter(program, C, variant, style)
     wanted = [k for k in program.kernels if not variant or variant.kernel in (None, k.name)]
     functions: dict[tree.Function, None] = {}

@@ -68,6 +68,7 @@ def print_kernel(
             group,
             bool(variant),
             printer.asks_spaces(kernel),
+            render("checked", "guard") if variant and variant.check else "",
         ),
     ]
     if variant:

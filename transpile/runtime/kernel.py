@@ -163,7 +163,12 @@ class Kernel:
                 f"local_size is {prod(extent.local)} work-items, but with its {entry.registers} "
                 f"registers each, a group holds at most {entry.max_group_size}"
             )
-        return arguments, entry.launcher(extent, arguments, variant.small_buffers)
+        launcher = entry.launcher(extent, arguments, variant.small_buffers)
+        if self._modules.check:
+            from .faults import reporting
+
+            launcher = reporting(launcher, signature, extent, arguments, self._modules)
+        return arguments, launcher
 
     def _check_groups(self, extent: Extent) -> None:
         device = self.device

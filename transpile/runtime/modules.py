@@ -21,6 +21,7 @@ from .recipe import Recipe, outline
 from .variants import within_bounds
 
 if TYPE_CHECKING:
+    from ..language.tree import Program
     from .device import Device
 
 Compiled = tuple[bytes, dict[str, Signature]]
@@ -45,7 +46,7 @@ class Modules:
     def entry(self, wanted: Variant, group_size: int = 1) -> Entry:
         """Code for the variant's kernel, which relies on those promises or on fewer."""
         assert wanted.kernel is not None
-        if self.outline.has_state or not self.outline.optimize:
+        if self.check or self.outline.has_state or not self.outline.optimize:
             wanted = Variant(wanted.kernel)
         entries = self._entries[wanted.kernel]
         if found := entries.get(wanted):
@@ -56,6 +57,10 @@ class Modules:
             if entry.max_group_size < group_size:  # told the size, the compiler spares registers
                 entry = self._entry(wanted.kernel, wanted)
             return entry
+
+    def tree(self) -> Program:
+        self._tree = self._tree or self._recipe.analyse()
+        return self._tree
 
     def _entry(self, name: str, variant: Variant) -> Entry:
         entries = self._entries[name]
@@ -75,8 +80,7 @@ class Modules:
 
         from ..translation import generate
 
-        self._tree = self._tree or self._recipe.analyse()
-        generated = generate(self._tree, self.device.target, variant)
+        generated = generate(self.tree(), self.device.target, variant)
         compiled = self.device.compile(generated), generated.kernels
         cache.store(name, compiled)
         return compiled
