@@ -253,7 +253,7 @@ class Expressions:
         vector = self.types[-1].but(signed=True)
         if type_.width == 1 and self.vectors and self.chance(0.3):
             return f"($ ^ {self.pick('any', 'all')}($))", operand(), operand(vector)
-        test = self.pick(*(f"$ {op} $" for op in _COMPARISONS), "$ && $", "!$ || $")
+        test = self.pick(*(f"$ {op} $" for op in _COMPARISONS), "$ && $", "!$ || !$")
         source = type_.but(signed=self.chance(0.5))
         truth = f"as_{type_}({test})" if type_.width > 1 else f"({test})"
         return f"($ ^ {truth})", operand(), operand(source), operand(source)
