@@ -24,7 +24,8 @@ _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 class CudaArithmetic(Arithmetic):
     def __init__(self, printer: Printer) -> None:
         super().__init__(printer)
-        self._fusable: set[tree.Expr] = set()  # right operands of the products in a sum
+        # The right operands of the products that may fuse with a sum, or that can reach none.
+        self._fusable: set[tree.Expr] = set()
 
     def binary(self, node: tree.Binary) -> Printed:
         if node.op in ("+", "-") and any(map(_is_void_pointer, (node.left, node.right))):
@@ -50,6 +51,9 @@ class CudaArithmetic(Arithmetic):
 
     def assign(self, node: tree.Assign) -> Printed:
         target = node.target.type.unqualified()
+        if node.op in ("+", "-"):
+            self._leave_plain(node.mode, node.value)
+            self.printer.geometry.narrow(node.value, target)
         if node.op and isinstance(target, Vector) and self._has_compound_operator(node):
             value = self._unwidened(node.value)
             right = value.type.unqualified()
@@ -66,11 +70,13 @@ class CudaArithmetic(Arithmetic):
         return fold(divisor, through_variables=True) == 0
 
     def contracted(self, node: tree.Binary) -> Printed | None:
-        if node.op in ("+", "-") and node.mode.contract == "on":
-            for side in map(without_parens, (node.left, node.right)):
-                if isinstance(side, tree.Binary) and side.op == "*":
-                    self._fusable.add(side.right)
+        self._leave_plain(node.mode, node.left, node.right)
         return None
+
+    def _leave_plain(self, mode: tree.FloatMode, *operands: tree.Expr) -> None:
+        for side in map(without_parens, operands if mode.contract == "on" else ()):
+            if isinstance(side, tree.Binary) and side.op == "*":
+                self._fusable.add(side.right)
 
     def manner(self, op: str, type_: Type, right: tree.Expr, mode: tree.FloatMode) -> str:
         """nvcc fuses any product with any sum, unless one of them is an `_rn` intrinsic."""
@@ -80,6 +86,7 @@ class CudaArithmetic(Arithmetic):
             alone = op in ("+", "-", "*")
         else:
             alone = mode.contract == "on" and op == "*" and right not in self._fusable
+            alone &= not self.printer.program.options.unsafe_math
         return "alone" if alone and is_floating(type_) else ""
 
     def needs_helper(self, op: str, type_: Type, right: tree.Expr, mode: tree.FloatMode) -> bool:

@@ -86,11 +86,12 @@ def describe_atomic(call: tree.BuiltinCall, tuning: Tuning, library: Library) ->
 def _pointer(argument: tree.Expr, type_: Scalar, printer: CudaPrinter) -> Printed:
     """CUDA's atomics take no pointer to `volatile`."""
     target = pointed_to(argument)
-    while isinstance(argument, tree.Cast) and argument.implicit:
+    is_cast = target.volatile or target.const or target.unqualified() not in (type_, Atomic(type_))
+    while isinstance(argument, tree.Cast) and (argument.implicit or is_cast):
         if not isinstance(argument.operand.type, Pointer | Array):
             break
         argument = argument.operand
     pointer = printer.expressions.address_operand(argument)
-    if target.volatile or target.const or target.unqualified() not in (type_, Atomic(type_)):
+    if is_cast:
         return printed.cast(printer.library.spell(Pointer(type_)), pointer)
     return pointer

@@ -7,6 +7,7 @@ initialiser that C++ cannot write or jump past becomes assignments.
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -139,6 +140,8 @@ class CudaDeclarations(Declarations):
         name = self.namer.of(symbol) if symbol.name else ""
         self._as_written = bool(declarator.span) and "extern" not in node.storage
         depth = _depth(type_) - _depth(node.base)
+        if isinstance(type_, Pointer) and (length := self._written_length(declarator, restrict)):
+            name, type_, depth = f"{name}{length}", type_.target, depth - 1
         _, text = self.derive(type_, name, depth=depth, restrict=restrict)
         self._as_written = False
         text += attributes(
@@ -150,6 +153,16 @@ class CudaDeclarations(Declarations):
         elif static and is_read_only(type_) and not self._is_forward(declarator):
             text += " = {}"
         return spanned(text, declarator.span)
+
+    def _written_length(self, declarator: tree.Declarator, restrict: bool) -> str:
+        """The `[9]` or `[]` of a parameter that is written as an array, and is a plain pointer."""
+        symbol, span = declarator.symbol, declarator.span
+        assert not isinstance(symbol, tree.Function)
+        if restrict or not span or symbol.type.const or symbol.type.volatile:
+            return ""
+        texts = [token.text for token in self.printer.program.tokens[span[0] : span[1]][:8]]
+        written = re.match(rf"(?:\* )*{re.escape(symbol.name)} \[ ([1-9]\d* )?\]", " ".join(texts))
+        return f"[{(written[1] or '').strip()}]" if written else ""
 
     def _type_of(self, symbol: tree.Variable | tree.Typedef | Field) -> Type:
         """C++ cannot assign a struct with a `const` member, nor leave a `const` uninitialised."""
@@ -292,7 +305,9 @@ class CudaDeclarations(Declarations):
             lines.append(spanned(self.namer.of(item.enumerator) + value, item.span))
         reused = any(declarator.symbol.name == enumeration.name for declarator in node.declarators)
         tag = f"{self.namer.of(enumeration)} " if enumeration.name and not reused else ""
-        return f"enum {tag}{{\n" + ",\n".join(lines) + "\n}"
+        last = definition.enumerators[-1].span if definition.enumerators else None
+        comma = "," * bool(last and self.printer.program.tokens[last[1]].text == ",")
+        return f"enum {tag}{{\n" + ",\n".join(lines) + comma + "\n}"
 
     def _nested_definitions(self, node: tree.Declaration) -> list[str]:
         lines, moved = [], self._moved

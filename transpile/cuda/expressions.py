@@ -9,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ..emit import printed, rewrites
+from ..emit.arithmetic import is_floating
 from ..emit.declarations import without_const
 from ..emit.expressions import Expressions, is_half
 from ..emit.marks import spanned
@@ -16,7 +17,18 @@ from ..emit.printed import UNARY, Printed
 from ..language import builtins, tree
 from ..language.builtins import Overload
 from ..language.folding import fold
-from ..language.types import Array, Pointer, Scalar, Space, Struct, Vector, Void, is_integer
+from ..language.tree import DEFAULT_MODE
+from ..language.types import (
+    SAMPLER,
+    Array,
+    Pointer,
+    Scalar,
+    Space,
+    Struct,
+    Vector,
+    Void,
+    is_integer,
+)
 from ..language.walk import children, walk, without_casts, without_parens
 from . import geometry
 from .jumps import leaves
@@ -40,6 +52,8 @@ class CudaExpressions(Expressions):
     def assigned(self, expr: tree.Expr) -> Printed:
         if isinstance(expr, tree.Cast) and expr.implicit and geometry.can_narrow(expr):
             return self.subscript(expr.operand, wraps=True)
+        if isinstance(expr, tree.Cast):
+            self.printer.geometry.narrow(expr.operand, expr.type)
         if geometry.fits_32_bits(expr):
             return self.subscript(expr)
         return super().assigned(expr)
@@ -71,6 +85,8 @@ class CudaExpressions(Expressions):
             return cast.type.name == "bool"
         if isinstance(cast.type, Pointer) and isinstance(literal := cast.operand, tree.Literal):
             return literal.text == "0"
+        if cast.type.unqualified() == SAMPLER and is_integer(cast.operand.type):
+            return True
         return super().converts_by_itself(cast)
 
     def conversion(self, node: tree.Cast) -> Printed:
@@ -80,6 +96,7 @@ class CudaExpressions(Expressions):
             return Printed(spanned("nullptr", node.operand.span))
         if geometry.can_narrow(node):
             return self.cast(node.type, self.subscript(node.operand, wraps=True))
+        self.printer.geometry.narrow(node.operand, node.type)
         return super().conversion(node)
 
     def literal(self, node: tree.Literal) -> Printed:
@@ -163,6 +180,7 @@ class CudaExpressions(Expressions):
                 return self.assigned(expr)
             if literal := self._retyped(expr):
                 return literal
+            self.printer.geometry.narrow(expr.operand, expr.type)
             return self.cast(expr.type.element, self.operand(expr))
         if isinstance(expr.type, Scalar) and not _keeps_its_type(expr):
             return self.cast(expr.type.element, self.value(expr))
@@ -211,7 +229,9 @@ def is_constant_in_cuda(expr: tree.Expr) -> bool:
             value = variable.initializer
             plain = is_integer(variable.type) and (variable.type.const or variable.static)
             return bool(plain and value and is_constant_in_cuda(value))
-        case tree.Binary(mode=mode) | tree.Cast(mode=mode) if mode != tree.DEFAULT_MODE:
+        case tree.Binary() | tree.Cast() if is_floating(expr.type) and expr.mode.rounding != "rte":
+            return False
+        case tree.Binary("+" | "-" | "*") if is_floating(expr.type) and expr.mode != DEFAULT_MODE:
             return False
         case tree.Binary("/" | "%", _, divisor) if fold(divisor, through_variables=True) == 0:
             return False

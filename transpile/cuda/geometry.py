@@ -9,10 +9,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..emit import printed
-from ..emit.printed import Printed
+from ..emit.printed import UNARY, Printed
 from ..language import tree
 from ..language.folding import fold
-from ..language.types import Scalar, is_integer
+from ..language.types import Scalar, Type, is_integer
+from ..language.walk import without_parens
 
 if TYPE_CHECKING:
     from .printer import CudaPrinter
@@ -50,8 +51,14 @@ def fits_32_bits(expr: tree.Expr) -> bool:
 def can_narrow(cast: tree.Cast) -> bool:
     """Whether only the low 32 bits of an id or a size are wanted."""
     call, type_ = cast.operand, cast.type
-    if not (isinstance(call, tree.BuiltinCall) and call.overload.name in _BY_DIMENSION):
-        return False
+    return _is_id_or_size(call) and _is_word(type_)
+
+
+def _is_id_or_size(expr: tree.Expr) -> bool:
+    return isinstance(expr, tree.BuiltinCall) and expr.overload.name in _BY_DIMENSION
+
+
+def _is_word(type_: Type) -> bool:
     return isinstance(type_, Scalar) and is_integer(type_) and 8 < type_.bits <= 32
 
 
@@ -62,12 +69,32 @@ class Geometry:
         variant = printer.plan.variant
         self._sizes = variant.local_size if variant else None
         self._small = bool(variant and variant.small_ids)
+        self._narrowed: set[tree.Expr] = set()
+
+    def narrow(self, expr: tree.Expr, to: Type) -> None:
+        """Notes a conversion. The low 32 bits of a sum or a product need only its operands'."""
+        waiting = [expr] if _is_word(to) else []
+        while waiting:
+            expr = without_parens(waiting.pop())
+            if _is_id_or_size(expr):
+                self._narrowed.add(expr)
+            elif isinstance(expr, tree.Binary) and expr.op in ("+", "-", "*", "&", "|", "^"):
+                sides = (expr.left, expr.right)
+                # A `long` operand would make it signed, and its overflow undefined.
+                if not any(isinstance(s, tree.Cast) and s.operand.type.size == 8 for s in sides):
+                    waiting += sides if expr.type.size == 8 and is_integer(expr.type) else ()
 
     def call(self, call: tree.BuiltinCall, *, narrow: bool = False) -> Printed:
         """With `narrow`, an `unsigned int` will do for a `size_t`."""
         name = call.overload.name
         if name in _BY_DIMENSION:
-            return self._by_dimension(name, call.arguments[0], narrow=narrow)
+            narrow |= call in self._narrowed
+            value = self._by_dimension(name, call.arguments[0], narrow=narrow)
+            return (
+                Printed(f"({value.text})")
+                if value.precedence < UNARY and self._is_a_macro(call)
+                else value
+            )
         if name == "get_work_dim":
             return Printed(f"{self.printer.range}.work_dim")
         if name == "get_global_linear_id":
@@ -78,6 +105,16 @@ class Geometry:
         helper = self.library.use(f"work_item.{name.removeprefix('get_')}")
         value = printed.call(helper, [])
         return _wide(value) if name == "get_local_linear_id" else value
+
+    def _is_a_macro(self, call: tree.BuiltinCall) -> bool:
+        """Whether the call is the whole body of a `#define`, which then needs parentheses."""
+        if not call.span or self.printer.plan.variant:
+            return False
+        first, last = (self.printer.program.tokens[k] for k in (call.span[0], call.span[1] - 1))
+        while first.argument and last.argument:
+            first, last = first.argument, last.argument
+        use = first.expansion
+        return bool(use and (first.slot, last.slot) == (0, len(use.macro.body) - 1))
 
     def _by_dimension(self, name: str, dimension: tree.Expr, *, narrow: bool) -> Printed:
         beyond = Printed("1" if name.endswith(("size", "groups")) else "0")

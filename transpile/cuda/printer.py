@@ -171,7 +171,8 @@ class CudaPrinter(Printer):
         if function.kernel or carries_format:
             return "__forceinline__"
         unused = function not in self.plan.called  # nvcc warns of one that is not `inline`
-        return "inline" if unused or "inline" in node.storage else ""
+        shared = node.span and self.program.tokens[node.span[0]].site.file.included_from
+        return "inline" if unused or shared or "inline" in node.storage else ""
 
 
 def _is_prototype(node: tree.Declaration) -> bool:

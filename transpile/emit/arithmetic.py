@@ -192,8 +192,20 @@ def _product(expr: tree.Expr) -> tree.Binary | None:
 
 def _is_below(count: tree.Expr, limit: int) -> bool:
     """Whether the author has masked a shift count already."""
-    count = without_parens(count)
-    if isinstance(count, tree.Binary) and count.op == "&":
-        mask = fold(count.right)
-        return isinstance(mask, int) and 0 <= mask < limit
-    return False
+    most = _greatest(count)
+    return most is not None and most < limit
+
+
+def _greatest(expr: tree.Expr) -> int | None:
+    """A bound on an integer that cannot be negative; None if there is no small one."""
+    expr = without_parens(expr)
+    most = None
+    if isinstance(expr, tree.Binary) and expr.op in ("&", "+", "*", "<<"):
+        left, right = _greatest(expr.left), _greatest(expr.right)
+        if expr.op == "&":
+            most = min((side for side in (left, right) if side is not None), default=None)
+        elif left is not None and right is not None:
+            most = {"+": left + right, "*": left * right, "<<": left << right}[expr.op]
+    elif isinstance(value := fold(expr), int):
+        most = value
+    return most if most is not None and 0 <= most < 64 else None

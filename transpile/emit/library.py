@@ -199,7 +199,11 @@ class Library:
         name, parameters = overload.name, overload.parameters
         promoted = any(isinstance(p, Scalar) and p.bits < 32 for p in parameters)
         vectors = any(isinstance(p, Vector) for p in parameters)
-        if not self.dialect.overloads or overload.row.images or (promoted and not vectors):
+        rare_image = any(  # all images have one C++ type, so only one kind can have the name
+            isinstance(p, ImageType) and (p.kind != "2d" or p.access == "read_write")
+            for p in parameters
+        )
+        if not self.dialect.overloads or rare_image or (promoted and not vectors):
             return f"cl_{name}{suffix(parameters)}"
         taken = is_taken_everywhere(name) if vectors else is_taken_at_file_scope(name)
         return f"cl_{name}" if taken else name

@@ -6,6 +6,8 @@ a macro that calls `native_sqrt` can be kept, as one that calls `sqrtf`.
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -203,10 +205,17 @@ def is_faithful(macro: Macro, reading: Reading) -> bool:
     texts, written = reading.body.texts, [token.text for token in macro.body]
     if not any(token.kind is TokenKind.IDENTIFIER for token in macro.body):
         return [text.rstrip("fFlLuU") for text in texts] == [t.rstrip("fFlLuU") for t in written]
-    level = 0
-    for word in reading.words:
-        is_new_operator = not word.exact and (word.text in BINARY or word.text in ("?", ","))
-        if word.ends_line or word.is_comment or (is_new_operator and not level):
-            return False
-        level += _NESTING.get(word.text, 0)
-    return level == sum(_NESTING.get(text, 0) for text in written)
+    if any(word.ends_line or word.is_comment for word in reading.words):
+        return False
+    (level, operators), (was, earlier) = _outline(texts), _outline(written)
+    return level == was and operators <= earlier
+
+
+def _outline(texts: Iterable[str]) -> tuple[int, Counter[str]]:
+    """How many brackets are left open, and the operators that are outside all brackets."""
+    level, operators = 0, Counter[str]()
+    for text in texts:
+        if not level and (text in BINARY or text in ("?", ",", "=")):
+            operators[text] += 1
+        level += _NESTING.get(text, 0)
+    return level, operators

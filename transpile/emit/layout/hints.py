@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from ...frontend.conditions import ConditionError, answer_queries, evaluate
 from ...frontend.expander import Expander
+from ...frontend.lexer import spell
 from ...frontend.macros import MacroTable
 from ...frontend.predefined import predefined
 from ...language.diagnostics import Reporter
@@ -19,6 +21,7 @@ from ...language.source import BUILT_IN, COMMAND_LINE, Macro, Token, TokenKind
 _MOST_TRIED = 150
 _MOST_FLAGS = 3
 _MOST_EARLIER = 16  # of the conditions before a branch, which must all be false
+_TESTED = re.compile(r"\b(?:ifn?def|defined)\b[ (]*(\w+)")
 _VERSIONS = ("1.0", "1.1", "1.2", "2.0", "3.0")
 
 
@@ -55,13 +58,17 @@ class Hints:
         tokens += [use.use for use in expander.expansions]
         names = dict.fromkeys(t.text for t in tokens if t.kind is TokenKind.IDENTIFIER)
         numbers = [int(t.text) for t in tokens if t.text.isdecimal() and len(t.text) < 10]
-        values = [*numbers, 0, *(n + step for n in numbers for step in (1, -1) if n + step > 0)]
-        choices = [found for name in names if (found := self._settings(name, values))]
+        values = [*numbers, *(n + step for n in numbers for step in (1, -1) if n + step > 0), 1, 0]
+        lines = " ".join(spell(directive.tokens) for directive in directives)
+        tested = set(_TESTED.findall(lines)) - set(re.findall(r"\w+", _TESTED.sub("", lines)))
+        choices = [self._settings(name, [] if name in tested else values) for name in names]
+        choices = [found for found in choices if found]
         for count in range(1, _MOST_FLAGS + 1):
             for chosen in combinations(choices, count):
                 yield from product(*chosen)
 
     def _settings(self, name: str, values: list[int]) -> list[_Setting]:
+        """There are no values for a name that is only tested for being defined."""
         macro = self.table.get(name)
         origin = macro.name.file.name if macro else ""
         if name in ("__OPENCL_C_VERSION__", "__OPENCL_VERSION__"):
@@ -71,12 +78,15 @@ class Hints:
             return [_Setting("-cl-fast-relaxed-math", name, "1")]
         removed = [_Setting(f"-U {name}", name, None)]
         if origin == BUILT_IN:
-            return removed if name.startswith(("cl_", "__opencl_", "__FAST_")) else []
+            return [] if values or name.startswith("CL_VERSION") else removed
         if name == "defined" or (macro and origin != COMMAND_LINE and macro not in self.defaults):
             return []
-        given = [_Setting(f"-D {name}={v}", name, str(v)) for v in dict.fromkeys(values) if v != 1]
-        plain = _Setting(f"-D {name}" + "=1" * bool(macro or values[1:]), name, "1")
-        return [*removed * (origin == COMMAND_LINE), plain, *given]
+        if not values:
+            return (
+                removed * (origin == COMMAND_LINE) if macro else [_Setting(f"-D {name}", name, "1")]
+            )
+        given = [_Setting(f"-D {name}={n}", name, str(n)) for n in dict.fromkeys(values)]
+        return given + removed * (origin == COMMAND_LINE)
 
     def _selects(self, own: Passage, earlier: list[Passage], settings: Sequence[_Setting]) -> bool:
         entries = self.table.entries

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from ...frontend.lexer import CHARACTER, IDENTIFIER, NUMBER, PUNCTUATOR, STRING
 from ...language.source import Expansion, Span, Token, TokenKind
@@ -55,6 +56,12 @@ class Word:
         return self.text.startswith(("//", "#")) and self.text not in ("#", "##")
 
 
+class _Child(NamedTuple):
+    start: int
+    end: int
+    first: Word
+
+
 def trail(token: Token) -> Iterator[Expansion]:
     """The macro uses that a token passed through, the last one first."""
     while token.expansion:
@@ -64,7 +71,7 @@ def trail(token: Token) -> Iterator[Expansion]:
 
 def read_words(items: Sequence[str], tokens: list[Token]) -> list[Word]:
     words: list[Word] = []
-    nodes: list[tuple[Span, list[Word | Span]]] = [((0, len(tokens) - 1), [])]
+    nodes: list[tuple[Span, list[Word | _Child]]] = [((0, len(tokens) - 1), [])]
     for item in items:
         space, depth = "\n", BETWEEN_ITEMS
         for gap, start, end, close, text in _WORD.findall(item):
@@ -80,14 +87,18 @@ def read_words(items: Sequence[str], tokens: list[Token]) -> list[Word]:
                 depth = min(depth, len(nodes))
                 if parts:
                     _align(span, parts, tokens)
-                    nodes[-1][1].append(span)
+                    nodes[-1][1].append(_Child(*span, _first(parts)))
             else:
                 nodes.append(((int(start), int(end)), []))
     _align(*nodes[0], tokens)
     return words
 
 
-def _align(span: Span, parts: list[Word | Span], tokens: list[Token]) -> None:
+def _first(parts: list[Word | _Child]) -> Word:
+    return parts[0] if isinstance(parts[0], Word) else parts[0].first
+
+
+def _align(span: Span, parts: list[Word | _Child], tokens: list[Token]) -> None:
     cursor, end = span
     stretches: list[tuple[list[Word], int, int]] = []
     moved: set[int] = set()  # the tokens of children that are printed out of order
@@ -95,11 +106,11 @@ def _align(span: Span, parts: list[Word | Span], tokens: list[Token]) -> None:
     for part in parts:
         if isinstance(part, Word):
             own.append(part)
-        elif cursor <= part[0] and part[1] <= end:
-            stretches.append((own, cursor, part[0]))
-            own, cursor = [], part[1]
+        elif cursor <= part.start and part.end <= end:
+            stretches.append((own, cursor, part.start))
+            own, cursor = [], part.end
         else:
-            moved.update(range(max(part[0], span[0]), min(part[1], end)))
+            moved.update(range(max(part.start, span[0]), min(part.end, end)))
     is_leaf = not stretches
     stretches.append((own, cursor, end))
     for words, start, stop in stretches:
@@ -115,6 +126,10 @@ def _align(span: Span, parts: list[Word | Span], tokens: list[Token]) -> None:
                 _replace(words, source)
             else:
                 _compare(words, source)
+    if moved and _first(parts).space != "\n":  # the source's spacing is for another order
+        for part in parts:
+            (part if isinstance(part, Word) else part.first).anchor = None
+        _first(parts).anchor = tokens[span[0]]
 
 
 def _pair_up(words: list[Word], source: list[Token]) -> bool:
