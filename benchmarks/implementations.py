@@ -9,7 +9,7 @@ import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import chdir, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -195,8 +195,10 @@ class CudaFile(Product):
         ranged = launch.offset is not None
         if ranged not in modules:
             generated = generate(tree, "cuda", style=Style(launchers=ranged))
+            # Only the launchers need the ranged entries, so the file does not export them.
+            code = generated.code.replace("static __global__", 'extern "C" __global__')
             module = cupy.cuda.Module()
-            module.load(self.device.compile(generated))
+            module.load(self.device.compile(replace(generated, code=code)))
             modules[ranged] = module, generated.kernels
         module, signatures = modules[ranged]
         signature = signatures[launch.kernel]

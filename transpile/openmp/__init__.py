@@ -48,7 +48,7 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
             if function not in functions:
                 functions[function] = None
                 items.append(printer.function(function))
-        items += print_kernel(printer, kernel, signatures[kernel], group)
+        items += print_kernel(printer, kernel, signatures[kernel], group, style.launchers)
 
     generated = assemble(printer, items, style, _COMMAND, _FLAGS if variant else ())
     named = {k.name: replace(own, symbol=printer.namer.name(k)) for k, own in signatures.items()}

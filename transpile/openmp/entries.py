@@ -26,7 +26,7 @@ class _Argument:
 
 
 def print_kernel(
-    printer: CPrinter, kernel: tree.Function, signature: Signature, group: Group
+    printer: CPrinter, kernel: tree.Function, signature: Signature, group: Group, launchers: bool
 ) -> list[str]:
     frames, namer, variant = printer.frames, printer.namer, printer.variant
     start = frames.end(group.callees(printer.calls))
@@ -71,6 +71,6 @@ def print_kernel(
             render("checked", "guard") if variant and variant.check else "",
         ),
     ]
-    if variant:
+    if variant or launchers:
         texts.append(render("launch", "unpacking", namer.of(kernel), arguments))
     return [text or "" for text in texts]

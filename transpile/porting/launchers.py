@@ -7,7 +7,6 @@ only scalars and pointers pass between them: a struct or vector is passed by its
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +15,6 @@ from ..analysis.access import signatures
 from ..emit.document import banner, comment
 from ..emit.environment import environment
 from ..emit.layout.indentation import shown_path
-from ..emit.reserved import is_taken_everywhere
 from ..language import constants, tree
 from ..language.signature import Generated, Parameter, Signature
 from ..language.types import Handle, Pointer, Scalar, Space, Type
@@ -70,7 +68,6 @@ def with_launchers(
         "definitions",
         banner=banner("Launchers"),
         target=target,
-        macros=_kept_macros(generated.code),
         uniform=program.options.uniform_work_group_size,
         most_arguments=max((len(one.arguments) for one in launchers), default=0),
         most_bytes=max((sum(a.size for a in one.arguments) for one in launchers), default=0),
@@ -128,14 +125,6 @@ def _head(launcher: _Launcher, form: str, linkage: str = "") -> str:
             lines.append("   ")
         lines[-1] += f" {declared}"
     return "\n".join(lines) + ")"
-
-
-def _kept_macros(code: str) -> list[str]:
-    """The author's macros that are still defined at the end of the code."""
-    defined: dict[str, bool] = {}
-    for directive, name in re.findall(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(\w+)", code, re.M):
-        defined[name] = directive == "define"
-    return [name for name, still in defined.items() if still and not is_taken_everywhere(name)]
 
 
 def _image_constants() -> dict[str, int]:
