@@ -1,4 +1,7 @@
 import os
+import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -106,6 +109,21 @@ def test_a_kernel_that_crashes_gets_a_message():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_kernel_that_never_ends_stops_with_the_command(stop, status):
+    source = 'kernel void say(volatile global int *x) { printf("started\\n"); }\n'
+    write({"k.cl": source + "kernel void spin(volatile global int *x) { while (!*x) {} }"})
+    launches = [f'[[launch]]\nkernel = "{name}"\nglobal = 1\n' for name in ("say", "spin")]
+    write({"k.toml": "buffers.x.count = 1\n" + "".join(launches)})
+    command = [sys.executable, "-m", "cl2cuda", "run", "k.cl", "--device", "cpu"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+        assert job.stdout.readline() == b"started\n"
+        job.send_signal(stop)
+        assert job.communicate() == (b"", b"")  # the pipes close when the kernel's process ends
+    assert job.returncode == status
+
+
+@pytest.mark.slow
 def test_check_finds_an_access_past_the_end():
     assert "k.cl:1" in fail("run k.cl --check --global 5 -a x=zeros:4 -a by=1")
 
@@ -116,7 +134,7 @@ def test_check_finds_an_access_past_the_end():
     [
         ("run bad.cl --global 1 -a x=zeros:1", "bad.cl:2:12: error: "),
         ("run k.cl --global 4 --local 3 -a x=zeros:4 -a by=1", "does not divide"),
-        ("run k.cl --global 4 -a x=zeros:4", "nothing is given for 'by'"),
+        ("run k.cl --global 4 -a x=zeros:4", "nothing is given for 'by' (int); add --arg by="),
         ("run k.cl --device cuda:99", "cuda"),
         ("run k.cl --print y", "there is no buffer 'y'"),
     ],

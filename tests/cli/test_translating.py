@@ -95,7 +95,7 @@ def test_warnings_go_to_standard_error_and_can_fail_the_run():
         ("k.cl --atomics locks", "'native' or 'cas'"),
         ("k.cl -MD", "give -o FILE"),
         ("k.cl -", "cannot be joined"),
-        ("-o k.cu", "FILE"),
+        ("-o k.cu", "Missing argument"),
         ("chek k.cl", "did you mean 'check'"),
     ],
 )
@@ -159,7 +159,7 @@ def test_make_sees_a_changed_or_removed_header():
     header = Path("a $#b.h")
     write({"m.cl": f'#include "{header}"\n', header: SCALE})
     write({"Makefile": "m.cu:\n\ttrue\ninclude m.d\n"})
-    succeed("m.cl -o m.cu -MD")
+    succeed("m.cl -o m.cu -MMD -MP")
 
     def question():
         return subprocess.run(["make", "-q", "m.cu"], check=False).returncode

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cl2cuda import Error
-from cl2cuda.porting.launch_file import only_kernel, parse_argument, read_launch_file
+from cl2cuda.porting.launch_file import only_kernel, parse_argument, read_launch_file, with_argument
 from command import write
 
 LAUNCH = "[[launch]]\nglobal = 4\n"
@@ -48,6 +48,12 @@ def test_one_kernels_launches_can_be_picked():
     assert [launch.kernel for launch in only_kernel(file, "up").launches] == ["up", "up"]
     with pytest.raises(Error, match="no launch of 'dawn'; did you mean 'down'"):
         only_kernel(file, "dawn")
+
+
+def test_a_buffer_whose_contents_are_replaced_keeps_its_type_and_tolerance():
+    file = read('buffers.x = { count = 9, fill = 1, type = "half", rtol = 0.5 }\n' + LAUNCH)
+    entries = with_argument(file, "x", [1, 2]).buffers["x"].entries
+    assert entries == {"values": [1, 2], "type": "half", "rtol": 0.5}
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def verdict(monkeypatch):
         def run_reference(*_):
             if not opencl:
                 raise DeviceError("none is installed")
-            return outcome("OpenCL", opencl.pop(0))
+            return [outcome("OpenCL", value) for value in opencl]
 
         monkeypatch.setattr(verification, "run", lambda _, name, mute: outcome(name, ours[name]))
         monkeypatch.setattr(verification, "run_reference", run_reference)

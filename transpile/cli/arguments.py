@@ -58,6 +58,8 @@ def separate(arguments: Sequence[str], group: Any) -> tuple[list[str], tuple[str
             options += _split(word[10:] if "=" in word else _value(word, remaining))
         elif word in takes_value:
             words += [word, _value(word, remaining)] if takes_value[word] else [word]
+        elif word == "-MP":
+            pass  # a dependency file always has the empty rules that this asks a compiler for
         elif word[:3] in ("-MF", "-MT"):
             words += [word[:3], word[3:]]
         elif _is_build_option(word, takes_value):

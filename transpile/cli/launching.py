@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...", readable=False, help="The program's .cl files, a launch file, or both."
+        metavar="FILE", readable=False, help="The program's .cl files, a launch file, or both."
     ),
 ]
 KernelName = Annotated[
@@ -51,7 +51,7 @@ Arguments = Annotated[
 
 def init(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The program's files.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="The program's files.")],
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Else NAME.toml. - prints it."),

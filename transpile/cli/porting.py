@@ -35,7 +35,7 @@ def check(
     context: typer.Context,
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", readable=False, help="Programs, or folders of them."),
+        typer.Argument(metavar="PATH", readable=False, help="Programs, or folders of them."),
     ],
     target: Target = Target.CUDA,
     joined: Annotated[bool, typer.Option("--joined", help="The files are one program.")] = False,

@@ -26,7 +26,7 @@ def translate(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             readable=False,
             help="Several are joined into one program. - is standard input.",
         ),

@@ -85,6 +85,9 @@ def with_argument(file: LaunchFile, name: str, value: object) -> LaunchFile:
     """The file with the buffer, image or argument of this name replaced by the command line's."""
     if name in file.buffers or name in file.images:
         table = Table({name: as_contents(value)}).table(name)
+        stated = {**file.buffers, **file.images}[name].entries
+        kept = {key: stated[key] for key in ("type", "compare", "rtol", "atol") if key in stated}
+        table = replace(table, entries={**kept, **table.entries})
         if name in file.images:
             return replace(file, images={**file.images, name: table})
         return replace(file, buffers={**file.buffers, name: table})

@@ -40,8 +40,8 @@ _IMAGE_TYPES = {
 _LOG_LINES = 12
 
 
-def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> Outcome:
-    """Runs on the device that `choice` picks: "gpu", "cpu", a part of a name, or "" for the best.
+def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
+    """Two runs on the device that `choice` picks: "gpu", "cpu", a part of a name, or "" for any.
 
     Raises `DeviceError` if there is none, and `LaunchError` if it cannot run the program.
     """
@@ -72,7 +72,7 @@ def reference_options(file: LaunchFile) -> list[str]:
     return flags
 
 
-def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> Outcome:
+def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
     # These caches do not notice every change to an included file.
     os.environ |= {"PYOPENCL_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1"}
     warnings.simplefilter("ignore")
@@ -88,13 +88,13 @@ def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> Out
         started = time.perf_counter()
         program = cl.Program(context, encoded(source)).build(reference_options(file))
         build_seconds = time.perf_counter() - started
-        plan = make_plan(file, kernels)
-        seconds = _launch(cl, context, program, plan)
+        plans = [make_plan(file, kernels) for _ in range(2)]
+        runs = [(plan, _launch(cl, context, program, plan)) for plan in plans]
     except (cl.Error, TypeError, ValueError) as error:
         log = [line for line in str(error).splitlines() if line.strip()][:_LOG_LINES]
         refusal = f"{_describe(device)} cannot run the program:"
         raise LaunchError("\n    ".join([refusal, *log])) from None
-    return Outcome(NAME, _describe(device), plan, seconds, build_seconds, kernels, [])
+    return [Outcome(NAME, _describe(device), *run, build_seconds, kernels, []) for run in runs]
 
 
 def _describe(device: Any) -> str:

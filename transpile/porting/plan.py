@@ -106,7 +106,8 @@ def _argument(plan: Plan, file: LaunchFile, launch: Launch, parameter: Parameter
     name, type_, given = parameter.name, parameter.type, launch.arguments
     in_memory = isinstance(type_, Pointer | ImageType) and parameter.address_space != "local"
     if name not in given and not (in_memory and name in {**file.buffers, **file.images}):
-        raise given.error(f"nothing is given for '{name}' ({type_})")
+        hint = "" if given.file else f"; add --arg {name}={_example(parameter)}"
+        raise launch.table.error(f"nothing is given for '{name}' ({type_}){hint}")
     if in_memory:
         if given.entries.get(name) == NULL and isinstance(type_, Pointer):
             return None
@@ -118,6 +119,18 @@ def _argument(plan: Plan, file: LaunchFile, launch: Launch, parameter: Parameter
     if type_.unqualified() == types.SAMPLER:
         return _sampler(given.table(name))
     return contents.value_bytes(type_, given, name)
+
+
+def _example(parameter: Parameter) -> str:
+    """The form that the command line has for a parameter's value."""
+    match parameter.type:
+        case Pointer():
+            return "local:BYTES" if parameter.address_space == "local" else "zeros:COUNT"
+        case ImageType():
+            return "FILE.npy"
+        case Scalar() | Vector():
+            return "NUMBER"
+    return "'{...}'"
 
 
 def _local_memory(pointer: Pointer, given: Table, name: str) -> LocalMemory:

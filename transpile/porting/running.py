@@ -10,12 +10,14 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import threading
 import time
+import traceback
 from collections.abc import Callable, Mapping
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -27,6 +29,10 @@ from ..runtime.image import Image
 from ..runtime.program import build
 from .launch_file import LaunchFile
 from .plan import Data, Plan, make_plan
+
+T = TypeVar("T")
+
+_KILLED = "the run was killed, perhaps as its buffers do not fit in memory"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,20 +53,45 @@ def run(file: LaunchFile, device: str, *, check: bool = False, mute: bool = Fals
     return isolated(work, f"the kernel crashed; {hint}", mute=mute)
 
 
-def isolated(work: Callable[[], Outcome], on_crash: str, *, mute: bool) -> Outcome:
+def isolated(work: Callable[[], T], on_crash: str, *, mute: bool) -> T:
     """The result of work done in a fresh process, which inherits no threads and no GPU context."""
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context, _start, (mute,)) as pool:
-        try:
-            return pool.submit(work).result()
-        except BrokenProcessPool:
-            raise LaunchError(on_crash) from None
+    receiver, sender = context.Pipe(duplex=False)
+    worker = context.Process(target=_serve, args=(work, sender, mute))
+    with sender:
+        worker.start()
+    try:
+        with receiver:
+            result: T | Exception = receiver.recv()
+        worker.join()  # what kernels printed comes before what the caller prints
+    except (EOFError, OSError):
+        worker.join()
+        killed = worker.exitcode == -signal.SIGKILL
+        raise LaunchError(_KILLED if killed else on_crash) from None
+    finally:
+        worker.kill()
+    if isinstance(result, Exception):
+        raise result
+    return result
 
 
-def _start(mute: bool) -> None:
+def _serve(work: Callable[[], object], sender: Connection, mute: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler cannot end a running kernel
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     if mute:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    try:
+        sender.send(work())
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        sender.send(error)
+
+
+def _end_with_parent() -> None:
+    """A kernel that never ends must not outlive a command that is killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outcome:

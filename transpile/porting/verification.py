@@ -44,7 +44,7 @@ def verify(file: LaunchFile, names: Sequence[str], reference: str, tolerance: To
     kernels = next(iter(ours.values())).kernels
     without_opencl = ""
     try:
-        first, second = (run_reference(file, kernels, reference) for _ in range(2))
+        first, second = run_reference(file, kernels, reference)
     except (DeviceError, LaunchError) as error:
         if reference:
             raise
