@@ -33,10 +33,10 @@ def report(results: Results) -> str:
         "\n".join(["```", *results.commands, "```"]),
     ]
     if verdicts := [_verdict(verdict) for verdict in targets.verdicts(results)]:
-        parts += ["### Targets", _table([["Target", "Aim", "Measured", "Result"], *verdicts], 4)]
+        parts += ["### Targets", table([["Target", "Aim", "Measured", "Result"], *verdicts], 4)]
     for group in GROUPS:
         if rows := results.select(group):
-            parts += [f"### {_TITLES[group]}", _table(list(_lines(results, group, rows)), 1)]
+            parts += [f"### {_TITLES[group]}", table(list(_lines(results, group, rows)), 1)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -115,7 +115,7 @@ def _others(group: str) -> dict[str, targets.Ratio]:
     return {f"{column} (MB)": partial(targets.megabytes, column=column) for column in peaks}
 
 
-def _table(lines: Sequence[Sequence[str]], left: int) -> str:
+def table(lines: Sequence[Sequence[str]], left: int) -> str:
     """The first `left` columns are text, and the rest numbers."""
     cells = [[re.sub(r"([|<\\])", r"\\\1", cell) for cell in line] for line in lines]
     widths = [max(4, *map(len, column)) for column in zip(*cells, strict=True)]

@@ -1,11 +1,16 @@
 import re
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 import cl2cuda
 from cl2cuda import LaunchError, LocalMemory
-from support import zeros
+from cl2cuda.porting.launch_file import read_launch_file
+from cl2cuda.porting.running import run_here
+from support import ROOT, SAMPLES, fenced, run_python, zeros
 
 PRELUDE = """#pragma OPENCL EXTENSION cl_khr_subgroups : enable
 typedef struct __attribute__((packed)) { char tag; float4 v; int ids[2]; } Packed;
@@ -114,8 +119,8 @@ def test_a_barrier_that_part_of_a_group_reaches_is_reported(body, message):
 
 RACES = [
     ("t[me] = 0; a[i] = t[(me + 1) % 64];", "work-item 1 .* writes .* offset 4 of 't'.*0 .* reads"),
-    ("if (me == 0) flag = 0; atomic_inc(&flag);", "atomically updates .* 'flag'.* writes it"),
-    ("flag = me;", "work-item 1 .* writes .* 'flag'.*work-item 0 .* writes it"),
+    ("if (me == 0) flag = 0; atomic_inc(&flag);", "atomically updates .* 'flag'.* writes there"),
+    ("flag = me;", "work-item 1 .* writes .* 'flag'.*work-item 0 .* writes there"),
     ("l[me] = 0; if (me) a[i] = l[me - 1];", "work-item 1 .* reads .* offset 0 of 'l'"),
     (f"flag = 0; {BARRIER} flag += 0;", "work-item 1 .* updates"),
     (f"flag = 0; {BARRIER} atomic_inc(&flag); if (me == 63) a[i] = flag;", "63 .* reads"),
@@ -218,3 +223,26 @@ def test_many_buffers_are_told_apart():
 def test_checking_is_refused_on_a_gpu(gpu):
     with pytest.raises(cl2cuda.DeviceError, match="CPU only"):
         cl2cuda.build("", device=gpu, check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.toml")), ids=lambda path: path.stem)
+def test_a_sample_is_clean_and_gives_the_same_result(path):
+    plain, checked = (run_here(read_launch_file(path), "cpu", check=on) for on in (False, True))
+    for name, data in plain.plan.data.items():
+        np.testing.assert_array_equal(checked.plan.data[name].array, data.array)
+
+
+def test_the_manuals_example_gives_the_report_that_it_shows():
+    (example,), (report,) = fenced("checking.md", "python"), fenced("checking.md", "text")
+    assert run_python(example) == report
+
+
+@pytest.mark.slow
+def test_the_benchmark_runs_beside_oclgrind():
+    pytest.importorskip("pyopencl")
+    if not shutil.which("oclgrind"):
+        pytest.skip("Oclgrind is not installed")
+    command = [sys.executable, "-m", "benchmarks.checking", "-k", "saxpy"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    assert len(re.findall(r"^\| saxpy( +\| +[\d,.]+){5} \|$", done.stdout, re.MULTILINE)) == 2

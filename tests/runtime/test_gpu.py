@@ -48,6 +48,7 @@ def test_either_protocol_gives_an_array_in_place(program, cupy, names):
         program.add(2, None, Wrapped(x[::2], *names), x)
 
 
+@pytest.mark.slow
 def test_a_tensor_is_ordered_with_its_own_stream(program):
     torch = pytest.importorskip("torch")
     with torch.cuda.stream(torch.cuda.Stream()):

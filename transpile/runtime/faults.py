@@ -105,8 +105,8 @@ class _Fault:
             case "misaligned":
                 message = f"{access}, but its type needs an alignment of {fields['alignment']}"
                 return "misaligned access", message, ""
-        note = f"{other} {_VERBS[USES[fields['other_use']]]} it here"
-        return "race on local memory", f"{access}, with no barrier since another used it", note
+        note = f"{other} {_VERBS[USES[fields['other_use']]]} there, with no barrier between"
+        return "race on local memory", access, note
 
     def _name(self) -> str:
         name = self._fields["object"]

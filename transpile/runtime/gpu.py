@@ -227,9 +227,10 @@ class GpuEntry(Entry):
             self._function = module.get_function(signature.symbol)  # keeps the module loaded
             self._static_bytes = self._attribute("SHARED_SIZE_BYTES")
             self._dynamic_limit = self._attribute("MAX_DYNAMIC_SHARED_SIZE_BYTES")
+            threads = self._attribute("MAX_THREADS_PER_BLOCK")
             super().__init__(
                 signature,
-                max_group_size=self._attribute("MAX_THREADS_PER_BLOCK"),
+                max_group_size=device.max_work_group_size if signature.threads else threads,
                 local_bytes=self._static_bytes + signature.dynamic_local_bytes,
                 registers=self._attribute("NUM_REGS"),
                 private_bytes=self._attribute("LOCAL_SIZE_BYTES"),
@@ -284,7 +285,8 @@ class GpuEntry(Entry):
             return Grid((blocks, 1, 1), extent.local)
         if not extent.uniform or any(map(int.__gt__, groups, MOST_BLOCKS)):
             return None
-        return Grid((-(-x // self.signature.items_per_thread), y, z), extent.local)
+        i, j, k = self.signature.groups_per_block
+        return Grid((-(-x // i), -(-y // j), -(-z // k)), self.signature.threads or extent.local)
 
     def _submitter(
         self, grid: Grid, shared: int, sizes: list[int], extra: list[bytes]

@@ -8,7 +8,7 @@ from math import prod
 from typing import Any
 
 from ..language.signature import Signature
-from ..language.variant import SMALL_BUFFER, Variant
+from ..language.variant import SMALL_BUFFER, Load, Variant
 from .device import Argument, Buffer
 from .geometry import Extent, Grouping
 from .image import Image, Sampler
@@ -17,8 +17,7 @@ from .staging import disjoint
 MOST_GROUP_SIZES = 4  # that one kernel is specialised on
 MOST_VARIANTS = 8  # of one kernel, before those that exist and the general one serve all else
 SHORT_BUFFER = 1 << 30  # bytes; see `Variant.short_buffers`
-ITEMS_PER_THREAD = 4
-WAVES = 4  # how many times the blocks must still fill the GPU, if each is to do more
+FILLING, MANY_WAVES, RESIDENT_WAVES = 0.4, 8, 4  # times the work-items that a GPU holds at once
 SMALL_LAUNCH = 1 << 16  # work-items; below this, a group size of our choice is not worth a compile
 
 
@@ -41,12 +40,7 @@ def promises(
         for position, buffer in buffers.items()
         if buffer.parameter.atomic and 0 < buffer.memory.nbytes <= SMALL_BUFFER
     )
-    waves = items // grouping.resident_items if grouping.resident_items and not ranged else 0
-    coarse = (
-        not signature.cooperative
-        and waves >= WAVES * ITEMS_PER_THREAD
-        and groups[0] >= ITEMS_PER_THREAD
-    )
+    waves = items / grouping.resident_items if grouping.resident_items and not ranged else 0
     regrouped = not signature.cooperative and not grouping.resident_items  # the CPU does that
     sized = uniform and not regrouped and not (chosen and items < SMALL_LAUNCH)
     return Variant(
@@ -59,8 +53,8 @@ def promises(
         small_buffers=small_buffers,
         formats=tuple((k, *v.format) for k, v in enumerate(values) if isinstance(v, Image)),
         samplers=tuple((k, v.bits) for k, v in enumerate(values) if isinstance(v, Sampler)),
-        items_per_thread=ITEMS_PER_THREAD if coarse else 1,
-        resident=bool(small_buffers) and waves >= WAVES,
+        load=Load((waves >= FILLING) + (waves >= MANY_WAVES)),
+        resident=bool(small_buffers) and waves >= RESIDENT_WAVES,
     )
 
 
