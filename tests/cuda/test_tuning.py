@@ -99,20 +99,6 @@ def test_a_buffer_moves_to_shared_memory_only_if_nothing_else_touches_it(body, r
     assert ("atom.shared" in compile_with_nvrtc(generated.code)) == resident
 
 
-@pytest.mark.parametrize(
-    ("body", "count"),
-    [
-        ("p[i] = q[i];", 4),
-        ("p[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE); q[i] = p[i ^ 1];", 1),
-        ("while (atom_cmpxchg(p, i, i + 1) != i) {}", 1),
-    ],
-)
-def test_a_thread_runs_several_work_items_only_if_none_waits_for_another(body, count):
-    generated = generate(program(body), "cuda", replace(LAUNCH, items_per_thread=4))
-    assert generated.kernels["k"].items_per_thread == count
-    assert ".entry k(" in compile_with_nvrtc(generated.code)
-
-
 def test_a_variant_holds_only_what_its_kernel_reaches():
     before = "int unused(void) { return 1; } kernel void other(global int *p) { *p = unused(); }"
     generated = generate(program("*p = 1;", before=before), "cuda", LAUNCH)

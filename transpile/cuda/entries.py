@@ -90,7 +90,7 @@ class Entries:
                 parameters.append(declarations.parameter(written))
         if kernel.signature.takes_range:
             parameters.append(f"const {self.library.use('types.range')} {self.printer.range}")
-        name = self._bounds(function) + self.namer.of(function)
+        name = self._bounds(kernel) + self.namer.of(function)
         head = f"{_EXPORTED} {declarations.function_head(node, name, parameters)}"
         return self._comment(kernel) + spanned(head, node.span), prologue
 
@@ -134,16 +134,17 @@ class Entries:
                 arguments[position] = f"({type_name}){copy}"
         if printer.plan.takes_range(function):
             arguments.append(printer.range if ranged else self.range_of_grid())
-        if printer.plan.takes_group(function):
-            arguments += printer.groups
-        head = f"{linkage} void {self._bounds(function)}{self.namer.of(name)}"
+        if printer.plan.takes_place(function):
+            arguments.append(printer.place)
+        bundle = printer.turns.name(function) if kernel.shape else ""
+        head = f"{linkage} void {self._bounds(kernel)}{self.namer.of(name)}"
         text = self.library.render(
             "entries",
             "entry",
             f"{head}({', '.join(parameters)})",
-            f"{printer.callee(function)}({', '.join(arguments)});",
-            kernel.signature,
-            (printer.range, *printer.groups),
+            [f"{callee}({', '.join(arguments)});" for callee in (printer.callee(function), bundle)],
+            kernel,
+            (printer.range, printer.place),
             formats,
             samplers,
             bins,
@@ -159,9 +160,10 @@ class Entries:
         type_name = self.printer.declarations.type_name(variable.type.unqualified())
         return f"({type_name})({self.library.use('types.local_memory')} + {self._offset(variable)})"
 
-    def _bounds(self, function: tree.Function) -> str:
+    def _bounds(self, kernel: KernelPlan) -> str:
         variant = self.printer.plan.variant
-        size = (variant and variant.local_size) or function.required_size
+        size = kernel.signature.threads or (variant and variant.local_size)
+        size = size or kernel.function.required_size
         return f"__launch_bounds__({prod(size)}) " if size and prod(size) <= _MOST_THREADS else ""
 
     def _comment(self, kernel: KernelPlan) -> str:

@@ -31,7 +31,7 @@ from ..language.types import (
 )
 from ..language.walk import children, walk, without_casts, without_parens
 from . import geometry
-from .jumps import leaves
+from .jumps import exits
 from .unions import needs_assignments
 
 if TYPE_CHECKING:
@@ -140,7 +140,7 @@ class CudaExpressions(Expressions):
 
     def statement_expression(self, node: tree.StatementExpr) -> Printed:
         statements = list(node.body.statements)
-        if jump := leaves(node.body):
+        for jump in exits(node.body):
             self.printer.refuse(
                 jump, "CUDA cannot jump out of a statement expression whose value is used here"
             )

@@ -1,7 +1,8 @@
 """The work-item functions. One block runs one work-group.
 
 Where one grid is the whole range, they are CUDA's own `threadIdx` and `blockIdx`. An offset, or a
-range cut into several grids, needs a `cl_range`; a block that runs several groups says which.
+range cut into several grids, needs a `cl_range`; a thread that runs several work-items has
+a `cl_place` for each.
 """
 
 from __future__ import annotations
@@ -35,6 +36,7 @@ _BY_DIMENSION = _WORDS | {
     "get_global_offset",
     "get_enqueued_local_size",
 }
+FROM_PLACE = _BY_DIMENSION | {"get_global_linear_id", "get_work_dim"}
 _RANGE_FIELDS = {
     "get_global_size": "global_size",
     "get_global_offset": "global_offset",
@@ -134,15 +136,17 @@ class Geometry:
                 return _wide(value) if name == "get_enqueued_local_size" and not narrow else value
             helper = self.library.use(f"work_item.{name.removeprefix('get_')}")
             return printed.call(helper, [Printed(printer.range), Printed(str(axis))])
-        letter, looped = "xyz"[axis], printer.plan.looped
+        letter, names = "xyz"[axis], ("threadIdx", "blockIdx", "gridDim")
+        thread, group, groups = (
+            f"{printer.place}.{n}" if printer.plan.placed else n for n in names
+        )
         size = Printed(f"{self._sizes[axis]}u" if self._sizes else f"blockDim.{letter}")
-        item = Printed("0u" if size.text == "1u" else f"threadIdx.{letter}")
+        item = Printed("0u" if size.text == "1u" else f"{thread}.{letter}")
         if name in ("get_local_id", "get_local_size", "get_enqueued_local_size"):
             value = item if name == "get_local_id" else size
         elif name == "get_global_offset":
             value = Printed("0u")
         else:
-            group, groups = printer.groups if looped else ("blockIdx", "gridDim")
             value = Printed(f"{group if name.endswith('_id') else groups}.{letter}")
         if name in ("get_global_id", "get_global_size"):
             if not (narrow or self._small):

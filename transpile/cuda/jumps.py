@@ -38,25 +38,26 @@ def bypassed(body: tree.Node) -> set[tree.Declaration]:
     return found
 
 
-def leaves(body: tree.Block) -> tree.Stmt | None:
-    """A statement that jumps out of the block, if there is one."""
-    labels = {node.label for node in walk(body) if isinstance(node, tree.Labelled)}
-    pending: list[tuple[tree.Node, bool, bool]] = [(body, False, False)]
+def exits(statement: tree.Stmt) -> list[tree.Stmt]:
+    """The statements in it that jump out of it."""
+    labels = {node.label for node in walk(statement) if isinstance(node, tree.Labelled)}
+    pending: list[tuple[tree.Node, bool, bool]] = [(statement, False, False)]
+    found: list[tree.Stmt] = []
     while pending:
         node, may_break, may_continue = pending.pop()
         match node:
             case tree.Return():
-                return node
+                found.append(node)
             case tree.Break() if not may_break:
-                return node
+                found.append(node)
             case tree.Continue() if not may_continue:
-                return node
+                found.append(node)
             case tree.Goto(label) if label not in labels:
-                return node
+                found.append(node)
         loop = isinstance(node, tree.Loop)
         may_break = may_break or loop or isinstance(node, tree.Switch)
         pending += [(child, may_break, may_continue or loop) for child in children(node)]
-    return None
+    return found
 
 
 def cases(body: tree.Node) -> list[tree.Case]:

@@ -13,12 +13,10 @@ from ..language.builtins import Trait
 from ..language.signature import Signature
 from ..language.types import Pointer, Space
 from ..language.variant import Variant
-from ..language.walk import walk
-from . import geometry, tuning
+from . import geometry, shapes, tuning
 
 _STATIC_SHARED = 48 * 1024  # all that CUDA lets a kernel declare
 _COLLECTIVE_SCRATCH = 8 * 1024  # what the work-group functions may declare, at most
-_LIGHT = 1500  # nodes; a larger kernel gains nothing from several work-items a thread
 _SYNCHRONISING = Trait.BARRIER | Trait.SUB_GROUP | Trait.FENCE | Trait.ATOMIC
 
 
@@ -29,6 +27,7 @@ class KernelPlan:
     signature: Signature  # without its symbols
     split: bool  # its body is a device function, and the `__global__` one only calls that
     bins: dict[tree.Variable, tuning.Bins] = field(default_factory=dict)
+    shape: shapes.Shape | None = None
 
 
 class Plan:
@@ -59,11 +58,8 @@ class Plan:
             if callee is not function
         }
         self.kernels = {kernel: self._kernel(kernel) for kernel in chosen}
-        self.looped = any(
-            kernel.signature.resident or kernel.signature.items_per_thread > 1
-            for kernel in self.kernels.values()
-        )
-        """A block runs several groups, so functions are told which is theirs."""
+        self.placed = any(kernel.bins or kernel.shape for kernel in self.kernels.values())
+        """A thread runs several work-items, so functions are told which is theirs."""
         if not variant:
             self.ranged.update(f for f in self.functions if self._uses(f, geometry.NEED_A_RANGE))
         if program.options.optimize and (not variant or variant.disjoint):
@@ -78,8 +74,10 @@ class Plan:
         needed = geometry.FROM_RANGE if function in self.ranged else {"get_work_dim"}
         return self._uses(function, needed)
 
-    def takes_group(self, function: tree.Function) -> bool:
-        return self.looped and self._uses(function, geometry.FROM_RANGE)
+    def takes_place(self, function: tree.Function) -> bool:
+        return self.placed and (
+            function in self.kernels or self._uses(function, geometry.FROM_PLACE)
+        )
 
     def _uses(self, function: tree.Function, names: set[str] | frozenset[str]) -> bool:
         return not names.isdisjoint(self.calls.of(function).builtins)
@@ -99,14 +97,20 @@ class Plan:
             ),
             split=bool(variant) or self._launchers or kernel in self.called,
         )
-        if variant and not ranged and _is_solitary(accesses, plan.signature):
-            if variant.resident and self._options.tune_atomics:
-                plan.bins = tuning.bins(accesses, variant)
-            if plan.bins:
-                plan.signature = replace(plan.signature, takes_range=True, resident=True)
-            elif variant.items_per_thread > 1 and _is_light(accesses):
-                count = variant.items_per_thread
-                plan.signature = replace(plan.signature, takes_range=True, items_per_thread=count)
+        if not variant or ranged:
+            return plan
+        if variant.resident and self._options.tune_atomics and _is_solitary(plan):
+            plan.bins = tuning.bins(accesses, variant)
+        if plan.bins:
+            plan.signature = replace(plan.signature, takes_range=True, resident=True)
+        elif shape := shapes.choose(accesses, plan.signature, variant, self.calls):
+            plan.shape = shape
+            plan.signature = replace(
+                plan.signature,
+                takes_range=True,
+                threads=shape.threads,
+                groups_per_block=shape.groups,
+            )
         return plan
 
     def _place_local_variables(self, accesses: Accesses) -> int:
@@ -154,20 +158,11 @@ class Plan:
                 )
 
 
-def _is_solitary(accesses: Accesses, described: Signature) -> bool:
+def _is_solitary(kernel: KernelPlan) -> bool:
     """Whether a work-item can run to its end without the others of its group."""
-    reach = accesses.reach
-    return not (
-        reach.traits & (Trait.BARRIER | Trait.SUB_GROUP)
+    reach = kernel.accesses.reach
+    return shapes.is_independent(kernel.accesses) and not (
+        reach.traits & Trait.BARRIER
         or reach.local_variables
-        or reach.assembly
-        or accesses.waits
-        or any(parameter.address_space == "local" for parameter in described.parameters)
+        or any(parameter.address_space == "local" for parameter in kernel.signature.parameters)
     )
-
-
-def _is_light(accesses: Accesses) -> bool:
-    """Whether starting a block costs much beside running it."""
-    nodes = [node for f in accesses.reach.functions if f.body for node in walk(f.body)]
-    loops = any(isinstance(node, tree.Loop | tree.Goto) for node in nodes)
-    return len(nodes) <= _LIGHT and not loops

@@ -15,6 +15,7 @@ from ..language.types import SAMPLER, VOID, ImageType
 from ..language.variant import Variant
 from .arithmetic import CudaArithmetic
 from .atomics import print_atomic
+from .bundles import Turn
 from .cooperation import Cooperation
 from .declarations import CudaDeclarations
 from .entries import Entries
@@ -25,6 +26,7 @@ from .jumps import bypassed
 from .plan import Plan
 from .statements import CudaStatements, Verbatim
 from .symbols import Symbols
+from .turns import Turns
 
 _INLINING = {"always_inline": "__forceinline__", "noinline": "__noinline__"}
 
@@ -48,6 +50,7 @@ class CudaPrinter(Printer):
         self.geometry = Geometry(self)
         self.cooperation = Cooperation(self)
         self.entries = Entries(self, style)
+        self.turns = Turns(self)
         self.function: tree.Function | None = None  # the one being printed
         self._made_up: dict[tuple[tree.Function | None, str], tree.Variable] = {}
 
@@ -91,9 +94,9 @@ class CudaPrinter(Printer):
         return self.namer.of(self.made_up("range"))
 
     @property
-    def groups(self) -> tuple[str, str]:
-        """The names of what stands for `blockIdx` and `gridDim`, where a block runs many groups."""
-        return self.namer.of(self.made_up("group")), self.namer.of(self.made_up("groups"))
+    def place(self) -> str:
+        """The name of the current work-item's `cl_place`."""
+        return self.namer.of(self.made_up("place"))
 
     # The hooks
 
@@ -104,7 +107,12 @@ class CudaPrinter(Printer):
             return print_atomic(call, self)
         return self.cooperation.call(call)
 
+    def target_expression(self, node: tree.Expr) -> Printed:
+        return self.turns.expression(node)
+
     def target_statement(self, node: tree.Stmt) -> str:
+        if isinstance(node, Turn):
+            return self.turns.statement(node)
         if isinstance(node, Verbatim):
             return node.text
         assert isinstance(node, tree.Asm)
@@ -114,8 +122,8 @@ class CudaPrinter(Printer):
         extra = []
         if self.plan.takes_range(function):
             extra.append(f"const {self.library.use('types.range')} &{self.range}")
-        if self.plan.takes_group(function):
-            extra += [f"uint3 {name}" for name in self.groups]
+        if self.plan.takes_place(function):
+            extra.append(f"{self.library.use('work_item.place')} {self.place}")
         return extra
 
     def extra_arguments(self, function: tree.Function) -> list[str]:
@@ -123,8 +131,8 @@ class CudaPrinter(Printer):
         if self.plan.takes_range(function):
             has_one = self.function is not None and self.plan.takes_range(self.function)
             extra.append(self.range if has_one else self.entries.range_of_grid())
-        if self.plan.takes_group(function):
-            extra += self.groups
+        if self.plan.takes_place(function):
+            extra.append(self.place)
         return extra
 
     def callee(self, function: tree.Function) -> str:
@@ -145,19 +153,24 @@ class CudaPrinter(Printer):
             body = replace(body, statements=[*map(Verbatim, prologue), *body.statements])
         else:
             head = spanned(self._device_head(item.head), item.head.span)
-        texts = [spanned(f"{head}\n{self.body(body)}", item.span)]
+        texts, shape = [], kernel.shape if kernel else None
+        if not shape or shape.merged:  # the last groups may be too few to merge
+            texts.append(spanned(f"{head}\n{self.body(body)}", item.span))
+        if shape:
+            head = self._device_head(item.head, self.turns.name(function))
+            texts.append(f"{head}\n{self.turns.body(function, shape)}")
         if kernel and kernel.split:
             texts += self.entries.callers(kernel)
         self.function = None
         return texts
 
-    def _device_head(self, node: tree.Declaration) -> str:
+    def _device_head(self, node: tree.Declaration, name: str = "") -> str:
         (declarator,) = node.declarators
         function = declarator.symbol
         assert isinstance(function, tree.Function)
         parameters = [self.declarations.parameter(p) for p in declarator.parameters]
         parameters += self.extra_parameters(function)
-        head = self.declarations.function_head(node, self.callee(function), parameters)
+        head = self.declarations.function_head(node, name or self.callee(function), parameters)
         return " ".join(filter(None, ["static __device__", self._inlining(function, node), head]))
 
     def _inlining(self, function: tree.Function, node: tree.Declaration) -> str:

@@ -13,7 +13,7 @@ from ..language import tree
 from ..language.folding import fold
 from ..language.types import Pointer, Scalar, Space
 from ..language.walk import without_parens, without_spans
-from .jumps import cases, leaves
+from .jumps import cases, exits
 
 if TYPE_CHECKING:
     from ..emit.printer import Printer
@@ -138,4 +138,4 @@ def jumping(value: tree.Expr) -> tree.StatementExpr | None:
     inner = without_parens(
         value.operand if isinstance(value, tree.Cast) and value.implicit else value
     )
-    return inner if isinstance(inner, tree.StatementExpr) and leaves(inner.body) else None
+    return inner if isinstance(inner, tree.StatementExpr) and exits(inner.body) else None

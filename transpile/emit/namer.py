@@ -27,6 +27,7 @@ class Namer:
         """With `flat`, scopes are not relied on: no two symbols of a function share a name."""
         self.file_scope: set[tree.Symbol] = set()
         self.distinct: set[tree.Symbol] = set()  # must not share a name with any in its function
+        self.standing_for: dict[tree.Symbol, tree.Symbol] = {}  # while one tree is printed again
         self._prefix, self._flat = prefix, flat
         self._numbers: dict[tree.Symbol, int] = {}
         self._mentioned: set[tree.Symbol] = set()
@@ -34,6 +35,7 @@ class Namer:
         self._written: set[str] = set()  # every name in the source: no new name takes one
 
     def of(self, symbol: tree.Symbol) -> str:
+        symbol = self.standing_for.get(symbol, symbol)
         self._mentioned.add(symbol)
         return self.optional(symbol)
 

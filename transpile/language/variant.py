@@ -3,6 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Load(IntEnum):
+    """How a launch compares with the work-items that a GPU can hold at once."""
+
+    ANY = 0
+    FILLING = 1  # it keeps the GPU busy with a quarter of the threads
+    MANY_WAVES = 2  # and also with a quarter of the blocks
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +31,8 @@ class Variant:
     formats: tuple[tuple[int, int, int], ...] = ()  # of images: position, CLK_ order, CLK_ type
     samplers: tuple[tuple[int, int], ...] = ()  # position, CLK_ bits
 
-    items_per_thread: int = 1
-    """GPU: asks that a block run this many consecutive groups of dimension 0, each thread one
-    work-item of each. The signature says whether it does; if so it takes a `cl_range`, and the
-    grid's x is the number of groups divided by this, rounded up."""
+    load: Load = Load.ANY
+    """GPU: allows a thread to run several work-items. The signature gives the shape of the launch."""
 
     resident: bool = False
     """GPU: allows a block to run many groups in turn, to keep atomic bins in shared memory. The

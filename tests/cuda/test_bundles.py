@@ -1,0 +1,88 @@
+"""Several work-items a thread. The same kernel under -cl-opt-disable gives the expected values."""
+
+import numpy as np
+import pytest
+
+from cl2cuda.language.variant import Load, Variant
+from cl2cuda.runtime import variants
+from cl2cuda.translation import analyse, generate
+from support import compile_with_nvrtc, run
+
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+SUITABLE = {
+    "a guard": "if (i >= n) return; out[i] += in[i];",
+    "a guard with effects": "if (i % 97 == 5) { out[i] = 1; return; } out[i] = in[i] + twice(in, i);",
+    "a changed parameter": "in += i; out += i; n += i; *out = *in + n;",
+    "an address taken": "uint v = in[i], *p = &v; *p += i; out[i] = v;",
+    "a loop under a guard": """uint k = 1, sum = 0;
+        if (i < n) { for (; k < 9; k++) sum += in[k] * i; out[i] = sum; } else out[i] = 7;""",
+    "a uniform break and continue": """for (uint k = 0;; k++) {
+        if (k == 2) continue; if (k > n % 7) break; out[i] += in[i] >> k; }""",
+    "a divergent continue": """for (uint k = 0; k < 6; k++) {
+        if ((i + k) % 50 == 0) continue; out[i] += in[k]; if (i & 1) continue; out[i]++; }""",
+    "a condition with effects": "uint k = n % 5 + 2; while (k--) out[i] += k; out[i] += k;",
+    "a return in a nested branch": "if (i < n) { if (in[i] & 1) return; out[i] = in[i]; }",
+    "a switch": "switch (in[i] % 3) { case 0: out[i] = 5; break; case 1: return; } out[i]++;",
+    "atomics": "atomic_add(out + in[i] % 5000, 1); atomic_max(out + 5001, in[i]);",
+    "a tree reduction": f"""local uint t[256]; t[own] = in[i]; {BARRIER}
+        for (uint step = 128; step; step /= 2) {{ if (own < step) t[own] += t[own + step]; {BARRIER} }}
+        out[i] = t[0] + get_group_id(0) + get_num_groups(0) + get_num_groups(1);""",
+    "a strided loop": f"""local uint t[700];
+        for (uint k = own; k < 700; k += get_local_size(0) * get_local_size(1)) 
+            t[k] = in[k] + get_group_id(0);
+        {BARRIER} if (own % 3) return; out[i] = t[699 - own];""",
+}
+UNSUITABLE = {
+    "a return before a barrier": f"if (i >= n) return; {BARRIER} out[i] = 1;",
+    "a barrier in a function": "meet(); out[i] = 1;",
+    "a loop of the work-item's own": "for (uint k = 0; k < in[i]; k++) out[i] += k;",
+    "a wait": "while (atomic_cmpxchg(out, i, i + 1) != i) {}",
+    "lock step": "local uint t[256]; volatile local uint *v = t; v[own] = i; out[i] = v[own];",
+    "a goto": "if (i & 1) goto end; out[i] = 1; end:;",
+}
+
+
+def source_of(body):
+    own = "uint own = get_local_id(1) * get_local_size(0) + get_local_id(0);" * ("own" in body)
+    return f"""
+    uint place(void) {{ return get_global_id(1) * get_global_size(0) + get_global_id(0); }}
+    uint twice(global const uint *p, uint i) {{ return 2 * p[i] + get_global_id(1); }}
+    void meet(void) {{ {BARRIER} }}
+    kernel void k(global uint *out, global const uint *in, uint n) {{
+        uint i = place(); {own}
+        {body}
+    }}"""
+
+
+def generated(body):
+    variant = Variant("k", (256, 1, 1), False, True, True, load=Load.MANY_WAVES)
+    return generate(analyse(source_of(body), "-w"), "cuda", variant)
+
+
+@pytest.mark.parametrize("name", SUITABLE)
+def test_a_suitable_kernel_is_bundled(name):
+    code = generated(SUITABLE[name]).code
+    assert "k_bundle(" in code
+    assert ".entry k(" in compile_with_nvrtc(code)
+
+
+@pytest.mark.parametrize("name", UNSUITABLE)
+def test_any_other_keeps_a_thread_for_each_work_item(name):
+    kernel = generated(UNSUITABLE[name]).kernels["k"]
+    assert (kernel.threads, kernel.groups_per_block) == (None, (1, 1, 1))
+
+
+@pytest.mark.parametrize("many_waves", [0, 1e9])
+@pytest.mark.parametrize(("size", "local"), [((256 * 27,), (256,)), ((48, 144), (16, 16))])
+@pytest.mark.parametrize("name", SUITABLE)
+def test_bundles_compute_the_same(gpu, monkeypatch, name, size, local, many_waves):
+    monkeypatch.setattr(variants, "FILLING", 0)
+    monkeypatch.setattr(variants, "MANY_WAVES", many_waves)
+    given = np.random.default_rng(1).integers(0, 2**32, 256 * 27, np.uint32)
+    source = source_of(SUITABLE[name])
+    found, expected = (
+        run(gpu, source, given // 3, given, 5000, size=size, local=local, options=options)
+        for options in ("", "-cl-opt-disable")
+    )
+    np.testing.assert_array_equal(found, expected)
+    assert (found != given // 3).any()
