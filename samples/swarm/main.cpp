@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "census.h"
-#include "motion.h"
+#include "census.cl.h"
+#include "motion.cl.h"
 #include "show.hpp"
 
 static void check(int result)

@@ -2,12 +2,12 @@
 cl2cuda_add_kernels(<target> <file.cl>... [OPTIONS <option>...] [PREFIX <text>] [JOIN <name>])
 
 Translates each file at build time and compiles it into the target, whose sources can then include
-"<file>.h" for its launchers. A changed file or header is translated again.
+"<file>.cl.h" for its launchers. A changed file or header is translated again.
 
   OPTIONS  Build options, such as -DTILE=16 or -cl-fast-relaxed-math. The folder of a -I is relative
            to the current source folder.
   PREFIX   Goes before the names of the kernels, their launchers, their structs and the header.
-  JOIN     The files are one program, in this order, and its header is "<name>.h".
+  JOIN     The files are one program, in this order, and its header is "<name>.cl.h".
 
 CL2CUDA_TARGET is cuda, c (the CPU, with OpenMP), or auto: cuda if there is a CUDA compiler.
 CL2CUDA_EXECUTABLE is the cl2cuda program.
@@ -20,7 +20,8 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 # This file is in PREFIX/lib/pythonX.Y/site-packages/cl2cuda/templates/cmake.
-find_program(CL2CUDA_EXECUTABLE cl2cuda HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../../../../bin" REQUIRED)
+find_program(CL2CUDA_EXECUTABLE cl2cuda REQUIRED
+  HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../../../../bin")
 
 set(CL2CUDA_TARGET auto CACHE STRING "What OpenCL C is translated to: cuda, c or auto")
 set_property(CACHE CL2CUDA_TARGET PROPERTY STRINGS auto cuda c)
@@ -54,7 +55,7 @@ function(cl2cuda_add_kernels target)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/cl2cuda/${target}")
   file(MAKE_DIRECTORY "${folder}")
 
-  # The translator runs in the build folder, to which the paths of a dependency file are relative.
+  # The translator runs in the build folder.
   set(options "")
   set(previous "")
   foreach(option IN LISTS arg_OPTIONS)
@@ -72,7 +73,7 @@ function(cl2cuda_add_kernels target)
     _cl2cuda_nvcc_flags(flags "${folder}" "${arg_OPTIONS}")
     set(suffix cu)
   else()
-    set(flags "$<$<NOT:$<CONFIG:Debug>>:-O3>")
+    set(flags "$<$<NOT:$<CONFIG:Debug>>:-O3>" "$<$<C_COMPILER_ID:GNU>:-Wno-psabi>")
     set(suffix c)
     # Not target_link_libraries, whose two forms cannot be mixed on one target.
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES OpenMP::OpenMP_C m)
@@ -117,7 +118,7 @@ function(_cl2cuda_add_program name sources)
     message(FATAL_ERROR "${target} has two programs called ${name}; give one a PREFIX")
   endif()
   set(code "${folder}/${name}.${suffix}")
-  set(header "${folder}/${name}.h")
+  set(header "${folder}/${name}.cl.h")
   add_custom_command(
     OUTPUT "${code}" "${header}"
     COMMAND "${CL2CUDA_EXECUTABLE}" ${sources} ${options} "--prefix=${arg_PREFIX}"

@@ -121,7 +121,8 @@ int main(void)
     CHECK(fixed_launch(2, SIZES(4, 2), SIZES(2, 2), NULL, out, NULL) == -54);
     CHECK(fixed_launch(1, SIZES(4), NULL, NULL, out, NULL) == -54);
     CHECK(xor_launch(1, SIZES(3), SIZES(2), NULL, out, NULL) == -54);  /* OpenCL C 1.2 */
-    CHECK(xor_launch(1, SIZES(1), NULL, NULL, (void *)((char *)out + 8), NULL) == CL2CUDA_MISALIGNED);
+    void *odd = (char *)out + 8;
+    CHECK(xor_launch(1, SIZES(1), NULL, NULL, odd, NULL) == CL2CUDA_MISALIGNED);
     CHECK(corner_launch(1, SIZES(1), NULL, NULL, out, NULL, 0, NULL) == CL2CUDA_NULL_POINTER);
     for (size_t bytes = (size_t)1 << 50; bytes < SIZE_MAX / 64; bytes *= 64)
         CHECK(staged_launch(1, SIZES(3), SIZES(3), NULL, out, 3, bytes, 9, NULL) == -5);
@@ -157,7 +158,8 @@ def translate_both(suffix):
 @pytest.mark.parametrize("compiler", ["cc", pytest.param("clang", marks=pytest.mark.slow)])
 def test_launchers_run_on_the_cpu(compiler):
     translate_both(".c")
-    quietly(compiler, "-fopenmp", "-Wall", "main.o", "k.c", "other.c", "-lm", "-o", "main")
+    flags = "-fopenmp", "-Wall", "-Wno-psabi"
+    quietly(compiler, *flags, "main.o", "k.c", "other.c", "-lm", "-o", "main")
     assert tool("./main").stdout == "c\n"
 
 
@@ -224,7 +226,7 @@ def test_structs_are_declared_with_the_layout_that_kernels_see(language):
     write({"k.cl": TYPES, "host.txt": host})
     succeed("k.cl -o k.c --header k.h")
     quietly(*language, *STRICT, "-fsyntax-only", "host.txt")
-    quietly("cc", "-fopenmp", "-Wall", "-c", "k.c")
+    quietly("cc", "-fopenmp", "-c", "k.c")
 
 
 PAIR = "typedef struct { int a; T b; } Pair; kernel void k(global Pair *p) { p->b = 1; }"
