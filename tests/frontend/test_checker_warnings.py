@@ -79,8 +79,18 @@ def test_what_only_some_compilers_accept_is_an_error_under_strict(body, message)
         ("x = @*(global half *)p;", "a value of type 'half'", "cl_khr_fp16", ""),
         ("@double d;", "'double'", "cl_khr_fp64", "-cl-std=CL1.1"),
         ("@double2 d;", "'double2'", "cl_khr_fp64", "-cl-std=CL1.1"),
-        ("@atom_or((global long *)p, 1);", "'atom_or' on 'long'", "cl_khr_int64_extended_atomics", ""),
-        ("@atom_inc(l);", "'atom_inc' on 'int'", "cl_khr_local_int32_base_atomics", "-cl-std=CL1.0"),
+        (
+            "@atom_or((global long *)p, 1);",
+            "'atom_or' on 'long'",
+            "cl_khr_int64_extended_atomics",
+            "",
+        ),
+        (
+            "@atom_inc(l);",
+            "'atom_inc' on 'int'",
+            "cl_khr_local_int32_base_atomics",
+            "-cl-std=CL1.0",
+        ),
         ("@get_sub_group_id();", "'get_sub_group_id'", "cl_khr_subgroups", "-cl-std=CL2.0"),
         (
             "*(global char *)p @= 1;",
@@ -89,7 +99,7 @@ def test_what_only_some_compilers_accept_is_an_error_under_strict(body, message)
             "-cl-std=CL1.0",
         ),
     ],
-)  # fmt: skip
+)
 def test_a_feature_follows_the_pragma_of_its_extension(body, what, extension, options):
     source, pragma = in_kernel(body), f"#pragma OPENCL EXTENSION {extension} : "
     missing = f"{what} needs {extension}; add '{pragma}enable'"

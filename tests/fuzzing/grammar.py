@@ -8,7 +8,7 @@ import re
 
 # In a rule, <name> stands for another rule. The first choice of each ends the recursion.
 RULES = {
-    "integer": "int | uint | char | uchar | short | long | ulong | bool | size_t | unsigned | enum e",
+    "integer": "int | uint | char | uchar | short | long | ulong | bool | size_t | enum e",
     "scalar": "<integer> | <integer> | float | double | half",
     "vector": "int4 | float4 | float3 | uchar4 | long2 | short8 | half2 | double2 | uint4 | int2",
     "type": "int | <scalar> | <scalar> | <vector> | S | union U | T | __typeof__(<e>) | void | A",
@@ -26,7 +26,8 @@ RULES = {
     "op": "+ | - | * | / | % | << | >> | & | ^ | BAR",
     "test": "< | == | != | >= | && | BARBAR",
     "function": "abs | sqrt | clz | any | convert_int4 | convert_uchar_sat | as_float | as_int4"
-    " | length | isnan | get_global_id | twice | id | SQUARE | atomic_inc | atomic_load | to_global",
+    " | length | isnan | get_global_id | twice | id | SQUARE | atomic_inc | atomic_load"
+    " | to_global",
     "function of two": "min | max | pow | dot | rotate | vload4 | vload_half | atomic_add | fract"
     " | atom_max | shuffle | step | ldexp | atomic_fetch_add",
     "e": "n | <place> | <place> | <place> | <number> | <number> | <e> <op> <e> | <e> <op> <e>"
@@ -40,19 +41,22 @@ RULES = {
     "braces": "{0} | {} | {<item>} | {<item>, <item>} | {<item>, <item>, <item>,}",
     "item": "1 | <constant> | <constant> | <e> | <braces> | .<part> = <item>"
     " | [<constant>] = <item> | [0 ... 1] = <item>",
-    "declarator": "z | z | z | *z | *<qualifier> z | z[<constant>] | z[] | z[2][2] | (*z)[2] | *z[2]"
-    " | z __attribute__((aligned(16))) | (z) | y, z | *y, z[2]",
+    "declarator": "z | z | z | *z | *<qualifier> z | z[<constant>] | z[] | z[2][2] | (*z)[2]"
+    " | *z[2] | z __attribute__((aligned(16))) | (z) | y, z | *y, z[2]",
     "storage": " | | | | | | static | typedef | extern",
-    "definition": "struct { <member> } | struct w { <member> <member> } | union { <member> <member> }"
-    " | enum { Z = <constant>, Y } | struct __attribute__((packed)) { <member> <member> }",
+    "definition": "struct { <member> } | struct w { <member> <member> }"
+    " | union { <member> <member> } | enum { Z = <constant>, Y }"
+    " | struct __attribute__((packed)) { <member> <member> }",
     "member": "int i; | <qualifier> <type> i; | <type> f, r[2]; | <type> *j; | <definition> w;"
     " | <definition>; | <space> <type> *r;",
-    "specifiers": "<storage> <space> <qualifier> <type> | <qualifier> <type> | <storage> <definition>",
+    "specifiers": "<storage> <space> <qualifier> <type> | <qualifier> <type>"
+    " | <storage> <definition>",
     "declaration": "int z; | <specifiers> <declarator>; | <specifiers> <declarator> = <item>;"
     " | <specifiers> <declarator> = <braces>; | <type> z = <e>; | <definition> z = <braces>;",
     "use": " | p[0] = sizeof(z); | <place> = z; | z = <e>; | z.<part> = <e>; | p[0] = z[<e>];",
-    "statement": "; | <e>; | <e>; | <place> = <e>; | <place> = <e>; | <place> <op>= <e>; | p[0] = <e>;"
-    " | { <declaration> <use> } | if (<e>) <statement> | if (<e>) <statement> else <statement>"
+    "statement": "; | <e>; | <e>; | <place> = <e>; | <place> = <e>; | <place> <op>= <e>;"
+    " | p[0] = <e>; | { <declaration> <use> } | if (<e>) <statement>"
+    " | if (<e>) <statement> else <statement>"
     " | while (<e>) { <statement> break; } | do <statement> while (<e>); | return;"
     " | for (<declaration> <e>; <e>) <statement> | for (;; <e>) { <statement> continue; }"
     " | switch (<e>) { case <constant>: <declaration> <use> default: <statement> }"

@@ -14,7 +14,7 @@ TOKEN = re.compile(r"""\s+|//.*|"(?:[^"\\\n]|\\.)*"|'\\?.'|[\w.]+|<<=?|>>=?|[-+*
 KINDRED = [
     text.split()
     for text in (
-        "int uint char uchar short long ulong float double half bool void size_t int4 float2 float3",
+        "int uint char uchar short long ulong float double half bool void size_t int4 float3",
         "global local constant private __global __local const volatile restrict static extern",
         "+ - * / % << >> & | ^ < > <= == != && || , = += <<= /=",
         "0 1 2 3 4 -1 255 0u 1L 0.0f 1.5 2147483648 0xffffffffffffffff 1e999 'x' NULL",

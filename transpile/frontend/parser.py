@@ -187,7 +187,7 @@ class Parser(CParser):  # type: ignore[misc]
         if self.depth > MAX_DEPTH:
             at, self.position = self.peek().index, len(self.lexemes) - 1
             self.reported.add(self.lexemes[-2].index)
-            self.fail(at, f"statements or operators are chained more than {MAX_DEPTH} deep")
+            self.fail(at, f"statements or operators are chained more than {MAX_DEPTH:,} deep")
         node = rule()
         self.depth -= 1
         return node

@@ -136,6 +136,8 @@ def _among_builtins(cx: Context, name: str, arguments: list[tree.Expr], at: int)
     if (front := cx.resolved.get(key)) is None:
         indexes = overloads.best([candidate.parameters for candidate in candidates], arguments)
         front = cx.resolved[key] = [candidates[index] for index in indexes]
+    if name.startswith("as_"):  # it takes the bits as they are
+        front = [found for found in front if found.parameters[0].size == types[0].size]
     if len(front) == 1:
         return front[0]
     if single := _as_without_double(front, arguments):
@@ -192,12 +194,12 @@ def _refuse(
     counts = sorted({len(parameters) for parameters in signatures})
     if len(arguments) not in counts:
         cx.fail(at, _wrong_count(name, counts, len(arguments)))
-    forced = any(
-        overloads.cost(argument, parameter, builtin=True) is overloads.Cost.OTHER_POINTER
+    costs = {
+        overloads.cost(argument, parameter, builtin=True)
         for index in front
         for argument, parameter in zip(arguments, signatures[index], strict=True)
-    )
-    if not front or forced:
+    }
+    if costs <= {overloads.Cost.WIDENING} or overloads.Cost.OTHER_POINTER in costs:
         cx.fail(at, f"there is no overload {_spelt(name, arguments)}")
     shown = [f"({', '.join(map(str, signatures[index]))})" for index in front[:_SHOWN_CANDIDATES]]
     choices = " or ".join(shown) + ", among others" * (len(front) > len(shown))

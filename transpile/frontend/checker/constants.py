@@ -57,7 +57,8 @@ def _is_address(expr: tree.Expr) -> bool:
         case tree.Cast(operand) if isinstance(operand.type, Array):
             return _is_static(operand)
         case tree.Cast(operand):
-            return _is_address(operand) if isinstance(operand.type, Pointer) else _folds(operand)
+            is_pointer = isinstance(operand.type, Pointer)
+            return _is_address(operand) if is_pointer else fold(operand) is not None
         case tree.AddressOf(operand):
             return _is_static(operand)
         case tree.Binary(_, left, right):

@@ -12,6 +12,7 @@ from ...language.types import (
     INT,
     SAMPLER,
     SCALARS,
+    ULONG,
     Array,
     Atomic,
     ImageType,
@@ -80,7 +81,15 @@ def cast(cx: Context, expr: tree.Expr, type_: Type) -> tree.Expr:
         return expr
     if isinstance(type_, Vector) and isinstance(source, Scalar):
         expr = cast(cx, expr, type_.element)
+    elif isinstance(source, Pointer):
+        expr = _as_address(expr, type_)
     return tree.Cast(expr, True, cx.pragmas.mode(start(expr)), type=type_, span=expr.span)
+
+
+def _as_address(pointer: tree.Expr, target: Type) -> tree.Expr:
+    """On its way to an integer that cannot hold it, a pointer first becomes a `ulong`."""
+    narrow = isinstance(target, Scalar) and target.bits < 64 and target.name != "bool"
+    return tree.Cast(pointer, type=ULONG, span=pointer.span) if narrow else pointer
 
 
 def spread(cx: Context, scalar: tree.Expr, vector: Vector) -> tree.Expr:
@@ -252,10 +261,10 @@ def cast_operand(cx: Context, expr: tree.Expr, target: Type, at: int) -> tree.Ex
     expr = value(cx, expr)
     source, hint = expr.type.unqualified(), ""
     match source, target:
-        case (Scalar(), Scalar()) | (_, Void()):
+        case (Scalar(), Scalar()) | (Scalar(floating=False), Pointer()) | (_, Void()):
             return expr
-        case (Pointer(), Scalar(floating=False)) | (Scalar(floating=False), Pointer()):
-            return expr
+        case Pointer(), Scalar(floating=False):
+            return _as_address(expr, target)
         case Scalar(), Vector() as vector:
             return spread(cx, expr, vector)
         case Pointer(old), Pointer(new):

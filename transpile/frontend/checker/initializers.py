@@ -279,6 +279,8 @@ def _excess(cx: Context, item: syntax.Node, type_: Type) -> None:
     message = f"too many values for '{type_.unqualified()}'; the rest are ignored"
     cx.warn("excess-initializers", item.coord[0], message)
     _rely_on_length(cx, type_)
+    if not isinstance(item, c_ast.InitList):
+        expressions.unevaluated(cx, item)
 
 
 def _too_many(cx: Context, at: int) -> None:
