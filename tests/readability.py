@@ -60,12 +60,17 @@ def has_same_tokens(program, code):
     return preprocessed(code) == preprocessed(plain_code(program))
 
 
+def authors_part(code):
+    """What follows the opening comment and the helpers."""
+    return re.split(r"(?m)^// ---- .* -{8,}\n\n", code.partition("\n\n")[2], maxsplit=2)[-1]
+
+
 def figures(program, code):
-    """For the main file's comments, constants and function lines: how many are kept, of how many."""
+    """Of the main file's comments, constants and function lines: how many are kept, and in all."""
     main = program.source.main
     text = printable(main.text)
     code = re.sub(r"(?ms)^// ---- (\S+) ----$.*?^// ---- end of \1 ----", "", code)
-    code = _GUARD.sub("", code.rpartition("-" * 20 + "\n")[2])
+    code = _GUARD.sub("", authors_part(code))
 
     constants = Counter(
         use.use.text

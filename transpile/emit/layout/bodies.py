@@ -145,13 +145,14 @@ def _stretches(macro: Macro, run: list[Word], greedy: bool) -> list[tuple[int, i
 
 
 def _with_additions(run: list[Word], start: int, end: int) -> tuple[int, int]:
-    """The stretch with all that was added just before it, if that is a cast or a call."""
+    """The stretch with the cast or call that was added around it. A mask belongs in the body."""
     start, end = balanced(run, start, end)
     first = start
     while first and not run[first - 1].token:
         first -= 1
     opens = run[first].text == "(" or (first + 1 < len(run) and run[first + 1].text == "(")
-    return balanced(run, first, end) if opens else (start, end)
+    first, last = balanced(run, first, end)
+    return (first, last) if opens and set(_texts(run[end:last])) <= {")"} else (start, end)
 
 
 @lru_cache(maxsize=64)

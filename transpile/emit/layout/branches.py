@@ -75,8 +75,8 @@ def _explain(conditional: Conditional, passages: list[Passage], hints: Hints) ->
                 continue
         elif passage.taken or _word(passages[indexes[k] + 1]) == "error":
             continue
-        elif taken == len(directives) and indexes[k + 1] == indexes[k] + 1:
-            continue
+        if taken == len(directives) and indexes[k + 1] == indexes[k] + 1:
+            continue  # it is as empty as what was translated
         flags = hints.flags(directives, k, taken)
         consulted = directives[min(k, taken)].consulted.items()
         names = [name for name, macro in consulted if macro and not _is_option(macro)]

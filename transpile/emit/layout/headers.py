@@ -56,7 +56,9 @@ class Headers:
             elif end := ends.get(passage):
                 name = _base_name(passage.path)
                 self.texts[passage] = commented(f"---- {name} ----") + "\n"
-                self.texts[end] = "\n" + commented(f"---- end of {name} ----")
+                self.texts[end] = "\n" * (end.tokens[0].column > 1) + commented(
+                    f"---- end of {name} ----"
+                )
                 outputs.append(outputs[-1])
 
     def cut_out(self, page: str) -> tuple[str, dict[str, str]]:

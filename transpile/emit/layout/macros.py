@@ -1,7 +1,7 @@
 """Decides which macros the output defines, under what names and with what bodies.
 
-Each use is read as a body (bodies.py), and the uses of a macro vote. The author's own body wins if
-any use has it. A use that has another body than the winner stays expanded.
+Each use is read as a body (bodies.py), and the uses of a macro vote. The author's own body wins a
+tie. A use that has another body than the winner stays expanded.
 """
 
 from __future__ import annotations
@@ -36,9 +36,8 @@ _COUNTERPARTS = {
     "CHAR_MIN": "SCHAR_MIN",
 }
 # What `__global__`, `__forceinline__` and the like expand to.
-_ATTRIBUTES = frozenset(
-    "global device host shared constant aligned always_inline noinline launch_bounds".split()
-)
+_ATTRIBUTES = {"global", "device", "host", "shared", "constant", "aligned", "launch_bounds"}
+_ATTRIBUTES |= {"always_inline", "noinline"}
 _OPENCL_WORDS = frozenset(
     {*NAMED, *NAMED_SINCE_2_0, *QUALIFIERS, "__attribute__", "_Pragma", "vec_step", "typeof"}
     | {p + word for word in ("kernel", "local", "constant", "restrict") for p in ("", "__")}
@@ -153,13 +152,13 @@ class Macros:
         if macro.name.file.name == BUILT_IN:
             if _is_standard(macro.name.text) and macro.name.text.startswith(("M_", "DBL_")):
                 return written if written in votes else None  # not as a `float`
-        elif macro.name.file in self.shared and (home or is_portable):
-            votes = home
         elif macro.name.file in self.shared:
-            if macro in self.ends or len(self.by_name[macro.name.text]) > 1:
-                return None
+            if home or is_portable:
+                votes = home
+            elif macro in self.ends or len(self.by_name[macro.name.text]) > 1:
+                return None  # it cannot be defined early
         if votes:
-            return written if written in votes else votes.most_common(1)[0][0]
+            return max(votes, key=lambda body: (votes[body], body == written))
         return written if is_portable else None
 
     def _written(self, macro: Macro) -> Body:

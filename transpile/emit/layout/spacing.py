@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from ...language.source import Token, TokenKind, printable
 
@@ -19,9 +20,7 @@ _UNCHECKED, _CHECKED = "\x0e", "\x0f"
 _SPLICE_IN_DELIMITER = re.compile(r"(?<=[/*])(?:\\\n)++(?=[/*])")
 _TRIVIUM = re.compile(r"(/\*.*?\*/)|(//(?:\\\n|[^\n])*+)|\\\n", re.DOTALL)
 _CONTINUES = re.compile(r"(?:\\|\?\?/)\s*$")
-_JOINED = frozenset(
-    "++ -- -> << >> <= >= == != && || += -= *= /= %= &= |= ^= ## /* // .. <: :> <% %> %: ??".split()
-)
+_JOINED = re.compile(r"([-+<>&|#/.?])\1|[-+*/%&|^<>=!]=|->|/\*|<[:%]|[:%]>|%:")
 
 
 def trivia(leading: str) -> str:
@@ -55,6 +54,7 @@ def continued(text: str) -> str:
     return text.replace("\n", "\\" + INNER)
 
 
+@lru_cache(maxsize=4096)
 def must_part(left: str, right: str) -> bool:
     """Whether C++ would read two tokens as something else, with nothing between them."""
     last, first = left[-1:], right[:1]
@@ -62,7 +62,7 @@ def must_part(left: str, right: str) -> bool:
         return True
     if left[:1].isdigit() or (left[:1] == "." and left != "."):
         return first == "." or (first in "+-" and last in "eEpP")
-    return last + first in _JOINED or (left == "." and first.isdigit())
+    return bool(_JOINED.match(last + first)) or (left == "." and first.isdigit())
 
 
 def as_written(tokens: Iterable[Token], renamed: Mapping[str, str] | None = None) -> str:

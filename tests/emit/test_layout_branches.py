@@ -1,0 +1,151 @@
+"""Branches that were not taken, and headers that programs share."""
+
+import os
+import re
+
+import pytest
+import readability
+
+from cl2cuda.emit.style import Style
+from cl2cuda.translation import analyse, generate
+
+
+def branching(conditions, before=""):
+    """A kernel whose branches each store their number."""
+    lines = [f"{condition}\n  p[0] = {100 + k};" for k, condition in enumerate(conditions)]
+    return "\n".join([before, "kernel void k(global int *p) {", *lines, "#endif", "}"])
+
+
+def test_a_branch_that_was_not_taken_is_kept_behind_an_error(restored):
+    source = (
+        "#ifdef FAST // why\n  // Quick.\n  it's (float4)(1,\n 2)\n#else\n#define N 1\n#endif\n"
+    )
+    assert restored(source) == (
+        "#ifdef FAST // why\n  // Quick.\n"
+        '  #error "This case is not translated: translate again with -D FAST"\n'
+        "  it // 's (float4)(1,\n 2)\n#else\n#define N 1\n#endif\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("conditions", "before", "options", "advice"),
+    [
+        (["#ifdef A"], "", "", ["-D A"]),
+        (["#ifndef A", "#else"], "", "-DA", ["-U A"]),
+        (["#if N == 4", "#elif N == 8", "#else"], "", "-DN=8", ["-D N=4", "-D N=9"]),
+        (["#if N > 4 && defined(B)", "#else"], "", "", ["-D N=5 -D B"]),
+        (["#if MODE == FAST", "#else"], "#define FAST 7", "", ["-D MODE=7"]),
+        (["#if N > 16", "#else"], "#ifndef N\n#define N 16\n#endif", "", ["-D N=17"]),
+        (["#if __OPENCL_C_VERSION__ >= 200", "#else"], "", "", ["-cl-std=CL2.0"]),
+        (["#ifdef __FAST_RELAXED_MATH__", "#else"], "", "", ["-cl-fast-relaxed-math"]),
+        (["#ifdef cl_khr_fp64", "#else"], "", "", ["-U cl_khr_fp64"]),
+    ],
+)
+def test_the_error_names_options_that_do_translate_the_branch(
+    restored, conditions, before, options, advice
+):
+    source = branching(conditions, before)
+    found = re.findall(r"again with (.*)\"\n\s*p\[0\] = (\d+)", restored(source, options))
+    assert [flags for flags, _ in found] == advice
+    for flags, number in found:
+        code = generate(analyse(source, f"{options} {flags}"), "cuda").code
+        assert number in readability.preprocessed(code)
+
+
+def test_a_condition_that_no_option_changes_names_its_macro(restored):
+    code = restored(branching(["#if N > 1", "#else"], "#define N 1"))
+    assert "change N in the OpenCL source and translate again" in code
+
+
+@pytest.mark.parametrize(
+    ("conditions", "flag"),
+    [
+        (["#ifdef A", "#else"], "-DA"),
+        (["#ifndef A"], "-DA"),
+        (["#if A", "#elif !B"], "-DB=1"),
+        (["#if defined(cl_khr_fp64) && !defined(A)"], "-DA"),
+        (["#if defined(__APPLE__) || defined(A)"], "-DA"),
+    ],
+)
+def test_selecting_another_branch_at_compile_time_is_an_error(restored, conditions, flag):
+    code = restored(branching(conditions))
+    with pytest.raises(AssertionError, match="This case is not translated"):
+        readability.preprocessed(code, flag)
+
+
+@pytest.mark.parametrize("name", ["__CUDACC__", "__GNUC__", "NDEBUG", "linux", "EOF"])
+def test_what_the_cuda_compiler_defines_selects_nothing(restored, name):
+    code = restored(branching([f"#ifdef {name}", "#else"]))
+    assert f"#if 0 // OpenCL: #ifdef {name}\n" in code
+    assert "101" in readability.preprocessed(code, f"-D{name}")
+
+
+def test_an_include_guard_and_a_default_need_no_error(restored):
+    source = "#ifndef K_H\n#define K_H\n#ifndef N\n#define N 4\n#endif\ntypedef int t[N];\n#endif\n"
+    assert restored(source).startswith(source)
+
+
+def test_directives_in_an_untaken_branch_stay_inert(restored):
+    inert = '#include "gone.h"\n#define A \\\n  1\n#if B\n#error no\n#endif\n'
+    assert inert in restored(f"#if 0\n{inert}#endif extra\n")
+
+
+def test_a_conditional_inside_an_expression_or_arguments(restored):
+    body = "p[0] = ADD(1,\n#ifdef A\n2\n#else\n3\n#endif\n) +\n#if 1\n4\n#endif\n;"
+    code = restored(f"#define ADD(a, b) a + b\nkernel void k(global int *p) {{\n{body}\n}}")
+    assert re.sub("#error.*\n", "", code).count(body) == 1
+
+
+# Shared headers
+
+COMMON = """#ifndef COMMON_H
+#define COMMON_H
+#define BITS 3
+#define ROOT(x) native_sqrt(x)
+float twice(float a) { return 2 * a; }
+#endif
+"""
+
+
+@pytest.fixture
+def split(tmp_path, cpp):
+    """Translates with headers split out, writes the files, and returns them by name."""
+    (tmp_path / "inc").mkdir()
+    (tmp_path / "inc/common.h").write_text(COMMON)
+    (tmp_path / "inc/more.h").write_text('#include "common.h"\nconstant int more = BITS;\n')
+    (tmp_path / "inc/piece.h").write_text("1 +\n")
+    places = {os.path.realpath(p): f"out/{p.stem}.cuh" for p in (tmp_path / "inc").iterdir()}
+
+    def translate(source):
+        program = analyse(source, f"-I {tmp_path / 'inc'}", "k.cl")
+        generated = generate(program, "cuda", style=Style(shared_headers=places, output="k.cu"))
+        files = {places[path]: text for path, text in generated.includes}
+        (tmp_path / "out").mkdir(exist_ok=True)
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        whole = readability.preprocessed(readability.plain_code(program))
+        assert readability.preprocessed(generated.code, folder=tmp_path) == whole
+        return files | {"k.cu": generated.code}
+
+    return translate
+
+
+def test_a_header_is_the_same_whatever_its_includer_uses(split):
+    one = split('#include "common.h" // ours\n#include "more.h"\nkernel void k() {}')
+    other = split(
+        '#include "more.h"\n'
+        "kernel void k(global float *f, int n) { f[n << BITS] = ROOT(twice(f[0])); }"
+    )
+    assert '#include "out/common.cuh" // ours\n#include "out/more.cuh"\n' in one.pop("k.cu")
+    code = other.pop("k.cu")
+    assert one == other
+    assert '#include "common.cuh"\n' in one["out/more.cuh"]
+    assert "#define ROOT(x) sqrtf(x)\n" in code
+    assert "f[n << BITS] = ROOT(twice(f[0]));" in code
+    assert "static_assert((BITS) == 3" in code
+
+
+def test_a_header_inside_a_function_stays_in_place(split):
+    files = split('kernel void k(int n) { n =\n#include "piece.h"\n2; }')
+    assert list(files) == ["k.cu"]
+    assert "// ---- piece.h ----\n1 +\n// ---- end of piece.h ----\n2; }" in files["k.cu"]

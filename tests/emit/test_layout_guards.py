@@ -1,0 +1,96 @@
+"""Changing a macro that the translation relied on stops the build; changing another does not."""
+
+import re
+
+import pytest
+
+import cl2cuda
+from support import compile_with, compile_with_nvrtc
+
+
+def translate(define, line, options=""):
+    head = "kernel void k(global float *f, global float4 *v, int n)"
+    return cl2cuda.translate(f"{define}\n{head} {{\n{line}\n}}", options=options).code
+
+
+def edited(code, name, body):
+    text, count = re.subn(rf"(?m)^(#define {name}(\(.*?\))?) .*", rf"\1 {body}", code)
+    assert count == 1
+    return text
+
+
+RELIED_ON = [
+    ("#define M float", "M a = f[0]; f[1] = sqrt(a);", "double"),
+    ("#define M float4", "M a = v[0]; f[1] = a.x;", "int4"),
+    ("typedef float real;\n#define M real", "M a = f[0]; f[1] = sqrt(a);", "double"),
+    ("#define M 3", "f[0] = n << M;", "35"),
+    ("#define M (1 + 2)", "f[0] = n << M;", "(1 + 32)"),
+    ("#define M 2\n#define S (M + 1)", "f[0] = n << S;", "34"),
+    ("#define M 0", "f[0] = get_global_id(M);", "1"),
+    ("#define M 1", "f[0] = v[0][M];", "2"),
+    ("#define M 2.0f", "f[0] = sqrt(f[1] * M);", "2.0"),
+    ("#define M 2", "#if M > 1\nf[0] = 1;\n#endif", "1"),
+    ("#define M 2", "#if M > 2\nf[0] = 1;\n#endif", "3"),
+    ("#define M 2", "#if M > 1 && defined(cl_khr_fp64)\nf[0] = 1;\n#endif", "1"),
+    ("#define M 2", "#pragma unroll M\nfor (; n; n--) f[n] = 1;", "4"),
+    ("#define M(x) sqrt(x)", "f[0] = M(f[1]) + M(f[2]) + M(2.0);", "expf(x)"),
+    ("#define M 4\n#define J(a, b) a##b\n#define V(n) J(float, n)", "V(M) a = v[0];", "2"),
+    ("#define M 3", "f[0] = n << M;\n#undef M\nn++;", "35"),
+]
+
+
+@pytest.mark.parametrize(("define", "line", "body"), RELIED_ON)
+def test_changing_what_was_relied_on_stops_the_build(define, line, body):
+    code = translate(define, line)
+    compile_with_nvrtc(code)
+    with pytest.raises(AssertionError, match=r"(changed|type|not translated): .*translate again"):
+        compile_with_nvrtc(edited(code, "M", body))
+
+
+@pytest.mark.parametrize(
+    ("define", "line", "body", "shows"),
+    [
+        ("#define M 2.0f", "f[0] = M;", "3.0f", "1077936128"),
+        ("#define M 2.0f", "f[0] = fmax(f[1], M);", "3.0f", "0f40400000"),
+        ("#define M 2", "#if M > 1\nf[0] = M;\n#endif", "3", "1077936128"),
+        ("#define M(x) (x << 2)", "f[0] = M(n);", "(x ^ 1234)", "1234"),
+        ("#define M 3", "f[0] = n << M;", " 3 /* the same */", "shl"),
+    ],
+)
+def test_changing_anything_else_takes_effect(define, line, body, shows):
+    assert shows in compile_with_nvrtc(edited(translate(define, line), "M", body))
+
+
+def test_an_option_is_guarded_like_a_definition():
+    code = translate("", "REAL a = f[0]; f[1] = sqrt(a);", "-D REAL=float")
+    with pytest.raises(AssertionError, match="REAL has changed: translate again"):
+        compile_with_nvrtc(edited(code, "REAL", "double"))
+
+
+def test_a_default_is_guarded_against_the_compilers_command_line():
+    code = translate("#ifndef BITS\n#define BITS 3\n#endif", "f[0] = n << BITS;")
+    compile_with_nvrtc(code, "-DBITS=3")
+    with pytest.raises(AssertionError, match="BITS has changed: translate again"):
+        compile_with_nvrtc(code, "-DBITS=35")
+
+
+def test_a_macro_that_no_guard_can_stand_by_is_expanded():
+    code = translate("#define M 3", "f[0] = (n << M) +\n#undef M\n1;")
+    assert "// OpenCL: #define M 3\n" in code
+    assert "f[0] = (n << 3) +" in code
+
+
+def test_guards_of_pasting_variadic_and_recursive_macros_hold():
+    defines = "#define ID(...) fabs(__VA_ARGS__)\n#define C(t, x) convert_##t(x)\n#define n (n + 1)"
+    source = f"""kernel void k(global float *f, global int4 *v, int n) {{\n{defines}
+        f[0] = ID(f[1]) + ID(2.0) + (1 << (n & 3)) + C(float4, v[0]).x + C(float, n);
+    }}"""
+    assert ".entry k" in compile_with_nvrtc(cl2cuda.translate(source).code)
+
+
+@pytest.mark.slow
+def test_two_guarded_files_compile_as_one_with_nvcc():
+    defines = "#define T float\n#define U uint2\n#define S 2.0f"
+    code = translate(defines, "T a = fmax(f[0], S); U u = 1; f[u.x] = a;")
+    both = code + code[code.index("// For the assertions") :].replace("void k(", "void other(")
+    assert compile_with(["nvcc"], both, ".cu") == ""
