@@ -16,12 +16,13 @@ from ..language.signature import Generated
 from ..language.variant import Variant
 from .checked import instrument
 from .entries import print_kernel
-from .kernels import build_group
+from .kernels import Builder
 from .printer import CPrinter
 
 _COMMAND = "cc -O3 -fopenmp -c"
 _FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
           "-fno-trapping-math", "-w")  # fmt: skip
+_IN_LANES = ("-O2", "-fpeel-loops")  # the loops to vectorise are marked, and then unrolled
 _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on the CPU"
 
 
@@ -32,6 +33,7 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
     wanted = [k for k in program.kernels if not variant or variant.kernel in (None, k.name)]
     functions: dict[tree.Function, None] = {}
     signatures, items = {}, []
+    flags = () if program.options.optimize else ("-O1",)
     if not variant:
         printer.library.use("launch.settings")
         items.append(printer.library.render("launch", "usage") or "")
@@ -43,13 +45,16 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
             items.append(printer.library.render("launch", "omitted", kernel.name) or "")
             continue
         signatures[kernel] = signature(accesses)
-        group = build_group(accesses, printer.calls, program.options, variant)
+        group = Builder(
+            accesses, signatures[kernel], printer.calls, program.options, variant
+        ).group()
+        flags = _IN_LANES if group.in_lanes else flags
         for function in group.callees(printer.calls):
             if function not in functions:
                 functions[function] = None
                 items.append(printer.function(function))
         items += print_kernel(printer, kernel, signatures[kernel], group, style.launchers)
 
-    generated = assemble(printer, items, style, _COMMAND, _FLAGS if variant else ())
+    generated = assemble(printer, items, style, _COMMAND, (*_FLAGS, *flags) if variant else ())
     named = {k.name: replace(own, symbol=printer.namer.name(k)) for k, own in signatures.items()}
     return replace(generated, kernels=named)

@@ -56,7 +56,7 @@ def print_kernel(
     ]
     render, item = printer.library.render, printer.item
     texts = [
-        render("launch", "group", runner, item, inner, facts, body),
+        render("launch", "group", runner, item, inner, facts, body, group.in_lanes),
         render(
             "launch",
             "entry",

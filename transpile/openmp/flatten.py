@@ -18,7 +18,7 @@ from ..language import tree
 from ..language.builtins import Trait
 from ..language.types import INT, Array, Pointer, Space, Struct, Vector, Void
 from ..language.walk import children, map_children, walk
-from . import initial, nodes
+from . import atomics, initial, nodes
 from .geometry import Geometry
 from .nodes import Body, Branch, Jump, Mark, Set, assign, read
 from .storage import Storage
@@ -345,9 +345,7 @@ class Flattener:
         elif row.traits & Trait.GEOMETRY:
             call = self._geometry.located(call)
         elif manner := self._manners.get(node):
-            call = nodes.Update(
-                node.overload, arguments, manner=manner, type=node.type, span=node.span
-            )
+            call = atomics.update(call, manner, self._geometry)
         return self._act(call, used) if nodes.acts(call) else call
 
     def _act(self, call: tree.Expr, used: bool) -> tree.Expr:

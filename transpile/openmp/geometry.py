@@ -24,18 +24,27 @@ _PER_ITEM = frozenset(
 
 
 class Geometry:
-    def __init__(self, local_size: tuple[int | None, ...], variant: Variant) -> None:
+    def __init__(
+        self, local_size: tuple[int | None, ...], variant: Variant, *, regrouped: bool = False
+    ) -> None:
         """`local_size` has None for each side that only the launch knows."""
-        self.local_size, self.variant = local_size, variant
+        self.local_size, self.variant, self.regrouped = local_size, variant, regrouped
         self.ids = [nodes.variable(name, INT) for name in "xyz"]
         self.facts: dict[tree.Variable, tree.Expr] = {}  # the same in a whole group; never assigned
         self._asked: dict[tuple[str, int], tree.Variable] = {}
+
+    @property
+    def positions(self) -> set[tree.Variable]:
+        """The facts that say where along a row the group is."""
+        return {
+            fact for key, fact in self._asked.items() if key in (("first_id", 0), ("group_id", 0))
+        }
 
     def size(self, dimension: int) -> tree.Expr:
         if known := self.local_size[dimension]:
             return number(known)
         side = nodes.Helper("work_item.side", (), [number(dimension)], takes_item=True, type=INT)
-        return self._fact(("width", "height", "depth")[dimension], 0, side)
+        return self.fact(("width", "height", "depth")[dimension], 0, side)
 
     def id(self, dimension: int) -> tree.Expr:
         return number(0) if self.local_size[dimension] == 1 else read(self.ids[dimension])
@@ -67,14 +76,14 @@ class Geometry:
             first = nodes.Helper(
                 "work_item.first_id", (), [number(dimension)], takes_item=True, type=SIZE_T
             )
-            return binary(self._fact("first_id", dimension, first), "+", self.id(dimension))
+            return binary(self.fact("first_id", dimension, first), "+", self.id(dimension))
         if name in _PER_ITEM:
             return self.located(call)
         if name == "get_local_size":
             return converted(self.size(dimension), call.type)
         if name == "get_global_offset" and not self.variant.ranged:
             return number(0, call.type)
-        return self._fact(name.removeprefix("get_"), dimension, call)
+        return self.fact(name.removeprefix("get_"), dimension, call)
 
     def rows(self, body: nodes.Body) -> nodes.Body:
         """Runs statements for each row of the group."""
@@ -87,7 +96,8 @@ class Geometry:
         """Runs statements for one work-item after another."""
         return self.rows([nodes.Count(self.ids[0], number(0), self.size(0), body, variables)])
 
-    def _fact(self, name: str, dimension: int, value: tree.Expr) -> tree.Expr:
+    def fact(self, name: str, dimension: int, value: tree.Expr) -> tree.Expr:
+        """A variable that gets this value once for each group."""
         if (name, dimension) not in self._asked:
             fact = self._asked[name, dimension] = nodes.variable(name, value.type)
             self.facts[fact] = value

@@ -1,22 +1,48 @@
-"""Chooses how a kernel's work-items are run, and builds the function that runs one group."""
+"""Chooses how a kernel's work-items are run, and builds the function that runs one group.
+
+| The kernel | How it runs |
+| --- | --- |
+| is optimised, and its control flow is structured | regions.py, and in process in lanes |
+| otherwise, has barriers or `__local` variables | resumable.py |
+| otherwise | as a function that is called for each work-item |
+"""
 
 from __future__ import annotations
 
+from collections.abc import Collection, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from ..analysis.access import Accesses
 from ..analysis.calls import Calls
 from ..language import tree
 from ..language.options import Options
+from ..language.signature import Signature
 from ..language.types import VOID
 from ..language.variant import Variant
 from ..language.walk import walk
-from . import nodes
-from .flatten import MEETING, Flattener
+from . import atomics, nodes
+from .flatten import MEETING, Flat, Flattener
 from .geometry import Geometry
 from .nodes import Body
+from .regions import DivergentError, Regions
 from .resumable import resumable
+from .rows import Plan
+from .scalars import Splitter
 from .storage import Storage
+
+_LARGEST = 12_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
+_MOST_IN_LANES = 2_500  # statements
+
+
+@dataclass(frozen=True, slots=True)
+class Tile:
+    """The groups that suit a kernel which cannot tell how its work-items are grouped."""
+
+    width: int  # the most, if there is more than one row
+    lanes: int  # the width is a multiple of this
+    least: int  # work-items that are worth a thread
 
 
 @dataclass(slots=True)
@@ -24,42 +50,128 @@ class Group:
     """The function that runs one work-group."""
 
     parameters: list[tree.Variable]  # stand for the kernel's
-    body: Body
     geometry: Geometry
     storage: Storage
-    tile: tuple[int, int, int] | None = None  # run groups of this size, whatever the launch says
-    defers: bool = False  # it keeps atomic updates back
+    body: Body
+    tile: Tile | None = None
+    in_lanes: bool = False
+
+    @property
+    def defers(self) -> bool:
+        """Whether it keeps atomic updates back."""
+        everything = walk(nodes.Sequence(self.body))
+        return any(isinstance(n, nodes.Update) and n.manner == "deferred" for n in everything)
 
     def callees(self, calls: Calls) -> list[tree.Function]:
         """The functions that it still calls, each after those that it calls."""
-        found: dict[tree.Function, None] = {}
-        for statement in self.body:
-            for node in walk(statement):
-                if isinstance(node, tree.Call):
-                    found |= calls.of(node.function).functions
-        return list(found)
+        return list(calls.within(nodes.Sequence(self.body)).functions)
 
 
-def build_group(
-    accesses: Accesses, calls: Calls, options: Options, variant: Variant | None
-) -> Group:
-    kernel, promises = accesses.kernel, variant or Variant()
-    required = kernel.required_size if options.uniform_work_group_size else None
-    geometry = Geometry(promises.local_size or required or (None,) * 3, promises)
-    parameters = [nodes.variable(p.name or "unnamed", p.type) for p in kernel.parameters]
-    group = Group(parameters, [], geometry, Storage())
-    arguments: list[tree.Expr] = [nodes.read(parameter) for parameter in parameters]
-    inlined = [f for f in accesses.reach.functions if _needs_group(f, calls)]
-    if not inlined:
-        call = tree.Call(kernel, arguments, type=VOID)
-        group.body = geometry.items([nodes.Do(geometry.located(call))])
+class Builder:
+    def __init__(
+        self,
+        accesses: Accesses,
+        signature: Signature,
+        calls: Calls,
+        options: Options,
+        variant: Variant | None,
+    ) -> None:
+        self._accesses, self._signature, self._calls = accesses, signature, calls
+        self._options, self._in_process, self._variant = (
+            options,
+            bool(variant),
+            variant or Variant(),
+        )
+        self._kernel, self._functions = accesses.kernel, accesses.reach.functions
+
+    def group(self) -> Group:
+        together = [function for function in self._functions if self._needs_group(function)]
+        tuned = self._options.tune_atomics and bool(self._accesses.tunable())
+        if self._options.optimize and (self._in_process or together or tuned):
+            everything = [f for f in self._functions if f in together or _is_inlinable(f)]
+            small = _inlined_size(self._kernel) <= _LARGEST
+            with suppress(DivergentError):
+                if self._in_process and small and not self._signature.prints:
+                    return self._in_regions(everything, vectorise=True)
+                if together or (small and tuned):
+                    return self._in_regions(
+                        everything if small and tuned else together, vectorise=False
+                    )
+        group = self._empty(regrouped=False)
+        if together:
+            flat = self._flat(group, together, tuned=False)
+            group.body = resumable(flat, group.geometry, group.storage, _fixed(group))
+        else:
+            call = tree.Call(self._kernel, [nodes.read(p) for p in group.parameters], type=VOID)
+            group.body = group.geometry.items([nodes.Do(group.geometry.located(call))])
         return group
-    flat = Flattener(calls, geometry, group.storage, inlined, {}).kernel(kernel, arguments)
-    shared = {*parameters, *geometry.facts, *geometry.ids}
-    group.body = resumable(flat, geometry, group.storage, shared)
-    return group
+
+    def _needs_group(self, function: tree.Function) -> bool:
+        reach = self._calls.of(function)
+        return bool(reach.traits & MEETING or reach.local_variables)
+
+    def _empty(self, *, regrouped: bool) -> Group:
+        required = self._kernel.required_size if self._options.uniform_work_group_size else None
+        size = (None, None, 1) if regrouped else self._variant.local_size or required or (None,) * 3
+        parameters = [nodes.variable(p.name or "unnamed", p.type) for p in self._kernel.parameters]
+        return Group(parameters, Geometry(size, self._variant, regrouped=regrouped), Storage(), [])
+
+    def _flat(self, group: Group, inlined: Collection[tree.Function], *, tuned: bool) -> Flat:
+        inlined = {*inlined, self._kernel}
+        manners = atomics.manners(self._accesses, inlined, self._variant) if tuned else {}
+        flattener = Flattener(self._calls, group.geometry, group.storage, inlined, manners)
+        return flattener.kernel(self._kernel, [nodes.read(p) for p in group.parameters])
+
+    def _in_regions(self, inlined: Collection[tree.Function], *, vectorise: bool) -> Group:
+        regrouped = vectorise and not (self._signature.cooperative or self._accesses.waits)
+        group = self._empty(regrouped=regrouped)
+        flat = self._flat(group, inlined, tuned=self._options.tune_atomics)
+        if not flat.structured:
+            raise DivergentError
+        split = Splitter(flat.body, _fixed(group))
+        every = list(nodes.statements(split.body))
+        vectorise = vectorise and len(every) <= _MOST_IN_LANES
+        plan = Plan(
+            group.geometry, group.storage, vectorise, self._accesses.waits, self._separate(group)
+        )
+        group.body = Regions(plan, split.body, flat.finish, split.registers, split.memory).code()
+        group.in_lanes = plan.width > 1
+        if regrouped:
+            loops = any(isinstance(s, nodes.Repeat) for s in every) or bool(
+                group.callees(self._calls)
+            )
+            width = 64 if plan.scattered else 256 if loops else 4096
+            group.tile = Tile(width, plan.width, 1 if loops else 4096 if len(every) < 40 else 512)
+        return group
+
+    def _separate(self, group: Group) -> dict[tree.Variable, Hashable]:
+        return {
+            own: own if self._variant.disjoint or parameter.address_space == "local" else "buffers"
+            for own, parameter in zip(group.parameters, self._signature.parameters, strict=True)
+        }
 
 
-def _needs_group(function: tree.Function, calls: Calls) -> bool:
-    reach = calls.of(function)
-    return bool(reach.traits & MEETING or reach.local_variables)
+def _fixed(group: Group) -> set[tree.Variable]:
+    """The variables of a flat kernel that it never assigns."""
+    return {*group.parameters, *group.geometry.facts, *group.geometry.ids, *group.storage}
+
+
+def _is_inlinable(function: tree.Function) -> bool:
+    """One that jumps back, or into a statement, would leave the whole kernel unstructured."""
+    assert function.body
+    seen: set[tree.Label] = set()
+    for node in walk(function.body):
+        if isinstance(node, tree.Labelled):
+            seen.add(node.label)
+        elif isinstance(node, tree.Goto) and node.label in seen:
+            return False
+    return function.inlining != "noinline"
+
+
+def _inlined_size(kernel: tree.Function) -> int:
+    @cache
+    def size(function: tree.Function) -> int:
+        assert function.body
+        return sum(size(n.function) if isinstance(n, tree.Call) else 1 for n in walk(function.body))
+
+    return size(kernel)

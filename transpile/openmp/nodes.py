@@ -89,8 +89,7 @@ class Meet(tree.Stmt):
 
 @dataclass(eq=False, slots=True)
 class Count(tree.Stmt):
-    """A loop that declares its counter and some variables. With `simd`, its turns are independent,
-    but for the sums (an operator and a variable) that they add to."""
+    """A loop that declares its counter and some variables. With `simd` its turns are independent."""
 
     counter: tree.Variable
     start: tree.Expr
@@ -98,7 +97,6 @@ class Count(tree.Stmt):
     body: Body
     variables: tuple[tree.Variable, ...] = ()
     simd: bool = False
-    sums: tuple[tuple[str, tree.Variable], ...] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -134,8 +132,12 @@ class Located(tree.Expr):
 
 @dataclass(eq=False, slots=True)
 class Update(tree.BuiltinCall):
-    """A commutative atomic whose result is unused, and how to make it: see atomics.py."""
+    """A commutative atomic, and how to make it: see atomics.py.
 
+    The arguments are the pointer, the amount, and whatever else its manner needs.
+    """
+
+    operation: str = ""  # "add", "min", "max", "and", "or" or "xor"
     manner: str = ""
 
 

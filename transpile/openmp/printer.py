@@ -68,19 +68,16 @@ class CPrinter(Printer):
                 if isinstance(call.type, Pointer)
                 else result
             )
-        if family != "atomics" and not isinstance(call, nodes.Update):
+        if isinstance(call, nodes.Update):
+            helper = use(f"atomics.{call.manner}", call.operation, overload.gentype)
+            return printed.call(helper, map(self.expressions.assigned, call.arguments))
+        if family != "atomics":
             return None
-        manner = call.manner if isinstance(call, nodes.Update) else ""
-        if pointed_to(call.arguments[0]).space == Space.LOCAL:
-            manner = "local"
-        op = overload.entry.removeprefix("fetch_")
-        count = 1 if op in ("inc", "dec") else 3 if op == "cmpxchg" else 2
-        given = [self.expressions.assigned(argument) for argument in call.arguments[:count]]
-        if count == 1:
+        manner = "local" if pointed_to(call.arguments[0]).space == Space.LOCAL else "atomic"
+        op, given = overload.entry, [self.expressions.assigned(a) for a in call.arguments]
+        if op in ("inc", "dec"):
             op, given = "add" if op == "inc" else "sub", [*given, Printed("1")]
-        if manner == "deferred":
-            given.insert(0, Printed(self.item))
-        return printed.call(use(f"atomics.{manner or 'atomic'}", op, overload.gentype), given)
+        return printed.call(use(f"atomics.{manner}", op, overload.gentype), given)
 
     def target_expression(self, node: tree.Expr) -> Printed:
         if isinstance(node, nodes.Located):
@@ -104,9 +101,11 @@ class CPrinter(Printer):
                 return self._effect(tree.Assign("", target, value, type=target.type.unqualified()))
             case nodes.Do(call):
                 return self._effect(call)
-            case nodes.Clear(target, needed):
+            case nodes.Clear(needed=False):
+                return ""
+            case nodes.Clear(target):
                 place = expressions.value(nodes.address(target)).text
-                return f"__builtin_memset((void *){place}, 0, {target.type.size});" * needed
+                return f"__builtin_memset((void *){place}, 0, {target.type.size});"
             case nodes.Branch(condition, then, otherwise):
                 text = f"if ({expressions.condition(condition).text}) {block(then)}"
                 return f"{text} else {block(otherwise)}" if otherwise else text
@@ -156,8 +155,7 @@ class CPrinter(Printer):
         start, stop = (self.expressions.value(bound) for bound in (loop.start, loop.stop))
         test = printed.infix(Printed(counter), "<", stop).text
         head = f"for ({self.declared(loop.counter)} = {start.text}; {test}; {counter}++)"
-        sums = "".join(f" reduction({op}: {self.namer.of(total)})" for op, total in loop.sums)
-        pragma = f"#pragma omp simd{sums}\n" * loop.simd
+        pragma = "#pragma omp simd\n" * loop.simd
         return f"{pragma}{head} {self._declaring(loop.variables, loop.body)}"
 
 

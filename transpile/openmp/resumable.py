@@ -11,7 +11,7 @@ from collections.abc import Collection
 
 from ..language import tree
 from ..language.builtins import Trait
-from ..language.types import INT, UCHAR, VOID, Pointer, Space
+from ..language.types import INT, VOID, Pointer, Space
 from . import nodes
 from .flatten import Flat
 from .geometry import Geometry
@@ -23,7 +23,7 @@ def collective(meet: Meet, active: tree.Expr | None) -> Body:
     """What computes the results of a meeting, for the work-items that are `active`, or for all."""
     if not meet.columns:
         return []
-    arguments = [active or number(0, Pointer(UCHAR)), *map(read, meet.columns)]
+    arguments = [active or number(0, Pointer(INT)), *map(read, meet.columns)]
     call = nodes.Helper(
         "groups.collective", (meet.overload,), arguments, takes_item=True, type=VOID
     )
@@ -48,7 +48,7 @@ def resumable(
     returned = len(points) + 1
 
     states = read(storage.column("states", INT.qualified(space=Space.PRIVATE)))
-    active = read(storage.column("active", UCHAR.qualified(space=Space.PRIVATE)))
+    active = read(storage.column("active", INT.qualified(space=Space.PRIVATE)))
     state, is_active = nodes.element(states, index), nodes.element(active, index)
     stopped, done, point = nodes.label("stopped"), nodes.label("done"), nodes.variable("point", INT)
 

@@ -6,6 +6,7 @@ which a group has one, the columns with an element for each work-item, and the `
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..analysis.calls import Calls
@@ -101,6 +102,9 @@ class Storage:
 
     def __contains__(self, pointer: tree.Variable) -> bool:
         return pointer in self._objects or pointer in self._columns
+
+    def __iter__(self) -> Iterator[tree.Variable]:
+        return iter([*self._objects, *self._columns])
 
     def single(self, variable: tree.Variable) -> tree.Expr:
         """A place for a variable of which the group has one."""
