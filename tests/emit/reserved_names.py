@@ -20,7 +20,8 @@ def _declared(code):
     names, hidden, recent = set(), [], []
     for token in _TOKEN.findall(re.sub(r"(?m)^#.*", "", code)):
         if token in ("(", "{", "["):
-            open_scope = token == "{" and ("enum" in recent or recent[-1:] in (['"C"'], ['"C++"']))
+            enum = "enum" in recent and recent[-1] != ")"  # a function may take an enum
+            open_scope = token == "{" and (enum or recent[-1:] in (['"C"'], ['"C++"']))
             hidden.append(not open_scope or any(hidden))
         elif token in (")", "}", "]"):
             hidden.pop()
