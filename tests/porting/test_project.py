@@ -29,6 +29,12 @@ def test_files_that_a_program_joins_are_not_programs_themselves():
     assert found["both"].sources == (Path("src/old/c.cl"), Path("src/a.cl"))
 
 
+def test_files_can_be_joined_in_front_of_all_programs_that_match():
+    found = jobs('before = "a.cl"\nfiles."3d".before = ["a.cl", "types.h"]')
+    names = {stem: [path.name for path in job.sources] for stem, job in found.items()}
+    assert names == {"3d/b": ["a.cl", "types.h", "b.cl"], "old/c": ["a.cl", "c.cl"]}
+
+
 def test_a_prefix_is_made_from_the_outputs_name():
     found = jobs('files."a.cl".prefix = "own_"\nfiles.old.prefix = "{name}_"', prefix="{path}_")
     assert [job.prefix for job in found.values()] == ["k3d_b_", "own_", "c_"]

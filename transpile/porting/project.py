@@ -21,6 +21,8 @@ from .tables import Table, read_table
 PROJECT_FILE = "cl2cuda.toml"
 PROGRAM_SUFFIXES = (".cl", ".ocl", ".opencl")
 
+_SETTINGS = ("options", "prefix", "before")
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
@@ -48,17 +50,20 @@ def read_project(
     if file is None and (root / PROJECT_FILE).exists():
         file = root / PROJECT_FILE
     top = read_table(file) if file else Table({})
-    top.allow("version", "options", "prefix", "exclude", "files", "program")
+    top.allow("version", *_SETTINGS, "exclude", "files", "program")
     excluded = top.strings("exclude")
     paths = [path for path in _walk(root) if not any(_matches(root, path, p) for p in excluded)]
     candidates = [path for path in paths if path.suffix.lower() in PROGRAM_SUFFIXES]
 
     stated = [(table, _stated(root, table)) for table in top.tables("program")]
-    taken = {source.resolve() for _, job in stated for source in job.sources}
-    found = [Job((p,), (), _stem(root, p)) for p in candidates if p.resolve() not in taken]
     patterns = top.table("files")
+    every_table = [top, *map(patterns.table, patterns.entries), *top.tables("program")]
+    named = [name for table in every_table for name in table.strings("before")]
+    taken = {source.resolve() for _, job in stated for source in job.sources}
+    taken |= {(root / name).resolve() for name in named}
+    found = [Job((p,), (), _stem(root, p)) for p in candidates if p.resolve() not in taken]
     for pattern in patterns.entries:
-        patterns.table(pattern).allow("options", "prefix")
+        patterns.table(pattern).allow(*_SETTINGS)
         sources = [*candidates, *(job.sources[-1] for _, job in stated)]
         if not any(_matches(root, path, pattern) for path in sources):
             raise patterns.error(f"'{pattern}' matches no program under {root}")
@@ -72,8 +77,12 @@ def read_project(
         if job.stem in jobs:
             both = f"{jobs[job.stem].sources[-1]} and {job.sources[-1]} would have one output"
             raise top.error(f"{both}; give one a [[program]] with an 'output' of its own")
+        before = [root / name for table in tables for name in table.strings("before")]
         jobs[job.stem] = replace(
-            job, options=(*words, *options, "-I", str(root)), prefix=_prefix(prefixes[-1], job)
+            job,
+            sources=(*dict.fromkeys(before), *job.sources),
+            options=(*words, *options, "-I", str(root)),
+            prefix=_prefix(prefixes[-1], job),
         )
     if not jobs:
         raise Error(f"there is no .cl file under {root}")
@@ -98,7 +107,7 @@ def _stem(root: Path, path: Path) -> str:
 
 
 def _stated(root: Path, table: Table) -> Job:
-    table.allow("sources", "options", "prefix", "output")
+    table.allow("sources", *_SETTINGS, "output")
     sources = tuple(root / name for name in table.strings("sources"))
     if not sources or root in sources:
         raise table.error("'sources' must name the program's files")

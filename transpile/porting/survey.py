@@ -82,7 +82,7 @@ def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = 
     files = [
         result.findings
         for result in results.values()
-        if result.generated or os.path.realpath(result.job.sources[0]) not in headers
+        if result.generated or os.path.realpath(result.job.sources[-1]) not in headers
     ]
     files += headers.values()
     if helpers:
@@ -195,7 +195,7 @@ def _mark_headers(results: Sequence[Result]) -> None:
         findings = result.findings
         if result.job.stated or findings.kernels:
             continue
-        if os.path.realpath(result.job.sources[0]) in included:
+        if os.path.realpath(result.job.sources[-1]) in included:
             result.findings = FileFindings(findings.sources, Status.HEADER)
         elif findings.status != Status.FAILED:
             note = "has no kernel with these options, and no program includes it"
