@@ -173,6 +173,10 @@ def test_pushed_macros_are_expanded(restored):
     assert "\nn += 1;\n" in code
 
 
+FORMS = ["@ + @", "(@ * @)", "- @", "sqrt((@) * 1.0f)", "(n << (int)(@))", "(ulong)(@)"]
+FORMS += ["(n ? @ : @)", "((float2)(@, @)).yx.s0", "(v[1] > 0 ? v[2] : (float)(@)).s0"]
+
+
 def random_program(seed):
     """Macros that use one another, over operations that translate by the type of their operands."""
     rng = random.Random(seed)
@@ -192,11 +196,7 @@ def random_program(seed):
         if macros and rng.random() < 0.5:
             name, count = rng.choice(macros)
             return f"{name}({','.join(operand() for _ in range(count))})" if count else name
-        form = rng.choice(
-            ["@ + @", "(@ * @)", "- @", "sqrt((@) * 1.0f)", "(n << (int)(@))", "(ulong)(@)"]
-            + ["(n ? @ : @)", "((float2)(@, @)).yx.s0", "(v[1] > 0 ? v[2] : (float)(@)).s0"]
-        )
-        first, *rest = form.split("@")
+        first, *rest = rng.choice(FORMS).split("@")
         return first + "".join(operand() + part for part in rest)
 
     lines = []

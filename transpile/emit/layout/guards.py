@@ -28,6 +28,7 @@ from .spacing import must_part
 from .words import C_TYPE_WORDS, trail
 
 _LONGEST = 48  # tokens of a body that a guard repeats; a longer macro is expanded instead
+_MOST_FOLLOWED = 200
 _VALUE = re.compile(rf"\(?[-+]?{NUMBER}\)?")
 _TYPE_WORDS = C_TYPE_WORDS | {"float", "double"}
 _OVERLOADED_ON = ("int", "uint", "float", "double")
@@ -103,12 +104,13 @@ class Reliance:
         return None if reporter.diagnostics else text
 
     def _is_recursive(self, macro: Macro) -> bool:
+        """Or too entangled to find out."""
         waiting, seen = [macro], set[str]()
-        while waiting:
+        while waiting and len(seen) < _MOST_FOLLOWED:
             for name in {token.text for token in waiting.pop().body} - seen:
                 seen.add(name)
                 waiting += self._macros.by_name.get(name, ())
-        return macro.name.text in seen
+        return bool(waiting) or macro.name.text in seen
 
     def _uses_within(self, span: Span) -> Iterator[Expansion]:
         """The uses that lie inside a span, and those of constants that reach into it."""

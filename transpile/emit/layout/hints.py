@@ -18,7 +18,8 @@ from ...language.options import Options
 from ...language.preprocessed import Passage
 from ...language.source import BUILT_IN, COMMAND_LINE, Macro, Token, TokenKind
 
-_MOST_TRIED = 150
+_MOST_TRIED = 150  # for one branch
+_MOST_FAILURES = 10_000  # for a whole program
 _MOST_FLAGS = 3
 _MOST_EARLIER = 16  # of the conditions before a branch, which must all be false
 _TESTED = re.compile(r"\b(?:ifn?def|defined)\b[ (]*(\w+)")
@@ -38,6 +39,7 @@ class Hints:
         self._reporter = Reporter(Options(no_warnings=True))
         self.table = MacroTable(predefined(options), self._reporter)
         self.defaults: set[Macro] = set()  # the source defines them unless an option has
+        self._failures = 0
 
     def flags(self, directives: Sequence[Passage], index: int, taken: int) -> str:
         """What selects the branch at `index` rather than that at `taken`; nothing if unknown."""
@@ -48,6 +50,9 @@ class Hints:
             for settings in islice(self._candidates([own, *earlier[:2]]), _MOST_TRIED):
                 if self._selects(own, earlier, settings):
                     return " ".join(setting.flag for setting in settings)
+                self._failures += 1
+                if self._failures > _MOST_FAILURES:
+                    break
         except CompileError:
             self._reporter.diagnostics.clear()
         return ""
