@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
+import cl2cuda
 from cl2cuda.language.variant import Load, Variant
 from cl2cuda.runtime import variants
 from cl2cuda.translation import analyse, generate
-from support import compile_with_nvrtc, run
+from support import compile_with_nvrtc, run, zeros
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 SUITABLE = {
     "a guard": "if (i >= n) return; out[i] += in[i];",
-    "a guard with effects": "if (i % 97 == 5) { out[i] = 1; return; } out[i] = in[i] + twice(in, i);",
+    "a guard with effects": "if (i % 97 == 5) { out[i] = 1; return; } out[i] = twice(in, i);",
     "a changed parameter": "in += i; out += i; n += i; *out = *in + n;",
     "an address taken": "uint v = in[i], *p = &v; *p += i; out[i] = v;",
     "a loop under a guard": """uint k = 1, sum = 0;
@@ -20,15 +21,16 @@ SUITABLE = {
         if (k == 2) continue; if (k > n % 7) break; out[i] += in[i] >> k; }""",
     "a divergent continue": """for (uint k = 0; k < 6; k++) {
         if ((i + k) % 50 == 0) continue; out[i] += in[k]; if (i & 1) continue; out[i]++; }""",
-    "a condition with effects": "uint k = n % 5 + 2; while (k--) out[i] += k; out[i] += k;",
+    "a condition with effects": "uint k = n % 5 + 2; while (k--) out[i] += 2 * k; out[i] += k;",
     "a return in a nested branch": "if (i < n) { if (in[i] & 1) return; out[i] = in[i]; }",
     "a switch": "switch (in[i] % 3) { case 0: out[i] = 5; break; case 1: return; } out[i]++;",
     "atomics": "atomic_add(out + in[i] % 5000, 1); atomic_max(out + 5001, in[i]);",
     "a tree reduction": f"""local uint t[256]; t[own] = in[i]; {BARRIER}
-        for (uint step = 128; step; step /= 2) {{ if (own < step) t[own] += t[own + step]; {BARRIER} }}
+        for (uint step = 128; step; step /= 2) {{
+            if (own < step) t[own] += t[own + step]; {BARRIER} }}
         out[i] = t[0] + get_group_id(0) + get_num_groups(0) + get_num_groups(1);""",
     "a strided loop": f"""local uint t[700];
-        for (uint k = own; k < 700; k += get_local_size(0) * get_local_size(1)) 
+        for (uint k = own; k < 700; k += get_local_size(0) * get_local_size(1))
             t[k] = in[k] + get_group_id(0);
         {BARRIER} if (own % 3) return; out[i] = t[699 - own];""",
 }
@@ -86,3 +88,24 @@ def test_bundles_compute_the_same(gpu, monkeypatch, name, size, local, many_wave
     )
     np.testing.assert_array_equal(found, expected)
     assert (found != given // 3).any()
+
+
+def test_groups_of_one_work_item(gpu, monkeypatch):
+    monkeypatch.setattr(variants, "FILLING", 0)
+    monkeypatch.setattr(variants, "MANY_WAVES", 0)
+    monkeypatch.setattr(variants, "SMALL_LAUNCH", 1e9)
+    source = "kernel void k(global int *out) { out[get_global_id(0)] += get_global_id(0); }"
+    assert run(gpu, source, zeros(25), size=25, local=1).tolist() == list(range(25))
+
+
+def test_a_loop_bound_that_changes_between_launches(gpu):
+    import cupy
+
+    source = """kernel void k(global int *out, int n) {
+        for (int turn = 0; turn < n; turn++) out[get_global_id(0)] += turn + 1;
+    }"""
+    kernel, out = cl2cuda.build(source, device=gpu).k, cupy.zeros(1 << 22, np.int32)
+    bounds = [3, 3, 3, 4, 4, 4, 3, 100, 5, 6, 6, 6, 7, 3]
+    for n in bounds:
+        kernel(out.size, 256, out, n)
+    assert (out == sum(n * (n + 1) // 2 for n in bounds)).all()

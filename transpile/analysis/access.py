@@ -9,7 +9,7 @@ from ..language.builtins import Trait
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
 from ..language.signature import Parameter, Signature
-from ..language.types import Array, ImageType, Pointer, Space, Type, round_up
+from ..language.types import Array, ImageType, Pointer, Space, Type, is_integer, round_up
 from ..language.walk import children, walk
 from .calls import Calls, discarded
 from .pointers import Pointers, Roots
@@ -215,7 +215,8 @@ def local_layout(variables: dict[tree.Variable, None]) -> tuple[dict[tree.Variab
 def signature(accesses: Accesses) -> Signature:
     """The part of a signature that no target changes. The symbol is the kernel's name."""
     kernel, reach = accesses.kernel, accesses.reach
-    parameters = tuple(_parameter(variable, accesses) for variable in kernel.parameters)
+    bounds = _loop_bounds(accesses)
+    parameters = tuple(_parameter(p, accesses, p in bounds) for p in kernel.parameters)
     local_bytes = local_layout(reach.local_variables)[1]
     grouped = Trait.GEOMETRY | Trait.BARRIER | Trait.SUB_GROUP
     return Signature(
@@ -253,7 +254,30 @@ def has_state(program: tree.Program) -> bool:
     )
 
 
-def _parameter(variable: tree.Variable, accesses: Accesses) -> Parameter:
+def _loop_bounds(accesses: Accesses) -> set[tree.Variable]:
+    """The integer variables that the tests of `for` loops are computed from."""
+    pending: list[tree.Node] = []
+    given: dict[tree.Variable, list[tree.Expr]] = {}
+    for function in accesses.reach.functions:
+        for node in walk(function.body) if function.body else ():
+            if isinstance(node, tree.For) and node.condition:
+                pending.append(node.condition)
+            elif isinstance(node, tree.Call):
+                for parameter, value in zip(node.function.parameters, node.arguments, strict=True):
+                    given.setdefault(parameter, []).append(value)
+    found: set[tree.Variable] = set()
+    while pending:
+        node = pending.pop()
+        if isinstance(node, tree.Name) and isinstance(variable := node.symbol, tree.Variable):
+            if is_integer(variable.type) and variable not in found:
+                found.add(variable)
+                pending += [*given.get(variable, ()), *filter(None, [variable.initializer])]
+        elif not isinstance(node, tree.Index | tree.Deref):
+            pending += children(node)
+    return found
+
+
+def _parameter(variable: tree.Variable, accesses: Accesses, bounds_loop: bool) -> Parameter:
     type_ = variable.type.unqualified()
     space = Space.GLOBAL if isinstance(type_, ImageType) else Space.PRIVATE
     if isinstance(type_, Pointer) and type_.target.space:
@@ -267,4 +291,5 @@ def _parameter(variable: tree.Variable, accesses: Accesses) -> Parameter:
         writes=any(access.writes for access in own),
         atomic=any(access.atomic for access in own),
         alignment=accesses.alignment(variable),
+        bounds_loop=bounds_loop,
     )

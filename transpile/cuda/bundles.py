@@ -250,7 +250,7 @@ def _guard(node: tree.Stmt, tail: _Tail) -> tree.Expr | None:
 
 
 def _value_first(store: tree.Assign) -> list[tree.Stmt] | None:
-    """A store to memory as two statements, so that no work-item's loads wait for another's store."""
+    """A store to memory as two statements, so that no loads wait for another's store."""
     type_ = store.target.type
     if type_.space == Space.PRIVATE or not isinstance(type_, Numeric) or has_effects(store.target):
         return None

@@ -121,7 +121,8 @@ class Entries:
         if ranged:
             parameters.append(f"const {self.library.use('types.range')} {printer.range}")
         formats = [(arguments[k], *rest) for k, *rest in variant.formats] if variant else []
-        samplers = [(arguments[k], bits) for k, bits in variant.samplers] if variant else []
+        known = (*variant.samplers, *variant.constants) if variant else ()
+        values = [(arguments[k], value) for k, value in known]
         bins = []
         for position in sorted(variant.small_buffers) if variant and kernel.bins else ():
             variable = function.parameters[position]
@@ -146,7 +147,7 @@ class Entries:
             kernel,
             (printer.range, printer.place),
             formats,
-            samplers,
+            values,
             bins,
         )
         assert text

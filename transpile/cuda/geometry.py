@@ -141,7 +141,9 @@ class Geometry:
             f"{printer.place}.{n}" if printer.plan.placed else n for n in names
         )
         size = Printed(f"{self._sizes[axis]}u" if self._sizes else f"blockDim.{letter}")
-        item = Printed("0u" if size.text == "1u" else f"{thread}.{letter}")
+        item = Printed(
+            "0u" if size.text == "1u" and not printer.plan.placed else f"{thread}.{letter}"
+        )
         if name in ("get_local_id", "get_local_size", "get_enqueued_local_size"):
             value = item if name == "get_local_id" else size
         elif name == "get_global_offset":

@@ -11,24 +11,26 @@ from ..analysis.uniformity import is_private
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.signature import Signature
-from ..language.types import Array
+from ..language.types import DOUBLE, Array
 from ..language.variant import Load, Variant
 from ..language.walk import walk
 from . import bundles, geometry
 
 _WARP = 32
 _MOST_NODES = 1500  # of a kernel and its functions; a larger one has work enough for a thread
-_MOST_BYTES = 1024  # of the variables of a bundle, which must fit in registers
+_BUNDLE_BYTES = 1024  # of the variables of a bundle, which must fit in registers
+_LOCAL_BYTES_EACH = 32  # for a work-item; with more, shared memory limits the number of blocks
+_LEAST_ITEMS = 256  # of a block; with fewer, starting blocks takes longer than a light kernel does
+_MOST_IN_TURN = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """Each thread runs `count` work-items, which lie `stride` apart along `axis`."""
+    """Each thread runs `count` work-items, which lie a block's width apart along `axis`."""
 
     body: tree.Block
     count: int
     axis: int
-    stride: int
     threads: tuple[int, int, int]
     groups: tuple[int, int, int]  # that one block runs
     merged: bool  # the bundles span those groups; otherwise the block runs one after another
@@ -41,9 +43,36 @@ def is_independent(accesses: Accesses) -> bool:
 
 
 def choose(accesses: Accesses, kernel: Signature, variant: Variant, calls: Calls) -> Shape | None:
-    if not (variant.local_size and variant.load and _may_bundle(accesses, kernel)):
+    size, many = variant.local_size, variant.load == Load.MANY_WAVES
+    if not (size and variant.load and _may_bundle(accesses, kernel)):
         return None
     nodes = [node for f in accesses.reach.functions if f.body for node in walk(f.body)]
+    count, axis = _count(nodes, kernel.local_bytes / prod(size)), int(size[1] > 1)
+    if not count:
+        return None
+    merged = many and not kernel.cooperative
+    threads, groups = list(size), [1, 1, 1]
+    if merged:
+        groups[axis] = count
+    else:
+        while count > 1 and (size[axis] % count or prod(size) % (count * _WARP)):
+            count //= 2
+        threads[axis] //= count
+        if many:
+            least = _LEAST_ITEMS * (1 if any(map(bundles.is_real_loop, nodes)) else 2)
+            groups[0] = min(max(least // prod(size), 1), _MOST_IN_TURN)
+    if count * prod(groups) <= 1:
+        return None
+    try:
+        body = bundles.bundled(accesses.kernel, count, calls)
+    except bundles.UnsuitableError:
+        return None
+    (x, y, z), (i, j, k) = threads, groups
+    return Shape(body, count, axis, (x, y, z), (i, j, k), merged)
+
+
+def _count(nodes: list[tree.Node], local_bytes_each: float) -> int:
+    """How many work-items a thread has registers for, and a multiprocessor shared memory."""
     private = [
         node.symbol.type
         for node in nodes
@@ -51,36 +80,17 @@ def choose(accesses: Accesses, kernel: Signature, variant: Variant, calls: Calls
         and isinstance(node.symbol, tree.Variable)
         and is_private(node.symbol)
     ]
-    if len(nodes) > _MOST_NODES or any(isinstance(type_, Array) for type_ in private):
-        return None
-    looping = any(map(bundles.is_real_loop, nodes))
-    count, in_turn, merged, adjacent = policy(kernel, variant, looping)
-    size = variant.local_size
-    axis = int(size[1] > 1)
-    while count > 1 and count * sum(type_.size for type_ in private) > _MOST_BYTES:
-        count //= 2
-    while count > 1 and not merged and (size[axis] % count or prod(size) % (count * _WARP)):
-        count //= 2
-    if count == 1 and (merged or in_turn == 1):
-        return None
-    try:
-        body = bundles.bundled(accesses.kernel, count, calls)
-    except bundles.UnsuitableError:
-        return None
-    threads, groups = list(size), [1, 1, 1]
-    if merged:
-        groups[axis] = count
-    else:
-        threads[axis] //= count
-        groups[0] = in_turn
-    stride = 1 if axis and adjacent else threads[axis]
-    (x, y, z), (i, j, k) = threads, groups
-    return Shape(body, count, axis, stride, (x, y, z), (i, j, k), merged)
-
-
-def policy(kernel: Signature, variant: Variant, looping: bool) -> tuple[int, int, bool, bool]:
-    many = variant.load == Load.MANY_WAVES
-    return 4, 4 if many else 1, many and not kernel.cooperative, True
+    needed = sum(type_.size for type_ in private)
+    arrays = any(isinstance(type_, Array) for type_ in private)
+    if arrays or len(nodes) > _MOST_NODES or needed > _BUNDLE_BYTES // 2:
+        return 0
+    long_calls = any(
+        node.overload.row.images or node.overload.gentype.element == DOUBLE
+        for node in nodes
+        if isinstance(node, tree.BuiltinCall)
+    )
+    crowded = needed > _BUNDLE_BYTES // 4 or local_bytes_each > _LOCAL_BYTES_EACH
+    return 1 if local_bytes_each > 4 * _LOCAL_BYTES_EACH else 2 if long_calls or crowded else 4
 
 
 def _may_bundle(accesses: Accesses, kernel: Signature) -> bool:

@@ -42,7 +42,9 @@ class Turns:
             given = (place, *(parameter for parameter in kernel.parameters if parameter in copies))
             opening += [f"auto {name(copies[variable])} = {name(variable)};" for variable in given]
             axis = "xyz"[shape.axis]
-            opening.append(f"{name(copies[place])}.threadIdx.{axis} += {item * shape.stride};")
+            opening.append(
+                f"{name(copies[place])}.threadIdx.{axis} += {item * shape.threads[shape.axis]};"
+            )
         return printer.body(tree.Block([*map(Verbatim, opening), *shape.body.statements]))
 
     def statement(self, node: Turn) -> str:

@@ -16,6 +16,7 @@ class Parameter:
     writes: bool = False  # the kernel may write through it
     atomic: bool = False  # the kernel may update it with atomics
     alignment: int = 1  # the strictest of any access through it, casts included
+    bounds_loop: bool = False  # an integer that says how often a loop runs
 
 
 @dataclass(frozen=True, slots=True)

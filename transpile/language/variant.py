@@ -30,9 +30,10 @@ class Variant:
     small_buffers: frozenset[int] = frozenset()  # atomic targets of at most SMALL_BUFFER bytes
     formats: tuple[tuple[int, int, int], ...] = ()  # of images: position, CLK_ order, CLK_ type
     samplers: tuple[tuple[int, int], ...] = ()  # position, CLK_ bits
+    constants: tuple[tuple[int, int], ...] = ()  # position and value of small loop bounds
 
     load: Load = Load.ANY
-    """GPU: allows a thread to run several work-items. The signature gives the shape of the launch."""
+    """GPU: allows a thread to run several work-items. The signature gives the launch's shape."""
 
     resident: bool = False
     """GPU: allows a block to run many groups in turn, to keep atomic bins in shared memory. The

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -22,7 +23,7 @@ from .geometry import Extent, Size, extent_of
 from .modules import Modules
 from .shortcut import Shortcut, make_shortcut
 from .staging import in_place, staged
-from .variants import promises
+from .variants import MOST_CONSTANTS, promises, wastes_warps
 
 MOST_SHORTCUTS = 64
 
@@ -39,6 +40,7 @@ class Kernel:
         self._modules = modules
         self._binder = Binder(self.signature, self.device)
         self._shortcuts: dict[Hashable, Shortcut | None] = {}  # None for sizes seen once
+        self._constants: set[Hashable] = set()  # that launches have offered
 
     def __repr__(self) -> str:
         parameters = ", ".join(parameter.name for parameter in self.signature.parameters)
@@ -59,7 +61,8 @@ class Kernel:
         try:
             shortcut = self._shortcuts.get(sizes)
         except TypeError:  # a list or an array
-            shortcut = sizes = None
+            sizes = _hashable(sizes)
+            shortcut = self._shortcuts.get(sizes)
         try:
             if shortcut is None or not shortcut(arguments):
                 self._launch(global_size, local_size, global_offset, arguments, sizes)
@@ -122,7 +125,7 @@ class Kernel:
         values: Sequence[Any],
         sizes: Hashable,
     ) -> None:
-        arguments, launcher = self._plan(global_size, local_size, global_offset, values)
+        arguments, launcher, constants = self._plan(global_size, local_size, global_offset, values)
         if launcher is None:
             return
         buffers = [argument for argument in arguments if isinstance(argument, Buffer)]
@@ -137,7 +140,7 @@ class Kernel:
             self._shortcuts[sizes] = None
         elif all(in_place(buffer, self.device) for buffer in buffers):
             native = self.device.native
-            shortcut = make_shortcut(self.signature, values, arguments, launcher, native)
+            shortcut = make_shortcut(self.signature, values, arguments, launcher, native, constants)
             self._shortcuts[sizes] = shortcut
 
     def _plan(
@@ -146,17 +149,23 @@ class Kernel:
         local_size: Size | None,
         global_offset: Size | None,
         values: Sequence[Any],
-    ) -> tuple[list[Argument], Launcher | None]:
-        """There is no launcher for a range with no work-items."""
+    ) -> tuple[list[Argument], Launcher | None, dict[int, int]]:
+        """With the values that the code has built in. An empty range has no launcher."""
         signature, grouping = self.signature, self.device.grouping
         extent = extent_of(signature, global_size, local_size, global_offset, grouping)
         chosen = local_size is None and signature.required_size is None
         if not chosen:
             self._check_groups(extent)
+        if self._modules.outline.optimize and wastes_warps(signature, extent, grouping):
+            extent = extent_of(signature, global_size, None, global_offset, grouping)
         arguments = self._binder.bind(values)
         if not all(extent.size):
-            return arguments, None
+            return arguments, None, {}
         variant = promises(signature, extent, values, arguments, grouping, chosen=chosen)
+        if variant.constants and len(self._constants) <= MOST_CONSTANTS:
+            self._constants.add(variant.constants)
+        if len(self._constants) > MOST_CONSTANTS:
+            variant = replace(variant, constants=())
         entry = self._modules.entry(variant, prod(extent.local))
         if prod(extent.local) > entry.max_group_size:
             raise LaunchError(
@@ -168,7 +177,7 @@ class Kernel:
             from .faults import reporting
 
             launcher = reporting(launcher, signature, extent, arguments, self._modules)
-        return arguments, launcher
+        return arguments, launcher, dict(variant.constants)
 
     def _check_groups(self, extent: Extent) -> None:
         device = self.device
@@ -188,6 +197,16 @@ class Kernel:
     def _named(self, error: LaunchError) -> LaunchError:
         error.args = (f"kernel '{self.name}': {error}",)
         return error
+
+
+def _hashable(sizes: tuple[Any, ...]) -> Hashable:
+    """The sizes with tuples for lists, or None if that does not make them a key."""
+    key = tuple(tuple(size) if isinstance(size, list) else size for size in sizes)
+    try:
+        hash(key)
+    except TypeError:
+        return None
+    return key
 
 
 def _pack(arguments: Sequence[Argument], launcher: Launcher) -> bytes:

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ..language.errors import DeviceError
 from ..language.signature import Signature
-from ..language.variant import Variant
+from ..language.variant import Load, Variant
 from . import cache
 from .device import Entry, Module
 from .discovery import get_device
 from .recipe import Recipe, outline
-from .variants import within_bounds
+from .variants import MOST_BUNDLE_REGISTERS, within_bounds
 
 if TYPE_CHECKING:
     from ..language.tree import Program
@@ -45,17 +45,18 @@ class Modules:
 
     def entry(self, wanted: Variant, group_size: int = 1) -> Entry:
         """Code for the variant's kernel, which relies on those promises or on fewer."""
-        assert wanted.kernel is not None
+        name = wanted.kernel
+        assert name is not None
         if self.check or self.outline.has_state or not self.outline.optimize:
-            wanted = Variant(wanted.kernel)
-        entries = self._entries[wanted.kernel]
+            wanted = Variant(name)
+        entries = self._entries[name]
         if found := entries.get(wanted):
             return found
         # A lock that another thread held at a fork is never released in the child.
         with self._locks.setdefault(os.getpid(), threading.Lock()):
-            entry = self._entry(wanted.kernel, within_bounds(wanted, entries))
+            entry = self._entry(name, within_bounds(wanted, entries))
             if entry.max_group_size < group_size:  # told the size, the compiler spares registers
-                entry = self._entry(wanted.kernel, wanted)
+                entry = self._entry(name, wanted)
             return entry
 
     def tree(self) -> Program:
@@ -70,7 +71,10 @@ class Modules:
                 binary, signatures = self._compile(unit)
                 self._loaded[unit] = self.device.load(binary), signatures
             module, signatures = self._loaded[unit]
-            entries[variant] = module(signatures[name])
+            entry = module(signatures[name])
+            if entry.signature.threads and (entry.registers or 0) > MOST_BUNDLE_REGISTERS:
+                entry = self._entry(name, replace(variant, load=Load.ANY))
+            entries[variant] = entry
         return entries[variant]
 
     def _compile(self, variant: Variant) -> Compiled:

@@ -9,8 +9,8 @@ For `saxpy(float a, global const float *x, global float *y)` on the CPU, it writ
 
     a0, a1, a2, = values
     if not (type(a0) is float): return False
-    if not (type(a1) is Array and a1.dtype == dtype1 and a1.flags.c_contiguous): return False
-    p1 = a1.ctypes.data
+    if not (type(a1) is Array and a1.dtype == dtype1 and ... and (p1 := a1.ctypes.data) % 4 == 0):
+        return False
     ...
     if not ((not -n1 < p1 - p2 < n2) is True): return False
     block = pack(a0, p1, p2)
@@ -19,7 +19,8 @@ For `saxpy(float a, global const float *x, global float *y)` on the CPU, it writ
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 from types import CodeType
@@ -56,6 +57,7 @@ def make_shortcut(
     arguments: Sequence[Argument],
     launcher: Launcher,
     native: NativeArrays,
+    constants: Mapping[int, int],
 ) -> Shortcut | None:
     """None if an array is not of the device's own kind."""
     writer = _Writer(native)
@@ -70,7 +72,10 @@ def make_shortcut(
         else:
             packed = argument if isinstance(argument, bytes) else launcher.local_arguments[k]
             writer.value(k, value, signature.parameters[k], packed)
+    for k, constant in constants.items():
+        writer.lines.append(f"if not (a{k} == {constant}): return False")
     writer.overlaps(buffers)
+    writer.arrays(buffers)
     return writer.finish(launcher)
 
 
@@ -78,6 +83,7 @@ class _Writer:
     def __init__(self, native: NativeArrays) -> None:
         self.native = native
         self.lines: list[str] = []
+        self.array_lines: list[str] = []  # they check the arrays and find their addresses
         self.fields: list[tuple[str, str]] = []  # a `struct` code and an expression
         self.names: dict[str, Any] = {"Array": native.type}
 
@@ -89,18 +95,19 @@ class _Writer:
             self._require(f"{a}.kind == {value.kind!r}")
             self.lines.append(f"{a} = {a}.pixels")
         dtype = self._name(f"dtype{k}", buffer.memory.dtype)
-        self._require(f"type({a}) is Array", f"{a}.dtype == {dtype}", native.usable.format(a=a))
+        conditions = [f"type({a}) is Array", f"{a}.dtype == {dtype}", native.usable.format(a=a)]
         if parameter.writes and native.writable:
-            self._require(native.writable.format(a=a))
+            conditions.append(native.writable.format(a=a))
+        nbytes = buffer.memory.nbytes
         if parameter.atomic:
-            self._require(f"(n{k} := {a}.nbytes) == {buffer.memory.nbytes}")
+            conditions.append(f"(n{k} := {a}.nbytes) == {nbytes}")
         else:
-            side = "<=" if buffer.memory.nbytes <= SHORT_BUFFER else ">"
-            self._require(f"(n{k} := {a}.nbytes) {side} {SHORT_BUFFER}")
+            side = "<=" if nbytes <= SHORT_BUFFER else ">"
+            conditions.append(f"(n{k} := {a}.nbytes) {side} {SHORT_BUFFER}")
         if isinstance(parameter.type, Pointer) and holds_triples(parameter.type):
-            self._require(f"{a}.shape == {buffer.memory.shape}")
-        self.lines.append(f"p{k} = {native.address.format(a=a)}")
-        self._require(f"p{k} % {buffer.alignment} == 0")
+            conditions.append(f"{a}.shape == {buffer.memory.shape}")
+        conditions.append(f"(p{k} := {native.address.format(a=a)}) % {buffer.alignment} == 0")
+        self.array_lines.append(_requirement(conditions))
         self.fields.append(("Q", f"p{k}"))
         if buffer.layout:
             self.fields.append((f"{len(buffer.layout)}s", f"layout{k}"))
@@ -130,7 +137,19 @@ class _Writer:
         ]
         if pairs:
             apart = " and ".join(f"not -n{j} < p{j} - p{k} < n{k}" for j, k in pairs)
-            self._require(f"({apart}) is {disjoint(list(buffers.values()))}")
+            self.array_lines.append(_requirement([f"({apart}) is {disjoint([*buffers.values()])}"]))
+
+    def arrays(self, buffers: dict[int, Buffer]) -> None:
+        """If arrays cannot change, the very same ones need no second look."""
+        if not (buffers and self.native.unchanging):
+            self.lines += self.array_lines
+            return
+        for k, buffer in buffers.items():
+            self._name(f"array{k}", weakref.ref(buffer.memory.owner))
+            self._name(f"address{k}", buffer.address)
+        same = " and ".join(f"array{k}() is a{k} is not None" for k in buffers)
+        self.lines.append(f"if {same}: {'; '.join(f'p{k} = address{k}' for k in buffers)}")
+        self.lines += ["else:", *(f"    {line}" for line in self.array_lines)]
 
     def finish(self, launcher: Launcher) -> Shortcut:
         self.lines.append(f"block = pack({', '.join(text for _, text in self.fields)})")
@@ -150,7 +169,11 @@ class _Writer:
         return name
 
     def _require(self, *conditions: str) -> None:
-        self.lines.append(f"if not ({' and '.join(conditions)}): return False")
+        self.lines.append(_requirement(conditions))
+
+
+def _requirement(conditions: Sequence[str]) -> str:
+    return f"if not ({' and '.join(conditions)}): return False"
 
 
 def _packs_alike(value: object, type_: Scalar) -> bool:

@@ -16,8 +16,11 @@ from .staging import disjoint
 
 MOST_GROUP_SIZES = 4  # that one kernel is specialised on
 MOST_VARIANTS = 8  # of one kernel, before those that exist and the general one serve all else
+MOST_CONSTANTS = 2  # sets of loop bounds; a kernel that is given more gets none from then on
+MOST_BUNDLE_REGISTERS = 96  # with more, a GPU holds too few threads that run several work-items
+SHORT_LOOP = 64  # the largest bound that is worth a compile
 SHORT_BUFFER = 1 << 30  # bytes; see `Variant.short_buffers`
-FILLING, MANY_WAVES, RESIDENT_WAVES = 0.4, 8, 4  # times the work-items that a GPU holds at once
+FILLING, MANY_WAVES, RESIDENT_WAVES = 2, 8, 4  # times the work-items that a GPU holds at once
 SMALL_LAUNCH = 1 << 16  # work-items; below this, a group size of our choice is not worth a compile
 
 
@@ -53,9 +56,32 @@ def promises(
         small_buffers=small_buffers,
         formats=tuple((k, *v.format) for k, v in enumerate(values) if isinstance(v, Image)),
         samplers=tuple((k, v.bits) for k, v in enumerate(values) if isinstance(v, Sampler)),
+        constants=_short_loops(signature, arguments) if waves >= FILLING else (),
         load=Load((waves >= FILLING) + (waves >= MANY_WAVES)),
         resident=bool(small_buffers) and waves >= RESIDENT_WAVES,
     )
+
+
+def wastes_warps(signature: Signature, extent: Extent, grouping: Grouping) -> bool:
+    """Whether a GPU is better off with groups of our choice, and the kernel cannot tell."""
+    size = prod(extent.local)
+    return bool(
+        grouping.resident_items
+        and (size % grouping.lanes or size < 4 * grouping.lanes)
+        and prod(extent.size) >= SMALL_LAUNCH
+        and not (signature.cooperative or signature.required_size)
+        and not any(parameter.atomic for parameter in signature.parameters)  # it may hold a lock
+    )
+
+
+def _short_loops(signature: Signature, given: Sequence[Argument]) -> tuple[tuple[int, int], ...]:
+    """Told how often a short loop runs, the compiler unrolls it and keeps its data in registers."""
+    bounds = [
+        (position, int.from_bytes(argument, "little"))
+        for position, argument in enumerate(given)
+        if signature.parameters[position].bounds_loop and isinstance(argument, bytes)
+    ]
+    return tuple((position, value) for position, value in bounds if value <= SHORT_LOOP)
 
 
 def within_bounds(wanted: Variant, built: Collection[Variant]) -> Variant:
