@@ -58,3 +58,27 @@ def test_the_examples_work(page):
 def test_the_example_of_verify_works():
     need_opencl()
     assert list(run_examples("command-line.md", lambda line: " verify " in line))
+
+
+@pytest.mark.slow
+def test_the_example_of_launchers_works():
+    assert len(list(run_examples("launchers.md", lambda line: True))) == 2
+
+
+@pytest.mark.slow
+def test_the_porting_guide_gets_opencl_s_output_on_the_cpu():
+    need_opencl()
+    probe = "echo '#include <CL/cl.h>' | c++ -E - && cmake --version"
+    if subprocess.run(probe, shell=True, capture_output=True, check=False).returncode:
+        pytest.skip("OpenCL's headers or CMake are not installed")
+    wanted = re.compile("opencl| verify |build-cpu").search
+    assert "cmp opencl.txt cpu.txt" in list(run_examples("porting.md", wanted))
+
+
+@pytest.mark.slow
+def test_the_porting_guide_builds_for_cuda():
+    """porting/test_cmake.py runs that build, where there is a GPU."""
+    if not (shutil.which("nvcc") and shutil.which("cmake")):
+        pytest.skip("nvcc or CMake is not installed")
+    left_out = re.compile("opencl| verify |build-cpu|^build-cuda").search
+    assert "cmake --build build-cuda" in list(run_examples("porting.md", lambda x: not left_out(x)))
