@@ -185,7 +185,7 @@ class _Mapped:
         with self._device.current():
             status, *results = getattr(self._driver, name)(*arguments)
             self._device.cupy.cuda.driver.check_status(int(status))
-        return results
+        return list(results)
 
 
 def _kind_of(resource: Any) -> str:

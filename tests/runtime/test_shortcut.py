@@ -1,5 +1,7 @@
 """A launch that repeats the sizes of earlier ones must be checked as strictly as the first."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,16 @@ def warm(device):
 def test_a_repeated_launch_takes_new_values_without_binding_again(warm, monkeypatch):
     monkeypatch.delattr(Binder, "bind")
     assert warm(n=-20, v=[0, 300]) == 281
+
+
+def test_the_same_arrays_take_new_values_and_are_not_kept_alive(warm):
+    a, b = warm.array(), warm.array()
+    warm(a, b, n=1.0)  # another class, so the shortcut is made again from these arrays
+    assert [warm(a, b, n=n) for n in (2.0, 3.0)] == [103, 104]
+    assert warm(b, a, n=4.0) == 105
+    gone = weakref.ref(a), weakref.ref(b)
+    del a, b
+    assert [array() for array in gone] == [None, None]
 
 
 def test_arrays_that_now_overlap_alias(warm):

@@ -81,8 +81,8 @@ def _entry(module: _Module, accesses: Accesses) -> tree.Function:
             naming = _hook("object", id_, ~position, read(parameter), size, is_local)
             named.append(tree.ExprStmt(naming))
             arguments.append(number(mask_of(id_), ULONG))
-    locks = accesses.waits or accesses.reach.traits & Trait.FENCE
-    locks = bool(locks) or any(access.ordered for access in accesses.all)
+    fences = bool(accesses.reach.traits & Trait.FENCE)
+    locks = fences or accesses.waits or any(access.ordered for access in accesses.all)
     start = _hook("start", read(report), objects.count + len(own), module.grain or 1, locks)
     run = tree.Call(module.functions[kernel], arguments, type=VOID)
     statements = [tree.ExprStmt(run), tree.ExprStmt(_hook("return", _item()))]

@@ -16,9 +16,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 
-from .. import templates
 from ..language.errors import Error
 from ..language.version import VERSION
 
@@ -133,7 +133,7 @@ def _limit() -> int:
 @cache
 def _fingerprint() -> str:
     """Changes with the release, and with any edit to a checkout that is installed in place."""
-    stamps = []
+    stamps, templates = [], import_module("..templates", __package__)
     for root in (os.path.dirname(os.path.dirname(__file__)), *templates.__path__):
         for parent, folders, names in os.walk(root):
             folders[:] = [name for name in folders if name != "__pycache__"]

@@ -83,6 +83,7 @@ class NativeArrays:
     usable: str
     writable: str
     address: str
+    unchanging: bool = False  # an array keeps its memory, dtype and flags for as long as it lives
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -82,7 +82,7 @@ def extent_of(
 
 def _integers(name: str, value: Any, least: int, count: int | None) -> tuple[int, ...]:
     try:
-        several = isinstance(value, Sequence) or getattr(value, "ndim", 0)
+        several = isinstance(value, Sequence) or bool(getattr(value, "shape", ()))
         numbers = tuple(map(operator.index, value if several else (value,)))
     except TypeError:
         numbers = ()

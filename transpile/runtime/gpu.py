@@ -11,7 +11,6 @@ import ctypes
 import os
 import struct
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -113,6 +112,7 @@ class GpuDevice(Device):
                 f"{{a}}._c_contiguous and (data := {{a}}.data).device_id == {index}",
                 "",
                 "data.ptr",
+                unchanging=True,
             ),
         )
 
@@ -292,10 +292,7 @@ class GpuEntry(Entry):
         self, grid: Grid, shared: int, sizes: list[int], extra: list[bytes]
     ) -> Callable[[bytes], None]:
         device, index, function = self._device, self._device.gpu, self._function
-        given = sum(sizes)
-        frame = _Frame([*sizes, *map(len, extra)])
-        frame.bytes[given:] = b"".join(extra)
-        slots, lock = frame.bytes[:given], threading.Lock()
+        idle: list[_Frame] = []  # the driver reads a frame while other threads run
         launch = partial(
             self._driver.launchKernel, function.ptr, *grid.blocks, *grid.threads, shared
         )
@@ -303,16 +300,21 @@ class GpuEntry(Entry):
         get_device, get_stream = cuda.runtime.getDevice, cuda.get_current_stream
 
         def submit(block: bytes) -> None:
-            with lock:  # the driver reads the frame while other threads run
-                slots[:] = block
-                try:
-                    if get_device() == index:
-                        launch(get_stream(index).ptr, frame.table, 0)
-                        return
-                except (refused, cuda.runtime.CUDARuntimeError):
-                    pass  # nothing ran; a new thread has no context yet
-                with self._device.current():  # `self` keeps the code loaded
+            try:
+                frame = idle.pop()
+            except IndexError:
+                frame = _Frame(sizes, extra)
+            frame.given[:] = block
+            try:
+                if get_device() == index:
                     launch(get_stream(index).ptr, frame.table, 0)
+                    idle.append(frame)
+                    return
+            except (refused, cuda.runtime.CUDARuntimeError):
+                pass  # nothing ran; a new thread has no context yet
+            with self._device.current():  # `self` keeps the code loaded
+                launch(get_stream(index).ptr, frame.table, 0)
+            idle.append(frame)
 
         return submit
 
@@ -338,14 +340,13 @@ class GpuEntry(Entry):
 
 
 class _Frame:
-    """Room for arguments of the given sizes, and the address of a table of their addresses."""
+    """Room for arguments of some sizes, then fixed ones, and a table of all their addresses."""
 
-    def __init__(self, sizes: list[int]) -> None:
-        total = sum(sizes)
-        room = bytearray(total + 1)
-        self.bytes = memoryview(room)[:total]  # a bytearray with a view cannot move
+    def __init__(self, sizes: list[int], fixed: list[bytes]) -> None:
+        room = bytearray(sum(sizes)) + b"".join(fixed) + b"\0"
+        self.given = memoryview(room)[: sum(sizes)]  # a bytearray with a view cannot move
         start = ctypes.addressof(ctypes.c_char.from_buffer(room))
-        addresses = list(accumulate(sizes, initial=start))
+        addresses = list(accumulate([*sizes, *map(len, fixed)], initial=start))
         self._pointers = (ctypes.c_void_p * len(addresses))(*addresses)
         self.table = ctypes.addressof(self._pointers)
 
