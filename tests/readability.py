@@ -67,7 +67,7 @@ def authors_part(code):
 
 def figures(program, code):
     """Of the main file's comments, constants and function lines: how many are kept, and in all."""
-    main = program.source.main
+    main = program.source.mains[0]
     text = printable(main.text)
     code = re.sub(r"(?ms)^// ---- (\S+) ----$.*?^// ---- end of \1 ----", "", code)
     code = _GUARD.sub("", authors_part(code))

@@ -31,7 +31,7 @@ def assemble(
         )
     if printer.variant:
         return Generated(f"{library.code()}\n\n{body.code}".lstrip("\n"), {}, flags)
-    source = shown_path(program.source.main.name)
+    source = " + ".join(shown_path(main.name) for main in program.source.mains)
     options = shlex.join(as_flags(program.options, include_dirs=False))
     heading = [
         f"Translated from {source} by cl2cuda {VERSION}.",

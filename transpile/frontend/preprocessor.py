@@ -127,8 +127,8 @@ class _Preprocessor:
             self.reporter.fatal(
                 self.output[0], f"with its macros expanded, the source passes {limit}"
             )
-        main, expansions = mains[0][0], self.expander.expansions
-        return Preprocessed(self.output, main, self.files.tried, self.passages, expansions, given)
+        files, expansions = [main for main, _ in mains], self.expander.expansions
+        return Preprocessed(self.output, files, self.files.tried, self.passages, expansions, given)
 
     def _define_options(self) -> list[Macro]:
         given: dict[str, Macro] = {}

@@ -37,7 +37,7 @@ class Passage:
 @dataclass(eq=False, slots=True)
 class Preprocessed:
     tokens: list[Token]  # with PRAGMA tokens where they stood, and an END token last
-    main: SourceFile
+    mains: list[SourceFile]  # the files that were joined into the program; usually one
     dependencies: dict[str, str | None]
     """Each path that an `#include` tried, with the SHA-256 of its bytes, or None if absent."""
     passages: list[Passage] = field(default_factory=list)  # all that was read, in order

@@ -56,7 +56,7 @@ def with_launchers(
     kernels = signatures(program)
     types = HostTypes(program, kernels.values(), prefix)
     launchers = _launchers(program, kernels, generated, types, prefix)
-    source = shown_path(program.source.main.name)
+    source = shown_path(program.source.mains[-1].name)
     header = _render(
         "header",
         heading=comment(f"Launchers for the kernels of {source}, made by cl2cuda {VERSION}."),
