@@ -1,4 +1,5 @@
 import os
+import resource
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -177,3 +178,21 @@ def test_a_worker_launches_or_says_why_it_cannot(device, method):
         "get_context('spawn')" in child if (device, method) == ("cuda", "fork") else child == "4096"
     )
     assert parent == "4096"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a limit on address space")
+def test_an_allocation_that_fails_on_the_cpu_says_what_to_do():
+    source = """kernel void k(global int *x) {
+        int own[1 << 22];
+        own[*x] = get_local_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x[1] = own[x[2]];
+    }"""
+    kernel, limits = built("cpu", source).k, resource.getrlimit(resource.RLIMIT_AS)
+    kernel.prepare(8192, 8192, zeros(3))  # a group needs 128 GB
+    resource.setrlimit(resource.RLIMIT_AS, (64 << 30, limits[1]))
+    try:
+        with pytest.raises(cl2cuda.LaunchError, match=r"out of memory .* smaller work-groups"):
+            kernel(8192, 8192, zeros(3))
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
