@@ -15,13 +15,14 @@ from pycparser import c_ast
 from pycparser.c_parser import CParser
 
 from ..language.diagnostics import Reporter
-from ..language.limits import MAX_DEPTH, MAX_NESTING
+from ..language.limits import MAX_CHAIN, MAX_NESTING
 from ..language.source import Span, Token
 from . import syntax, vocabulary
 from .declaration_parser import DeclarationParser
 from .syntax import Lexeme, Node
 
 _NESTING = {"LPAREN": 1, "LBRACKET": 1, "LBRACE": 1, "RPAREN": -1, "RBRACKET": -1, "RBRACE": -1}
+_NAMES = frozenset({"ID", "TYPEID"})
 _MEASURES = {"sizeof": "sizeof", "vec_step": "vec_step"}
 
 
@@ -58,9 +59,8 @@ class Parser(CParser):  # type: ignore[misc]
 
     def peek(self, k: int = 1) -> Lexeme:
         lexeme = self.lexemes[self.position if k == 1 else self._ahead(k)]
-        if lexeme.type == "ID" or lexeme.type == "TYPEID":
-            if lexeme is not self._typedef_checked_token:
-                self._classify_identifier(lexeme)
+        if lexeme.type in _NAMES and lexeme is not self._typedef_checked_token:
+            self._classify_identifier(lexeme)
         return lexeme
 
     def _ahead(self, k: int) -> int:
@@ -184,10 +184,10 @@ class Parser(CParser):  # type: ignore[misc]
 
     def nested(self, rule: Callable[[], Node]) -> Node:
         self.depth += 1
-        if self.depth > MAX_DEPTH:
+        if self.depth > MAX_CHAIN:
             at, self.position = self.peek().index, len(self.lexemes) - 1
             self.reported.add(self.lexemes[-2].index)
-            self.fail(at, f"statements or operators are chained more than {MAX_DEPTH:,} deep")
+            self.fail(at, f"statements or operators are chained more than {MAX_CHAIN:,} deep")
         node = rule()
         self.depth -= 1
         return node

@@ -7,8 +7,9 @@ MAX_INCLUDES = 20_000  # `#include` lines followed
 MAX_USE_TOKENS = 1_000_000  # handled while one macro use is expanded
 MAX_EXPANDED_TOKENS = 3_000_000  # the same, for all uses together
 MAX_ARGUMENT_DEPTH = 200  # macro uses inside the arguments of macro uses
-MAX_NESTING = 256  # brackets inside one another, and the pointers and arrays of one type
-MAX_DEPTH = 20_000  # operators, `else if`s, labels or calls in one chain
+MAX_NESTING = 256  # brackets, branches or loops inside one another; the layers of one type
+MAX_CHAIN = 4096  # `else if`s, labels, prefix operators, `?:`s, `=`s or calls, each in the last
+MAX_DEPTH = 16_384  # of the tree: in effect, the terms of one sum
 MAX_NUMBER_LENGTH = 2_000
 MAX_ALIGNMENT = 4096
 MAX_OBJECT_BYTES = (1 << 31) - 1  # one array, struct or variable

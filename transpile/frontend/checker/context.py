@@ -54,6 +54,7 @@ class Body:
     jumps: list[tuple[str, int, tuple[int, ...]]] = field(default_factory=list)
     region: tuple[int, ...] = ()
     switch: OpenSwitch | None = None
+    nesting: int = 0  # branches and loops
     can_break: bool = False
     can_continue: bool = False
 
@@ -122,7 +123,7 @@ class Context:
         """Counts one more level of the tree. The caller takes it off `depth` again."""
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            message = f"statements or operators are chained more than {MAX_DEPTH:,} deep"
+            message = f"this expression chains more than {MAX_DEPTH:,} operators"
             self.reporter.fatal(self.tokens[at], message)
 
     @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...language import tree
+from ...language.limits import MAX_CHAIN
 from .context import Context
 
 _SHOWN_CALLS = 6
@@ -16,29 +17,37 @@ def check(cx: Context) -> None:
         for callee, at in callees.items():
             if callee.body is None and callee.name not in cx.doubtful:
                 cx.error(at, f"'{callee.name}' is declared but never defined")
-    finished: set[tree.Function] = set()
+    heights: dict[tree.Function, int] = {}
     for function in cx.calls:
-        if function and function not in finished:
-            _find_cycles(cx, function, {}, finished)
+        if function:
+            _height(cx, function, {}, heights)
 
 
-def _find_cycles(
+def _height(
     cx: Context,
     function: tree.Function,
     path: dict[tree.Function, None],
-    finished: set[tree.Function],
-) -> None:
-    path[function] = None
-    cx.descend(function.span[0] if function.span else 0)
-    for callee, at in cx.calls.get(function, {}).items():
-        if callee in path:
-            cycle = [*path][[*path].index(callee) :]
-            names = [f"'{member.name}'" for member in cycle[:_SHOWN_CALLS]]
-            names += ["..."] * (len(cycle) > _SHOWN_CALLS) + names[:1]
-            chain = f"{names[0]} calls itself" if len(cycle) == 1 else " calls ".join(names)
-            cx.error(at, f"OpenCL C has no recursion, and {chain}")
-        elif callee not in finished:
-            _find_cycles(cx, callee, path, finished)
-    cx.depth -= 1
-    del path[function]
-    finished.add(function)
+    heights: dict[tree.Function, int],
+) -> int:
+    """The longest chain of calls that starts in the function. Reports each that comes back."""
+    if function not in heights:
+        path[function], height = None, 0
+        for callee, at in cx.calls.get(function, {}).items():
+            if callee in path:
+                _report_cycle(cx, [*path][[*path].index(callee) :], at)
+            elif (
+                len(path) > MAX_CHAIN or (below := _height(cx, callee, path, heights)) >= MAX_CHAIN
+            ):
+                cx.reporter.fatal(cx.token(at), f"calls are chained more than {MAX_CHAIN:,} deep")
+            else:
+                height = max(height, below + 1)
+        del path[function]
+        heights[function] = height
+    return heights[function]
+
+
+def _report_cycle(cx: Context, cycle: list[tree.Function], at: int) -> None:
+    names = [f"'{member.name}'" for member in cycle[:_SHOWN_CALLS]]
+    names += ["..."] * (len(cycle) > _SHOWN_CALLS) + names[:1]
+    chain = f"{names[0]} calls itself" if len(cycle) == 1 else " calls ".join(names)
+    cx.error(at, f"OpenCL C has no recursion, and {chain}")

@@ -9,6 +9,7 @@ from pycparser import c_ast
 
 from ...language import tree
 from ...language.diagnostics import did_you_mean
+from ...language.limits import MAX_NESTING
 from ...language.types import INT, VOID, Scalar, Void, is_integer
 from .. import syntax
 from . import assembly, attributes, constants, conversions, declarations, expressions
@@ -50,6 +51,18 @@ def _statement(cx: Context, node: syntax.Node) -> tree.Stmt:
         cx.depth -= 1
         return checked
     return tree.ExprStmt(None)
+
+
+def _inner(cx: Context, node: syntax.Node) -> tree.Stmt:
+    """The body of a branch or a loop."""
+    body = _body(cx)
+    body.nesting += 1
+    if body.nesting > MAX_NESTING:
+        message = f"statements are nested more than {MAX_NESTING} deep"
+        cx.reporter.fatal(cx.token(node.coord[0]), message)
+    checked = _statement(cx, node)
+    body.nesting -= 1
+    return checked
 
 
 def _body(cx: Context) -> Body:
@@ -96,7 +109,7 @@ def _optional(cx: Context, node: syntax.Node | None) -> tree.Expr | None:
 
 
 def _if(cx: Context, node: Any) -> tree.Stmt:
-    condition, then = _condition(cx, node.cond), _statement(cx, node.iftrue)
+    condition, then = _condition(cx, node.cond), _inner(cx, node.iftrue)
     otherwise = None if node.iffalse is None else _statement(cx, node.iffalse)
     return tree.If(condition, then, otherwise, span=node.coord)
 
@@ -108,7 +121,7 @@ def _loop_body(cx: Context, node: syntax.Node) -> tree.Stmt:
     body = _body(cx)
     outer = body.can_break, body.can_continue
     body.can_break = body.can_continue = True
-    checked = _statement(cx, node)
+    checked = _inner(cx, node)
     body.can_break, body.can_continue = outer
     return checked
 
@@ -168,7 +181,7 @@ def _switch(cx: Context, node: Any) -> tree.Stmt:
     switch = OpenSwitch(value.type.unqualified() if value else None)
     outer = body.switch, body.can_break
     body.switch, body.can_break = switch, True
-    checked = _statement(cx, node.stmt)
+    checked = _inner(cx, node.stmt)
     body.switch, body.can_break = outer
     reached = None
     for first, last, at in sorted(switch.cases):
