@@ -163,7 +163,8 @@ class CudaFile(Product):
         return analyse(workload.source, workload.options), {}
 
     def bind(self, program: Any, launch: Launch, arguments: Sequence[Any]) -> Call:
-        function, signature = self._function(*program, launch)
+        tree, modules = program
+        function, signature = self._function(tree, modules, launch)
         sizes = launch.global_size, launch.local_size, launch.offset
         extent = extent_of(signature, *sizes, self.device.grouping)
         shared, values = signature.dynamic_local_bytes, []

@@ -63,7 +63,12 @@ class Suite:
             runs = [(c, self.contenders[-1]) for c in applications.every_launch(self.recordings)]
             print(f"Timing {len(runs)} launches, once, to find the longest", file=sys.stderr)
             brief = replace(self, settings=replace(self.settings, budget=0))
-            applications.save_ranking(self.recordings, [f.seconds for f in brief._timed(runs)])
+            seconds = []
+            for figure, (case, contender) in zip(brief._timed(runs), runs, strict=True):
+                seconds.append(figure.seconds)
+                if figure.error:
+                    print(f"{case.name} on {contender.name}: {figure.error}", file=sys.stderr)
+            applications.save_ranking(self.recordings, seconds)
         return applications.longest(self.recordings)
 
     def _launch(self) -> Iterator[Measured]:

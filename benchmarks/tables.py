@@ -8,7 +8,18 @@ from functools import partial
 from statistics import geometric_mean
 
 from . import targets
-from .results import FILE, GROUPS, KERNEL_GROUPS, LENGTHS, NVCC, PRODUCT, RAW_KERNEL, Results, Row
+from .results import (
+    FILE,
+    GROUPS,
+    KERNEL_GROUPS,
+    LENGTHS,
+    NVCC,
+    PRODUCT,
+    RAW_KERNEL,
+    Figure,
+    Results,
+    Row,
+)
 
 _TITLES = {
     "baselines": "Baselines",
@@ -75,10 +86,8 @@ def _lines(results: Results, group: str, rows: Sequence[Row]) -> Iterator[list[s
     extras = {name: f for name, f in (ratios | others).items() if any(map(f, rows))}
     yield ["Case", *(f"{column} ({unit})" for column in columns), *extras]
     for row in rows:
-        times = (
-            "failed" if figure and figure.error else number(figure and figure.seconds * per_second)
-            for figure in map(row.figures.get, columns)
-        )
+        figures = (row.figures.get(column, Figure()) for column in columns)
+        times = ("failed" if one.error else number(one.seconds * per_second) for one in figures)
         yield [row.name, *times, *(number(extra(row)) for extra in extras.values())]
     if len(rows) > 2 and ratios.keys() & extras.keys():
         means = (

@@ -117,4 +117,5 @@ def _dtype(layout: dict[str, Any] | None, nbytes: int) -> np.dtype[Any]:
     fields = {f"at {at}": ((code, (count,)), at) for at, code, count in layout["fields"]}
     formats, offsets = zip(*fields.values(), strict=True)
     description: Any = {"names": [*fields], "formats": formats, "offsets": offsets}
-    return np.dtype(description | {"itemsize": layout["size"]})
+    dtype: np.dtype[Any] = np.dtype(description | {"itemsize": layout["size"]})
+    return dtype

@@ -29,7 +29,8 @@ def words(count: int, dtype: Any = np.uint64) -> Buffer:
     """Random bits."""
 
     def make() -> Array:
-        return np.random.SFC64(1).random_raw(count * np.dtype(dtype).itemsize // 8).view(dtype)
+        bits = np.random.SFC64(1).random_raw(count * np.dtype(dtype).itemsize // 8)
+        return np.asarray(bits.view(dtype))
 
     return _once(("words", count, dtype), make)
 

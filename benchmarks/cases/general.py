@@ -236,7 +236,9 @@ def fir(scale: Scale) -> Workload:
     signal, weights, result = floats(scale.items), floats(taps, 1), output(n, _F)
 
     def reference(at: Array) -> Array:
-        return np.asarray((signal.array[at[:, None] + range(taps)] * weights.array).sum(1, float))
+        return np.asarray(
+            (signal.array[at[:, None] + np.arange(taps)] * weights.array).sum(1, float)
+        )
 
     arguments = (signal, weights, _I(taps), result)
     return _workload("fir", (n,), GROUP, arguments, sampled(result, reference, _CLOSE))

@@ -85,7 +85,8 @@ def paths(scale: Scale) -> Workload:
     """Edges lead from the first half of the nodes to the second, so one launch has one result."""
     n, half = scale.items // 4, scale.items // 64
     edges = words(scale.items, np.uint32).array[: 3 * n].reshape(n, 3)
-    edges = (edges & np.array([half - 1, half - 1, 255], np.uint32)) + np.uint32([0, half, 1])
+    edges = edges & np.array([half - 1, half - 1, 255], np.uint32)
+    edges += np.array([0, half, 1], np.uint32)
     labels = Buffer(np.full(2 * half, _ALL_ONES, _U), "inout")
     labels.array[:half] = words(scale.items).array[:half] >> _U(16)
     expected = labels.array.copy()
