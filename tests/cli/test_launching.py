@@ -194,6 +194,17 @@ def test_verify_passes_every_kind_of_argument():
 
 
 @pytest.mark.slow
+def test_verify_gives_the_reference_the_same_headers_and_macros():
+    need_opencl()
+    source = (
+        '#include "a.h"\n#include "b.h"\nkernel void k(global T *x) { *x = A + B + sizeof(S); }'
+    )
+    write({"my é/k.cl": source, "my é/a.h": "#define A 1", "in c/b.h": "#define B 2"})
+    line = "verify 'my é/k.cl' -I 'in c' -D 'T=unsigned int' -D 'S=\"a b\"' --global 1 -a x=zeros:1"
+    assert succeed(line).endswith("with OpenCL.\n")
+
+
+@pytest.mark.slow
 def test_verify_names_the_references_that_there_are():
     need_opencl()
     assert "no OpenCL device matches 'abacus'; there are: " in fail(
@@ -201,16 +212,20 @@ def test_verify_names_the_references_that_there_are():
     )
 
 
+def without_opencl(line):
+    write({"hidden/pyopencl.py": "raise ImportError('libOpenCL.so.1 is missing')"})
+    path = os.pathsep.join(filter(None, ["hidden", os.environ.get("PYTHONPATH")]))
+    return process(line, env=os.environ | {"PYTHONPATH": path})
+
+
 @pytest.mark.slow
 def test_verify_with_one_device_alone_is_an_error():
-    os.mkdir("vendors")
-    done = process("verify k.cl --device cpu", env=os.environ | {"OCL_ICD_VENDORS": "vendors"})
+    done = without_opencl("verify k.cl --device cpu")
     assert done.returncode == 1 and "nothing was verified" in done.stderr
 
 
 @pytest.mark.slow
 def test_verify_without_opencl_compares_the_gpu_with_the_cpu(gpu):
-    os.mkdir("vendors")
-    done = process("verify k.cl", env=os.environ | {"OCL_ICD_VENDORS": "vendors"})
+    done = without_opencl("verify k.cl")
     assert done.returncode == 0
     assert "Not compared with OpenCL" in done.stdout and "with cpu." in done.stdout

@@ -9,7 +9,7 @@ import pytest
 
 from cl2cuda import translate
 from command import BROKEN, SCALE, cl2cuda, fail, listing, process, read, succeed, write
-from support import SAMPLES
+from support import SAMPLES, compile_with, compile_with_nvrtc
 
 DOT = "kernel void k(global float4 *v) { v->x = dot(v[1], v[2]); }\n"
 CROSS = "kernel void other(global float4 *v) { v[0] = cross(v[1], v[2]) * dot(v[1], v[2]); }\n"
@@ -61,7 +61,8 @@ def test_several_files_are_one_program():
             "b.cl": BROKEN.replace("missing", "twice(1)"),
         }
     )
-    assert "twice(1)" in succeed("a.cl b.cl")
+    code = succeed("a.cl b.cl")
+    assert "twice(1)" in code and code.startswith("// Translated from a.cl + b.cl ")
     assert fail("b.cl").startswith("b.cl:2:12: error: ")
 
 
@@ -124,6 +125,18 @@ def test_files_as_people_save_them_give_the_same_translation():
     write({"a/k.cl": SCALE.replace("{", "{\n"), "mes données/k.cl": saved})
     succeed("'mes données/k.cl' -o 'mes données/é.cu'")
     assert read("mes données/é.cu").replace("mes données/", "a/") == succeed("a/k.cl")
+
+
+@pytest.mark.parametrize("target", ["cuda", "c"])
+def test_a_name_or_a_value_stays_inside_its_comment(target):
+    name = 'a\n#error name */ "??.cl'
+    write({name: SCALE})
+    code = succeed(f"--target {target} --line-directives", name, "-DX=/**/ 1 \\")
+    assert "#error" not in [line[:6] for line in code.splitlines()]
+    if target == "c":
+        compile_with(["cc", "-fopenmp"], code, ".c")
+    else:
+        assert ".entry scale(" in compile_with_nvrtc(code)
 
 
 def test_an_input_is_never_written_over():

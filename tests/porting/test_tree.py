@@ -47,7 +47,7 @@ def test_the_structure_is_kept_and_a_shared_header_is_written_once(tree):
     assert '#include "common.cuh"' in read("out/a.cu")
     assert '#include "../common.cuh"' in read("out/deep/b.cu")
     assert "Shared by all" in read("out/common.cuh") and "sqrtf(" in read("out/common.cuh")
-    assert "sqrt" not in read("out/a.cu") + read("out/deep/b.cu")
+    assert "sqrtf(" not in read("out/a.cu") + read("out/deep/b.cu")
 
 
 def test_a_program_in_which_a_header_means_something_else_keeps_its_own_copy(tree):
@@ -59,7 +59,7 @@ def test_a_program_in_which_a_header_means_something_else_keeps_its_own_copy(tre
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("helpers", ["", "--helpers lib/helpers.h"])
+@pytest.mark.parametrize("helpers", ["", "--helpers lib/helpers.h --headers"])
 @pytest.mark.parametrize(
     ("target", "compiler"),
     [
@@ -75,6 +75,24 @@ def test_the_outputs_link_into_one_library(tree, target, compiler, helpers):
     outputs = [file["output"] for file in files.values() if file["kernels"]]
     subprocess.run([*compiler.split(), "-shared", "-o", "all.so", *outputs], check=True)
     assert status == 0 and all(name in Path("all.so").read_bytes() for name in (b"a_a", b"b_a"))
+
+
+HOST = """#include "out/a.cl.h"
+#include "out/deep/b.cl.h"
+int main(void)
+{
+    _Alignas(16) float x[12] = {0, 0, 0, 0, 3, 4, 0, 0, 3, 4, 0, 0};
+    size_t one = 1;
+    return b_launch(1, &one, 0, 0, (void *)x, 0) || x[0] != 5;
+}
+"""
+
+
+def test_a_host_program_calls_the_launchers_of_a_tree(tree):
+    write({"main.c": HOST})
+    port("--target c --headers")
+    subprocess.run(["cc", "-fopenmp", "main.c", "out/a.c", "out/deep/b.c", "-lm"], check=True)
+    assert subprocess.run(["./a.out"], check=False).returncode == 0
 
 
 def test_all_helpers_go_in_one_header(tree):

@@ -8,7 +8,7 @@ from cl2cuda import DeviceError, Error
 from cl2cuda.porting import verification
 from cl2cuda.porting.comparison import Tolerance
 from cl2cuda.porting.launch_file import read_launch_file
-from cl2cuda.porting.opencl import reference_options
+from cl2cuda.porting.opencl import reference_program
 from cl2cuda.porting.running import Outcome
 from command import SCALE, plan_of, write
 
@@ -63,6 +63,7 @@ def test_a_kernel_that_writes_nothing_is_not_a_pass(verdict):
 
 def test_the_reference_gets_only_the_options_of_opencl():
     options = "--plain --atomics cas -Wno-lock-step -cl-std=CL2.0 -D 'T=unsigned int'"
-    write({"k.toml": f'options = "{options}"\n{LAUNCH}'})
-    found = reference_options(read_launch_file(Path("k.toml")))
-    assert found == ["-D", 'T="unsigned int"', f"-I{Path.cwd()}", "-cl-std=CL2.0"]
+    write({"k.toml": f'options = "{options}"\n{LAUNCH}', "k.cl": SCALE})
+    source, flags = reference_program(read_launch_file(Path("k.toml")))
+    assert source == f'#undef T\n#define T unsigned int\n\n#line 1 "k.cl"\n{SCALE}\n'
+    assert flags == ["-cl-std=CL2.0", "-I", str(Path.cwd())]

@@ -1,6 +1,7 @@
 """`cl2cuda init`, `run` and `verify`: the commands that use a launch file."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -81,7 +82,7 @@ def init(
     if path.exists() and not force:
         raise Error(f"{path} exists; --force replaces it")
     write_all([(path, text)], [*files, *included_files(program)])
-    say(f"Wrote {path}. Check its guesses, and then: cl2cuda run {path}")
+    say(f"Wrote {path}. Check its guesses, and then: cl2cuda run {shlex.quote(str(path))}")
 
 
 def run(
@@ -289,7 +290,8 @@ def _launch_file(
         read_text(source)  # a misspelt program is not a missing launch file
     path = given[0] if given else sources[-1].with_suffix(".toml")
     if not given and not path.exists():
-        ways = f"draft one with `cl2cuda init {sources[-1]}`, or give --global and each --arg"
+        command = shlex.join(["cl2cuda", "init", *map(str, sources)])
+        ways = f"draft one with `{command}`, or give --global and each --arg"
         raise Error(f"there is no launch file {path}; {ways}")
     file = launch_file.read_launch_file(path, sources)
     if kernel:

@@ -72,6 +72,9 @@ def port(
     helpers: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Put all helpers in this header under OUT.")
     ] = None,
+    headers: Annotated[
+        bool, typer.Option("--headers", help="Add launchers, and declare them in NAME.cl.h.")
+    ] = False,
     line_directives: LineDirectives = False,
     force: Annotated[bool, typer.Option("--force", help="Replace edited outputs too.")] = False,
     jobs: Jobs = 0,
@@ -97,7 +100,9 @@ def port(
         if helpers.parts[:1] in ((), ("..",)):
             raise UsageError(f"--helpers must name a file under {output}")
     project = read_project(source, context.obj, prefix, config)
-    settings = Settings(str(target), line_directives, helpers=helpers, processes=jobs)
+    settings = Settings(
+        str(target), line_directives, helpers=helpers, launchers=headers, processes=jobs
+    )
     with _progress_bar() as progress:
         report = tree.port(project, output, settings, force=force, progress=progress)
     ending = f"The report is {output / tree.HTML_REPORT}, and {tree.JSON_REPORT} beside it."
@@ -180,6 +185,13 @@ def _show_tree(report: "Report") -> None:
         table([(clash.symbol, ", ".join(clash.programs)) for clash in report.clashes], "  ")
     if report.host_calls:
         say("\nOpenCL calls in host code, and their counterparts in CUDA:")
-        table([(f"{c.file}:{c.line}", c.name, c.counterpart) for c in report.host_calls], "  ")
+        places: dict[tuple[str, str, str], list[str]] = {}
+        for call in report.host_calls:
+            places.setdefault((call.file, call.name, call.counterpart), []).append(str(call.line))
+        rows = []
+        for (file, name, counterpart), (first, *more) in places.items():
+            rows.append((f"{file}:{first}", name, counterpart))
+            rows += [("", "", f"(also at {', '.join(more)})")] if more else []
+        table(rows, "  ")
     for reason in report.unread:
         say(f"Not searched for OpenCL calls: {reason}", "doubt")

@@ -6,7 +6,9 @@ them. It is loaded only in a process of its own, so its crash is a message too.
 
 from __future__ import annotations
 
+import json
 import os
+import re
 import time
 import warnings
 from collections.abc import Mapping
@@ -20,6 +22,7 @@ import numpy as np
 from ..language.errors import DeviceError, LaunchError
 from ..language.option_parser import as_flags, parse_options
 from ..language.signature import Signature
+from ..language.source import printable
 from ..runtime.image import Sampler
 from ..runtime.values import LocalMemory
 from .files import encoded, read_text
@@ -38,6 +41,7 @@ _IMAGE_TYPES = {
     "3d": "IMAGE3D",
 }
 _LOG_LINES = 12
+_BUILD_HEADING = re.compile(r"clBuildProgram failed|Build on <")  # pyopencl's, above the log
 
 
 def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
@@ -51,25 +55,29 @@ def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: st
     return isolated(work, "the OpenCL implementation crashed", mute=True)
 
 
-def reference_options(file: LaunchFile) -> list[str]:
-    """The build options without cl2cuda's own, and with the folders of the sources to search."""
+def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
+    """The source, and its options without cl2cuda's own.
+
+    Implementations differ in how they split and unquote options, so macros go in the source.
+    """
     options, _ = parse_options(file.options)
-    folders = [*(str(source.parent) for source in file.sources), *options.include_dirs]
-    options = replace(
-        options,
-        include_dirs=tuple(dict.fromkeys(os.path.abspath(folder) for folder in folders)),
-        silenced=frozenset(),
-        warnings_as_errors=False,
-        max_registers=None,
+    lines = []
+    for name, body in options.macros:
+        lines.append(f"#undef {name.partition('(')[0]}")
+        lines += [] if body is None else [f"#define {name} {body}".replace("\n", " "), ""]
+    for path in file.sources:
+        lines += [
+            f"#line 1 {json.dumps(printable(path.name), ensure_ascii=False)}",
+            read_text(path),
+        ]
+    plain = replace(
+        options, macros=(), silenced=frozenset(), warnings_as_errors=False, max_registers=None
     )
-    flags = []
-    for flag in as_flags(options):
-        if flag[:2] in ("-D", "-I") and " " in flag:
-            name, equals, value = flag[2:].partition("=") if flag[1] == "D" else ("", "", flag[2:])
-            flags += [flag[:2], f'{name}{equals}"{value}"']
-        elif not flag.startswith("--"):
-            flags.append(flag)
-    return flags
+    flags = [flag for flag in as_flags(plain, include_dirs=False) if not flag.startswith("--")]
+    folders = [*(str(source.parent) for source in file.sources), *options.include_dirs]
+    for folder in dict.fromkeys(os.path.abspath(folder) for folder in folders):
+        flags += ["-I", f'"{folder}"' if " " in folder else folder]
+    return "\n".join([*lines, ""]), flags
 
 
 def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
@@ -82,16 +90,17 @@ def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> lis
         raise DeviceError(f"pyopencl cannot be loaded: {error}") from None
 
     device = _choose(cl, choice)
-    source = "".join(read_text(path) + "\n" for path in file.sources)
+    source, flags = reference_program(file)
     try:
         context = cl.Context([device])
         started = time.perf_counter()
-        program = cl.Program(context, encoded(source)).build(reference_options(file))
+        program = cl.Program(context, encoded(source)).build(flags)
         build_seconds = time.perf_counter() - started
         plans = [make_plan(file, kernels) for _ in range(2)]
         runs = [(plan, _launch(cl, context, program, plan)) for plan in plans]
     except (cl.Error, TypeError, ValueError) as error:
-        log = [line for line in str(error).splitlines() if line.strip()][:_LOG_LINES]
+        log = [line for line in str(error).splitlines() if line.strip()]
+        log = [line for line in log if not _BUILD_HEADING.match(line)][:_LOG_LINES] or log
         refusal = f"{_describe(device)} cannot run the program:"
         raise LaunchError("\n    ".join([refusal, *log])) from None
     return [Outcome(NAME, _describe(device), *run, build_seconds, kernels, []) for run in runs]

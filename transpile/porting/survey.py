@@ -28,6 +28,7 @@ from ..language.option_parser import as_flags
 from ..language.signature import Generated
 from ..translation import analyse, generate
 from .findings import Clash, FileFindings, Report, Status, kernel_findings
+from .launchers import with_launchers
 from .outputs import SUFFIXES, include_name, included_files
 from .project import Job
 
@@ -44,6 +45,7 @@ class Settings:
     line_directives: bool = False
     root: Path | None = None  # the headers under it are split out; None leaves all in place
     helpers: Path | None = None  # under the output folder
+    launchers: bool = False
     processes: int = 0  # 0: one for each core
     text: str | None = None  # stands for a source called "-"
 
@@ -59,6 +61,7 @@ class Result:
     included: list[str] = field(default_factory=list)  # real paths
     headers: dict[str, str] = field(default_factory=dict)  # the text of each that is split out
     inline: frozenset[str] = frozenset()  # the headers that it may not share
+    launchers: str = ""  # the text of the header that declares them
 
 
 @dataclass(slots=True)
@@ -85,6 +88,11 @@ def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = 
         if result.generated or os.path.realpath(result.job.sources[-1]) not in headers
     ]
     files += headers.values()
+    for result in programs:
+        if result.launchers:
+            notes = [f"declares the launchers of {settings.output_of(result.job)}"]
+            name, code = f"{result.job.stem}.cl.h", result.launchers
+            files.append(FileFindings([], Status.HEADER, name, notes=notes, code=code))
     if helpers:
         notes = ["cl2cuda's helpers, which the programs share"]
         output = str(settings.helpers)
@@ -167,8 +175,12 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         helpers=include_name(helpers, output) if helpers else "",
         output=output.as_posix(),
         shared_headers=shared,
+        launchers=settings.launchers,
     )
     generated = generate(program, settings.target, style=style)
+    code, launchers = generated.code, ""
+    if settings.launchers and generated.kernels:
+        code, launchers = with_launchers(program, generated, settings.target, job.prefix)
     with deep_recursion():
         kernels = kernel_findings(program, generated.kernels, settings.target, style)
     review = program.diagnostics or any(kernel.attention for kernel in kernels)
@@ -180,13 +192,13 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         extensions=sorted(program.extensions),
         kernels=kernels,
         diagnostics=program.diagnostics,
-        code=generated.code,
+        code=code,
     )
     if names := ", ".join(sorted(map(os.path.basename, inline - {_HELPERS}))):
         findings.notes.append(f"has its own copy of {names}, which translates differently here")
     if _HELPERS in inline:
         findings.notes.append("has its own helpers, which its options make different")
-    return Result(job, findings, generated, included, dict(generated.includes), inline)
+    return Result(job, findings, generated, included, dict(generated.includes), inline, launchers)
 
 
 def _mark_headers(results: Sequence[Result]) -> None:
