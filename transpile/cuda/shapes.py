@@ -99,6 +99,7 @@ def _may_bundle(accesses: Accesses, kernel: Signature) -> bool:
     return (
         is_independent(accesses)
         and not kernel.prints
+        and not any(function.inlining == "noinline" for function in accesses.reach.functions)
         and geometry.FROM_PLACE.issuperset(places)
         and not any(access.type.volatile and not access.atomic for access in accesses.all)
     )
