@@ -25,14 +25,14 @@ def _declared(code):
             hidden.append(not open_scope or any(hidden))
         elif token in (")", "}", "]"):
             hidden.pop()
-        elif token.isidentifier() and "template" not in recent:
+        elif token.isidentifier() and "template" not in recent and recent[-1:] != [":"]:
             pointer_to_function = hidden.count(True) == 1 and recent[-2:] == ["(", "*"]
             if not any(hidden) or pointer_to_function:
                 names.add(token)
         recent = [] if token in (";", "{", "}") else [*recent, token]
         if token == ">" and "template" in recent:
             recent.remove("template")
-    return names
+    return names - set(re.findall(r"(?:typename|class) (\w+) *[,>=]", code))
 
 
 def find():
