@@ -5,7 +5,6 @@ A launch returns at once where the device allows it; `wait` returns when all hav
 
 from __future__ import annotations
 
-import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import chdir, suppress
@@ -174,7 +173,7 @@ class CudaFile(Product):
                 shared = round_up(shared, parameter.alignment)
                 value, shared = np.uint32(shared), shared + argument.nbytes
             elif isinstance(argument, cl2cuda.Image):
-                value = bytes(ctypes.c_uint64(argument.pixels.data.ptr)) + argument.layout
+                value = np.uint64(self._address(argument.pixels)).tobytes() + argument.layout
             elif isinstance(argument, cl2cuda.Sampler):
                 value = np.uint32(argument.bits)
             values.append(_by_value(value))

@@ -40,15 +40,18 @@ def launch(contender: Contender, settings: Settings, *, raw: bool = False) -> Fi
     implementation, workload = contender.open(), saxpy(Scale(256, 0))
     assert isinstance(workload.step, Launch)
     step, program = workload.step, implementation.program(workload)
-    arguments = [implementation.memory(a) if isinstance(a, Buffer) else a for a in step.arguments]
+    count, factor, x, y = step.arguments
+    assert isinstance(x, Buffer) and isinstance(y, Buffer)
+    arrays = [implementation.memory(x), implementation.memory(y)]
     sizes = step.global_size, step.local_size
     if not isinstance(implementation, OpenCL):
-        arguments[2:] = [array.view(np.float32) for array in arguments[2:]]
+        arrays = [array.view(np.float32) for array in arrays]
+    arguments = (count, factor, *arrays)
     call: Call
     if raw:
         import cupy
 
-        call = partial(cupy.RawKernel(_SAXPY, "saxpy"), (1,), step.local_size, tuple(arguments))
+        call = partial(cupy.RawKernel(_SAXPY, "saxpy"), (1,), step.local_size, arguments)
     elif isinstance(implementation, OpenCL):
         kernel = program.saxpy
         kernel.set_scalar_arg_dtypes([np.int32, np.float32, None, None])
@@ -58,7 +61,7 @@ def launch(contender: Contender, settings: Settings, *, raw: bool = False) -> Fi
 
     call()
     (check,) = workload.checks
-    check.verify(implementation.read(arguments[-1], 0, check.buffer.array.nbytes).view(np.float32))
+    check.verify(implementation.read(arrays[1], 0, y.array.nbytes).view(np.float32))
     clock = CLOCKS[settings.clock]
 
     def sample() -> float:
