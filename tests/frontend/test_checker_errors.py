@@ -142,6 +142,9 @@ there is no overload atomic_inc(__private int *)
 @as_int(v);
 there is no overload as_int(float4)
 
+@as_int((short)n);
+there is no overload as_int(short)
+
 float step = 1; @step(x, x);
 'step' is not a function; it hides the built-in function
 
@@ -317,6 +320,9 @@ cannot convert 'int' to 'sampler_t' for the initialiser; a sampler is made from 
 
 constant ulong n = @18446744073709551616;
 '18446744073709551616' is too large for any integer type
+
+constant int *constant address = @(constant int *)16;
+the initialiser of a variable that outlives a call must be a constant
 
 void f() { printf(@"%d %d", 1); }
 the format converts 2 values, and the call has 1

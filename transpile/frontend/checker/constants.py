@@ -58,7 +58,7 @@ def _is_address(expr: tree.Expr) -> bool:
             return _is_static(operand)
         case tree.Cast(operand):
             is_pointer = isinstance(operand.type, Pointer)
-            return _is_address(operand) if is_pointer else fold(operand) is not None
+            return _is_address(operand) if is_pointer else is_null(operand)
         case tree.AddressOf(operand):
             return _is_static(operand)
         case tree.Binary(_, left, right):

@@ -88,7 +88,7 @@ class Context:
         self.open_records: set[Record] = set()
         self.const_records: set[Record] = set()  # with a `const` member at any depth
         self.resolved: dict[tuple[object, ...], list[Overload]] = {}
-        self.initializer_items = 0  # those that ranges of designators have added
+        self.implied_items = 0  # what designators have repeated or skipped
         # Before 1.2 a literal is a `float`, unless the program asks for `double` in either way.
         self.assumes_double = (
             options.version < 120

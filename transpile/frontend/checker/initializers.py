@@ -30,7 +30,7 @@ class _Open:
     type: Type
     span: Span | None = None
     items: dict[int, tree.Expr | _Open] = field(default_factory=dict)
-    designated: bool = False
+    designated: int | None = None  # where the source last used a designator in it
     position: int = 0  # of the next item
 
     @property
@@ -56,7 +56,7 @@ class _Open:
 def check(cx: Context, node: syntax.Node, type_: Type, *, static: bool) -> tuple[tree.Expr, Type]:
     """The initialiser, and the type, with the length that it gives to an array without one."""
     if isinstance(node, c_ast.InitList):
-        expr = _closed(_braced(cx, node, type_))
+        expr = _closed(cx, _braced(cx, node, type_))
     else:
         expr = _single(cx, expressions.check(cx, node), type_)
     if isinstance(type_, Array) and type_.length is None:
@@ -164,17 +164,17 @@ def _designated(cx: Context, whole: _Open, node: Any) -> list[_Open]:
     first: tree.Expr | None = None
     below: list[int] = []
     for path in paths:
-        whole.position, whole.designated = path[0], True
+        whole.position, whole.designated = path[0], at
         cursor = [whole]
         for position in [*path[1:], *below]:
-            _enter(cx, cursor, position, at).designated = True
+            _enter(cx, cursor, position, at).designated = at
         if first:
             cursor[-1].put(without_spans(first))
             cursor[-1].advance()
             continue
         item = _place(cx, cursor, node.expr)
         if len(paths) > 1:
-            first, below = _closed(item), [0] * (len(cursor) - len(path))
+            first, below = _closed(cx, item), [0] * (len(cursor) - len(path))
             _check_repeated(cx, first, len(paths), at)
     return cursor
 
@@ -196,7 +196,8 @@ def _steps(cx: Context, designator: syntax.Node, type_: Type) -> tuple[list[rang
         high = expressions.settled_integer(cx, designator.last, "a designator")
     if not 0 <= low <= high or (type_.length is not None and high >= type_.length):
         cx.fail(at, f"the designator is outside '{type_.unqualified()}'")
-    specifiers.check_size(cx, high * max(type_.element.size, 1), at)
+    if high >= MAX_INITIALIZER_ITEMS:
+        _too_many(cx, at)
     return [range(low, high + 1)], type_.element
 
 
@@ -206,8 +207,13 @@ def _check_repeated(cx: Context, value: tree.Expr, times: int, at: int) -> None:
     if any(isinstance(node, effects) for node in nodes):
         cx.fail(at, "the value for a range of elements cannot call or change anything")
     cx.rely_on(value)
-    cx.initializer_items += times * len(nodes)
-    if cx.initializer_items > MAX_INITIALIZER_ITEMS:
+    _count_implied(cx, times * len(nodes), at)
+
+
+def _count_implied(cx: Context, items: int, at: int) -> None:
+    """Bounds, for the whole program, the values that a target may print and no one wrote."""
+    cx.implied_items += items
+    if cx.implied_items > MAX_INITIALIZER_ITEMS:
         _too_many(cx, at)
 
 
@@ -241,13 +247,16 @@ def _scalar(cx: Context, node: Any, type_: Type) -> tree.Expr:
     return _single(cx, expressions.check(cx, first), type_)
 
 
-def _closed(item: tree.Expr | _Open) -> tree.Expr:
+def _closed(cx: Context, item: tree.Expr | _Open) -> tree.Expr:
     if not isinstance(item, _Open):
         return item
     positions = sorted(item.items)
-    items = [_closed(item.items[position]) for position in positions]
+    if item.designated is not None and positions:
+        _count_implied(cx, positions[-1] + 1 - len(positions), item.designated)
+    items = [_closed(cx, item.items[position]) for position in positions]
     type_ = item.type if isinstance(item.type, Array) else item.type.unqualified()
-    return tree.InitList(positions, items, item.designated, type=type_, span=item.span)
+    designated = item.designated is not None
+    return tree.InitList(positions, items, designated, type=type_, span=item.span)
 
 
 def _fills(expr: tree.Expr, aggregate: Type) -> bool:
@@ -284,4 +293,4 @@ def _excess(cx: Context, item: syntax.Node, type_: Type) -> None:
 
 
 def _too_many(cx: Context, at: int) -> None:
-    cx.fail(at, f"the initialiser has more than the limit of {MAX_INITIALIZER_ITEMS:,} items")
+    cx.fail(at, f"this initialiser passes the limit of {MAX_INITIALIZER_ITEMS:,} values")

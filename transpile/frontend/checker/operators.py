@@ -112,8 +112,7 @@ def _with_pointer(
 ) -> tuple[tree.Expr, tree.Expr, Type]:
     a, b = left.type.unqualified(), right.type.unqualified()
     if op in _COMPARISONS and all(isinstance(t, Pointer) or is_integer(t) for t in (a, b)):
-        common = composite(cx, left, right, at)
-        return cast(cx, left, common), cast(cx, right, common), INT
+        return *_as_one_pointer(cx, left, right, at), INT
     if op in ("+", "-") and isinstance(a, Pointer) and is_integer(b):
         _check_stride(cx, a, at)
         return left, right, a
@@ -122,10 +121,20 @@ def _with_pointer(
         return left, right, b
     subtracts = op == "-" and isinstance(a, Pointer) and isinstance(b, Pointer)
     if subtracts and conversions.compatible(_target(a), _target(b)):
-        common = composite(cx, left, right, at)
-        _check_stride(cx, common, at)
-        return cast(cx, left, common), cast(cx, right, common), PTRDIFF_T
+        _check_stride(cx, Pointer(_target(a)), at)
+        return *_as_one_pointer(cx, left, right, at), PTRDIFF_T
     cx.fail(at, _mismatch(op, left, right))
+
+
+def _as_one_pointer(
+    cx: Context, left: tree.Expr, right: tree.Expr, at: int
+) -> tuple[tree.Expr, tree.Expr]:
+    """Pointers to unrelated types meet in `void *`, by the cast that the author left out."""
+    common = composite(cx, left, right, at)
+    targets = [side.type.target for side in (left, right) if isinstance(side.type, Pointer)]
+    if isinstance(common.target, Void) and sum(not isinstance(t, Void) for t in targets) == 2:
+        right = tree.Cast(right, False, type=common, span=right.span)
+    return cast(cx, left, common), cast(cx, right, common)
 
 
 def assign(cx: Context, op: str, target: tree.Expr, given: tree.Expr) -> tree.Expr:
@@ -187,6 +196,8 @@ def conditional(
         result: Type = _selected_type(cx, condition.type, first, otherwise, at)
     else:
         conversions.condition(cx, condition)
+        if isinstance(first.type, Pointer) and isinstance(otherwise.type, Pointer):
+            first, otherwise = _as_one_pointer(cx, first, otherwise, at)
         result = _chosen_type(cx, first, otherwise, at)
     then = cast(cx, first, result) if then else None
     return tree.Conditional(condition, then, cast(cx, otherwise, result), type=result, span=span)
