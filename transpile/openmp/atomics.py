@@ -3,82 +3,123 @@
 | Manner | When | What happens |
 | --- | --- | --- |
 | `local` | the memory is `__local` | a plain update, since one thread runs the group |
-| `deferred` | the target is small, and the kernel only ever updates it | a thread gathers its updates in a table, and makes them when it has finished |
-| `load_first` | `min`, `max`, `and` or `or` with an unused result | an update that would change nothing is skipped |
+| `binned` | the kernel only ever updates the buffer | a plain update of the thread's own bins |
+| `load_first` | `min`, `max`, `and`, `or`; result unused | it is skipped if it changes nothing |
 | `atomic` | otherwise | one transaction |
 
-In lanes, those with one address are also combined into one: see lanes.py.
+A thread's bins stand for the start of a buffer, and are merged into it when the thread has no more
+groups to run. In lanes, updates of one address are also combined into one: see lanes.py.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from ..analysis.access import COMMUTATIVE, Access, Accesses
 from ..language import tree
-from ..language.types import SIZE_T, VOID, Pointer, Space
-from ..language.variant import Variant
-from . import nodes
+from ..language.types import SIZE_T, VOID, Pointer, Scalar, Space
+from . import nodes, places
 from .geometry import Geometry
 
 _IDEMPOTENT = frozenset({"min", "max", "and", "or"})
 
 
-def manners(
-    accesses: Accesses, inlined: Collection[tree.Function], variant: Variant
-) -> dict[tree.Node, str]:
-    tunable = {access.node for access in accesses.tunable() if access.function in inlined}
-    small = {accesses.kernel.parameters[position] for position in variant.small_buffers}
+@dataclass(frozen=True, slots=True)
+class Bins:
+    position: int  # of the kernel's parameter
+    operation: str
+    type: Scalar
 
-    def defers(access: Access) -> bool:
-        hot = access.atomic not in _IDEMPOTENT or (access.roots and access.roots <= small)
-        return bool(hot) and all(
-            rival.node in tunable and rival.type.size == access.type.size
-            for rival in accesses.rivals(access, disjoint=variant.disjoint)
+    @property
+    def identity(self) -> int:
+        return identity(self.operation, self.type)
+
+
+def identity(operation: str, type_: Scalar) -> int:
+    """The amount that changes nothing."""
+    ones = -1 if type_.signed else type_.greatest
+    return {"min": type_.greatest, "max": type_.least, "and": ones}.get(operation, 0)
+
+
+class Tuner:
+    def __init__(
+        self,
+        accesses: Accesses,
+        inlined: Collection[tree.Function],
+        geometry: Geometry,
+        parameters: list[tree.Variable],
+    ) -> None:
+        """`parameters` stand for the kernel's in the flat form."""
+        self._accesses, self._geometry, self._parameters = accesses, geometry, parameters
+        self._by_node = {access.node: access for access in accesses.all if access.atomic}
+        self._tunable = {access.node for access in accesses.tunable() if access.function in inlined}
+        self.bins: list[Bins] = []
+
+    def tuned(self, written: tree.BuiltinCall, call: tree.BuiltinCall) -> tree.Expr:
+        """`call` is what was `written`, with its arguments flat."""
+        access, type_ = self._by_node.get(written), call.overload.gentype.element
+        if not access or access.atomic not in COMMUTATIVE or access.ordered or type_.floating:
+            return call
+        amount = nodes.number(1, type_) if access.atomic in ("inc", "dec") else call.arguments[1]
+        if access.atomic in ("sub", "dec"):
+            amount = tree.Unary("-", amount, type=type_)
+        arguments, operation = [call.arguments[0], amount], _operation(access)
+        manner = "load_first" if written in self._tunable and operation in _IDEMPOTENT else "atomic"
+        if access.type.space == Space.LOCAL:
+            manner = "local"
+        elif bins := self._bins_of(access, type_):
+            manner, arguments = "binned", [*arguments, *self._finding(bins)]
+        return nodes.Update(
+            call.overload,
+            arguments,
+            operation=operation,
+            manner=manner,
+            type=call.type,
+            span=call.span,
         )
 
-    deferred = {access.node for access in accesses.all if access.node in tunable and defers(access)}
-    for access in accesses.all:  # updates of one address keep their order only in the same table
-        if access.node in tunable and access.node not in deferred:
-            deferred -= {rival.node for rival in accesses.rivals(access, disjoint=variant.disjoint)}
+    def _bins_of(self, access: Access, type_: Scalar) -> Bins | None:
+        """Nothing else may see the memory, and whatever else updates it must commute with this."""
+        parameters, (root, *others) = self._accesses.kernel.parameters, access.roots or [None]
+        if others or root not in parameters or access.type.space != Space.GLOBAL:
+            return None
+        for rival in self._accesses.rivals(access, disjoint=self._geometry.variant.disjoint):
+            alike = _operation(rival) == _operation(access) and rival.type.size == type_.size
+            if isinstance(rival.node, tree.BuiltinCall) and access.atomic in ("min", "max"):
+                alike = alike and rival.node.overload.gentype == type_
+            if not (alike and rival.node in self._tunable) and not self._are_apart(access, rival):
+                return None
+        assert root
+        return Bins(parameters.index(root), _operation(access), type_)
 
-    found = {}
-    for access in accesses.all:
-        call = access.node
-        if not isinstance(call, tree.BuiltinCall) or access.atomic not in COMMUTATIVE:
-            continue
-        if access.ordered or call.overload.gentype.element.floating:
-            continue
-        if access.type.space == Space.LOCAL:
-            found[call] = "local"
-        elif call in deferred and access.type.space == Space.GLOBAL:
-            found[call] = "deferred"
-        else:
-            found[call] = (
-                "load_first" if call in tunable and access.atomic in _IDEMPOTENT else "atomic"
-            )
-    return found
+    def _are_apart(self, one: Access, other: Access) -> bool:
+        """Whether two atomics are at constant places in one buffer, which do not overlap."""
+        kernel, spans = self._accesses.kernel, []
+        assert kernel.body
+        for access in (one, other):
+            if not (access.atomic and isinstance(access.node, tree.BuiltinCall)):
+                return False
+            address = places.pointing(access.node.arguments[0], wraps=False)
+            base = nodes.named(address.base)
+            if address.terms or base not in kernel.parameters or base in nodes.written(kernel.body):
+                return False
+            spans.append((address.offset, address.offset + access.type.size))
+        return one.roots == other.roots and min(spans)[1] <= max(spans)[0]
+
+    def _finding(self, bins: Bins) -> list[tree.Expr]:
+        """The buffer, the bins, and how many bytes they stand for."""
+        if bins not in self.bins:
+            self.bins.append(bins)
+        index = self.bins.index(bins)
+        own = nodes.Helper(
+            "bins.bins", (), [nodes.number(index)], takes_item=True, type=Pointer(VOID)
+        )
+        size = nodes.Helper("bins.bin_bytes", (), [], takes_item=True, type=SIZE_T)
+        buffer, fact = nodes.read(self._parameters[bins.position]), self._geometry.fact
+        return [buffer, fact("bins", index, own), fact("binned", 0, size)]
 
 
-def update(call: tree.BuiltinCall, manner: str, geometry: Geometry) -> nodes.Update:
-    """Every way of counting up or down becomes an addition."""
-    type_, operation = call.overload.gentype, call.overload.entry.removeprefix("fetch_")
-    amount = nodes.number(1, type_) if operation in ("inc", "dec") else call.arguments[1]
-    if operation in ("sub", "dec"):
-        amount = tree.Unary("-", amount, type=type_)
-    arguments = [call.arguments[0], amount]
-    if manner == "deferred":
-        for name, held in (("pending_table", Pointer(VOID)), ("pending_mask", SIZE_T)):
-            value = nodes.Helper(f"atomics.{name}", (), [], takes_item=True, type=held)
-            arguments.append(geometry.fact(name, 0, value))
-    operation = "add" if operation in ("inc", "dec", "sub") else operation
-    return nodes.Update(
-        call.overload, arguments, operation=operation, manner=manner, type=call.type, span=call.span
-    )
-
-
-def identity(call: nodes.Update) -> int:
-    """The amount that changes nothing."""
-    type_ = call.overload.gentype.element
-    ones = -1 if type_.signed else type_.greatest
-    return {"min": type_.greatest, "max": type_.least, "and": ones}.get(call.operation, 0)
+def _operation(access: Access) -> str:
+    """Every way of counting up or down is an addition."""
+    return "add" if access.atomic in ("inc", "dec", "sub") else access.atomic

@@ -143,5 +143,5 @@ class Estimate:
 
 def combinable(statement: tree.Stmt, shapes: Shapes) -> nodes.Update | None:
     """The atomic of a statement, if one transaction can stand for those of all the lanes."""
-    call = statement.value if isinstance(statement, Set) else getattr(statement, "call", None)
+    call = nodes.call_of(statement)
     return call if isinstance(call, nodes.Update) and shapes.of(call.arguments[0]) == 0 else None

@@ -7,18 +7,18 @@ only reached from before it, in its own list, becomes the end of a scope.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from ..analysis.calls import Calls
-from ..analysis.uniformity import addressed, root_variable
 from ..emit import rewrites
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.types import INT, Array, Pointer, Space, Struct, Vector, Void
 from ..language.walk import children, map_children, walk
-from . import atomics, initial, nodes
+from . import initial, nodes
+from .atomics import Tuner
 from .geometry import Geometry
 from .nodes import Body, Branch, Jump, Mark, Set, assign, read
 from .storage import Storage
@@ -53,10 +53,10 @@ class Flattener:
         geometry: Geometry,
         storage: Storage,
         inlined: Collection[tree.Function],
-        manners: Mapping[tree.Node, str],
+        tuner: Tuner | None,
     ) -> None:
         self._calls, self._geometry, self._storage = calls, geometry, storage
-        self._inlined, self._manners = inlined, manners
+        self._inlined, self._tuner = inlined, tuner
         self._out: Body = []
         self._locals: dict[tree.Variable, tree.Expr] = {}
         self._call = _Activation(nodes.label("finish"), None, set())
@@ -76,7 +76,7 @@ class Flattener:
         result: tree.Variable | None,
     ) -> None:
         assert function.body
-        caller, self._call = self._call, _Activation(end, result, _written(function.body))
+        caller, self._call = self._call, _Activation(end, result, nodes.written(function.body))
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             if parameter not in self._call.written and (end is caller.end or _is_fixed(argument)):
                 self._call.names[parameter] = argument
@@ -344,8 +344,8 @@ class Flattener:
             call = self._geometry.answer(call)
         elif row.traits & Trait.GEOMETRY:
             call = self._geometry.located(call)
-        elif manner := self._manners.get(node):
-            call = atomics.update(call, manner, self._geometry)
+        elif self._tuner:
+            call = self._tuner.tuned(node, call)
         return self._act(call, used) if nodes.acts(call) else call
 
     def _act(self, call: tree.Expr, used: bool) -> tree.Expr:
@@ -369,16 +369,6 @@ class Flattener:
         self._out.append(nodes.Meet(overload, columns, span=call.span))
         shared = overload.row.family == "work_group" and "scan" not in overload.name
         return self._hold(nodes.element(read(columns[0]), nodes.number(0) if shared else index))
-
-
-def _written(body: tree.Node) -> set[tree.Variable]:
-    """The variables that may change after they are initialised."""
-    found: set[tree.Variable | None] = set()
-    for node in walk(body):
-        if isinstance(node, tree.Assign | tree.Step):
-            found.add(root_variable(node.target if isinstance(node, tree.Assign) else node.operand))
-        found.add(addressed(node))
-    return {variable for variable in found if variable}
 
 
 def _is_fixed(value: tree.Expr) -> bool:

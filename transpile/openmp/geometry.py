@@ -4,23 +4,12 @@ from __future__ import annotations
 
 from ..emit.rewrites import converted
 from ..language import tree
+from ..language.constants import SUB_GROUP_SIZE
 from ..language.folding import fold
 from ..language.types import INT, SIZE_T
 from ..language.variant import Variant
 from . import nodes
 from .nodes import binary, number, read
-
-_PER_ITEM = frozenset(
-    {
-        "get_global_id",
-        "get_local_id",
-        "get_global_linear_id",
-        "get_local_linear_id",
-        "get_sub_group_id",
-        "get_sub_group_local_id",
-        "get_sub_group_size",
-    }
-)
 
 
 class Geometry:
@@ -70,6 +59,9 @@ class Geometry:
             return self.located(call)
         if name == "get_local_linear_id":
             return converted(self.index(), call.type)
+        if name in ("get_sub_group_id", "get_sub_group_local_id"):
+            op = "/" if name == "get_sub_group_id" else "%"
+            return binary(converted(self.index(), call.type), op, SUB_GROUP_SIZE)
         if name == "get_local_id":
             return converted(self.id(dimension), call.type)
         if name == "get_global_id":
@@ -77,7 +69,7 @@ class Geometry:
                 "work_item.first_id", (), [number(dimension)], takes_item=True, type=SIZE_T
             )
             return binary(self.fact("first_id", dimension, first), "+", self.id(dimension))
-        if name in _PER_ITEM:
+        if name in ("get_global_linear_id", "get_sub_group_size"):
             return self.located(call)
         if name == "get_local_size":
             return converted(self.size(dimension), call.type)

@@ -9,7 +9,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -22,7 +22,8 @@ from ..language.signature import Signature
 from ..language.types import VOID
 from ..language.variant import Variant
 from ..language.walk import walk
-from . import atomics, nodes
+from . import nodes
+from .atomics import Bins, Tuner
 from .flatten import MEETING, Flat, Flattener
 from .geometry import Geometry
 from .nodes import Body
@@ -55,12 +56,7 @@ class Group:
     body: Body
     tile: Tile | None = None
     in_lanes: bool = False
-
-    @property
-    def defers(self) -> bool:
-        """Whether it keeps atomic updates back."""
-        everything = walk(nodes.Sequence(self.body))
-        return any(isinstance(n, nodes.Update) and n.manner == "deferred" for n in everything)
+    bins: Sequence[Bins] = ()
 
     def callees(self, calls: Calls) -> list[tree.Function]:
         """The functions that it still calls, each after those that it calls."""
@@ -118,8 +114,9 @@ class Builder:
 
     def _flat(self, group: Group, inlined: Collection[tree.Function], *, tuned: bool) -> Flat:
         inlined = {*inlined, self._kernel}
-        manners = atomics.manners(self._accesses, inlined, self._variant) if tuned else {}
-        flattener = Flattener(self._calls, group.geometry, group.storage, inlined, manners)
+        tuner = Tuner(self._accesses, inlined, group.geometry, group.parameters) if tuned else None
+        group.bins = tuner.bins if tuner else ()
+        flattener = Flattener(self._calls, group.geometry, group.storage, inlined, tuner)
         return flattener.kernel(self._kernel, [nodes.read(p) for p in group.parameters])
 
     def _in_regions(self, inlined: Collection[tree.Function], *, vectorise: bool) -> Group:

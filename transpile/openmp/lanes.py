@@ -110,6 +110,7 @@ class Lanes:
             case Set() if not costs.runs_alone(statement):
                 self._assignment(statement)
             case _:
+                self._memory.prefetch(statement)
                 self._alone(statement)
 
     # Control flow
@@ -222,7 +223,9 @@ class Lanes:
         """One atomic for all lanes: as if they had made theirs one straight after another."""
         schedule, mask = self._schedule, self._mask
         pointer, amount, *rest = update.arguments
-        identity = number(atomics.identity(update), amount.type)
+        identity = number(
+            atomics.identity(update.operation, update.overload.gentype.element), amount.type
+        )
         own = schedule.varying("amount", nodes.choice(mask, amount, identity) if mask else amount)
         self._require_active()
         whole = replace(update, arguments=[pointer, schedule.folded(update.operation, own), *rest])

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from ..analysis.uniformity import root_variable
 from ..emit.rewrites import converted, is_packed
 from ..language import tree
-from ..language.types import INT, LONG, UCHAR, Array, Pointer, Type
+from ..language.types import INT, LONG, UCHAR, VOID, Array, Pointer, Type
 from ..language.walk import map_children
 from . import nodes, places
 from .components import zero
@@ -60,7 +60,16 @@ class _Store:
 
 
 class Memory:
-    def __init__(self, shapes: Shapes, likely: Shapes, schedule: Schedule, roots: Roots) -> None:
+    def __init__(
+        self,
+        shapes: Shapes,
+        likely: Shapes,
+        schedule: Schedule,
+        roots: Roots,
+        *,
+        large_targets: bool,
+    ) -> None:
+        self._large_targets = large_targets
         self._shapes, self._likely, self._schedule, self._roots = shapes, likely, schedule, roots
         self._stores: list[_Store] = []  # of the open loop
         self._starts: dict[Hashable, tree.Variable] = {}
@@ -87,7 +96,7 @@ class Memory:
         """Notes what a statement that runs lane by lane may write."""
         self._refresh()
         for inner in nodes.statements([statement]):
-            call = inner.value if isinstance(inner, Set) else getattr(inner, "call", None)
+            call = nodes.call_of(inner)
             if isinstance(call, nodes.Update):
                 self._stores.append(
                     _Store(self._roots.of(places.pointing(call.arguments[0], wraps=False)))
@@ -98,6 +107,13 @@ class Memory:
                 self._stores.append(
                     _Store(self._roots.of(places.address_of(inner.target, wraps=False)))
                 )
+
+    def prefetch(self, statement: tree.Stmt) -> None:
+        """An atomic waits for its own cache miss, so the lanes first ask for all their lines."""
+        call = nodes.call_of(statement)
+        if isinstance(call, nodes.Update) and call.manner != "local" and self._large_targets:
+            hint = nodes.Helper("lanes.prefetch", (), call.arguments[:1], type=VOID)
+            self._schedule.add(nodes.Do(hint), Kind.APART)
 
     def load(self, place: tree.Expr, mask: tree.Variable | None) -> tree.Expr:
         schedule = self._schedule

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from ..analysis.uniformity import is_private
+from ..analysis.uniformity import addressed, is_private, root_variable
 from ..emit.declarations import without_const
 from ..emit.rewrites import converted
 from ..language import tree
@@ -207,6 +207,23 @@ def named(expr: tree.Node) -> tree.Variable | None:
 def mentioned(*roots: tree.Node) -> dict[tree.Variable, None]:
     """The private variables that some code names, in order."""
     return {symbol: None for root in roots for node in walk(root) if (symbol := named(node))}
+
+
+def written(body: tree.Node) -> set[tree.Variable]:
+    """The variables that may change after they are initialised."""
+    found: set[tree.Variable | None] = set()
+    for node in walk(body):
+        if isinstance(node, tree.Assign | tree.Step):
+            found.add(root_variable(node.target if isinstance(node, tree.Assign) else node.operand))
+        found.add(addressed(node))
+    return {variable for variable in found if variable}
+
+
+def call_of(statement: tree.Stmt) -> tree.Expr | None:
+    """The part of a statement that may be a call with effects."""
+    if isinstance(statement, Set):
+        return statement.value
+    return statement.call if isinstance(statement, Do) else None
 
 
 def acts(expr: tree.Expr) -> bool:

@@ -87,13 +87,15 @@ class Address:
 
 def address_of(place: tree.Expr, *, wraps: bool) -> Address:
     match place:
+        case tree.Paren(inner):
+            return address_of(inner, wraps=wraps)
         case tree.Deref(pointer):
             return pointing(pointer, wraps=wraps)
         case tree.Index(base, index):
             start = (pointing if isinstance(base.type, Pointer) else address_of)(base, wraps=wraps)
             return start.plus(index, place.type.size, wraps=wraps)
         case tree.Member(base) | tree.Swizzle(base):
-            whole = address_of(base, wraps=wraps)
+            whole = (pointing if place.arrow else address_of)(base, wraps=wraps)
             member = isinstance(place, tree.Member)
             within = place.field.offset if member else place.lanes[0] * place.type.size
             return Address(whole.base, whole.terms, whole.offset + within)

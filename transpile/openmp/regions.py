@@ -13,7 +13,6 @@ from dataclasses import replace
 
 from ..analysis.uniformity import addressed, root_variable
 from ..language import tree
-from ..language.builtins import Trait
 from ..language.types import INT, Pointer, Space, is_integer
 from ..language.walk import walk
 from . import costs, flow, nodes, private

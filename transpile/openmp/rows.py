@@ -192,7 +192,13 @@ class Rows:
         schedule = Schedule(shapes, self._lane, width)
         schedule.origins[self._x] = read(start)
         separate = {**plan.separate, **{v: v for v in nodes.mentioned(*body) if v in plan.storage}}
-        memory = Memory(shapes, likely, schedule, Roots(body, separate))
+        memory = Memory(
+            shapes,
+            likely,
+            schedule,
+            Roots(body, separate),
+            large_targets=not plan.geometry.variant.small_buffers,
+        )
         with schedule.apart() as out:
             Lanes(shapes, costs.Estimate(shapes, likely), schedule, memory).body(body)
         plan.scattered |= memory.scattered
