@@ -131,6 +131,22 @@ def test_an_array_works_however_it_is_aligned(program, offset):
     assert list(x) == list(range(0, 96, 2))
 
 
+@pytest.mark.parametrize(
+    ("body", "alignment"),
+    [
+        ("vstore_half16(vload_half16(1, p), 0, p);", 2),
+        ("vstorea_half16(vload_half16(1, p), 0, p);", 32),
+        ("vstore_half3(vloada_half3(1, p), 0, p);", 8),
+        ("*(global int4 *)p = 0;", 16),
+        ("ulong address = (ulong)p; *(global long *)address = 0;", 8),
+    ],
+)
+def test_an_array_is_aligned_and_copied_back_for_every_way_it_is_used(body, alignment):
+    kernel = built("cpu", f"kernel void k(global half *p) {{ {body} }}").k
+    (parameter,) = kernel.signature.parameters
+    assert (parameter.alignment, parameter.writes) == (alignment, True)
+
+
 def test_misaligned_views_still_alias(program):
     memory = misaligned(zeros(6), 1)
     program.write_then_read(1, None, memory[:4], memory[1:])

@@ -9,7 +9,17 @@ from ..language.builtins import Trait
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
 from ..language.signature import Parameter, Signature
-from ..language.types import Array, ImageType, Pointer, Space, Type, is_integer, round_up
+from ..language.types import (
+    HALF,
+    Array,
+    ImageType,
+    Pointer,
+    Space,
+    Type,
+    is_integer,
+    round_up,
+    vector_of,
+)
 from ..language.walk import children, walk
 from .calls import Calls, discarded
 from .pointers import Pointers, Roots
@@ -131,9 +141,7 @@ class Accesses:
                 if isinstance(node, tree.BuiltinCall):
                     self._call(node)
                 elif isinstance(node, tree.Cast) and isinstance(node.type, Pointer):
-                    for root in self.pointers.targets(node):
-                        needed = node.type.target.alignment
-                        self._alignments[root] = max(needed, self._alignments.get(root, 1))
+                    self._align(self.pointers.targets(node), node.type.target.alignment)
                 for child in children(node):
                     self._visit(child)
 
@@ -150,10 +158,16 @@ class Accesses:
                 self._add(call, self.pointers.targets(given), pixels, not writes, writes)
             elif isinstance(wanted, Pointer):
                 target, roots = pointed_to(given), self.pointers.targets(given)
+                if overload.entry in ("vloada_half", "vstorea_half"):
+                    self._align(roots, vector_of(HALF, overload.gentype.width).alignment)
                 if overload.row.traits & Trait.ATOMIC and position == 0:
                     self._atomic(call, roots, target)
                 elif target.space != Space.PRIVATE:
                     self._add(call, roots, target, True, not wanted.target.const)
+
+    def _align(self, roots: Roots, needed: int) -> None:
+        for root in roots:
+            self._alignments[root] = max(needed, self._alignments.get(root, 1))
 
     def _atomic(self, call: tree.BuiltinCall, roots: Roots, target: Type) -> None:
         overload = call.overload
