@@ -20,11 +20,12 @@ class Expressions:
         self.functions = []
         self._suffix = suffix  # keeps the kernels of one program apart
         self._names = 0
-        self.vectors = self.chance(0.6)
+        self.lean = self.chance(0.4)  # short and regular, as the boldest optimisations require
+        self.vectors = self.chance(0.3 if self.lean else 0.6)
         self._omitted = {}  # by form
-        widths = random.choices(WIDTHS, (6, 4, 6, 2, 1), k=2) if self.vectors else (1, 1)
+        widths = random.choices(WIDTHS, (6, 4, 6, 0, 0) if self.lean else (6, 4, 6, 2, 1), k=2)
         self.types = random.sample(SCALARS, 3)
-        self.types += [random.choice(SCALARS).but(width=width) for width in widths]
+        self.types += [random.choice(SCALARS).but(width=n if self.vectors else 1) for n in widths]
 
     def name(self, stem):
         self._names += 1

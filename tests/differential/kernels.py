@@ -1,6 +1,6 @@
 """A whole random kernel and its launch, from a seed.
 
-Every kernel has the same parameters. Each work-item ends by mixing all its variables into one word
+Every kernel has the same buffers. Each work-item ends by mixing all its variables into one word
 of `out`; that buffer and the atomic counters are the result.
 """
 
@@ -31,6 +31,8 @@ _GROUPS = [
     (16, 4),
     (4, 2, 3),
 ]
+_WHOLE_WARPS = [(64,), (128,), (128,), (16, 8)]
+_ID_TYPES = ("int", "uint", "size_t", "const int")
 _LINEAR = "(uint)(get_{0}(0) + get_{1}(0) * (get_{0}(1) + get_{1}(1) * get_{0}(2)))"
 
 
@@ -52,6 +54,11 @@ class Case:
         return "\n".join(lines) + "\n"
 
     @property
+    def local_arguments(self):
+        """The size in bytes of each."""
+        return [4 * math.prod(self.local)] * ("local uint *scratch" in str(self.code))
+
+    @property
     def digest(self):
         return hashlib.sha256(self.saved(None).encode()).hexdigest()[:16]
 
@@ -70,17 +77,16 @@ def load(text):
 
 def generate(seed):
     random = Random(seed)
-    local = list(random.choice(_GROUPS))
-    size = [side * random.randint(1, 7 if len(local) == 1 else 3) for side in local]
-    offset = [random.randrange(50) * (seed % 4 == 0) for _ in local]
     writer = Statements(random, seed)
+    local = list(random.choice(_WHOLE_WARPS if writer.lean and writer.chance(0.7) else _GROUPS))
+    size = [side * random.randint(1, 7 if len(local) == 1 else 3) for side in local]
+    offset = [random.randrange(50) * (seed % 4 == 0 and not writer.lean) for _ in local]
     writer.group_size = math.prod(local)
-    for _ in range(random.randrange(3)):
+    for _ in range(0 if writer.lean else random.randrange(3)):
         _record(writer)
-    for _ in range(random.randrange(3)):
+    for _ in range(random.randrange(2 if writer.lean else 3)):
         _helper(writer)
-    flat = len(local) == 1 and not any(offset)
-    kernel = _kernel(writer, f"k{seed}", flat=flat, cooperative=random.random() < 0.5)
+    kernel = _kernel(writer, f"k{seed}", offset, cooperative=random.random() < 0.5)
     return Case(f"k{seed}", size, local, offset, Code([_PRAGMAS, *writer.definitions, kernel]))
 
 
@@ -111,7 +117,9 @@ def _helper(writer):
     if writer.chance(0.6):
         result, *parameters = writer.random.choices(writer.types, k=3)
         places = [Place(word, type_) for word, type_ in zip("ab", parameters, strict=True)]
-        places += [Place("(uint)get_local_id(0)", UINT, writable=False)] * writer.chance(0.3)
+        places += [
+            Place(f"(uint)get_{writer.pick('global', 'local')}_id(0)", UINT, writable=False)
+        ] * writer.chance(0.3)
         scope = Scope(places, exits=("return $;",), result=result)
         body, value = writer.block(scope, 2, 1), writer.value(result, scope)
         head = f"{prefix}{result} {name}({parameters[0]} a, {parameters[1]} b)"
@@ -136,7 +144,7 @@ def _counters(writer, name, bits):
     return type_
 
 
-def _kernel(writer, name, *, flat, cooperative):
+def _kernel(writer, name, offset, *, cooperative):
     size = writer.group_size
     narrow, wide = _counters(writer, "narrow", 32), _counters(writer, "wide", 64)
     table = writer.global_name("table")
@@ -158,29 +166,22 @@ def _kernel(writer, name, *, flat, cooperative):
     opening, closing = _cooperation(writer) if cooperative else ("", "")
     given = len(scope.places)
     body = [
-        writer.declaration(scope, type_=type_) for type_ in writer.random.sample(writer.types, 4)
+        writer.declaration(scope, type_=type_)
+        for type_ in writer.random.sample(writer.types, 2 if writer.lean else 4)
     ]
     if writer.records:
         body.append(writer.record_declaration(scope))
-    body.append(writer.block(scope, writer.pick(3, 4, 5), 2))
+    body.append(writer.block(scope, writer.pick(3, 4, 5) - writer.lean, 2))
     for place in dict.fromkeys(scope.places[given:]):
         value = place.text.replace("$", "lid")
         lanes = [f"{value}.s{lane:x}" for lane in range(place.type.width)]
         terms = [f"(ulong){lane} * {2 * k + 1}" for k, lane in enumerate(lanes)]
         total = " + ".join(terms) if len(lanes) > 1 else value
         body.append(line(f"sum = sum * 1000003 + {total};"))
-    if flat:  # as most kernels are written, which the optimisers look for
-        ids = "const uint lid = get_local_id(0), group = get_group_id(0);\n"
-        ids += f"{writer.pick('int', 'uint', 'size_t', 'const int')} id = get_global_id(0);"
-        if not cooperative and writer.chance(0.4):
-            ids += "\nif (id >= (int)get_global_size(0) + n) return;"
-    else:
-        ids = f"const uint lid = {_LINEAR.format('local_id', 'local_size')};\n"
-        ids += f"const uint group = {_LINEAR.format('group_id', 'num_groups')};\n"
-        ids += f"const uint id = group * {size} + lid;"
+    ids = _ids(writer, offset, cooperative=cooperative)
     template = f"""
         kernel void {name}(global ulong *out, global const uint *in, global {narrow} *narrow,
-            global {wide} *wide, global uint *tickets, local uint *scratch, int n)
+            global {wide} *wide, global uint *tickets, int n{", local uint *scratch" * cooperative})
         {{
         {ids}
         uint step = 0;
@@ -190,10 +191,41 @@ def _kernel(writer, name, *, flat, cooperative):
     return fill(template, opening, Code(body), closing)
 
 
+def _ids(writer, offset, *, cooperative):
+    """Declares `id`, `lid` and `group`, in the ways that kernels do and optimisers look for."""
+    flat = offset == [0]
+    if not cooperative and writer.chance(0.6):  # the kernel cannot tell how it is grouped
+        x, y, z = (
+            f"get_global_id({k})" + f" - {n}" * (n > 0) for k, n in enumerate([*offset, 0, 0][:3])
+        )
+        linear = [
+            x,
+            "y * (int)get_global_size(0) + x",
+            "x + get_global_size(0) * (y + get_global_size(1) * z)",
+        ]
+        lines = [f"int x = {x}, y = {y}, z = {z};"] * (len(offset) > 1)
+        lines.append(f"{writer.pick(*_ID_TYPES)} id = {linear[len(offset) - 1]};")
+        lines.append(f"const uint lid = id % {writer.group_size}, group = n - 2;")
+    elif flat:
+        lines = ["const uint lid = get_local_id(0), group = get_group_id(0);"]
+        lines.append(f"{writer.pick(*_ID_TYPES)} id = get_global_id(0);")
+    else:
+        lines = [f"const uint lid = {_LINEAR.format('local_id', 'local_size')};"]
+        lines.append(f"const uint group = {_LINEAR.format('group_id', 'num_groups')};")
+        lines.append(f"const uint id = group * {writer.group_size} + lid;")
+    if not cooperative and writer.chance(0.4):
+        lines.append(
+            f"if (get_global_id(0) + n >= get_global_size(0) + {offset[0]}) return;"
+            if writer.chance(0.5)
+            else "if (id >= n * 23) return;"
+        )
+    return "\n".join(lines)
+
+
 def _cooperation(writer):
     """Declares what a group shares, and at the end reads its local counters."""
     size, barrier = writer.group_size, "barrier(CLK_LOCAL_MEM_FENCE);"
-    if writer.chance(0.5):
+    if not writer.lean and writer.chance(0.7):
         writer.exchange = writer.global_name("exchange")
         writer.define(
             f"uint {writer.exchange}(local uint *slots, uint lid, uint value)\n{{\n"

@@ -20,16 +20,17 @@ import numpy as np
 import cl2cuda
 
 OPTIONS = ("", "-cl-opt-disable")
+INPUTS = 4096  # words: more than twice the work-items of any case
 SECONDS = 300  # for one batch
-SMALL_GPU = 16  # work-items at once, so that small launches get the variants meant for large ones
+SMALL_GPU = 32  # work-items at once, so that small launches get the variants meant for large ones
 
 
 def _buffers(case):
-    words = np.frombuffer(hashlib.shake_128(b"inputs").digest(8288), np.uint32).copy()
-    words[:2048:5] %= 9
+    words = np.frombuffer(hashlib.shake_128(b"inputs").digest(INPUTS * 4 + 96), np.uint32).copy()
+    words[:INPUTS:5] %= 9
     out = np.zeros(math.prod(case.size), np.uint64)
-    counters = words[2048:2056].copy(), words[2056:].copy().view(np.uint64), np.zeros(2, np.uint32)
-    return [out, words[:2048], *counters]
+    counters = words[-24:-16].copy(), words[-16:].copy().view(np.uint64), np.zeros(2, np.uint32)
+    return [out, words[:INPUTS], *counters]
 
 
 def _checksum(buffers):
@@ -40,8 +41,8 @@ def run_ours(device, options, case):
     buffers = _buffers(case)
     kernel = cl2cuda.build(case.source, options, device).kernels[case.name]
     arguments = [array.view(np.uint8) for array in buffers]
-    scratch = cl2cuda.LocalMemory(4 * math.prod(case.local))
-    kernel(case.size, case.local, *arguments, scratch, -5, global_offset=case.offset)
+    scratch = map(cl2cuda.LocalMemory, case.local_arguments)
+    kernel(case.size, case.local, *arguments, 5, *scratch, global_offset=case.offset)
     return _checksum(buffers)
 
 
@@ -71,7 +72,7 @@ def run_peer(name, options, cases):
         flags = cl.mem_flags.COPY_HOST_PTR
         buffers = [cl.Buffer(context, flags, hostbuf=array) for array in arrays]
         kernel = cl.Kernel(program, case.name)
-        kernel.set_args(*buffers, cl.LocalMemory(4 * math.prod(case.local)), np.int32(-5))
+        kernel.set_args(*buffers, np.int32(5), *map(cl.LocalMemory, case.local_arguments))
         cl.enqueue_nd_range_kernel(queue, kernel, case.size, case.local, case.offset)
         for array, buffer in zip(arrays, buffers, strict=True):
             cl.enqueue_copy(queue, array, buffer)

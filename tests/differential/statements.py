@@ -25,10 +25,11 @@ class Statements(Expressions):
         return self.block(scope.inner(**changes), self.pick(1, 1, 2, 3), depth - 1)
 
     def statement(self, scope, depth):
-        forms = [self._side_effect, self._pointer, self._record, self._union]
+        forms = [self._side_effect, self._pointer, self._record] + [self._union] * (not self.lean)
         forms += [self._procedure, self._exit, self._exit, self.declaration]
         if depth > 0:
-            forms += [self._if, self._if, self._loop, self._loop, self._switch, self._goto]
+            forms += [self._if, self._if, self._switch, self._counted_loop]
+            forms += [self._counted_loop] if self.lean else [self._loop, self._loop, self._goto]
         if scope.in_kernel:
             forms += [self._atomic] * 2
         if scope.together:
@@ -48,7 +49,7 @@ class Statements(Expressions):
         if self.chance(0.15):
             spelt = self.global_name("T")
             self.define(self.pick(f"typedef {type_} {spelt};", f"#define {spelt} {type_}"))
-        if type_.width <= 4 and self.chance(0.2):
+        if type_.width <= 4 and not self.lean and self.chance(0.25):
             values = [self.value(type_, source, 0) for _ in range(2)]
             scope.places += [Place(f"{name}[$ % 3]", type_), Place(f"(*({name} + 1))", type_)]
             return line(f"{spelt} {name}[3] = {{$, $}};", *values)
@@ -95,7 +96,9 @@ class Statements(Expressions):
             return line(template, target)
         if type_.width == 1 and template in ops[:3]:
             type_ = self.random.choice(self.types).element
-        return line(template, target, self.value(type_, scope, self.pick(1, 2, 2, 3)))
+        return line(
+            template, target, self.value(type_, scope, 1 if self.lean else self.pick(1, 2, 2, 3))
+        )
 
     def _side_effect(self, scope, depth):
         """`step` must advance exactly as often as the language says."""
@@ -187,6 +190,16 @@ class Statements(Expressions):
         if form == "while":
             return line(f"{start}{test} {{\n$}}\n}}", bound, self.condition(scope), body)
         return line(f"{start}do {{\n$}} {test};\n}}", bound, body, self.condition(scope))
+
+    def _counted_loop(self, scope, depth):
+        """Every work-item goes round equally often."""
+        name = self.name("i")
+        inner = scope.inner(together=False, exits=("continue;",))
+        inner.places.append(Place(name, INT, writable=False, uniform=True))
+        bound = self.pick("n", "n", "3", "(int)(group % 4)") if scope.in_kernel else "3"
+        return line(
+            f"for (int {name} = 0; {name} < {bound}; {name}++) {{\n$}}", self.nested(inner, depth)
+        )
 
     def _switch(self, scope, depth):
         labels = self.random.sample(["case 0", "case 1", "case 2: case 4", "default"], 3)
