@@ -11,13 +11,14 @@ from .results import PRODUCT, Results, Row
 from .tables import number
 
 _SECTIONS = {
-    "general": "General kernels",
+    "general": "General",
     "atomics": "Atomics",
     "samples": "Samples",
     "images": "Images",
     "applications": "Applications",
 }
 _PANEL, _NAMES, _VALUES, _LINE, _TOP = 440, 172, 40, 13, 66
+_LETTERS = 28  # of a name
 _STYLE = """
 text { font: 10.5px system-ui, sans-serif; fill: #24292f }
 .title { font-size: 14px; font-weight: 600 } .section { font-weight: 600 } .note { fill: #57606a }
@@ -61,7 +62,7 @@ class _Panel:
         against = " and ".join(results.peers)
         against = f"the faster of {against}" if len(results.peers) > 1 else f"{against}'s OpenCL"
         yield _text(10, 20, f"{results.device.upper()}: times as fast as {against}", "title")
-        yield _text(10, 36, results.hardware, "note")
+        yield _text(10, 36, f"{results.hardware}. Means are geometric.", "note")
         for tick in (0.01, 0.1, 0.5, 1, 2, 10, 100, 1000):
             if self._least <= tick <= self._most:
                 x, kind = self._x(tick), ' class="even"' * (tick == 1)
@@ -81,7 +82,8 @@ class _Panel:
 
     def _bar(self, row: Row, y: int) -> Iterator[str]:
         speed, even = self._speed(row), self._x(1)
-        yield _text(_NAMES - 6, y, row.name, anchor="end")
+        name = row.name if len(row.name) <= _LETTERS else f"{row.name[: _LETTERS - 1]}…"
+        yield _text(_NAMES - 6, y, name, anchor="end")
         if not speed:
             yield _text(even + 4, y, "no figure", "note")
             return

@@ -13,6 +13,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 
 import numpy as np
 
@@ -32,7 +33,7 @@ _SAXPY = """extern "C" __global__ void saxpy(int n, float a, const float *x, flo
     if (i < n) y[i] = a * x[i] + y[i];
 }"""
 _COPIED = ("black_scholes", "hash", "histogram", "kmeans", "matmul", "nbody", "scan", "stencil")
-_COPIES = 8  # of each, in the shorter source
+_COPIES = 4  # of each, in the shorter source
 
 
 def launch(contender: Contender, settings: Settings, *, raw: bool = False) -> Figure:
@@ -78,10 +79,12 @@ def build(case: Case, contender: Contender, settings: Settings, *, first: bool) 
     """From the source to the end of a small launch, in a process that has built nothing.
 
     With an empty cache cl2cuda tests the C compiler as it opens the CPU, so a first build includes
-    opening the device. Loading an OpenCL library is never included.
+    opening the device. Loading an OpenCL library, or the runtime of cl2cuda, is never included.
     """
     workload, clock = case.make(SCALES["tiny"]), _with_children(settings)
-    if contender.name != PRODUCT:
+    if contender.name == PRODUCT:
+        import_module("cl2cuda.runtime.program")
+    else:
         opencl_devices(gpu=False)
     start = clock()
     implementation = contender.open()

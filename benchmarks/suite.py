@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import shlex
 import shutil
 import sys
@@ -11,6 +12,8 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
+
+import cl2cuda
 
 from . import overheads
 from .cases import CASES, applications
@@ -36,6 +39,7 @@ class Suite:
     sources: Sequence[str] = ()  # to translate: each a file and its options
 
     def run(self) -> Iterator[Measured]:
+        compileall.compile_dir(Path(cl2cuda.__file__).parent, quiet=2)  # as an install does
         yield from self._kernels()
         if "launch" in self.groups:
             yield from self._launch()
