@@ -131,7 +131,8 @@ def test_a_double_constant_of_the_c_library_does_not_stand_for_a_float(restored)
 
 HOSTILE = program(
     "#define M_PI 3\n#define EOF 1\n#define x 2\n#define global_ 1\n#define shared 4\n"
-    "#define sqrtf sqrt\n#define inline\n#define a 5\n#define b 6\n#define T float2",
+    "#define sqrtf sqrt\n#define inline\n#define a 5\n#define b 6\n#define T float2\n"
+    "#define __attribute__(x)\n#define __inline__\n#define __CUDA_ARCH__ 1",
     "__local int t[shared];",
     "T p = 0; t[0] = M_PI + EOF + x + get_local_id(0) + a + b;",
     "v[0] = v[1] * sqrtf(f[t[n]]) + NAN + (f == NULL) + INT_MIN + p.s1;",

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.diagnostics import Reporter
 from ..language.types import Space
-from ..language.walk import walk
+from ..language.walk import children, walk
 from .access import Accesses
 from .calls import Calls
 
@@ -43,35 +45,44 @@ def _warn_of_lock_step(
     def spelling(node: tree.Node) -> list[str]:
         return [token.text for token in program.tokens[slice(*node.span or (0, 0))]]
 
-    def in_order(root: tree.Node) -> list[tree.Node]:
-        """Statements in the order that they run, with each loop twice to show its back edge."""
-        if isinstance(root, tree.Block):
-            return [node for statement in root.statements for node in in_order(statement)]
-        if isinstance(root, tree.If):
-            arms = [*in_order(root.then), *(in_order(root.otherwise) if root.otherwise else ())]
-            return [root.condition, *arms]
-        if isinstance(root, tree.For | tree.While | tree.DoWhile):
-            once = in_order(root.body)
-            return once + list(dict.fromkeys(once))
-        return [root]
+    hazards: list[int] = []
 
-    written: list[tree.Node] = []
-    for statement in in_order(function.body):
-        if calls.within(statement).traits & (Trait.BARRIER | Trait.SUB_GROUP):
-            written.clear()
-            continue
-        here = [exchanges[node] for node in walk(statement) if node in exchanges]
+    @cache
+    def after(node: tree.Node | None, written: frozenset[tree.Node]) -> frozenset[tree.Node]:
+        """The stores that no barrier has followed yet, given those before the node."""
+        match node:
+            case None:
+                return written
+            case tree.If(condition, then, otherwise):
+                written = after(condition, written)
+                return after(then, written) | after(otherwise, written)
+            case tree.Block() | tree.Switch() | tree.Case() | tree.Labelled() | tree.Loop():
+                for _ in range(2 if isinstance(node, tree.Loop) else 1):  # to follow the back edge
+                    for child in children(node):
+                        written = after(child, written)
+                return written
+        if calls.within(node).traits & (Trait.BARRIER | Trait.SUB_GROUP):
+            return frozenset()
+        here = [exchanges[inner] for inner in walk(node) if inner in exchanges]
         for access in here:
-            if access.reads and (span := access.node.span):
-                for store in written:
-                    overlaps = exchanges[store].roots & access.roots
-                    if overlaps and spelling(store) != spelling(access.node):
-                        reporter.warning(
-                            "lock-step",
-                            program.tokens[span[0]],
-                            "'volatile __local' memory is written and then read with no barrier "
-                            "between; that relies on work-items running in lock step, which "
-                            "neither current GPUs nor the CPU promise",
-                        )
-                        return
-        written += [access.node for access in here if access.writes]
+            if (
+                access.reads
+                and access.node.span
+                and any(
+                    exchanges[store].roots & access.roots
+                    and spelling(store) != spelling(access.node)
+                    for store in written
+                )
+            ):
+                hazards.append(access.node.span[0])
+        return written.union(access.node for access in here if access.writes and not hazards)
+
+    after(function.body, frozenset())
+    if hazards:
+        reporter.warning(
+            "lock-step",
+            program.tokens[hazards[0]],
+            "'volatile __local' memory is written and then read with no barrier between; that "
+            "relies on work-items running in lock step, which neither current GPUs nor the CPU "
+            "promise",
+        )

@@ -46,7 +46,7 @@ def as_text(content: str | bytes) -> str:
         )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")  # files may have been joined
-    return re.sub(r"(?:\\[ \t]++|\?\?/[ \t]*+)\n", "\\\\\n", text)
+    return re.sub(r"(?:\\[ \t\f\v]++|\?\?/[ \t\f\v]*+)\n", "\\\\\n", text)
 
 
 class Files:

@@ -66,17 +66,19 @@ def lex(file: SourceFile, reporter: Reporter) -> list[list[Token]]:
         group = match.lastindex or _END
         start, end = match.span(group)
         spelling = text[start:end]
-        while shifts and shifts[-1][0] <= start:
-            shift += shifts.pop()[1]
+        while shifts and shifts[-1] <= start:
+            shifts.pop()
+            shift += 2
         start += shift
         leading = written[previous_end:start]
         if "\n" in leading:
             line += leading.count("\n")
             line_start = previous_end + leading.rindex("\n") + 1
         token = Token(_KINDS[group], spelling, file, line, start - line_start + 1, leading, start)
-        if shifts and shifts[-1][0] < end:
-            while shifts and shifts[-1][0] < end:
-                shift += shifts.pop()[1]
+        if shifts and shifts[-1] < end:
+            while shifts and shifts[-1] < end:
+                shifts.pop()
+                shift += 2
             if breaks := written.count("\n", start, end + shift):
                 line += breaks
                 line_start = written.rindex("\n", start, end + shift) + 1
@@ -99,15 +101,15 @@ def lex(file: SourceFile, reporter: Reporter) -> list[list[Token]]:
     return passages
 
 
-def _joined(written: str) -> tuple[str, list[tuple[int, int]]]:
-    """The text to scan; and, last first, from where in it how many more characters are missing."""
-    shifts = []
+def _joined(written: str) -> tuple[str, list[float]]:
+    """The text to scan; and, last first, the places in it where two characters are missing."""
+    shifts: list[float] = []
     missing = 0
 
     def replace(match: re.Match[str]) -> str:
         nonlocal missing
         missing += 2
-        shifts.append((match.end() - missing, 2))
+        shifts.append(match.end() - missing - (0.5 if match[1] else 0))  # within a trigraph
         return _TRIGRAPHS[match[1]] if match[1] else ""
 
     return _REPLACED.sub(replace, written), shifts[::-1]

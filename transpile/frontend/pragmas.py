@@ -29,6 +29,7 @@ _CONTRACT = re.compile(
 _UNROLL = re.compile(
     r"(?:GCC )?unroll\b(.*)|clang loop .*?\bunroll(?:_count)? (\( (?:[^()]|\([^()]*\))* \)).*"
 )
+_PACK = re.compile(r"\((?:(push|pop)(?:,([^\W\d]\w*))?(?:,(16|[01248]))?|(16|[01248])?)\)")
 _HARMLESS = re.compile(
     r"((GCC|clang) (diagnostic|system_header)|clang loop|warning|message|(end)?region|mark|ivdep"
     r"|nv_diag\w+|diag_\w+)\b"
@@ -64,6 +65,8 @@ class Pragmas:
         self._switches: dict[str, list[tuple[int, bool]]] = {name: [] for name in EXTENSIONS}
         self._modes = [(-1, DEFAULT_MODE)]
         self._unrolls: dict[int, int] = {}
+        self._packs = [(-1, 0)]  # from which index on, and how tightly; 0 is not at all
+        self._pushed_packs: list[tuple[str, int]] = []  # each with its label
         self._reported: set[tuple[str, int]] = set()
         tracker = ModeTracker()
         for index, token in enumerate(tokens):
@@ -112,6 +115,10 @@ class Pragmas:
         """The hint for the loop whose keyword is at the index: 0 asks for all the way."""
         return self._unrolls.get(index)
 
+    def pack(self, index: int) -> int | None:
+        """The most that `#pragma pack` lets the members of a struct at the index be aligned to."""
+        return self._packs[bisect_right(self._packs, (index, 0)) - 1][1] or None
+
     def _last_switch(self, extension: str, index: int) -> tuple[int, bool] | None:
         switches = self._switches[extension]
         before = bisect_right(switches, (index, True))
@@ -134,6 +141,8 @@ class Pragmas:
                 pass
             case ["OPENCL" | "STDC" as family, "FP_CONTRACT", *_]:
                 self._malformed(token, f"{family} FP_CONTRACT ON|OFF|DEFAULT")
+            case ["pack", *words]:
+                self._pack(token, index, "".join(words))
             case ["nounroll"]:
                 self._hint(token, index, "1")
             case _ if unroll := _UNROLL.fullmatch(text):
@@ -172,6 +181,23 @@ class Pragmas:
                 self._reporter.error(token, message)
             else:
                 self._reporter.warning("unknown-extension", token, message)
+
+    def _pack(self, token: Token, index: int, text: str) -> None:
+        if not (parts := _PACK.fullmatch(text)):
+            self._malformed(token, "pack([push|pop,] [1|2|4|8|16])")
+            return
+        action, label, size = parts[1], parts[2] or "", parts[3] or parts[4]
+        pushed, bytes_ = self._pushed_packs, self._packs[-1][1]
+        if action == "push":
+            pushed.append((label, bytes_))
+        elif action == "pop":
+            found = [k for k, (name, _) in enumerate(pushed) if label in ("", name)]
+            if found:
+                bytes_ = pushed[found[-1]][1]
+                del pushed[found[-1] :]
+            else:
+                self._reporter.warning("ignored-pragma", token, "there is no pack to pop")
+        self._packs.append((index, int(size) if size else bytes_ if action else 0))
 
     def _hint(self, token: Token, index: int, amount: str) -> None:
         while self._tokens[index].kind is TokenKind.PRAGMA:

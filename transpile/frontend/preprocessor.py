@@ -325,7 +325,7 @@ class _Preprocessor:
                     self.macros.undefine(name[1:-1])
                     if macro := self.pushed[name].pop():
                         self.macros.define(macro)
-            case ["unroll", *_] | ["clang", "loop", *_] | ["GCC", "unroll", *_]:
+            case ["unroll" | "pack", *_] | ["clang", "loop", *_] | ["GCC", "unroll", *_]:
                 return " ".join(
                     word.text for word in words[:1] + self._expanded(passage, words[1:])
                 )

@@ -101,7 +101,8 @@ class _Reader:
         self.found: list[Diagnostic] = []
         self.start = self.end = 0  # of the last word in `text`
         if isinstance(options, str):
-            self.text, words = options, self._split(options)
+            self.text = options
+            words = self._split(options)
         elif isinstance(options, Sequence) and all(isinstance(word, str) for word in options):
             self.text, words = " ".join(options), list(options)
         else:

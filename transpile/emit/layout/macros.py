@@ -152,6 +152,8 @@ class Macros:
         if macro.name.file.name == BUILT_IN:
             if _is_standard(macro.name.text) and macro.name.text.startswith(("M_", "DBL_")):
                 return written if written in votes else None  # not as a `float`
+            if macro.name.text == "NULL":  # C++ has no `void *` in it
+                return next((body for body in votes if body.texts == ("nullptr",)), None)
         elif macro.name.file in self.shared:
             if home or is_portable:
                 votes = home
@@ -222,13 +224,16 @@ class Macros:
             for token in passage.tokens[4:5]
         }
         names = {}
-        for name in self.by_name:
+        for name, macros in self.by_name.items():
             new = name
-            if is_taken_everywhere(name) or name in generated:
+            # A name like `__CUDA_ARCH__` may be the compiler's; `__COMMON_H__` has no body.
+            is_internal = name.startswith("__") and (name.islower() or macros[0].body)
+            if is_taken_everywhere(name) or name in generated or is_internal:
                 while is_taken_everywhere(new) or new in in_use:
                     new += "_"
                 in_use.add(new)
-            imitates_cuda = not name[0].isupper() and is_taken_at_file_scope(name)
+            imitates_cuda = name.islower() and name.startswith("__")
+            imitates_cuda |= not name[0].isupper() and is_taken_at_file_scope(name)
             names[name] = "" if name in pushed or (new != name and imitates_cuda) else new
         return names
 

@@ -18,6 +18,7 @@ COMMENTED = "\x07"  # the rest of the line is a comment
 _UNCHECKED, _CHECKED = "\x0e", "\x0f"
 
 _SPLICE_IN_DELIMITER = re.compile(r"(?<=[/*])(?:\\\n)++(?=[/*])")
+_WOULD_CLOSE = re.compile(r"\*(?=(?:(?:\\|\?\?/) *\n)+/)")  # once odd spaces are plain ones
 _TRIVIUM = re.compile(r"(/\*.*?\*/)|(//(?:\\\n|[^\n])*+)|\\\n", re.DOTALL)
 _CONTINUES = re.compile(r"(?:\\|\?\?/)\s*$")
 _JOINED = re.compile(r"([-+<>&|#/.?])\1|[-+*/%&|^<>=!]=|->|/\*|<[:%]|[:%]>|%:")
@@ -32,7 +33,7 @@ def trivia(leading: str) -> str:
 
 def _trivium(match: re.Match[str]) -> str:
     if match[1]:
-        return match[1].replace("\n", INNER)
+        return _WOULD_CLOSE.sub(r"\g<0> ", match[1]).replace("\n", INNER)
     if not match[2]:
         return "\n"
     first, *continued = match[2].split("\\\n")
