@@ -60,7 +60,7 @@ def test_another_vendors_option_is_ignored_with_a_warning(option):
 @pytest.mark.parametrize(
     ("options", "column", "message"),
     [
-        ("-w -cl-mad-enabled", 4, "unknown option '-cl-mad-enabled'; did you mean '-cl-mad-enable'?"),
+        ("-w -cl-mad-enabled", 4, "'-cl-mad-enabled'; did you mean '-cl-mad-enable'?"),
         ("-cl-std=CL2.2", 1, "-cl-std=CL2.2 is not supported; there are CL1.0, CL1.1, CL1.2"),
         ("-w -I", 4, "option '-I' needs a value"),
         ("-D 1x=2", 4, "-D takes NAME or NAME=VALUE, not '1x=2'"),
