@@ -6,9 +6,11 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from accuracy import coefficients, sweep
-from accuracy.functions import FUNCTIONS, functions_of
+from accuracy.functions import FUNCTIONS, TYPES, functions_of
+from accuracy.reference import PI, WIDE
 
 from cl2cuda.emit.dialect import C
 from cl2cuda.emit.library import Library
@@ -61,6 +63,27 @@ def test_bounds_hold_in_other_builds(tmp_path, command, type_name):
 
     cases = sweep.prepare_all(type_name, 4096)
     assert not sweep.failures(type_name, sweep.measure("cpu", type_name, 1, cases, launch=launch))
+
+
+@pytest.mark.parametrize("type_name", ["float", "double"])
+def test_the_cheaper_circular_functions_meet_the_bounds_up_to_their_limit(tmp_path, type_name):
+    library, real, names = Library(C, Options()), NAMED[type_name], ("sin", "cos", "tan")
+    lines = [
+        f"void near_{name}({type_name} *x, int n) {{ while (n--) x[n] = "
+        f"{library.use('math_trig.near', name, real)}(x[n]); }}"
+        for name in names
+    ]
+    build = ["cc", "-O1", "-march=native", "-shared", "-fPIC", "-o", tmp_path / "near.so"]
+    code = "\n".join([library.code(), *lines])
+    subprocess.run([*build, "-xc", "-", "-lm"], input=code, text=True, check=True)
+    axes = (np.arange(-63661, 63662) * PI / 2).astype(TYPES[type_name])  # where most cancels
+    anywhere = np.random.default_rng(0).uniform(-1e5, 1e5, 100_000).astype(axes.dtype)
+    x = np.concatenate([axes, np.nextafter(axes, 0), anywhere, anywhere / 1e4, -axes[axes == 0]])
+    for name in names:
+        got = x.copy()
+        ctypes.CDLL(tmp_path / "near.so")[f"near_{name}"](got.ctypes, len(got))
+        exact = FUNCTIONS[name].reference(x.astype(WIDE))
+        assert sweep.errors(got, exact, x == 0, True).max() <= FUNCTIONS[name].bound
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="builds for AVX2")

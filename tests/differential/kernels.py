@@ -145,7 +145,6 @@ def _counters(writer, name, bits):
 
 
 def _kernel(writer, name, offset, *, cooperative):
-    size = writer.group_size
     narrow, wide = _counters(writer, "narrow", 32), _counters(writer, "wide", 64)
     table = writer.global_name("table")
     writer.define(
