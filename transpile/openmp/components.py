@@ -18,13 +18,19 @@ def zero(type_: tree.Type) -> tree.Expr:
     return tree.Literal(0.0 if floating else 0, type=type_.unqualified())
 
 
+def is_truth(value: tree.Expr) -> bool:
+    """Whether it is sure to be 1 or 0."""
+    if isinstance(value, tree.Binary):
+        return value.op in TESTS or (
+            value.op in "&|" and is_truth(value.left) and is_truth(value.right)
+        )
+    return isinstance(value, tree.Unary) and value.op == "!"
+
+
 def truth(value: tree.Expr) -> tree.Expr:
     """1 or 0, as an `int`."""
-    match value:
-        case tree.Binary(op) if op in TESTS:
-            return value
-        case tree.Unary("!"):
-            return value
+    if is_truth(value):
+        return value
     if value.type.unqualified() == HALF:
         value = converted(value, FLOAT)
     value = value if isinstance(value.type, Pointer) else _promoted(value)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .shapes import Shapes
 
 LANES = 8  # that one vector instruction serves, on a cautious average
+INTERLEAVED = (2, 3, 4, 8)  # the sizes of record that compilers load and store whole
 TURNS = 8  # of a loop
 _CALL, _MATH, _DIVISION, _GATHER, _STRIDED, _HANDOVER = 20, 25, 8, 3.0, 1.0, 2.0
 _COLD_ACCESS = 4  # in a loop, to memory that only neighbouring work-items share a cache line of
@@ -104,7 +105,7 @@ class Estimate:
         match statement:
             case Branch(condition, then, otherwise):
                 test = Cost(work(condition) + 1, (work(condition) + 1) / LANES)
-                arms = self.of(then, looping=looping) + self.of(otherwise, looping=looping)
+                arms = self.of(then if statement.rare else [*then, *otherwise], looping=looping)
                 return test + Cost(
                     arms.alone * 0.7, arms.in_lanes * (1 if statement in diverging else 0.7)
                 )
@@ -135,9 +136,10 @@ class Estimate:
                 stride = self._likely.of_place(side)
                 if stride is None:
                     return Cost(own, own / LANES + _GATHER)
-                spread = abs(stride) > side.type.size
+                fields = abs(stride) // side.type.size
+                spread = 0 if fields < 2 else _STRIDED if fields in INTERLEAVED else _GATHER
                 cold = _COLD_ACCESS if looping and stride and side.type.space == "global" else 0
-                return Cost(own + cold, own / LANES + _STRIDED * spread)
+                return Cost(own + cold, own / LANES + spread)
         return Cost(own, own / LANES)
 
 

@@ -32,6 +32,7 @@ from .resumable import resumable
 from .rows import Plan
 from .scalars import Splitter
 from .storage import Storage
+from .widening import Widener
 
 _LARGEST = 12_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
 _MOST_IN_LANES = 2_500  # statements
@@ -126,12 +127,13 @@ class Builder:
         if not flat.structured:
             raise DivergentError
         split = Splitter(flat.body, _fixed(group))
-        every = list(nodes.statements(split.body))
+        wide = Widener(split.body, split.registers)
+        every = list(nodes.statements(wide.body))
         vectorise = vectorise and len(every) <= _MOST_IN_LANES
         plan = Plan(
             group.geometry, group.storage, vectorise, self._accesses.waits, self._separate(group)
         )
-        group.body = Regions(plan, split.body, flat.finish, split.registers, split.memory).code()
+        group.body = Regions(plan, wide.body, flat.finish, wide.registers, split.memory).code()
         group.in_lanes = plan.width > 1
         if regrouped:
             loops = any(isinstance(s, nodes.Repeat) for s in every) or bool(

@@ -177,7 +177,7 @@ class Lanes:
         """Scalar code that loads, stores or loops must not run for no lane at all."""
         frame = self._frame
         if frame.mask and not frame.active:
-            idle = nodes.negation(self._schedule.folded("or", frame.mask))
+            idle = nodes.negation(self._schedule.any(frame.mask))
             self._schedule.control(Branch(idle, [Jump(frame.end)]))
             frame.active = frame.skipped = True
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from ..language import tree
 from ..language.folding import fold
 from ..language.types import Type
-from .nodes import Body, named
+from .nodes import Body, Branch, named
 from .shapes import Shapes, Stride, is_word
 
 _LIMITING = frozenset({"min", "max", "clamp", "abs"})
@@ -56,6 +56,9 @@ class Likely(Shapes):
         if old is None or new is None or (old and new and old != new):
             return None
         return old or new
+
+    def counts(self, branch: Branch, arm: Body) -> bool:
+        return not (branch.rare and arm is branch.otherwise)
 
     def blended(self, stride: Stride) -> Stride:
         return stride

@@ -226,14 +226,16 @@ class Memory:
             self.scattered = True
             schedule.add(anywhere, kind)
             return
-        step = 1 if likely else 0
-        arguments = [schedule.start_of(index), number(step), number(schedule.width)]
-        evenly = nodes.Helper("lanes.steps_evenly", (word,), arguments, type=INT)
+        step, first_index = 1 if likely else 0, element(schedule.array(index), number(0))
+        schedule.flush()
+        expected = schedule.shared("expected", word)
+        schedule.scalar(assign(expected, first_index))
+        own = binary(read(index), "-", read(schedule.lane)) if step else read(index)
+        astray = binary(own, "^" if word == INT else "!=", read(expected))
+        evenly = nodes.negation(schedule.any(schedule.varying("astray", astray)))
         with schedule.apart() as quick:
             first = schedule.shared("first", start.type)
-            schedule.scalar(
-                assign(first, binary(read(start), "+", element(schedule.array(index), number(0))))
-            )
+            schedule.scalar(assign(first, binary(read(start), "+", read(expected))))
             schedule.add(access(self._lane(read(first), type_, step)))
         with schedule.apart() as slow:
             schedule.add(anywhere, kind)

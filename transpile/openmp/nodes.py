@@ -46,6 +46,7 @@ class Branch(tree.Stmt):
     condition: tree.Expr
     then: Body
     otherwise: Body = field(default_factory=list)
+    rare: bool = False  # it hardly ever goes the other way
 
 
 @dataclass(eq=False, slots=True)

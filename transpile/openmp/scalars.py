@@ -15,9 +15,10 @@ from ..analysis.uniformity import addressed, is_private, root_variable
 from ..emit.declarations import is_read_only
 from ..emit.rewrites import converted, flattened
 from ..language import tree
-from ..language.types import INT, Array, Pointer, Struct, Type, Vector
+from ..language.folding import fold
+from ..language.types import INT, Array, Pointer, Space, Struct, Type, Vector
 from ..language.walk import map_children, walk
-from . import components, costs, initial, nodes, places
+from . import components, costs, idioms, initial, nodes, places
 from .components import truth, zero
 from .nodes import Body, Branch, Clear, Do, Set, assign, read
 from .places import is_aggregate, is_place, is_splittable
@@ -99,6 +100,10 @@ class Splitter:
             self._out.append(Clear(self._place(target), needed))
 
     def _store(self, target: tree.Expr, values: list[tree.Expr]) -> None:
+        if words := self._words(target):
+            assert isinstance(target.type, Vector)
+            self._out += map(Set, words, idioms.packed(values, target.type.element))
+            return
         targets = self._parts(target)
         written: set[tree.Variable | None] = set()
         for k, leaf in enumerate(targets):
@@ -174,6 +179,14 @@ class Splitter:
         assert isinstance(place, tree.Index | tree.Member)
         return self._parts(place.base)[_within(place)]
 
+    def _has_words(self, expr: tree.Expr) -> bool:
+        """Whether it is a vector of narrow integers in shared memory, best moved as words."""
+        shared = is_place(expr) and root_variable(expr) is None and expr.type.space != Space.PRIVATE
+        return shared and not isinstance(expr, tree.Swizzle) and bool(idioms.as_words(expr))
+
+    def _words(self, expr: tree.Expr) -> list[tree.Expr] | None:
+        return idioms.as_words(self._place(expr, shared=True)) if self._has_words(expr) else None
+
     def _is_settled(self, leaf: tree.Expr) -> bool:
         """Whether it is part of a variable that nothing changes, so that it needs no load."""
         root = root_variable(leaf)
@@ -228,6 +241,11 @@ class Splitter:
         match expr:
             case tree.Literal() | tree.Measure() | tree.Name(tree.Enumerator()):
                 return [expr]
+            case _ if isinstance(type_, Vector) and (words := self._words(expr)):
+                return idioms.unpacked([self._hold(word) for word in words], type_.element)
+            case tree.Swizzle(base, lanes) if self._has_words(base):
+                whole = self._values(base)
+                return _padded([whole[lane] for lane in lanes])
             case _ if is_place(expr):
                 return [self._loaded(leaf, type_) for leaf in self._parts(expr)]
             case tree.AddressOf(operand) | tree.Cast(operand) if _takes_address(expr):
@@ -254,7 +272,18 @@ class Splitter:
         result = self._call(expr)
         if is_aggregate(type_):
             return [self._hold(leaf) for leaf in places.leaves(self._hold(result))]
+        if idioms.has_shortcut(result):
+            return [self._with_shortcut(result)]
         return [self._hold(result) if nodes.acts(result) or costs.is_serial(result) else result]
+
+    def _with_shortcut(self, expr: tree.Expr) -> tree.Expr:
+        expr = map_children(
+            expr, lambda operand: operand if fold(operand) is not None else self._atom(operand)
+        )
+        usual, quick = idioms.shortcut(expr)
+        result = self._register("result", expr.type)
+        self._out.append(Branch(usual, [assign(result, quick)], [assign(result, expr)], rare=True))
+        return read(result)
 
     def _lanes(self, expr: tree.Expr, width: int) -> list[tree.Expr]:
         if isinstance(expr.type, Vector):

@@ -12,17 +12,19 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
 
+from ..emit.arithmetic import is_floating
 from ..emit.rewrites import converted
 from ..language import tree
 from ..language.folding import fold
-from ..language.types import Array, Pointer, Type, is_integer
+from ..language.types import INT, Array, Pointer, Scalar, Type, is_integer
 from ..language.walk import map_children
 from . import nodes
+from .components import is_truth
+from .costs import INTERLEAVED
 from .flow import Liveness
 from .nodes import Body, Count, Set, assign, binary, number, read
+from .places import is_place
 from .shapes import Shapes
-
-_INTERLEAVED = (2, 3, 4, 8, 16)  # the sizes of record that compilers load and store whole
 
 
 class Kind(Enum):
@@ -101,21 +103,53 @@ class Schedule:
     def folded(self, op: str, variable: tree.Variable) -> tree.Expr:
         """The lanes of a variable, combined by an atomic's operation. It is scalar code."""
         type_ = variable.type.unqualified()
-        arguments = [self.start_of(variable), number(self.width)]
+        arguments = [self._start_of(variable), number(self.width)]
         return nodes.Helper("lanes.fold", (op, type_), arguments, type=type_)
 
-    def start_of(self, variable: tree.Variable) -> tree.Expr:
+    def any(self, variable: tree.Variable) -> tree.Expr:
+        """Whether an `int` is not 0 in some lane. It is scalar code."""
+        return nodes.Helper(
+            "lanes.any_lane", (), [self._start_of(variable), number(self.width)], type=INT
+        )
+
+    def _start_of(self, variable: tree.Variable) -> tree.Expr:
         return tree.Cast(self.array(variable), type=Pointer(variable.type))
 
-    def vectorisable(self, expr: tree.Expr) -> tree.Expr:
-        """The expression without the division of integers, for which there is no instruction."""
-        expr = map_children(expr, self.vectorisable)
+    def vectorisable(self, expr: tree.Expr, *, tested: bool = False) -> tree.Expr:
+        """The expression with scalar code for its parts that are the same in all lanes, and with
+        no division of integers, for which there is no instruction."""
+        if not self._names_lanes(expr):
+            return self._hoisted(expr, tested=tested)
+        logic = isinstance(expr, tree.Binary) and expr.op in "&|^"
+        condition = expr.condition if isinstance(expr, tree.Conditional) else None
+        if is_place(expr) or isinstance(expr, tree.AddressOf):
+            return expr
+        expr = map_children(expr, lambda e: self.vectorisable(e, tested=logic or e is condition))
         if not (isinstance(expr, tree.Binary) and expr.op in "/%" and is_integer(expr.type)):
             return expr
         if fold(expr.right) is not None or expr.type.size != 4:
             return expr
         parameters = ("quotient" if expr.op == "/" else "remainder", expr.type.unqualified())
         return nodes.Helper("lanes.wide", parameters, [expr.left, expr.right], type=expr.type)
+
+    def _names_lanes(self, expr: tree.Expr) -> bool:
+        return any(
+            v in self._varying or self.shapes.strides.get(v, 0) != 0 for v in nodes.mentioned(expr)
+        )
+
+    def _hoisted(self, expr: tree.Expr, *, tested: bool) -> tree.Expr:
+        """A product stays, to be rounded together with the sum that it is part of."""
+        if isinstance(expr, tree.Binary) and expr.op == "*" and is_floating(expr.type):
+            return map_children(expr, self.vectorisable)
+        if not isinstance(expr.type, Scalar) or fold(expr) is not None:
+            return expr
+        if (tested or is_truth(expr)) and expr.type.unqualified() == INT:
+            expr = nodes.Helper("lanes.opaque", (), [expr], type=INT)
+        elif isinstance(expr, tree.Name):
+            return expr
+        held = self.shared("same", expr.type)
+        self.scalar(assign(held, expr))
+        return read(held)
 
     def add(
         self, statement: tree.Stmt, kind: Kind = Kind.VECTOR, member: Member | None = None
@@ -157,7 +191,7 @@ class Schedule:
             if member := entry.member:
                 positions = covered[member.record]
                 whole = len(positions) == member.count == max(positions) - min(positions) + 1
-                entry.kind = Kind.VECTOR if whole and member.count in _INTERLEAVED else Kind.APART
+                entry.kind = Kind.VECTOR if whole and member.count in INTERLEAVED else Kind.APART
         for kind, entries in groupby(self._open, key=lambda entry: entry.kind):
             body = [entry.statement for entry in entries]
             loop = Count(self.lane, number(0), number(self.width), body, simd=kind != Kind.SERIAL)

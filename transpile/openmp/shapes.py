@@ -137,6 +137,9 @@ class Shapes:
         """The stride of a register that only some work-items assign."""
         return None
 
+    def counts(self, branch: Branch, arm: Body) -> bool:
+        return True
+
     def _advanced(self, start: Stride, index: Stride, element: Type) -> Stride:
         if start is None or index is None or (index and not self.is_short(element)):
             return None
@@ -169,7 +172,7 @@ class Shapes:
                 case Branch(condition, then, otherwise):
                     if self.of(condition) != 0:
                         self._diverges(statement)
-                    for arm in (then, otherwise):
+                    for arm in (a for a in (then, otherwise) if self.counts(statement, a)):
                         held = self.waiting(statement, arm) if statement in self.diverging else ()
                         self._visit(arm, [*around, statement], waiting.union(held))
                 case Scope(label, inner):
