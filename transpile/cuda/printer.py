@@ -171,7 +171,10 @@ class CudaPrinter(Printer):
         parameters = [self.declarations.parameter(p) for p in declarator.parameters]
         parameters += self.extra_parameters(function)
         head = self.declarations.function_head(node, name or self.callee(function), parameters)
-        return " ".join(filter(None, ["static __device__", self._inlining(function, node), head]))
+        shared = node.span and self.program.tokens[node.span[0]].site.file.included_from
+        unused = shared or not (function.kernel or function in self.plan.called)
+        words = ["[[maybe_unused]]" * bool(unused), "static __device__"]
+        return " ".join(filter(None, [*words, self._inlining(function, node), head]))
 
     def _inlining(self, function: tree.Function, node: tree.Declaration) -> str:
         if function.inlining:
@@ -183,9 +186,7 @@ class CudaPrinter(Printer):
         )
         if function.kernel or carries_format:
             return "__forceinline__"
-        unused = function not in self.plan.called  # nvcc warns of one that is not `inline`
-        shared = node.span and self.program.tokens[node.span[0]].site.file.included_from
-        return "inline" if unused or shared or "inline" in node.storage else ""
+        return "inline" if "inline" in node.storage else ""
 
 
 def _is_prototype(node: tree.Declaration) -> bool:
