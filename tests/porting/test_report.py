@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from cl2cuda.porting.findings import FileFindings, Status
+from cl2cuda.porting.report import side_by_side
 from command import BROKEN, cl2cuda, read, succeed, write
 
 MARKUP = "</pre><img src=x><script>document.title = 'changed'</script>"
@@ -57,6 +59,17 @@ def test_the_findings_for_c_name_the_kernels_that_it_leaves_out():
     assert lowest["launch"] == f"lowest({sizes}, out, spare_bytes)"
     assert [atomic["line"] for atomic in lowest["atomics"]] == [7]
     assert ptx["launch"] == "" and "left out" in ptx["attention"][0]
+
+
+@pytest.mark.parametrize("repeats", [2, 10_000])
+def test_every_line_is_shown_beside_the_one_that_it_became(repeats):
+    old = ["// top", *["x += 1L;", "y++;"] * repeats, "// end"]
+    new = ["helper"] * 20 + [line.replace("L", "LL") for line in old]
+    write({"k.cl": "\n".join(old)})
+    helpers, *rest = side_by_side(FileFindings(["k.cl"], Status.TRANSLATED, code="\n".join(new)))
+    assert helpers.folded and len(helpers.rows) == 20
+    rows = [(left.number, right.number, part.same) for part in rest for left, right in part.rows]
+    assert rows == [(n, n + 20, "L" not in line) for n, line in enumerate(old, 1)]
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
@@ -23,6 +24,7 @@ from .findings import FileFindings, Report
 FORMAT_VERSION = 1
 
 _FOLDED_LINES = 12  # so many added lines in a row are folded away
+_MOST_PAIRS = 10_000  # of lines, for a comparison of each with each
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,15 +76,40 @@ def side_by_side(file: FileFindings) -> Iterator[Stretch]:
     left = [line for name in file.sources for line in _lines(_text(name), name)]
     right = _lines(file.code)
     old, new = ([re.sub(r"\s+", "", line.text) for line in side] for side in (left, right))
-    # Blank lines and lone braces extend a match, but are too common to start one.
-    matcher = SequenceMatcher(lambda key: len(key) < 3, old, new, autojunk=len(right) > 5000)
-    for tag, i, end_i, j, end_j in matcher.get_opcodes():
+    for i, end_i, j, end_j in _pieces(old, new):
         # A long run of new lines, such as the helpers, comes before the lines that were changed.
-        if tag == "replace" and (added := (end_j - j) - (end_i - i)) >= _FOLDED_LINES:
+        if (added := (end_j - j) - (end_i - i)) >= _FOLDED_LINES:
             yield Stretch(False, [(None, line) for line in right[j : j + added]])
             j += added
         for same, rows in groupby(zip_longest(left[i:end_i], right[j:end_j]), _are_same):
             yield Stretch(same, list(rows))
+
+
+def _pieces(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
+    """Pairs of ranges that go side by side. Only short ones are compared, as that takes long."""
+    i = j = 0
+    for end_i, end_j in [*_anchors(old, new), (len(old), len(new))]:
+        if (end_i - i) * (end_j - j) > _MOST_PAIRS:
+            yield i, end_i, j, end_j
+        else:
+            # Blank lines and lone braces extend a match, but are too common to start one.
+            matcher = SequenceMatcher(lambda key: len(key) < 3, old[i:end_i], new[j:end_j], False)
+            for _, a, end_a, b, end_b in matcher.get_opcodes():
+                yield i + a, i + end_a, j + b, j + end_b
+        if end_i < len(old):
+            yield end_i, end_i + 1, end_j, end_j + 1
+        i, j = end_i + 1, end_j + 1
+
+
+def _anchors(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
+    """Where the lines stand that each side has once. A translation keeps their order."""
+    counts = Counter(old), Counter(new)
+    places = {key: j for j, key in enumerate(new)}
+    last = -1
+    for i, key in enumerate(old):
+        if len(key) >= 3 and counts[0][key] == counts[1][key] == 1 and places[key] > last:
+            last = places[key]
+            yield i, last
 
 
 def _are_same(row: tuple[Line | None, Line | None]) -> bool:
