@@ -125,7 +125,8 @@ def _translate_all(
             done(_translate(job, inline, settings))
         return results
     quiet = signal.SIGINT, signal.SIG_DFL
-    with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=quiet) as pool:
+    pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=quiet)
+    try:
         waiting = {pool.submit(_translate, job, jobs[job], settings): job for job in jobs}
         if progress:
             progress(0, len(jobs))
@@ -134,6 +135,8 @@ def _translate_all(
                 done(future.result())
             except BrokenProcessPool:
                 done(_failure(waiting[future], "a worker was killed; try fewer --jobs"))
+    finally:
+        pool.shutdown(cancel_futures=True)
     return {job: results[job] for job in jobs}
 
 

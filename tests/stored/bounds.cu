@@ -1,0 +1,146 @@
+// Translated from samples/bounds.cl by cl2cuda 0.1.0.
+// Compile with: nvcc -c --prec-div=false --prec-sqrt=false
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+typedef unsigned int uint;
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMin
+static __device__ inline long long atomicMin(long long *p, long long v)
+{
+    long long old = *(volatile long long *)p, expected;
+    do {
+        expected = old;
+        old = atomicCAS((unsigned long long *)p, expected, min(expected, v));
+    } while (old != expected);
+    return old;
+}
+#endif
+
+// A relaxed load that sees the whole device's updates.
+static __device__ inline long long cl_load_global(long long *p)
+{
+#if __CUDA_ARCH__ >= 700
+    long long value;
+    asm volatile("ld.relaxed.gpu.b64 %0, [%1];" : "=l"(value) : "l"(p) : "memory");
+    return value;
+#else
+    return *(volatile long long *)p;
+#endif
+}
+
+static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
+{
+    unsigned long long address = (unsigned long long)p;
+    return __all_sync(lanes, address == __shfl_sync(lanes, address, __ffs(lanes) - 1));
+}
+
+static __device__ inline long long cl_warp_min(unsigned int lanes, long long v)
+{
+#if __CUDA_ARCH__ >= 800
+    int own = (int)(v >> 32), high = __reduce_min_sync(lanes, own);
+    unsigned int low = __reduce_min_sync(lanes, own == high ? (unsigned int)v : ~0u);
+    return (unsigned long long)high << 32 | low;
+#else
+    long long result = 9223372036854775807ll;
+    for (unsigned int rest = lanes; rest; rest &= rest - 1)
+        result = min(result, __shfl_sync(lanes, v, __ffs(rest) - 1));
+    return result;
+#endif
+}
+
+static __device__ inline unsigned int cl_lane_id()
+{
+    unsigned int lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+// An atomic min whose result nobody uses.
+static __device__ inline void cl_atomic_min_if_needed_global_per_warp(long long *p, long long v)
+{
+    long long old = cl_load_global(p);
+    if (!(v < old))
+        return;
+    unsigned int lanes = __activemask();
+    if (!cl_one_address(lanes, p)) {
+        atomicMin(p, v);
+        return;
+    }
+    v = cl_warp_min(lanes, v);
+    __syncwarp(lanes);  // the update keeps its place among each lane's other accesses
+    if (cl_lane_id() == __ffs(lanes) - 1)
+        atomicMin(p, v);
+    __syncwarp(lanes);
+}
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMax
+static __device__ inline long long atomicMax(long long *p, long long v)
+{
+    long long old = *(volatile long long *)p, expected;
+    do {
+        expected = old;
+        old = atomicCAS((unsigned long long *)p, expected, max(expected, v));
+    } while (old != expected);
+    return old;
+}
+#endif
+
+static __device__ inline long long cl_warp_max(unsigned int lanes, long long v)
+{
+#if __CUDA_ARCH__ >= 800
+    int own = (int)(v >> 32), high = __reduce_max_sync(lanes, own);
+    unsigned int low = __reduce_max_sync(lanes, own == high ? (unsigned int)v : 0u);
+    return (unsigned long long)high << 32 | low;
+#else
+    long long result = (-9223372036854775807ll - 1);
+    for (unsigned int rest = lanes; rest; rest &= rest - 1)
+        result = max(result, __shfl_sync(lanes, v, __ffs(rest) - 1));
+    return result;
+#endif
+}
+
+// An atomic max whose result nobody uses.
+static __device__ inline void cl_atomic_max_if_needed_global_per_warp(long long *p, long long v)
+{
+    long long old = cl_load_global(p);
+    if (!(v > old))
+        return;
+    unsigned int lanes = __activemask();
+    if (!cl_one_address(lanes, p)) {
+        atomicMax(p, v);
+        return;
+    }
+    v = cl_warp_max(lanes, v);
+    __syncwarp(lanes);  // the update keeps its place among each lane's other accesses
+    if (cl_lane_id() == __ffs(lanes) - 1)
+        atomicMax(p, v);
+    __syncwarp(lanes);
+}
+
+// ---- samples/bounds.cl --------------------------------------------------------------------------
+
+// Finds the earliest and the latest of a log's timestamps, in nanoseconds since 1970.
+//
+// They need all 64 bits, and their sign: a time before 1970 is negative.
+
+#define EARLIEST 0
+#define LATEST 1
+
+// What a logger writes when its clock is not set.
+#define NOT_SET 0LL
+
+static __device__ bool is_valid(long long stamp)
+{
+    return stamp != NOT_SET;
+}
+
+// `range` starts as { LONG_MAX, LONG_MIN }.
+extern "C" __global__ void bounds(const long long *stamps, uint count, long long *range)
+{
+    size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < count && is_valid(stamps[i])) {
+        cl_atomic_min_if_needed_global_per_warp(&range[EARLIEST], stamps[i]);
+        cl_atomic_max_if_needed_global_per_warp(&range[LATEST], stamps[i]);
+    }
+}

@@ -1,0 +1,344 @@
+// Translated from samples/checksum.cl by cl2cuda 0.1.0.
+// Compile with: cc -O3 -fopenmp -c
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+#include <stddef.h>
+
+// Products and sums round as written, pointers of any type may alias, and integers wrap.
+#if defined __clang__
+#pragma STDC FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#else
+#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#pragma GCC diagnostic ignored "-Wparentheses"
+#pragma GCC diagnostic ignored "-Wpsabi"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-label"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+typedef unsigned long long __attribute__((may_alias)) cl_ulong;
+
+typedef int __attribute__((may_alias)) cl_int;
+
+// For how many of the next `count` work-items a rising value compares as it does for the first.
+static inline int cl_run_at_rising_ulong(cl_ulong value, cl_ulong bound, unsigned int step, int count)
+{
+    cl_ulong from = (cl_ulong)value ^ 0ull, to = (cl_ulong)bound ^ 0ull;  // now rising, and unsigned
+    cl_ulong last = from < to ? to - 1 : from == to ? to : 18446744073709551615ull;
+    cl_ulong more = (last - from) / step;
+    return more < (cl_ulong)count ? (int)more + 1 : count;
+}
+
+// For how many of the next `count` work-items a rising value compares as it does for the first.
+static inline int cl_run_below_rising_ulong(cl_ulong value, cl_ulong bound, unsigned int step, int count)
+{
+    cl_ulong from = (cl_ulong)value ^ 0ull, to = (cl_ulong)bound ^ 0ull;  // now rising, and unsigned
+    cl_ulong last = from < to ? to - 1 : 18446744073709551615ull;
+    cl_ulong more = (last - from) / step;
+    return more < (cl_ulong)count ? (int)more + 1 : count;
+}
+
+// One thread runs the whole group, so local memory needs no lock.
+static inline cl_ulong cl_local_xor_ulong(volatile cl_ulong *p, cl_ulong v)
+{
+    cl_ulong old = *p;
+    *p = (cl_ulong)((cl_ulong)old ^ v);
+    return old;
+}
+
+static inline cl_ulong cl_atomic_xor_ulong(volatile cl_ulong *p, cl_ulong v)
+{
+    return __atomic_fetch_xor(p, v, __ATOMIC_SEQ_CST);
+}
+
+// A launch, the group that a thread is running, and the work-item that it has reached.
+typedef struct {
+    unsigned int work_dim;
+    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
+    size_t group_id[3], local_size[3], local_id[3];
+    char *scratch;  // the thread's memory for __local and large or long-lived private variables
+    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
+    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
+} cl_item;
+
+static inline int cl_side(const cl_item *item, int dim)
+{
+    return (int)item->local_size[dim];
+}
+
+static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
+{
+    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
+}
+
+static inline void *cl_scratch(const cl_item *item, size_t offset, size_t per_item)
+{
+    return item->scratch + offset + per_item * item->column;
+}
+
+// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
+static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
+{
+    const size_t most = (size_t)-1 / 4;
+    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
+    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
+    return start;
+}
+
+// Fills in the sizes of a launch. Returns 0 if they are not valid.
+static int cl_plan(cl_item *range, unsigned int work_dim, const size_t *global_size,
+    const size_t *local_size, const size_t *global_offset, const size_t *required)
+{
+    if (work_dim < 1 || work_dim > 3 || !global_size)
+        return 0;
+    size_t items = 1, room = 256;
+    range->work_dim = work_dim;
+    for (unsigned int d = 0; d < 3; d++) {
+        size_t size = d < work_dim ? global_size[d] : 1, side = 1;
+        if (d < work_dim && (local_size || required))
+            side = local_size ? local_size[d] : required[d];
+        else if (size)
+            for (side = size < room ? size : room; size % side; side--) {}
+        if (side < 1 || side > 8192 || (required && side != required[d]) || size % side)
+            return 0;
+        items *= side;
+        room = side < room ? room / side : 1;
+        range->global_size[d] = size;
+        range->enqueued_size[d] = side;
+        range->global_offset[d] = d < work_dim && global_offset ? global_offset[d] : 0;
+    }
+    return items <= 8192;
+}
+
+// Counts the groups, and returns how many there are.
+static inline size_t cl_divide(cl_item *range)
+{
+    size_t groups = 1, items = 1;
+    for (int d = 0; d < 3; d++) {
+        size_t size = range->global_size[d], side = range->enqueued_size[d];
+        groups *= range->num_groups[d] = size / side + (size % side != 0);
+        items *= side;
+    }
+    range->column = (items + 15) / 16 * 16;
+    return groups;
+}
+
+// Gives a thread its scratch block. Returns what to free, or NULL.
+static inline void *cl_allocate(cl_item *item, size_t alignment)
+{
+    char *block = (char *)__builtin_malloc(item->scratch_bytes + alignment);
+    item->scratch = block ? block + (0 - (size_t)block) % alignment : block;
+    return block;
+}
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void)
+{
+#ifdef _OPENMP
+    return 8 * (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
+{
+    size_t shares = cl_shares();
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
+}
+
+// ---- samples/checksum.cl ------------------------------------------------------------------------
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, or 2 if the
+// sizes are not valid for the kernel.
+
+static __attribute__((noinline)) void checksum_group(cl_item *item, const cl_ulong *words, cl_ulong count, cl_ulong *total)
+{
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int depth = cl_side(item, 2);
+    cl_ulong *partial = (cl_ulong *)cl_scratch(item, 0ull, 0ull);
+    {
+        {
+            __label__ finish;
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        cl_int guard;
+                        start = 0;
+                        {
+                            __label__ row;
+                            for (;;) {
+                                {
+                                    cl_int count_;
+                                    count_ = width - start;
+                                    guard = (cl_ulong)start == (cl_ulong)0;
+                                    count_ = cl_run_at_rising_ulong((cl_ulong)start, (cl_ulong)0, 1, count_);
+                                    stop = start + count_;
+                                }
+                                if (guard ? 1 : 0) {
+                                    for (cl_int x = start; x < stop; x++) {
+                                        if (guard) {
+                                            *partial = 0;
+                                        }
+                                    }
+                                }
+                                if (stop == width) {
+                                    goto row;
+                                }
+                                start = stop;
+                            }
+                            row:;
+                        }
+                    }
+                }
+            }
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    {
+                        cl_int start_;
+                        cl_int stop_;
+                        cl_int guard_;
+                        start_ = 0;
+                        {
+                            __label__ row_;
+                            for (;;) {
+                                {
+                                    cl_int count_2;
+                                    count_2 = width - start_;
+                                    guard_ = first_id + (cl_ulong)start_ < count;
+                                    count_2 = cl_run_below_rising_ulong(first_id + (cl_ulong)start_, count, 1, count_2);
+                                    stop_ = start_ + count_2;
+                                }
+                                if (guard_ ? 1 : 0) {
+                                    for (cl_int x = start_; x < stop_; x++) {
+                                        cl_ulong i;
+                                        cl_ulong t;
+                                        cl_ulong word;
+                                        cl_ulong position;
+                                        cl_ulong mixed;
+                                        cl_ulong result;
+                                        i = first_id + (cl_ulong)x;
+                                        if (guard_) {
+                                            t = words[i];
+                                            word = t;
+                                            position = i;
+                                            mixed = (word + position * 0x9e3779b97f4a7c15ULL) * 0xff51afd7ed558ccdULL;
+                                            result = mixed ^ mixed >> 33;
+                                            cl_local_xor_ulong(&*partial, result);
+                                        }
+                                    }
+                                }
+                                if (stop_ == width) {
+                                    goto row_;
+                                }
+                                start_ = stop_;
+                            }
+                            row_:;
+                        }
+                    }
+                }
+            }
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    {
+                        cl_int start_2;
+                        cl_int stop_2;
+                        cl_int guard_2;
+                        start_2 = 0;
+                        {
+                            __label__ row_2;
+                            for (;;) {
+                                {
+                                    cl_int count_3;
+                                    count_3 = width - start_2;
+                                    guard_2 = (cl_ulong)start_2 == (cl_ulong)0;
+                                    count_3 = cl_run_at_rising_ulong((cl_ulong)start_2, (cl_ulong)0, 1, count_3);
+                                    stop_2 = start_2 + count_3;
+                                }
+                                if (guard_2 ? 1 : 0) {
+                                    for (cl_int x = start_2; x < stop_2; x++) {
+                                        cl_ulong t_;
+                                        if (guard_2) {
+                                            t_ = *partial;
+                                            cl_atomic_xor_ulong(total, t_);
+                                        }
+                                    }
+                                }
+                                if (stop_2 == width) {
+                                    goto row_2;
+                                }
+                                start_2 = stop_2;
+                            }
+                            row_2:;
+                        }
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+// kernel void checksum(__global const ulong *words, ulong count, __global ulong *total)
+int checksum(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *words, cl_ulong count, cl_ulong *total)
+{
+    cl_item cl_range = {0};
+    if (!cl_plan(&cl_range, work_dim, global_size, local_size, global_offset, NULL)) {
+        return 2;
+    }
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    cl_reserve(&cl_range, 128ull + 0ull * cl_range.column, 1);
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        void *cl_block = cl_allocate(&cl_own, 128);
+        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                checksum_group(&cl_own, words, count, total);
+            }
+        }
+        __builtin_free(cl_block);
+    }
+    return cl_next < cl_groups;
+}

@@ -1,0 +1,101 @@
+// Translated from samples/checksum.cl by cl2cuda 0.1.0.
+// Compile with: nvcc -c --prec-div=false --prec-sqrt=false
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+// Shared memory has only 32-bit atomics; CUDA's 64-bit ones are loops.
+static __device__ inline void cl_atomic_xor_halves(unsigned long long *p, unsigned long long v)
+{
+    unsigned int *word = (unsigned int *)p, low = (unsigned int)v, high = (unsigned int)(v >> 32);
+    if (low != 0u)
+        atomicXor(word, low);
+    if (high != 0u)
+        atomicXor(word + 1, high);
+}
+
+static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
+{
+    unsigned long long address = (unsigned long long)p;
+    return __all_sync(lanes, address == __shfl_sync(lanes, address, __ffs(lanes) - 1));
+}
+
+static __device__ inline unsigned long long cl_warp_xor(unsigned int lanes, unsigned long long v)
+{
+#if __CUDA_ARCH__ >= 800
+    unsigned long long high = __reduce_xor_sync(lanes, (unsigned int)(v >> 32));
+    return high << 32 | __reduce_xor_sync(lanes, (unsigned int)v);
+#else
+    unsigned long long result = 0ull;
+    for (unsigned int rest = lanes; rest; rest &= rest - 1)
+        result = result ^ __shfl_sync(lanes, v, __ffs(rest) - 1);
+    return result;
+#endif
+}
+
+static __device__ inline unsigned int cl_lane_id()
+{
+    unsigned int lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+// An atomic xor whose result nobody uses.
+static __device__ inline void cl_atomic_xor_per_warp_by_halves(unsigned long long *p, unsigned long long v)
+{
+    unsigned int lanes = __activemask();
+    if (!cl_one_address(lanes, p)) {
+        cl_atomic_xor_halves(p, v);
+        return;
+    }
+    v = cl_warp_xor(lanes, v);
+    __syncwarp(lanes);  // the update keeps its place among each lane's other accesses
+    if (cl_lane_id() == __ffs(lanes) - 1)
+        cl_atomic_xor_halves(p, v);
+    __syncwarp(lanes);
+}
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicXor
+static __device__ inline unsigned long long atomicXor(unsigned long long *p, unsigned long long v)
+{
+    unsigned long long old = *(volatile unsigned long long *)p, expected;
+    do {
+        expected = old;
+        old = atomicCAS(p, expected, expected ^ v);
+    } while (old != expected);
+    return old;
+}
+#endif
+
+// ---- samples/checksum.cl ------------------------------------------------------------------------
+
+// A checksum of 64-bit words that notices a changed word, and two that have changed places.
+//
+// Each group folds its words together in local memory, and then makes one global update.
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+#define MULTIPLIER 0xff51afd7ed558ccdULL
+
+// What the word at a position adds to the checksum.
+static __device__ unsigned long long digest(unsigned long long word, unsigned long long position)
+{
+    unsigned long long mixed = (word + position * GOLDEN_RATIO) * MULTIPLIER;
+    return mixed ^ mixed >> 33;
+}
+
+// `total` starts as zero.
+extern "C" __global__ void checksum(const unsigned long long *words, unsigned long long count, unsigned long long *total)
+{
+    __shared__ unsigned long long partial;
+
+    if (threadIdx.x == 0)
+        partial = 0;
+    __syncthreads();
+
+    size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < count)
+        cl_atomic_xor_per_warp_by_halves(&partial, digest(words[i], i));
+    __syncthreads();
+
+    if (threadIdx.x == 0)
+        atomicXor(total, partial);
+}

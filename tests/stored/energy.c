@@ -1,0 +1,408 @@
+// Translated from samples/energy.cl by cl2cuda 0.1.0.
+// Options: -cl-std=CL3.0
+// Compile with: cc -O3 -fopenmp -c
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+#include <stddef.h>
+
+// Products and sums round as written, pointers of any type may alias, and integers wrap.
+#if defined __clang__
+#pragma STDC FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#else
+#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#pragma GCC diagnostic ignored "-Wparentheses"
+#pragma GCC diagnostic ignored "-Wpsabi"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-label"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+typedef int __attribute__((may_alias)) cl_int;
+
+typedef long long __attribute__((may_alias)) cl_long;
+
+typedef short __attribute__((may_alias)) cl_short;
+
+typedef unsigned long long __attribute__((may_alias)) cl_ulong;
+
+// A launch, the group that a thread is running, and the work-item that it has reached.
+typedef struct {
+    unsigned int work_dim;
+    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
+    size_t group_id[3], local_size[3], local_id[3];
+    char *scratch;  // the thread's memory for __local and large or long-lived private variables
+    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
+    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
+} cl_item;
+
+static inline size_t cl_volume(const size_t *size)
+{
+    return size[0] * size[1] * size[2];
+}
+
+static inline cl_long cl_add_long(cl_long a, cl_long b)
+{
+    return (cl_ulong)a + b;
+}
+
+static inline void cl_sub_group_reduce_add_long(const cl_item *item, const int *active, cl_long *results, const cl_long *x)
+{
+    int count = (int)cl_volume(item->local_size), team = 32;
+    for (int start = 0; start < count; start += team) {
+        int stop = start + team < count ? start + team : count, first = start;
+        while (active && first < stop && !active[first])
+            first++;
+        if (first == stop)
+            continue;
+        cl_long all = x[first];
+        for (int i = first + 1; i < stop; i++)
+            if (!active || active[i])
+                all = cl_add_long(all, x[i]);
+        for (int i = first; i < stop; i++)
+            if (!active || active[i])
+                results[i] = all;
+    }
+}
+
+typedef unsigned int __attribute__((may_alias)) cl_uint;
+
+static inline cl_uint cl_abs_int(cl_int x)
+{
+    return x < 0 ? 0 - (cl_uint)x : (cl_uint)x;
+}
+
+static inline cl_int cl_max_int(cl_int x, cl_int y)
+{
+    return x < y ? y : x;
+}
+
+static inline void cl_sub_group_reduce_max_int(const cl_item *item, const int *active, cl_int *results, const cl_int *x)
+{
+    int count = (int)cl_volume(item->local_size), team = 32;
+    for (int start = 0; start < count; start += team) {
+        int stop = start + team < count ? start + team : count, first = start;
+        while (active && first < stop && !active[first])
+            first++;
+        if (first == stop)
+            continue;
+        cl_int all = x[first];
+        for (int i = first + 1; i < stop; i++)
+            if (!active || active[i])
+                all = cl_max_int(all, x[i]);
+        for (int i = first; i < stop; i++)
+            if (!active || active[i])
+                results[i] = all;
+    }
+}
+
+// For how many of the next `count` work-items a rising value compares as it does for the first.
+static inline int cl_run_at_rising_ulong(cl_ulong value, cl_ulong bound, unsigned int step, int count)
+{
+    cl_ulong from = (cl_ulong)value ^ 0ull, to = (cl_ulong)bound ^ 0ull;  // now rising, and unsigned
+    cl_ulong last = from < to ? to - 1 : from == to ? to : 18446744073709551615ull;
+    cl_ulong more = (last - from) / step;
+    return more < (cl_ulong)count ? (int)more + 1 : count;
+}
+
+static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
+{
+    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
+}
+
+static inline int cl_side(const cl_item *item, int dim)
+{
+    return (int)item->local_size[dim];
+}
+
+static inline cl_uint cl_get_num_sub_groups(const cl_item *item)
+{
+    return (cl_volume(item->local_size) + 31) / 32;
+}
+
+static inline cl_ulong cl_get_group_id(const cl_item *item, cl_uint dim)
+{
+    return dim < 3 ? item->group_id[dim] : 0;
+}
+
+static inline void *cl_scratch(const cl_item *item, size_t offset, size_t per_item)
+{
+    return item->scratch + offset + per_item * item->column;
+}
+
+// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
+static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
+{
+    const size_t most = (size_t)-1 / 4;
+    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
+    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
+    return start;
+}
+
+// Fills in the sizes of a launch. Returns 0 if they are not valid.
+static int cl_plan(cl_item *range, unsigned int work_dim, const size_t *global_size,
+    const size_t *local_size, const size_t *global_offset, const size_t *required)
+{
+    if (work_dim < 1 || work_dim > 3 || !global_size)
+        return 0;
+    size_t items = 1, room = 256;
+    range->work_dim = work_dim;
+    for (unsigned int d = 0; d < 3; d++) {
+        size_t size = d < work_dim ? global_size[d] : 1, side = 1;
+        if (d < work_dim && (local_size || required))
+            side = local_size ? local_size[d] : required[d];
+        else if (size)
+            for (side = size < room ? size : room; size % side; side--) {}
+        if (side < 1 || side > 8192 || (required && side != required[d]))
+            return 0;
+        items *= side;
+        room = side < room ? room / side : 1;
+        range->global_size[d] = size;
+        range->enqueued_size[d] = side;
+        range->global_offset[d] = d < work_dim && global_offset ? global_offset[d] : 0;
+    }
+    return items <= 8192;
+}
+
+// Counts the groups, and returns how many there are.
+static inline size_t cl_divide(cl_item *range)
+{
+    size_t groups = 1, items = 1;
+    for (int d = 0; d < 3; d++) {
+        size_t size = range->global_size[d], side = range->enqueued_size[d];
+        groups *= range->num_groups[d] = size / side + (size % side != 0);
+        items *= side;
+    }
+    range->column = (items + 15) / 16 * 16;
+    return groups;
+}
+
+// Gives a thread its scratch block. Returns what to free, or NULL.
+static inline void *cl_allocate(cl_item *item, size_t alignment)
+{
+    char *block = (char *)__builtin_malloc(item->scratch_bytes + alignment);
+    item->scratch = block ? block + (0 - (size_t)block) % alignment : block;
+    return block;
+}
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void)
+{
+#ifdef _OPENMP
+    return 8 * (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
+{
+    size_t shares = cl_shares();
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
+}
+
+// ---- samples/energy.cl --------------------------------------------------------------------------
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, or 2 if the
+// sizes are not valid for the kernel.
+
+static inline cl_long square(cl_int sample)
+{
+    return (cl_long)sample * (cl_long)sample;
+}
+
+static __attribute__((noinline)) void measure_group(cl_item *item, const cl_short *samples, cl_long *energy, cl_int *peak, cl_long *sums, cl_int *peaks)
+{
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    cl_uint num_sub_groups = cl_get_num_sub_groups(item);
+    cl_ulong group_id = cl_get_group_id(item, 0);
+    cl_int depth = cl_side(item, 2);
+    cl_long *results = (cl_long *)cl_scratch(item, 0ull, 0ull);
+    cl_long *x_ = (cl_long *)cl_scratch(item, 0ull, 8ull);
+    cl_int *results_ = (cl_int *)cl_scratch(item, 0ull, 16ull);
+    cl_int *x_2 = (cl_int *)cl_scratch(item, 0ull, 20ull);
+    cl_int *sample_ = (cl_int *)cl_scratch(item, 0ull, 24ull);
+    cl_long *sum_ = (cl_long *)cl_scratch(item, 0ull, 32ull);
+    cl_int *most_ = (cl_int *)cl_scratch(item, 0ull, 40ull);
+    {
+        {
+            __label__ finish;
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    for (cl_int x = 0; x < width; x++) {
+                        cl_short t;
+                        cl_int t_;
+                        cl_int sample;
+                        cl_long t_2;
+                        cl_long value;
+                        t = samples[first_id + (cl_ulong)x];
+                        t_ = t;
+                        sample = t_;
+                        t_2 = square(sample);
+                        value = t_2;
+                        x_[(z * height + y) * width + x] = value;
+                        sample_[(z * height + y) * width + x] = sample;
+                    }
+                }
+            }
+            cl_sub_group_reduce_add_long(item, (cl_int *)0, results, x_);
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    for (cl_int x = 0; x < width; x++) {
+                        cl_int sample;
+                        cl_long t_3;
+                        cl_long value_;
+                        cl_long sum;
+                        sample = sample_[(z * height + y) * width + x];
+                        t_3 = results[(z * height + y) * width + x];
+                        value_ = t_3;
+                        sum = value_;
+                        x_2[(z * height + y) * width + x] = (cl_int)cl_abs_int(sample);
+                        sum_[(z * height + y) * width + x] = sum;
+                    }
+                }
+            }
+            cl_sub_group_reduce_max_int(item, (cl_int *)0, results_, x_2);
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    for (cl_int x = 0; x < width; x++) {
+                        cl_long sum;
+                        cl_int t_4;
+                        cl_int value_2;
+                        cl_int most;
+                        sum = sum_[(z * height + y) * width + x];
+                        t_4 = results_[(z * height + y) * width + x];
+                        value_2 = t_4;
+                        most = value_2;
+                        if ((cl_uint)((z * height + y) * width + x) % 32u == (cl_uint)0) {
+                            sums[(cl_uint)((z * height + y) * width + x) / 32u] = sum;
+                            peaks[(cl_uint)((z * height + y) * width + x) / 32u] = most;
+                        }
+                        most_[(z * height + y) * width + x] = most;
+                    }
+                }
+            }
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        cl_int guard;
+                        start = 0;
+                        {
+                            __label__ row;
+                            for (;;) {
+                                {
+                                    cl_int count;
+                                    count = width - start;
+                                    guard = (cl_ulong)start == (cl_ulong)0;
+                                    count = cl_run_at_rising_ulong((cl_ulong)start, (cl_ulong)0, 1, count);
+                                    stop = start + count;
+                                }
+                                if (guard ? 1 : 0) {
+                                    for (cl_int x = start; x < stop; x++) {
+                                        cl_long sum;
+                                        cl_int most;
+                                        cl_uint team;
+                                        cl_long t_5;
+                                        cl_int t_6;
+                                        sum = sum_[(z * height + y) * width + x];
+                                        most = most_[(z * height + y) * width + x];
+                                        if (guard) {
+                                            team = 1;
+                                            {
+                                                __label__ done;
+                                                for (;;) {
+                                                    if (!(team < num_sub_groups)) {
+                                                        goto done;
+                                                    }
+                                                    t_5 = sums[team];
+                                                    sum = sum + t_5;
+                                                    t_6 = peaks[team];
+                                                    most = cl_max_int(most, t_6);
+                                                    team = team + (cl_uint)1;
+                                                }
+                                                done:;
+                                            }
+                                            energy[group_id] = sum;
+                                            peak[group_id] = most;
+                                        }
+                                    }
+                                }
+                                if (stop == width) {
+                                    goto row;
+                                }
+                                start = stop;
+                            }
+                            row:;
+                        }
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+// kernel void measure(__global const short *samples, __global long *energy, __global int *peak, __local long *sums, __local int *peaks)
+int measure(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_short *samples, cl_long *energy, cl_int *peak, cl_ulong sums_bytes, cl_ulong peaks_bytes)
+{
+    cl_item cl_range = {0};
+    if (!cl_plan(&cl_range, work_dim, global_size, local_size, global_offset, NULL)) {
+        return 2;
+    }
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    cl_reserve(&cl_range, 0ull + 44ull * cl_range.column, 1);
+    size_t sums_start = cl_reserve(&cl_range, sums_bytes, 128);
+    size_t peaks_start = cl_reserve(&cl_range, peaks_bytes, 128);
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        void *cl_block = cl_allocate(&cl_own, 128);
+        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                measure_group(&cl_own, samples, energy, peak, (void *)(cl_own.scratch + sums_start), (void *)(cl_own.scratch + peaks_start));
+            }
+        }
+        __builtin_free(cl_block);
+    }
+    return cl_next < cl_groups;
+}

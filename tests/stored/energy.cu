@@ -1,0 +1,177 @@
+// Translated from samples/energy.cl by cl2cuda 0.1.0.
+// Options: -cl-std=CL3.0
+// Compile with: nvcc -c --prec-div=false --prec-sqrt=false
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+// The dynamic shared memory of a launch.
+extern __shared__ __align__(128) unsigned char cl_local_memory[];
+
+static __device__ inline unsigned int cl_local_count()
+{
+    return blockDim.x * blockDim.y * blockDim.z;
+}
+
+static __device__ inline unsigned int cl_local_linear_id()
+{
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+static __device__ inline unsigned int cl_sub_group_id()
+{
+    return cl_local_linear_id() / 32;
+}
+
+static __device__ inline unsigned int cl_sub_group_size()
+{
+    return min(cl_local_count() - cl_sub_group_id() * 32, 32u);
+}
+
+// The lanes that this warp has. The last warp of a block may not be full.
+static __device__ inline unsigned int cl_warp_mask()
+{
+    return 0xffffffffu >> (32 - cl_sub_group_size());
+}
+
+// The lanes of this warp whose work-items have not returned.
+static __device__ inline unsigned int cl_live_lanes()
+{
+    return __ballot_sync(cl_warp_mask(), 1);
+}
+
+static __device__ inline unsigned int cl_lane_id()
+{
+    unsigned int lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+// The add of `x` over this lane and the live ones before it.
+static __device__ inline long long cl_warp_scan_add(unsigned int live, long long x)
+{
+    unsigned int lane = cl_lane_id();
+    if (live & (live + 1)) {  // there are gaps
+        long long result = 0ll;
+        for (unsigned int rest = live; rest; rest &= rest - 1) {
+            long long other = __shfl_sync(live, x, __ffs(rest) - 1);
+            if (__ffs(rest) - 1u <= lane)
+                result = result + other;
+        }
+        return result;
+    }
+    for (unsigned int step = 1; step < 32; step *= 2) {
+        long long other = __shfl_up_sync(live, x, step);
+        if (lane >= step)
+            x = other + x;
+    }
+    return x;
+}
+
+static __device__ inline long long sub_group_reduce_add(long long x)
+{
+    unsigned int live = cl_live_lanes();
+    return __shfl_sync(live, cl_warp_scan_add(live, x), 31 - __clz(live));
+}
+
+// The max of `x` over this lane and the live ones before it.
+static __device__ inline int cl_warp_scan_max(unsigned int live, int x)
+{
+    unsigned int lane = cl_lane_id();
+    if (live & (live + 1)) {  // there are gaps
+        int result = (-2147483647 - 1);
+        for (unsigned int rest = live; rest; rest &= rest - 1) {
+            int other = __shfl_sync(live, x, __ffs(rest) - 1);
+            if (__ffs(rest) - 1u <= lane)
+                result = max(result, other);
+        }
+        return result;
+    }
+    for (unsigned int step = 1; step < 32; step *= 2) {
+        int other = __shfl_up_sync(live, x, step);
+        if (lane >= step)
+            x = max(other, x);
+    }
+    return x;
+}
+
+static __device__ inline int sub_group_reduce_max(int x)
+{
+    unsigned int live = cl_live_lanes();
+    #if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(live, x);
+    #else
+    return __shfl_sync(live, cl_warp_scan_max(live, x), 31 - __clz(live));
+    #endif
+}
+
+static __device__ inline unsigned int cl_abs(int x)
+{
+    return x < 0 ? 0 - (unsigned int)x : (unsigned int)x;
+}
+
+static __device__ inline unsigned int cl_sub_group_local_id()
+{
+    return cl_local_linear_id() % 32;
+}
+
+typedef unsigned int uint;
+
+static __device__ inline unsigned int cl_num_sub_groups()
+{
+    return (cl_local_count() + 31) / 32;
+}
+
+// ---- samples/energy.cl --------------------------------------------------------------------------
+
+// The energy (the sum of squares) and the peak of each block of a recording, one block a group.
+//
+// Each sub-group reduces in registers, so local memory holds one value per sub-group and one
+// barrier is enough. Build with -cl-std=CL3.0.
+
+#if 1 // OpenCL: #ifdef cl_khr_subgroups
+#define TEAM cl_sub_group_id()
+#define TEAMS cl_num_sub_groups()
+#define LEADS_TEAM (cl_sub_group_local_id() == 0)
+#define TEAM_SUM(x) sub_group_reduce_add(x)
+#define TEAM_MAX(x) sub_group_reduce_max(x)
+#else
+// On a device without sub-groups, each work-item is a team of one.
+#error "This case is not translated: translate again with -U cl_khr_subgroups"
+#define TEAM get_local_id(0)
+#define TEAMS get_local_size(0)
+#define LEADS_TEAM true
+#define TEAM_SUM(x) (x)
+#define TEAM_MAX(x) (x)
+#endif
+
+static __device__ long long square(int sample)
+{
+    return (long long)sample * sample;
+}
+
+// `sums` and `peaks` have room for one value per work-item, as a sub-group may be that small.
+// For each __local argument, pass its byte offset in dynamic shared memory: sums (a multiple of
+// 8), peaks (a multiple of 4). Give the total size as the third value of <<<grid, block, bytes>>>.
+extern "C" __global__ void measure(const short *samples, long long *energy, int *peak,
+                                   unsigned int sums_offset, unsigned int peaks_offset)
+{
+    long long *sums = (long long *)(cl_local_memory + sums_offset);
+    int *peaks = (int *)(cl_local_memory + peaks_offset);
+    int sample = samples[(size_t)blockIdx.x * blockDim.x + threadIdx.x];
+    long long sum = TEAM_SUM(square(sample));
+    int most = TEAM_MAX((int)cl_abs(sample));
+    if (LEADS_TEAM) {
+        sums[TEAM] = sum;
+        peaks[TEAM] = most;
+    }
+    __syncthreads();
+
+    if (threadIdx.x == 0) {
+        for (uint team = 1; team < TEAMS; team++) {
+            sum += sums[team];
+            most = max(most, peaks[team]);
+        }
+        energy[blockIdx.x] = sum;
+        peak[blockIdx.x] = most;
+    }
+}

@@ -1,0 +1,68 @@
+// Translated from samples/paths.cl by cl2cuda 0.1.0.
+// Compile with: nvcc -c --prec-div=false --prec-sqrt=false
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+typedef unsigned int uint;
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMin
+static __device__ inline unsigned long long atomicMin(unsigned long long *p, unsigned long long v)
+{
+    unsigned long long old = *(volatile unsigned long long *)p, expected;
+    do {
+        expected = old;
+        old = atomicCAS(p, expected, min(expected, v));
+    } while (old != expected);
+    return old;
+}
+#endif
+
+// ---- samples/paths.cl ---------------------------------------------------------------------------
+
+// OpenCL's constants.
+#ifndef ULLONG_MAX
+#define ULLONG_MAX 0xffffffffffffffffULL
+#endif
+
+// Shortest paths from one node of a directed graph, by the method of Bellman and Ford.
+//
+// A node's label holds its distance in the high half and its predecessor in the low half, so one
+// atom_min keeps the two in step. Every edge is at least 1 long.
+
+#define UNREACHED ULLONG_MAX
+#define LABEL(distance, via) ((unsigned long long)(distance) << 32 | (via))
+
+typedef struct {
+    uint from;
+    uint to;
+    uint length;
+} Edge;
+
+static __device__ uint distance_of(unsigned long long label)
+{
+    return label >> 32;
+}
+
+// One work-item per node.
+extern "C" __global__ void start(unsigned long long *labels, uint source)
+{
+    uint node = blockIdx.x * blockDim.x + threadIdx.x;
+    labels[node] = node == source ? LABEL(0, source) : UNREACHED;
+}
+
+// One work-item per edge. After n launches, every path of up to n edges has been tried.
+extern "C" __global__ void relax(const Edge *edges, volatile unsigned long long *labels)
+{
+    Edge edge = edges[(size_t)blockIdx.x * blockDim.x + threadIdx.x];
+    unsigned long long label = labels[edge.from];
+    if (label != UNREACHED)
+        atomicMin((unsigned long long *)&labels[edge.to], LABEL(distance_of(label) + edge.length, edge.from));
+}
+
+// One work-item per node. A node that no path reaches gets -1 for both.
+extern "C" __global__ void finish(const unsigned long long *labels, int *distances, int *previous)
+{
+    uint node = blockIdx.x * blockDim.x + threadIdx.x;
+    distances[node] = distance_of(labels[node]);
+    previous[node] = (int)labels[node];
+}

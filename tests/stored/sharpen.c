@@ -1,0 +1,741 @@
+// Translated from samples/sharpen.cl by cl2cuda 0.1.0.
+// Compile with: cc -O3 -fopenmp -c
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+#include <stddef.h>
+
+// Products and sums round as written, pointers of any type may alias, and integers wrap.
+#if defined __clang__
+#pragma STDC FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#else
+#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#pragma GCC diagnostic ignored "-Wparentheses"
+#pragma GCC diagnostic ignored "-Wpsabi"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-label"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+// An image in linear memory. Fill one in and pass it by value.
+typedef struct cl_image {
+    void *data;                      // the first pixel, aligned to the size of a pixel
+    unsigned long long row_pitch;    // bytes from one row to the next, below 4 GiB
+    unsigned long long slice_pitch;  // bytes from one slice or array layer to the next
+    int width, height, depth;        // 1 where unused; an array's layers are its depth
+    int order;                       // the value of CL_RGBA, CL_R, ...
+    int type;                        // the value of CL_UNORM_INT8, CL_FLOAT, ...
+} cl_image;
+
+typedef int __attribute__((may_alias)) cl_int;
+
+typedef struct __attribute__((aligned(8), may_alias)) {
+    cl_int x, y;
+} cl_int2;
+
+typedef float __attribute__((may_alias)) cl_float;
+
+typedef struct __attribute__((aligned(16), may_alias)) {
+    cl_float x, y, z, w;
+} cl_float4;
+
+static inline cl_float4 make_cl_float4_from_float(cl_float a)
+{
+    cl_float4 v = {a, a, a, a};
+    return v;
+}
+
+static inline cl_float cl_multiply_add_float(cl_float a, cl_float b, cl_float c)
+{
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    return __builtin_fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+static inline cl_float4 make_cl_float4(cl_float a, cl_float b, cl_float c, cl_float d)
+{
+    cl_float4 v = {a, b, c, d};
+    return v;
+}
+
+static inline cl_float4 cl_multiply_add_float4(cl_float4 a, cl_float4 b, cl_float4 c)
+{
+    return make_cl_float4(
+        cl_multiply_add_float(a.x, b.x, c.x),
+        cl_multiply_add_float(a.y, b.y, c.y),
+        cl_multiply_add_float(a.z, b.z, c.z),
+        cl_multiply_add_float(a.w, b.w, c.w));
+}
+
+typedef unsigned int cl_sampler;
+
+static inline cl_int cl_max_int(cl_int x, cl_int y)
+{
+    return x < y ? y : x;
+}
+
+static inline cl_int cl_min_int(cl_int x, cl_int y)
+{
+    return y < x ? y : x;
+}
+
+typedef unsigned int __attribute__((may_alias)) cl_uint;
+
+typedef struct __attribute__((aligned(16), may_alias)) {
+    cl_uint x, y, z, w;
+} cl_uint4;
+
+typedef unsigned char __attribute__((may_alias)) cl_uchar;
+
+typedef unsigned short __attribute__((may_alias)) cl_ushort;
+
+static inline cl_uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
+{
+    cl_uint4 w = {0, 0, 0, 0};
+    switch (size) {
+    case 1: w.x = *((const cl_uchar *)row + x); break;
+    case 2: w.x = *((const cl_ushort *)row + x); break;
+    case 4: w.x = *((const cl_uint *)row + x); break;
+    case 8:
+        w.x = ((const cl_uint *)row)[2ull * x + 0];
+        w.y = ((const cl_uint *)row)[2ull * x + 1];
+        break;
+    default:
+        w.x = ((const cl_uint *)row)[4ull * x + 0];
+        w.y = ((const cl_uint *)row)[4ull * x + 1];
+        w.z = ((const cl_uint *)row)[4ull * x + 2];
+        w.w = ((const cl_uint *)row)[4ull * x + 3];
+        break;
+    }
+    return w;
+}
+
+// The values of cl_image's `order` and `type`.
+enum {
+    cl_image_R = 0x10b0,
+    cl_image_A = 0x10b1,
+    cl_image_RG = 0x10b2,
+    cl_image_RA = 0x10b3,
+    cl_image_RGB = 0x10b4,
+    cl_image_RGBA = 0x10b5,
+    cl_image_BGRA = 0x10b6,
+    cl_image_ARGB = 0x10b7,
+    cl_image_ABGR = 0x10c3,
+    cl_image_INTENSITY = 0x10b8,
+    cl_image_LUMINANCE = 0x10b9,
+    cl_image_sRGBA = 0x10c1,
+    cl_image_sBGRA = 0x10c2,
+    cl_image_SNORM_INT8 = 0x10d0,
+    cl_image_SNORM_INT16 = 0x10d1,
+    cl_image_UNORM_INT8 = 0x10d2,
+    cl_image_UNORM_INT16 = 0x10d3,
+    cl_image_UNORM_SHORT_565 = 0x10d4,
+    cl_image_UNORM_SHORT_555 = 0x10d5,
+    cl_image_UNORM_INT_101010 = 0x10d6,
+    cl_image_SIGNED_INT8 = 0x10d7,
+    cl_image_SIGNED_INT16 = 0x10d8,
+    cl_image_SIGNED_INT32 = 0x10d9,
+    cl_image_UNSIGNED_INT8 = 0x10da,
+    cl_image_UNSIGNED_INT16 = 0x10db,
+    cl_image_UNSIGNED_INT32 = 0x10dc,
+    cl_image_HALF_FLOAT = 0x10dd,
+    cl_image_FLOAT = 0x10de
+};
+
+static inline int cl_pixel_size(int order, int type)
+{
+    int channels = 4;
+    switch (order) {
+    case cl_image_R: case cl_image_A: case cl_image_INTENSITY: case cl_image_LUMINANCE: channels = 1; break;
+    case cl_image_RG: case cl_image_RA: channels = 2; break;
+    }
+    switch (type) {
+    case cl_image_UNORM_SHORT_565: case cl_image_UNORM_SHORT_555: return 2;
+    case cl_image_UNORM_INT_101010: return 4;
+    case cl_image_FLOAT: case cl_image_SIGNED_INT32: case cl_image_UNSIGNED_INT32: return channels * 4;
+    case cl_image_UNORM_INT16: case cl_image_SNORM_INT16: case cl_image_HALF_FLOAT:
+    case cl_image_SIGNED_INT16: case cl_image_UNSIGNED_INT16: return channels * 2;
+    default: return channels;
+    }
+}
+
+static inline cl_uint4 make_cl_uint4(cl_uint a, cl_uint b, cl_uint c, cl_uint d)
+{
+    cl_uint4 v = {a, b, c, d};
+    return v;
+}
+
+typedef signed char __attribute__((may_alias)) cl_char;
+
+typedef short __attribute__((may_alias)) cl_short;
+
+static inline cl_uint cl_as_uint_float(cl_float x)
+{
+    union { cl_float from; cl_uint to; } both = {x};
+    return both.to;
+}
+
+static inline cl_float cl_as_float_uint(cl_uint x)
+{
+    union { cl_uint from; cl_float to; } both = {x};
+    return both.to;
+}
+
+typedef struct __attribute__((may_alias)) { unsigned short bits; } cl_half;
+
+static inline cl_float cl_convert_float_half(cl_half x)
+{
+    unsigned int magnitude = x.bits & 0x7fffu, sign = (x.bits & 0x8000u) << 16;
+    unsigned int normal = (magnitude << 13) + (magnitude < 0x7c00 ? 0x38000000u : 0x70000000u);
+    unsigned int subnormal = cl_as_uint_float((float)(int)magnitude * 0x1p-24f);
+    return cl_as_float_uint(sign | (magnitude < 0x400 ? subnormal : normal));
+}
+
+static inline cl_half cl_as_half_ushort(cl_ushort x)
+{
+    return (cl_half){(unsigned short)x};
+}
+
+static inline float cl_pixel_from_srgb(float c)
+{
+    return c <= 0.04045f ? c / 12.92f : c < 1 ? __builtin_powf((c + 0.055f) / 1.055f, 2.4f) : 1;
+}
+
+// With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
+static inline cl_float4 cl_pixel_decode_float(const unsigned char *row, int x, int keep, int order, int type)
+{
+    cl_uint4 w = cl_pixel_load(row, x, cl_pixel_size(order, type));
+    w = make_cl_uint4(keep ? w.x : 0, keep ? w.y : 0, keep ? w.z : 0, keep ? w.w : 0);
+    cl_float4 c = {0, 0, 0, 0};
+    switch (type) {
+    case cl_image_UNORM_INT8:
+        c.x = (cl_uchar)w.x * (1.0f / 255);
+        c.y = (cl_uchar)(w.x >> 8) * (1.0f / 255);
+        c.z = (cl_uchar)(w.x >> 16) * (1.0f / 255);
+        c.w = (cl_uchar)(w.x >> 24) * (1.0f / 255);
+        break;
+    case cl_image_UNORM_INT16:
+        c.x = (cl_ushort)w.x * (1.0f / 65535);
+        c.y = (cl_ushort)(w.x >> 16) * (1.0f / 65535);
+        c.z = (cl_ushort)w.y * (1.0f / 65535);
+        c.w = (cl_ushort)(w.y >> 16) * (1.0f / 65535);
+        break;
+    case cl_image_SNORM_INT8:
+        c.x = cl_max_int((int)(cl_char)w.x, -127) * (1.0f / 127);
+        c.y = cl_max_int((int)(cl_char)(w.x >> 8), -127) * (1.0f / 127);
+        c.z = cl_max_int((int)(cl_char)(w.x >> 16), -127) * (1.0f / 127);
+        c.w = cl_max_int((int)(cl_char)(w.x >> 24), -127) * (1.0f / 127);
+        break;
+    case cl_image_SNORM_INT16:
+        c.x = cl_max_int((int)(cl_short)w.x, -32767) * (1.0f / 32767);
+        c.y = cl_max_int((int)(cl_short)(w.x >> 16), -32767) * (1.0f / 32767);
+        c.z = cl_max_int((int)(cl_short)w.y, -32767) * (1.0f / 32767);
+        c.w = cl_max_int((int)(cl_short)(w.y >> 16), -32767) * (1.0f / 32767);
+        break;
+    case cl_image_HALF_FLOAT:
+        c.x = cl_convert_float_half(cl_as_half_ushort((cl_ushort)w.x));
+        c.y = cl_convert_float_half(cl_as_half_ushort((cl_ushort)(w.x >> 16)));
+        c.z = cl_convert_float_half(cl_as_half_ushort((cl_ushort)w.y));
+        c.w = cl_convert_float_half(cl_as_half_ushort((cl_ushort)(w.y >> 16)));
+        break;
+    case cl_image_FLOAT:
+        c.x = cl_as_float_uint(w.x);
+        c.y = cl_as_float_uint(w.y);
+        c.z = cl_as_float_uint(w.z);
+        c.w = cl_as_float_uint(w.w);
+        break;
+    case cl_image_UNORM_SHORT_565:
+        c.x = (int)(w.x >> 11 & 31) * (1.0f / 31);
+        c.y = (int)(w.x >> 5 & 63) * (1.0f / 63);
+        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
+        break;
+    case cl_image_UNORM_SHORT_555:
+        c.x = (int)(w.x >> 10 & 31) * (1.0f / 31);
+        c.y = (int)(w.x >> 5 & 31) * (1.0f / 31);
+        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
+        break;
+    case cl_image_UNORM_INT_101010:
+        c.x = (int)(w.x >> 20 & 1023) * (1.0f / 1023);
+        c.y = (int)(w.x >> 10 & 1023) * (1.0f / 1023);
+        c.z = (int)(w.x >> 0 & 1023) * (1.0f / 1023);
+        break;
+    }
+    if (order == cl_image_sRGBA || order == cl_image_sBGRA)
+        c = make_cl_float4(cl_pixel_from_srgb(c.x), cl_pixel_from_srgb(c.y), cl_pixel_from_srgb(c.z), c.w);
+    switch (order) {
+    case cl_image_R: return make_cl_float4(c.x, 0, 0, 1);
+    case cl_image_A: return make_cl_float4(0, 0, 0, c.x);
+    case cl_image_RG: return make_cl_float4(c.x, c.y, 0, 1);
+    case cl_image_RA: return make_cl_float4(c.x, 0, 0, c.y);
+    case cl_image_RGB: return make_cl_float4(c.x, c.y, c.z, 1);
+    case cl_image_BGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
+    case cl_image_ARGB: return make_cl_float4(c.y, c.z, c.w, c.x);
+    case cl_image_ABGR: return make_cl_float4(c.w, c.z, c.y, c.x);
+    case cl_image_INTENSITY: return make_cl_float4(c.x, c.x, c.x, c.x);
+    case cl_image_LUMINANCE: return make_cl_float4(c.x, c.x, c.x, 1);
+    case cl_image_sBGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
+    default: return c;
+    }
+}
+
+static __attribute__((noinline)) cl_float4 cl_pixel_read_float_any(const unsigned char *row, int x, int keep, int order, int type)
+{
+    return cl_pixel_decode_float(row, x, keep, order, type);
+}
+
+static inline cl_float4 cl_pixel_read_float(const unsigned char *row, int x, int keep, int order, int type)
+{
+    if (order == cl_image_RGBA && type == cl_image_FLOAT)
+        return cl_pixel_decode_float(row, x, keep, cl_image_RGBA, cl_image_FLOAT);
+    else if (order == cl_image_R && type == cl_image_FLOAT)
+        return cl_pixel_decode_float(row, x, keep, cl_image_R, cl_image_FLOAT);
+    else if (order == cl_image_RGBA && type == cl_image_UNORM_INT8)
+        return cl_pixel_decode_float(row, x, keep, cl_image_RGBA, cl_image_UNORM_INT8);
+    else
+        return cl_pixel_read_float_any(row, x, keep, order, type);
+}
+
+// The pixel at the nearest place inside the image or, with `border`, the border colour outside it.
+static inline cl_float4 cl_fetch_float_2d(cl_image image, int border, int x, int y)
+{
+    int keep = !border || ((unsigned int)x < (unsigned int)image.width && (unsigned int)y < (unsigned int)image.height);
+    x = cl_max_int(cl_min_int(x, image.width - 1), 0);
+    y = cl_max_int(cl_min_int(y, image.height - 1), 0);
+    const unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)y;
+    return cl_pixel_read_float(row, x, keep, image.order, image.type);
+}
+
+// A sampler is the bitwise or of an addressing mode, a filter and, optionally, NORMALIZED.
+enum {
+    cl_sampler_NORMALIZED = 1,
+    cl_sampler_NONE = 0,
+    cl_sampler_CLAMP_TO_EDGE = 2,
+    cl_sampler_CLAMP = 4,
+    cl_sampler_REPEAT = 6,
+    cl_sampler_MIRRORED_REPEAT = 8,
+    cl_sampler_NEAREST = 16,
+    cl_sampler_LINEAR = 32,
+    cl_sampler_ADDRESS = 14  // the bits of the addressing mode
+};
+
+static inline cl_float4 cl_read_imagef_2d_int2(cl_image image, cl_sampler sampler, cl_int2 coord)
+{
+    return cl_fetch_float_2d(image, (sampler & cl_sampler_ADDRESS) == cl_sampler_CLAMP, coord.x, coord.y);
+}
+
+static inline cl_int2 make_cl_int2(cl_int a, cl_int b)
+{
+    cl_int2 v = {a, b};
+    return v;
+}
+
+static inline cl_int2 cl_add_int2(cl_int2 a, cl_int2 b)
+{
+    return make_cl_int2((cl_uint)a.x + b.x, (cl_uint)a.y + b.y);
+}
+
+// A launch, the group that a thread is running, and the work-item that it has reached.
+typedef struct {
+    unsigned int work_dim;
+    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
+    size_t group_id[3], local_size[3], local_id[3];
+    char *scratch;  // the thread's memory for __local and large or long-lived private variables
+    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
+    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
+} cl_item;
+
+static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
+{
+    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
+}
+
+typedef unsigned long long __attribute__((may_alias)) cl_ulong;
+
+static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
+{
+    return dim < 3 ? cl_first_id(item, dim) + item->local_id[dim] : 0;
+}
+
+static inline cl_int cl_get_image_width_2d(cl_image image)
+{
+    return image.width;
+}
+
+static inline cl_int cl_get_image_height_2d(cl_image image)
+{
+    return image.height;
+}
+
+static inline cl_float4 cl_subtract_float4(cl_float4 a, cl_float4 b)
+{
+    return make_cl_float4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w);
+}
+
+static inline float cl_pixel_to_srgb(float c)
+{
+    return c > 0.0031308f ? 1.055f * __builtin_powf(c, 1 / 2.4f) - 0.055f : 12.92f * c;
+}
+
+static inline cl_uchar cl_convert_uchar_sat_rte_float(cl_float x)
+{
+    x = __builtin_rintf(x);
+    cl_float inside = x > 0.0f ? x : 0.0f;
+    inside = inside < 255.0f ? inside : 255.0f;
+    cl_uchar value = (cl_uchar)inside;
+    return value;
+}
+
+static inline cl_ushort cl_convert_ushort_sat_rte_float(cl_float x)
+{
+    x = __builtin_rintf(x);
+    cl_float inside = x > 0.0f ? x : 0.0f;
+    inside = inside < 65535.0f ? inside : 65535.0f;
+    cl_ushort value = (cl_ushort)inside;
+    return value;
+}
+
+static inline cl_char cl_convert_char_sat_rte_float(cl_float x)
+{
+    x = __builtin_rintf(x);
+    cl_float inside = x > -128.0f ? x : -128.0f;
+    inside = inside < 127.0f ? inside : 127.0f;
+    cl_char value = (cl_char)inside;
+    return x == x ? value : 0;
+}
+
+static inline cl_short cl_convert_short_sat_rte_float(cl_float x)
+{
+    x = __builtin_rintf(x);
+    cl_float inside = x > -32768.0f ? x : -32768.0f;
+    inside = inside < 32767.0f ? inside : 32767.0f;
+    cl_short value = (cl_short)inside;
+    return x == x ? value : 0;
+}
+
+static inline cl_ushort cl_as_ushort_half(cl_half x)
+{
+    return (cl_ushort)x.bits;
+}
+
+static inline cl_half cl_convert_half_float(cl_float x)
+{
+    const cl_uint one = 1, infinity = 255 * (one << 23);
+    cl_uint bits = cl_as_uint_float(x), negative = bits >> 31, magnitude = bits << 1 >> 1;
+    cl_uint exponent = magnitude >> 23;
+    exponent = exponent < 100 ? 100 : exponent > 113 ? 113 : exponent;
+    cl_uint shift = 126 - exponent, rebase = (exponent - 1) << 23;
+    cl_uint value = magnitude > rebase ? magnitude - rebase : magnitude != 0;
+    cl_uint increment = (one << (shift - 1)) - 1 + (value >> shift & 1), greatest = 0x7c00;
+    value = (value + increment) >> shift;
+    value = value < greatest ? value : greatest;
+    value = magnitude < infinity ? value : magnitude == infinity ? 0x7c00 : 0x7e00;
+    return (cl_half){(unsigned short)(negative << 15 | value)};
+}
+
+static inline cl_uint cl_min_uint(cl_uint x, cl_uint y)
+{
+    return y < x ? y : x;
+}
+
+static inline cl_uint cl_convert_uint_sat_rte_float(cl_float x)
+{
+    x = __builtin_rintf(x);
+    cl_float inside = x > 0.0f ? x : 0.0f;
+    inside = inside < 4294967000.0f ? inside : 4294967000.0f;
+    cl_uint value = (cl_uint)inside;
+    value = x > 4294967000.0f ? 4294967295u : value;
+    return value;
+}
+
+static inline void cl_pixel_store(unsigned char *row, unsigned int x, int size, cl_uint4 w)
+{
+    switch (size) {
+    case 1: ((cl_uchar *)row)[x] = w.x; break;
+    case 2: ((cl_ushort *)row)[x] = w.x; break;
+    case 4: ((cl_uint *)row)[x] = w.x; break;
+    case 8:
+        ((cl_uint *)row)[2ull * x + 0] = w.x;
+        ((cl_uint *)row)[2ull * x + 1] = w.y;
+        break;
+    default:
+        ((cl_uint *)row)[4ull * x + 0] = w.x;
+        ((cl_uint *)row)[4ull * x + 1] = w.y;
+        ((cl_uint *)row)[4ull * x + 2] = w.z;
+        ((cl_uint *)row)[4ull * x + 3] = w.w;
+        break;
+    }
+}
+
+static inline void cl_pixel_encode_float(unsigned char *row, int x, cl_float4 c, int order, int type)
+{
+    int size = cl_pixel_size(order, type);
+    if (order == cl_image_sRGBA || order == cl_image_sBGRA)
+        c = make_cl_float4(cl_pixel_to_srgb(c.x), cl_pixel_to_srgb(c.y), cl_pixel_to_srgb(c.z), c.w);
+    switch (order) {
+    case cl_image_A: c = make_cl_float4(c.w, 0, 0, 0); break;
+    case cl_image_RA: c = make_cl_float4(c.x, c.w, 0, 0); break;
+    case cl_image_BGRA: c = make_cl_float4(c.z, c.y, c.x, c.w); break;
+    case cl_image_ARGB: c = make_cl_float4(c.w, c.x, c.y, c.z); break;
+    case cl_image_ABGR: c = make_cl_float4(c.w, c.z, c.y, c.x); break;
+    case cl_image_sBGRA: c = make_cl_float4(c.z, c.y, c.x, c.w); break;
+    }
+    cl_uint4 w = {0, 0, 0, 0};
+    switch (type) {
+    case cl_image_UNORM_INT8:
+        w.x |= (cl_uint)(cl_uchar)cl_convert_uchar_sat_rte_float(c.x * 255);
+        w.x |= (cl_uint)(cl_uchar)cl_convert_uchar_sat_rte_float(c.y * 255) << 8;
+        w.x |= (cl_uint)(cl_uchar)cl_convert_uchar_sat_rte_float(c.z * 255) << 16;
+        w.x |= (cl_uint)(cl_uchar)cl_convert_uchar_sat_rte_float(c.w * 255) << 24;
+        break;
+    case cl_image_UNORM_INT16:
+        w.x |= (cl_uint)(cl_ushort)cl_convert_ushort_sat_rte_float(c.x * 65535);
+        w.x |= (cl_uint)(cl_ushort)cl_convert_ushort_sat_rte_float(c.y * 65535) << 16;
+        w.y |= (cl_uint)(cl_ushort)cl_convert_ushort_sat_rte_float(c.z * 65535);
+        w.y |= (cl_uint)(cl_ushort)cl_convert_ushort_sat_rte_float(c.w * 65535) << 16;
+        break;
+    case cl_image_SNORM_INT8:
+        w.x |= (cl_uint)(cl_uchar)cl_convert_char_sat_rte_float(c.x * 127);
+        w.x |= (cl_uint)(cl_uchar)cl_convert_char_sat_rte_float(c.y * 127) << 8;
+        w.x |= (cl_uint)(cl_uchar)cl_convert_char_sat_rte_float(c.z * 127) << 16;
+        w.x |= (cl_uint)(cl_uchar)cl_convert_char_sat_rte_float(c.w * 127) << 24;
+        break;
+    case cl_image_SNORM_INT16:
+        w.x |= (cl_uint)(cl_ushort)cl_convert_short_sat_rte_float(c.x * 32767);
+        w.x |= (cl_uint)(cl_ushort)cl_convert_short_sat_rte_float(c.y * 32767) << 16;
+        w.y |= (cl_uint)(cl_ushort)cl_convert_short_sat_rte_float(c.z * 32767);
+        w.y |= (cl_uint)(cl_ushort)cl_convert_short_sat_rte_float(c.w * 32767) << 16;
+        break;
+    case cl_image_HALF_FLOAT:
+        w.x |= (cl_uint)cl_as_ushort_half(cl_convert_half_float(c.x));
+        w.x |= (cl_uint)cl_as_ushort_half(cl_convert_half_float(c.y)) << 16;
+        w.y |= (cl_uint)cl_as_ushort_half(cl_convert_half_float(c.z));
+        w.y |= (cl_uint)cl_as_ushort_half(cl_convert_half_float(c.w)) << 16;
+        break;
+    case cl_image_FLOAT:
+        w.x |= cl_as_uint_float(c.x);
+        w.y |= cl_as_uint_float(c.y);
+        w.z |= cl_as_uint_float(c.z);
+        w.w |= cl_as_uint_float(c.w);
+        break;
+    case cl_image_UNORM_SHORT_565:
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.x * 31), 31u) << 11;
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.y * 63), 63u) << 5;
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.z * 31), 31u) << 0;
+        break;
+    case cl_image_UNORM_SHORT_555:
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.x * 31), 31u) << 10;
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.y * 31), 31u) << 5;
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.z * 31), 31u) << 0;
+        break;
+    case cl_image_UNORM_INT_101010:
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.x * 1023), 1023u) << 20;
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.y * 1023), 1023u) << 10;
+        w.x |= cl_min_uint(cl_convert_uint_sat_rte_float(c.z * 1023), 1023u) << 0;
+        break;
+    }
+    cl_pixel_store(row, x, size, w);
+}
+
+static __attribute__((noinline)) void cl_pixel_write_float_any(unsigned char *row, int x, cl_float4 color, int order, int type)
+{
+    cl_pixel_encode_float(row, x, color, order, type);
+}
+
+static inline void cl_pixel_write_float(unsigned char *row, int x, cl_float4 color, int order, int type)
+{
+    if (order == cl_image_RGBA && type == cl_image_FLOAT)
+        cl_pixel_encode_float(row, x, color, cl_image_RGBA, cl_image_FLOAT);
+    else if (order == cl_image_R && type == cl_image_FLOAT)
+        cl_pixel_encode_float(row, x, color, cl_image_R, cl_image_FLOAT);
+    else if (order == cl_image_RGBA && type == cl_image_UNORM_INT8)
+        cl_pixel_encode_float(row, x, color, cl_image_RGBA, cl_image_UNORM_INT8);
+    else
+        cl_pixel_write_float_any(row, x, color, order, type);
+}
+
+static inline void cl_write_imagef_2d(cl_image image, cl_int2 coord, cl_float4 color)
+{
+    if ((unsigned int)coord.x < (unsigned int)image.width && (unsigned int)coord.y < (unsigned int)image.height) {
+        unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)coord.y;
+        cl_pixel_write_float(row, coord.x, color, image.order, image.type);
+    }
+}
+
+static inline void cl_move(cl_item *item, int x, int y, int z)
+{
+    item->local_id[0] = x, item->local_id[1] = y, item->local_id[2] = z;
+}
+
+static inline int cl_side(const cl_item *item, int dim)
+{
+    return (int)item->local_size[dim];
+}
+
+// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
+static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
+{
+    const size_t most = (size_t)-1 / 4;
+    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
+    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
+    return start;
+}
+
+// Fills in the sizes of a launch. Returns 0 if they are not valid.
+static int cl_plan(cl_item *range, unsigned int work_dim, const size_t *global_size,
+    const size_t *local_size, const size_t *global_offset, const size_t *required)
+{
+    if (work_dim < 1 || work_dim > 3 || !global_size)
+        return 0;
+    size_t items = 1, room = 256;
+    range->work_dim = work_dim;
+    for (unsigned int d = 0; d < 3; d++) {
+        size_t size = d < work_dim ? global_size[d] : 1, side = 1;
+        if (d < work_dim && (local_size || required))
+            side = local_size ? local_size[d] : required[d];
+        else if (size)
+            for (side = size < room ? size : room; size % side; side--) {}
+        if (side < 1 || side > 8192 || (required && side != required[d]) || size % side)
+            return 0;
+        items *= side;
+        room = side < room ? room / side : 1;
+        range->global_size[d] = size;
+        range->enqueued_size[d] = side;
+        range->global_offset[d] = d < work_dim && global_offset ? global_offset[d] : 0;
+    }
+    return items <= 8192;
+}
+
+// Counts the groups, and returns how many there are.
+static inline size_t cl_divide(cl_item *range)
+{
+    size_t groups = 1, items = 1;
+    for (int d = 0; d < 3; d++) {
+        size_t size = range->global_size[d], side = range->enqueued_size[d];
+        groups *= range->num_groups[d] = size / side + (size % side != 0);
+        items *= side;
+    }
+    range->column = (items + 15) / 16 * 16;
+    return groups;
+}
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void)
+{
+#ifdef _OPENMP
+    return 8 * (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
+{
+    size_t shares = cl_shares();
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
+}
+
+// ---- samples/sharpen.cl -------------------------------------------------------------------------
+
+static const cl_float WEIGHTS[5];
+static const cl_sampler CLAMPED;
+static const cl_float WEIGHTS[5] = {0.0625f, 0.25f, 0.375f, 0.25f, 0.0625f};
+static const cl_sampler CLAMPED = (cl_sampler)18;
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, or 2 if the
+// sizes are not valid for the kernel.
+
+static inline cl_float4 blur(cl_image picture, cl_int2 centre)
+{
+    cl_float4 sum = make_cl_float4_from_float(0.0f);
+    for (cl_int dy = -2; dy <= 2; dy++) {
+        for (cl_int dx = -2; dx <= 2; dx++) {
+            cl_float weight = WEIGHTS[dy + 2] * WEIGHTS[dx + 2];
+            sum = cl_multiply_add_float4(make_cl_float4_from_float(weight), cl_read_imagef_2d_int2(picture, CLAMPED, cl_add_int2(centre, make_cl_int2(dx, dy))), sum);
+        }
+    }
+    return sum;
+}
+
+static inline void sharpen_item(cl_image picture, cl_image sharpened, cl_float amount, cl_item *item)
+{
+    cl_int2 at = make_cl_int2(cl_get_global_id(item, 0), cl_get_global_id(item, 1));
+    if (at.x >= cl_get_image_width_2d(picture) || at.y >= cl_get_image_height_2d(picture)) {
+        return;
+    }
+    cl_float4 pixel = cl_read_imagef_2d_int2(picture, CLAMPED, at);
+    cl_float4 result = cl_multiply_add_float4(make_cl_float4_from_float(amount), (cl_subtract_float4(pixel, blur(picture, at))), pixel);
+    result.w = pixel.w;
+    cl_write_imagef_2d(sharpened, at, result);
+}
+
+static __attribute__((noinline)) void sharpen_group(cl_item *item, cl_image picture, cl_image sharpened, cl_float amount)
+{
+    cl_int width = cl_side(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int depth = cl_side(item, 2);
+    for (cl_int z = 0; z < depth; z++) {
+        for (cl_int y = 0; y < height; y++) {
+            for (cl_int x = 0; x < width; x++) {
+                (cl_move(item, x, y, z), sharpen_item(picture, sharpened, amount, item));
+            }
+        }
+    }
+}
+
+// kernel void sharpen(read_only image2d_t picture, write_only image2d_t sharpened, float amount)
+int sharpen(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_image picture, cl_image sharpened, cl_float amount)
+{
+    cl_item cl_range = {0};
+    if (!cl_plan(&cl_range, work_dim, global_size, local_size, global_offset, NULL)) {
+        return 2;
+    }
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                sharpen_group(&cl_own, picture, sharpened, amount);
+            }
+        }
+    }
+    return cl_next < cl_groups;
+}

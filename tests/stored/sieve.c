@@ -1,0 +1,382 @@
+// Translated from samples/sieve.cl by cl2cuda 0.1.0.
+// Compile with: cc -O3 -fopenmp -c
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+#include <stddef.h>
+
+// Products and sums round as written, pointers of any type may alias, and integers wrap.
+#if defined __clang__
+#pragma STDC FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#else
+#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#pragma GCC diagnostic ignored "-Wparentheses"
+#pragma GCC diagnostic ignored "-Wpsabi"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-label"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+typedef unsigned long long __attribute__((may_alias)) cl_ulong;
+
+typedef int __attribute__((may_alias)) cl_int;
+
+static inline cl_ulong cl_atomic_and_ulong(volatile cl_ulong *p, cl_ulong v)
+{
+    return __atomic_fetch_and(p, v, __ATOMIC_SEQ_CST);
+}
+
+// Skips an update that would change nothing.
+static inline void cl_load_first_and_ulong(volatile cl_ulong *p, cl_ulong v)
+{
+    cl_ulong old = __atomic_load_n(p, __ATOMIC_RELAXED);
+    if (((cl_ulong)((cl_ulong)old & v)) != old)
+        cl_atomic_and_ulong(p, v);
+}
+
+static inline void cl_unseen_and_ulong(volatile cl_ulong *p, cl_ulong v)
+{
+    cl_load_first_and_ulong(p, v);
+}
+
+// Updates the thread's own bin, if it has one for this part of the buffer.
+static inline void cl_binned_and_ulong(volatile cl_ulong *p, cl_ulong v, const volatile void *buffer, void *bins, size_t size)
+{
+    size_t offset = (size_t)p - (size_t)buffer;
+    if (__builtin_expect(offset < size, 1)) {
+        cl_ulong *bin = (cl_ulong *)((char *)bins + offset);
+        *bin = (cl_ulong)((cl_ulong)*bin & v);
+    } else {
+        cl_unseen_and_ulong(p, v);
+    }
+}
+
+// A launch, the group that a thread is running, and the work-item that it has reached.
+typedef struct {
+    unsigned int work_dim;
+    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
+    size_t group_id[3], local_size[3], local_id[3];
+    char *scratch;  // the thread's memory for __local and large or long-lived private variables
+    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
+    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
+} cl_item;
+
+static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
+{
+    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
+}
+
+static inline void *cl_bins(const cl_item *item, size_t set)
+{
+    return item->scratch + item->bins + set * item->bin_bytes;
+}
+
+static inline size_t cl_bin_bytes(const cl_item *item)
+{
+    return item->bin_bytes;
+}
+
+typedef unsigned int __attribute__((may_alias)) cl_uint;
+
+static inline cl_ulong cl_get_global_size(const cl_item *item, cl_uint dim)
+{
+    return dim < 3 ? item->global_size[dim] : 1;
+}
+
+static inline int cl_side(const cl_item *item, int dim)
+{
+    return (int)item->local_size[dim];
+}
+
+// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
+static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
+{
+    const size_t most = (size_t)-1 / 4;
+    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
+    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
+    return start;
+}
+
+// Fills in the sizes of a launch. Returns 0 if they are not valid.
+static int cl_plan(cl_item *range, unsigned int work_dim, const size_t *global_size,
+    const size_t *local_size, const size_t *global_offset, const size_t *required)
+{
+    if (work_dim < 1 || work_dim > 3 || !global_size)
+        return 0;
+    size_t items = 1, room = 256;
+    range->work_dim = work_dim;
+    for (unsigned int d = 0; d < 3; d++) {
+        size_t size = d < work_dim ? global_size[d] : 1, side = 1;
+        if (d < work_dim && (local_size || required))
+            side = local_size ? local_size[d] : required[d];
+        else if (size)
+            for (side = size < room ? size : room; size % side; side--) {}
+        if (side < 1 || side > 8192 || (required && side != required[d]) || size % side)
+            return 0;
+        items *= side;
+        room = side < room ? room / side : 1;
+        range->global_size[d] = size;
+        range->enqueued_size[d] = side;
+        range->global_offset[d] = d < work_dim && global_offset ? global_offset[d] : 0;
+    }
+    return items <= 8192;
+}
+
+// Counts the groups, and returns how many there are.
+static inline size_t cl_divide(cl_item *range)
+{
+    size_t groups = 1, items = 1;
+    for (int d = 0; d < 3; d++) {
+        size_t size = range->global_size[d], side = range->enqueued_size[d];
+        groups *= range->num_groups[d] = size / side + (size % side != 0);
+        items *= side;
+    }
+    range->column = (items + 15) / 16 * 16;
+    return groups;
+}
+
+static inline size_t cl_volume(const size_t *size)
+{
+    return size[0] * size[1] * size[2];
+}
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void)
+{
+#ifdef _OPENMP
+    return 8 * (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// As many bins as the work-items repay the cost of clearing and merging, and the caches hold.
+static inline void cl_reserve_bins(cl_item *range, size_t sets)
+{
+    size_t bytes = cl_volume(range->global_size) / cl_shares() * 4;
+    range->bin_bytes = bytes < 1 << 20 ? (bytes | 255) + 1 : 1 << 20;
+    range->bins = cl_reserve(range, sets * range->bin_bytes, 64);
+}
+
+// Gives a thread its scratch block. Returns what to free, or NULL.
+static inline void *cl_allocate(cl_item *item, size_t alignment)
+{
+    char *block = (char *)__builtin_malloc(item->scratch_bytes + alignment);
+    item->scratch = block ? block + (0 - (size_t)block) % alignment : block;
+    return block;
+}
+
+static inline void cl_clear_bins_ulong(const cl_item *item, size_t set, cl_ulong identity)
+{
+    cl_ulong *bins = (cl_ulong *)cl_bins(item, set);
+    size_t count = item->bin_bytes / sizeof *bins;
+#pragma omp simd
+    for (size_t k = 0; k < count; k++)
+        bins[k] = identity;
+}
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
+{
+    size_t shares = cl_shares();
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
+}
+
+// A bin that was never updated may lie beyond the end of the buffer.
+static inline void cl_merge_bins_and_ulong(const cl_item *item, size_t set, cl_ulong identity, const volatile void *buffer)
+{
+    cl_ulong *bins = (cl_ulong *)cl_bins(item, set);
+    for (size_t first = 0, count = item->bin_bytes / sizeof *bins; first < count; first += 32) {
+        cl_ulong changes = 0;
+        for (int k = 0; k < 32; k++)
+            changes |= bins[first + k] ^ identity;
+        for (size_t k = first; changes && k < first + 32; k++)
+            if (bins[k] != identity)
+                cl_unseen_and_ulong((cl_ulong *)buffer + k, bins[k]);
+    }
+}
+
+static inline cl_ulong cl_atomic_add_ulong(volatile cl_ulong *p, cl_ulong v)
+{
+    return __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST);
+}
+
+static inline cl_ulong cl_popcount_ulong(cl_ulong x)
+{
+    return __builtin_popcountll((cl_ulong)x);
+}
+
+// ---- samples/sieve.cl ---------------------------------------------------------------------------
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, or 2 if the
+// sizes are not valid for the kernel.
+
+static __attribute__((noinline)) void sieve_group(cl_item *item, cl_ulong *candidates, cl_ulong limit)
+{
+    cl_ulong first_id = cl_first_id(item, 1);
+    cl_ulong first_id_ = cl_first_id(item, 0);
+    void *bins = cl_bins(item, 0);
+    cl_ulong binned = cl_bin_bytes(item);
+    cl_ulong global_size = cl_get_global_size(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    cl_int depth = cl_side(item, 2);
+    {
+        {
+            __label__ finish;
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    for (cl_int x = 0; x < width; x++) {
+                        cl_ulong factor;
+                        cl_ulong first;
+                        cl_ulong n;
+                        cl_ulong *candidates_;
+                        cl_ulong number;
+                        factor = first_id + (cl_ulong)y;
+                        {
+                            __label__ finish_;
+                            if (factor > (cl_ulong)2 & factor % (cl_ulong)2 == (cl_ulong)0) {
+                                goto finish_;
+                            }
+                            first = factor * (factor + (first_id_ + (cl_ulong)x));
+                            n = first;
+                            {
+                                __label__ done;
+                                for (;;) {
+                                    if (!(n < limit)) {
+                                        goto done;
+                                    }
+                                    candidates_ = candidates;
+                                    number = n;
+                                    cl_binned_and_ulong(&candidates_[number / (cl_ulong)64], ~(1ULL << (number % (cl_ulong)64 & 63)), candidates, bins, binned);
+                                    n = n + factor * global_size;
+                                }
+                                done:;
+                            }
+                            finish_:;
+                        }
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+// kernel void sieve(__global ulong *candidates, ulong limit)
+int sieve(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_ulong *candidates, cl_ulong limit)
+{
+    cl_item cl_range = {0};
+    if (!cl_plan(&cl_range, work_dim, global_size, local_size, global_offset, NULL)) {
+        return 2;
+    }
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    cl_reserve(&cl_range, 0ull + 0ull * cl_range.column, 1);
+    cl_reserve_bins(&cl_range, 1);
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        void *cl_block = cl_allocate(&cl_own, 128);
+        if (cl_block) cl_clear_bins_ulong(&cl_own, 0, 18446744073709551615ull);
+        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                sieve_group(&cl_own, candidates, limit);
+            }
+        }
+        if (cl_block) cl_merge_bins_and_ulong(&cl_own, 0, 18446744073709551615ull, candidates);
+        __builtin_free(cl_block);
+    }
+    return cl_next < cl_groups;
+}
+
+static __attribute__((noinline)) void count_primes_group(cl_item *item, const cl_ulong *candidates, cl_ulong *primes)
+{
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    cl_int depth = cl_side(item, 2);
+    {
+        {
+            __label__ finish;
+            for (cl_int z = 0; z < depth; z++) {
+                for (cl_int y = 0; y < height; y++) {
+                    for (cl_int x = 0; x < width; x++) {
+                        cl_ulong i;
+                        cl_ulong t;
+                        cl_ulong chosen;
+                        cl_ulong t_;
+                        cl_ulong word;
+                        i = first_id + (cl_ulong)x;
+                        if (i == (cl_ulong)0) {
+                            t = candidates[i];
+                            chosen = t & ~3ULL;
+                        } else {
+                            t_ = candidates[i];
+                            chosen = t_;
+                        }
+                        word = chosen;
+                        cl_atomic_add_ulong(primes, cl_popcount_ulong(word));
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+// kernel void count_primes(__global const ulong *candidates, __global ulong *primes)
+int count_primes(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *candidates, cl_ulong *primes)
+{
+    cl_item cl_range = {0};
+    if (!cl_plan(&cl_range, work_dim, global_size, local_size, global_offset, NULL)) {
+        return 2;
+    }
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                count_primes_group(&cl_own, candidates, primes);
+            }
+        }
+    }
+    return cl_next < cl_groups;
+}

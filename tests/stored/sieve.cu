@@ -1,0 +1,100 @@
+// Translated from samples/sieve.cl by cl2cuda 0.1.0.
+// Compile with: nvcc -c --prec-div=false --prec-sqrt=false
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicAnd
+static __device__ inline unsigned long long atomicAnd(unsigned long long *p, unsigned long long v)
+{
+    unsigned long long old = *(volatile unsigned long long *)p, expected;
+    do {
+        expected = old;
+        old = atomicCAS(p, expected, expected & v);
+    } while (old != expected);
+    return old;
+}
+#endif
+
+static __device__ inline unsigned long long popcount(unsigned long long x)
+{
+    return __popcll(x);
+}
+
+static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
+{
+    unsigned long long address = (unsigned long long)p;
+    return __all_sync(lanes, address == __shfl_sync(lanes, address, __ffs(lanes) - 1));
+}
+
+static __device__ inline unsigned long long cl_warp_add(unsigned int lanes, unsigned long long v)
+{
+#if __CUDA_ARCH__ >= 800
+    unsigned long long sum = 0;
+    for (int shift = 0; shift < 64; shift += 27)  // 32 numbers of 27 bits cannot overflow
+        sum += (unsigned long long)__reduce_add_sync(lanes, (unsigned int)(v >> shift) & 0x7ffffff) << shift;
+    return sum;
+#else
+    unsigned long long result = 0ull;
+    for (unsigned int rest = lanes; rest; rest &= rest - 1)
+        result = result + __shfl_sync(lanes, v, __ffs(rest) - 1);
+    return result;
+#endif
+}
+
+static __device__ inline unsigned int cl_lane_id()
+{
+    unsigned int lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+// An atomic add whose result nobody uses.
+static __device__ inline void cl_atomic_add_per_warp(unsigned long long *p, unsigned long long v)
+{
+    unsigned int lanes = __activemask();
+    if (!cl_one_address(lanes, p)) {
+        atomicAdd(p, v);
+        return;
+    }
+    v = cl_warp_add(lanes, v);
+    __syncwarp(lanes);  // the update keeps its place among each lane's other accesses
+    if (cl_lane_id() == __ffs(lanes) - 1)
+        atomicAdd(p, v);
+    __syncwarp(lanes);
+}
+
+// ---- samples/sieve.cl ---------------------------------------------------------------------------
+
+// The sieve of Eratosthenes, with one bit per number.
+//
+// Work-items that strike out the multiples of different factors meet in the same word, so each
+// clears its bits with atom_and.
+
+#define WORD_BITS 64
+#define ZERO_AND_ONE 3ULL
+
+static __device__ void strike(unsigned long long *candidates, unsigned long long number)
+{
+    atomicAnd(&candidates[number / WORD_BITS], ~(1ULL << (number % WORD_BITS & 63)));
+}
+
+// `candidates` starts with every bit set. Dimension 1 is the factor, from 2 to the square root of
+// the limit, and the work-items along dimension 0 share its multiples.
+extern "C" __global__ void sieve(unsigned long long *candidates, unsigned long long limit)
+{
+    unsigned long long factor = (size_t)blockIdx.y * blockDim.y + threadIdx.y;
+    if (factor > 2 && factor % 2 == 0)
+        return;  // 2 strikes these multiples
+
+    unsigned long long first = factor * (factor + ((size_t)blockIdx.x * blockDim.x + threadIdx.x));
+    for (unsigned long long n = first; n < limit; n += factor * ((size_t)gridDim.x * blockDim.x))
+        strike(candidates, n);
+}
+
+// One work-item per word.
+extern "C" __global__ void count_primes(const unsigned long long *candidates, unsigned long long *primes)
+{
+    size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+    unsigned long long word = i == 0 ? candidates[i] & ~ZERO_AND_ONE : candidates[i];
+    cl_atomic_add_per_warp(primes, popcount(word));
+}

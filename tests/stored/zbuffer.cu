@@ -1,0 +1,66 @@
+// Translated from samples/zbuffer.cl by cl2cuda 0.1.0.
+// Compile with: nvcc -c --prec-div=false --prec-sqrt=false
+
+// ---- Helpers ------------------------------------------------------------------------------------
+
+typedef unsigned int uint;
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMin
+static __device__ inline unsigned long long atomicMin(unsigned long long *p, unsigned long long v)
+{
+    unsigned long long old = *(volatile unsigned long long *)p, expected;
+    do {
+        expected = old;
+        old = atomicCAS(p, expected, min(expected, v));
+    } while (old != expected);
+    return old;
+}
+#endif
+
+// ---- samples/zbuffer.cl -------------------------------------------------------------------------
+
+// OpenCL's constants.
+#ifndef ULLONG_MAX
+#define ULLONG_MAX 0xffffffffffffffffULL
+#endif
+
+// Renders a point cloud from the front, keeping the nearest point in each pixel.
+//
+// A pixel holds its depth in the high half of a ulong and the point's index in the low half, so
+// one atom_min settles both. Of two points at the same depth, the earlier one wins.
+
+#define EMPTY ULLONG_MAX
+#define NO_POINT (-1)
+
+// Floats that are not negative sort as their bits do.
+static __device__ unsigned long long pack(float depth, uint index)
+{
+    return (unsigned long long)__float_as_uint(depth) << 32 | index;
+}
+
+// One work-item per point. The view is the square from -1 to 1, and z is the depth.
+extern "C" __global__ void splat(const float4 *points, uint count,
+                                 unsigned long long *zbuffer, int width, int height)
+{
+    uint i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= count)
+        return;
+
+    float4 p = points[i];
+    int x = (int)floorf((p.x + 1.0f) * (0.5f * width));
+    int y = (int)floorf((p.y + 1.0f) * (0.5f * height));
+    if (p.z <= 0.0f || x < 0 || x >= width || y < 0 || y >= height)
+        return;  // behind the camera, or out of view
+
+    atomicMin(&zbuffer[y * width + x], pack(p.z, i));
+}
+
+// One work-item per pixel. Splits the z-buffer into a depth map and a map of indexes.
+extern "C" __global__ void resolve(const unsigned long long *zbuffer, float *depth, int *nearest)
+{
+    size_t pixel = ((size_t)blockIdx.y * blockDim.y + threadIdx.y) * ((size_t)gridDim.x * blockDim.x) + ((size_t)blockIdx.x * blockDim.x + threadIdx.x);
+    unsigned long long winner = zbuffer[pixel];
+
+    depth[pixel] = winner == EMPTY ? 0.0f : __uint_as_float((uint)(winner >> 32));
+    nearest[pixel] = winner == EMPTY ? NO_POINT : (int)winner;
+}
