@@ -91,6 +91,12 @@ def test_added_lines_take_the_indentation_and_leave_comments_with_their_code(res
     ]
 
 
+@pytest.mark.parametrize(("last", "indent"), [("global int *q", 29), ("int n", 14)])
+def test_hanging_parameters_follow_their_parenthesis_if_they_change(restored, last, indent):
+    code = restored(f"kernel void k(global int *p,\n              {last}) {{}}")
+    assert code.splitlines()[1] == " " * indent + last.removeprefix("global ") + ") {}"
+
+
 def test_an_unroll_pragma_stays_where_it_was(restored):
     body = "k(int n) {\n#pragma unroll // all\n  for (int i = 0; i < 4; i++) n++;\n}\n"
     assert restored(f"kernel void {body}") == f"{KERNEL} {body}"
@@ -109,11 +115,13 @@ def test_comments_in_code_that_moves_are_written_once(restored):
 
 def test_a_header_is_set_apart_and_named_without_its_folder(restored, tmp_path):
     (tmp_path / "twice.h").write_text("#pragma once\n// Doubles.\nint twice(int a) { return 2*a; }")
-    code = restored('#include "twice.h"\n#include <twice.h>\nkernel void k() {}', f"-I {tmp_path}")
+    code = restored(
+        '#include "twice.h"\n#include <twice.h>\nkernel void k() { twice(1); }', f"-I {tmp_path}"
+    )
     assert code == (
         "// ---- twice.h ----\n// Doubles.\n"
-        "static __device__ inline int twice(int a) { return 2*a; }\n"
-        f"// ---- end of twice.h ----\n{KERNEL} k() {{}}\n"
+        "static __device__ int twice(int a) { return 2*a; }\n"
+        f"// ---- end of twice.h ----\n{KERNEL} k() {{ twice(1); }}\n"
     )
 
 

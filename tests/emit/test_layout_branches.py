@@ -80,6 +80,13 @@ def test_what_the_cuda_compiler_defines_selects_nothing(restored, name):
     assert "101" in readability.preprocessed(code, f"-D{name}")
 
 
+@pytest.mark.parametrize("query", ["__has_builtin(__builtin_alloca)", "__has_attribute(aligned)"])
+def test_a_question_to_the_compiler_keeps_its_answer(restored, query):
+    assert "101" in readability.preprocessed(
+        restored(branching(["#if HAS", "#else"], f"#define HAS {query}"))
+    )
+
+
 def test_an_include_guard_and_a_default_need_no_error(restored):
     source = "#ifndef K_H\n#define K_H\n#ifndef N\n#define N 4\n#endif\ntypedef int t[N];\n#endif\n"
     assert restored(source).startswith(source)

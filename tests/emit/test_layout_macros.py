@@ -92,11 +92,20 @@ def test_a_use_that_translates_differently_is_expanded_and_keeps_its_own_macros(
     assert "CL_UNCHANGED(ROOT(x), sqrtf(x));" in code
 
 
-def test_expanded_statements_are_indented_from_their_line(restored):
-    define = "#define CLEAR(d) if (n) { f[get_local_id(d)] = 0; n--; }"
+def test_an_expanded_macro_has_the_layout_of_its_definition(restored):
+    define = """#define CLEAR(d)                    \\
+        if (n) /* any */ {          \\
+          f[get_local_id(d)] = n-1; \\
+        }"""
     code = restored(program(define, "  CLEAR(0)", "  n++;"))
-    assert f"// OpenCL: {define}\n" in code
-    assert "\n  if (n) {\n      f[threadIdx.x] = 0;\n      n--;\n  }\n  n++;\n" in code
+    assert code.startswith("// OpenCL: #define CLEAR(d)\n//         if (n) /* any */ {\n")
+    assert "\n  if (n) /* any */ {\n    f[threadIdx.x] = n-1;\n  }\n  n++;\n" in code
+
+
+def test_an_argument_that_is_both_pasted_and_translated_expands_its_use(restored, checks):
+    code = restored(program("#define DECLARE(T) T a_##T", "DECLARE(int); DECLARE(long);"))
+    assert "DECLARE(int); long long a_long;" in code
+    assert checks == [None]
 
 
 @pytest.mark.parametrize("body", ["__global", "(float4)(1, 2, 3, 4)", "sqrt(2)", "a.xy", "1L"])

@@ -50,6 +50,7 @@ class CudaPrinter(Printer):
         self.geometry = Geometry(self)
         self.cooperation = Cooperation(self)
         self.entries = Entries(self, style)
+        self._shares_headers = bool(style.shared_headers)
         self.turns = Turns(self)
         self.function: tree.Function | None = None  # the one being printed
         self._made_up: dict[tuple[tree.Function | None, str], tree.Variable] = {}
@@ -171,7 +172,8 @@ class CudaPrinter(Printer):
         parameters = [self.declarations.parameter(p) for p in declarator.parameters]
         parameters += self.extra_parameters(function)
         head = self.declarations.function_head(node, name or self.callee(function), parameters)
-        shared = node.span and self.program.tokens[node.span[0]].site.file.included_from
+        file = self.program.tokens[node.span[0]].site.file if node.span else None
+        shared = self._shares_headers and file and file.included_from  # others may not call it
         unused = shared or not (function.kernel or function in self.plan.called)
         words = ["[[maybe_unused]]" * bool(unused), "static __device__"]
         return " ".join(filter(None, [*words, self._inlining(function, node), head]))

@@ -390,12 +390,12 @@ class _Preprocessor:
             return name is not None and self._is_defined(passage, name) == (word.text == "ifdef")
 
         def has_include(query: Token, operand: list[Token]) -> bool:
-            passage.consulted[query.text] = None
             name, folders, _ = self._header_name(operand)
             return self._find(query, name, folders) is not None
 
         try:
             tokens = self._expanded(passage, rest, condition=True)
+            passage.consulted |= {token.text: None for token in tokens if token.text in QUERIES}
             tokens = answer_queries(tokens, partial(self._is_defined, passage), has_include)
             for token in tokens:
                 if token.kind is TokenKind.IDENTIFIER:

@@ -14,9 +14,7 @@ from functools import lru_cache
 from ...frontend.expander import quote
 from ...language.source import Expansion, Macro, TokenKind
 from ..printed import BINARY
-from .words import Word
-
-_NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+from .words import NESTING, Word
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,19 +38,19 @@ def balanced(words: list[Word], start: int, end: int) -> tuple[int, int]:
     """A stretch, with the additions on either side that open or close its brackets."""
     level = lowest = 0
     for word in words[start:end]:
-        level += _NESTING.get(word.text, 0)
+        level += NESTING.get(word.text, 0)
         lowest = min(lowest, level)
     unclosed, index = level - lowest, start
     while lowest and index and not words[index - 1].token:
         index -= 1
-        if not (lowest := lowest + _NESTING.get(words[index].text, 0)):
+        if not (lowest := lowest + NESTING.get(words[index].text, 0)):
             before = words[index - 1] if index else Word("")
             is_called = not before.token and before.text.isidentifier() and not words[index].space
             start = index - is_called
     index = end
     while unclosed and index < len(words) and not words[index].token:
         index += 1
-        if not (unclosed := unclosed + _NESTING.get(words[index - 1].text, 0)):
+        if not (unclosed := unclosed + NESTING.get(words[index - 1].text, 0)):
             end = index
     return start, end
 
@@ -116,6 +114,8 @@ def _read(expansion: Expansion, run: list[Word], *, greedy: bool) -> Reading | N
                 )
             elif token.text not in arguments:
                 return None
+    if any(not word.exact for name in pasted for word in arguments.get(name, ())):
+        return None  # `long` cannot be both pasted and `long long`
     parameters = _uncaptured(macro, words, holes)
     return Reading(Body(parameters, _texts(words)), words, slots, arguments, pasted)
 
@@ -218,5 +218,5 @@ def _outline(texts: Iterable[str]) -> tuple[int, Counter[str]]:
     for text in texts:
         if not level and (text in BINARY or text in ("?", ",", "=")):
             operators[text] += 1
-        level += _NESTING.get(text, 0)
+        level += NESTING.get(text, 0)
     return level, operators

@@ -92,8 +92,9 @@ class Reliance:
             return None
         text = ""
         for word, previous in zip(words, ["", *texts], strict=False):
-            spaced = word.space or (word.token and word.exact and word.token.leading)
-            text += " " * bool(previous and (spaced or must_part(previous, word.text))) + word.text
+            text += (
+                " " * bool(previous and (word.space or must_part(previous, word.text))) + word.text
+            )
         if not {"#", "##", "__VA_ARGS__"} & set(texts):
             return text
         reporter = Reporter(Options())

@@ -172,7 +172,8 @@ class Macros:
     def _as_written(self, macro: Macro) -> Reading:
         body = self._written(macro)
         words = [
-            Word(t, token=at, exact=True) for t, at in zip(body.texts, macro.body, strict=True)
+            Word(t, " " * bool(at.leading), token=at, exact=True)
+            for t, at in zip(body.texts, macro.body, strict=True)
         ]
         return Reading(body, words, list(range(len(words))), {}, set())
 

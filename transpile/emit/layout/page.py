@@ -17,6 +17,10 @@ from .spacing import INNER, as_written, commented, continued, finished, unchecke
 from .weaving import weave
 
 LINE_MARK = re.compile("\x01(\\d+)\x02")
+_HANGING = re.compile(
+    rf'(?m)^((?:\x01\d+\x02)?(?:extern "C"|static __device__|\[\[)[^(\n{INNER}]*\()(\S[^)\n]*+)'
+    r"((?:\n {9}[^)\n]*+)++\).*)"
+)
 
 
 class Page:
@@ -58,7 +62,7 @@ class Page:
         places = [self._place(word.anchor) if word.anchor else -1 for word in words]
         leadings = [token.leading for token in self._tokens] + [""]
         mark = (lambda token: f"\x01{max(self._place(token), 0)}\x02") if lines else None
-        code = weave(words, places, leadings, fillers, mark).strip("\n")
+        code = self._realigned(weave(words, places, leadings, fillers, mark).strip("\n"))
         names = dict.fromkeys(d.name for d in kept.definitions.values() if not d.standard)
         sections = [
             _section("For the assertions about macros.", map(unchecked, guards.helpers)),
@@ -84,6 +88,21 @@ class Page:
                 directives.before(None)
         text = "\n".join(lines) or finished(text)
         return text + "\n" if text else ""
+
+    def _realigned(self, code: str) -> str:
+        """Moves hanging parameters under their parenthesis, if all their lines changed anyway."""
+        files = {passage.tokens[0].file for passage in self._source.passages}
+        written = {line for file in files for line in file.text.split("\n")}
+
+        def realign(match: re.Match[str]) -> str:
+            head, first, rest = match.groups()
+            lines = rest.split("\n")[1:]
+            if any(LINE_MARK.sub("", line) in written for line in lines):
+                return match[0]
+            indent = "\n" + " " * len(LINE_MARK.sub("", head))
+            return head + first + "".join(indent + line.lstrip(" ") for line in lines)
+
+        return _HANGING.sub(realign, code)
 
     def _place(self, token: Token) -> int:
         site = token.site

@@ -7,13 +7,17 @@ or stays expanded. Each step costs about what it cost the preprocessor.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
+from os.path import commonprefix
 
 from ...language.source import Expansion, Macro, Token
 from .bodies import Reading, balanced, read_use
-from .words import Word
+from .spacing import trivia
+from .words import QUALIFIERS, Word
 
 Accept = Callable[[Expansion, Reading, bool], bool]
 """Whether to put a use back. It is also told if the reading has all the words of the use."""
@@ -101,14 +105,14 @@ class _Undoing:
         macro, use = expansion.macro, expansion.use
         name, anchor = self._names[macro], next(link for link in run if link.token).anchor
         anchor = use if anchor and anchor.expansion is expansion else anchor
-        links = [_Link(name, run[0].space, run[0].depth, use, name == use.text, anchor)]
+        links = [_Link(name, run[0].space, run[0].depth, use, name == use.text, anchor, run[0].gap)]
         parameters = iter(macro.parameters or ())
         for index, mark in enumerate(expansion.punctuation):
             links.append(_written(mark))
             if index < len(expansion.arguments):
                 argument = self._argument(next(parameters), expansion.arguments[index], reading)
                 if argument:
-                    argument[0].space = " " if index else ""
+                    argument[0].space, argument[0].gap = " " if index else "", None
                 links += argument
         self.result.kept.add(macro)
         if any(link.pasted for link in run):
@@ -135,6 +139,7 @@ class _Undoing:
 
     def _leave_expanded(self, expansion: Expansion, run: list[_Link]) -> None:
         self.result.expanded.add(expansion.macro)
+        _space_as_defined(expansion.macro, run)
         anchor, slot = run[0].anchor, None
         for link in run:
             if token := link.token:
@@ -151,6 +156,26 @@ class _Undoing:
             if link.token and link.token.expansion:
                 self._members[link.token.expansion].append(link)
         previous.next, following.previous = following, previous
+
+
+def _space_as_defined(macro: Macro, run: list[_Link]) -> None:
+    """Gives words the line breaks and comments of the `#define`, less its own indentation."""
+    gaps = [re.sub(r"[ \t]*\n", "\n", trivia(token.leading)) for token in macro.body]
+    margin = commonprefix([re.findall(r"\n[ \t]*", gap)[-1] for gap in gaps if "\n" in gap])
+    indent = ""
+    for previous, link in pairwise(run):
+        if link.gap and "\n" in link.gap:  # from a macro that this one uses
+            link.gap = link.gap.replace("\n", "\n" + indent)
+        if not (link.token and previous.token and previous.token.slot < link.token.slot):
+            continue
+        slot, first = link.token.slot, previous.token.slot + 1
+        is_after_dropped = previous.exact and macro.body[first].text in QUALIFIERS
+        gap = gaps[first if is_after_dropped else slot]
+        if "\n" in gap:
+            gap = gap.replace(margin, "\n")
+            indent = re.findall(r"\n([ \t]*)", gap)[-1]
+        if link.exact or "\n" in gap:
+            link.gap = gap
 
 
 def _written(token: Token) -> _Link:

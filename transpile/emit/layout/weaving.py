@@ -14,10 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ...language.source import Token, TokenKind
 from .indentation import DEEPEST, INDENT
 from .spacing import DROPPED, INNER, must_part, trivia, without_dropped
-from .words import BETWEEN_ITEMS, Word
-
-_CLOSERS = frozenset(";,)]}")
-_BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+from .words import BETWEEN_ITEMS, CLOSERS, NESTING, Word
 
 
 def weave(
@@ -45,7 +42,7 @@ def weave(
             passed = "".join(
                 trivia(leadings[k]) + fillers.get(k, DROPPED) for k in range(cursor, place)
             )
-            is_interior = word.text in _CLOSERS or first > done or not is_intact
+            is_interior = word.text in CLOSERS or first > done or not is_intact
             if not is_interior or passed.strip(" \t\n" + DROPPED):
                 gap = without_dropped(passed + gap)
         at = _best_break(words, first, index) if first < index else index
@@ -104,13 +101,13 @@ def _best_break(words: Sequence[Word], first: int, last: int) -> int:
     level, levels = 0, {}
     for index in range(first, last + 1):
         levels[index] = level
-        level += _BRACKETS.get(words[index].text, 0)
+        level += NESTING.get(words[index].text, 0)
     breaks = [
         k for k in levels if words[k].space == "\n" and not (k > first and words[k - 1].ends_line)
     ]
-    if breaks and (words[last].text not in _CLOSERS or last in breaks):
+    if breaks and (words[last].text not in CLOSERS or last in breaks):
         return min(reversed(breaks), key=lambda k: (words[k].depth, levels[k]))
-    if words[last].text in _CLOSERS:
+    if words[last].text in CLOSERS:
         return last
     return min(levels, key=lambda k: (levels[k], words[k].depth, not words[k].space))
 
@@ -134,7 +131,9 @@ class _Lines:
         text = word.text
         if text == "}" and self._level:
             self._level -= 1
-        if gap is None:
+        if gap is None and word.gap is not None:
+            gap = word.gap.replace("\n", "\n" + self._indent)
+        elif gap is None:
             gap = self._new_line(word) if word.space == "\n" else word.space
         elif "\n" in gap:
             self.indent_as(gap)

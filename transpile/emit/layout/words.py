@@ -19,6 +19,8 @@ from ..dialect import CUDA
 from ..marks import BODY, CLOSE, OPEN
 
 BETWEEN_ITEMS = -1
+CLOSERS = frozenset(";,)]}")
+NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 C_TYPE_WORDS = frozenset({"unsigned", "signed", "char", "short", "int", "long"})
 QUALIFIERS = frozenset(
     prefix + word
@@ -46,6 +48,7 @@ class Word:
     token: Token | None = None  # what it is, or replaces; None if it is an addition
     exact: bool = False  # it is spelt as that token is
     anchor: Token | None = None  # the token whose white space and comments go before it
+    gap: str | None = None  # what stood before it in the body of a macro that stays expanded
 
     @property
     def is_comment(self) -> bool:
