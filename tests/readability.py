@@ -46,14 +46,14 @@ def preprocessed(code, *flags, folder=None):
     return tokens(done.stdout)
 
 
-def plain_code(program):
+def plain_code(program, style=None):
     """The CUDA file as it would be with nothing restored."""
 
     def plainly(items, program, style, **_):
         return layout.Restored(layout.plain(items, program, line_directives=False))
 
     with mock.patch.object(layout, "restore", plainly):
-        return generate(program, "cuda").code
+        return generate(program, "cuda", style=style).code
 
 
 def has_same_tokens(program, code):

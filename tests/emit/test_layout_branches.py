@@ -125,12 +125,13 @@ def split(tmp_path, cpp):
 
     def translate(source):
         program = analyse(source, f"-I {tmp_path / 'inc'}", "k.cl")
-        generated = generate(program, "cuda", style=Style(shared_headers=places, output="k.cu"))
+        style = Style(shared_headers=places, output="k.cu")
+        generated = generate(program, "cuda", style=style)
         files = {places[path]: text for path, text in generated.includes}
         (tmp_path / "out").mkdir(exist_ok=True)
         for name, text in files.items():
             (tmp_path / name).write_text(text)
-        whole = readability.preprocessed(readability.plain_code(program))
+        whole = readability.preprocessed(readability.plain_code(program, style))
         assert readability.preprocessed(generated.code, folder=tmp_path) == whole
         return files | {"k.cu": generated.code}
 

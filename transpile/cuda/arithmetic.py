@@ -17,11 +17,14 @@ from .geometry import fits_32_bits
 
 if TYPE_CHECKING:
     from ..emit.printer import Printer
+    from .printer import CudaPrinter
 
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 
 
 class CudaArithmetic(Arithmetic):
+    printer: CudaPrinter
+
     def __init__(self, printer: Printer) -> None:
         super().__init__(printer)
         # The right operands of the products that may fuse with a sum, or that can reach none.

@@ -120,8 +120,8 @@ class Page:
             elif line:
                 constants[definition.name] = line
         options = [
-            _define(macro, definition)
-            if (definition := kept.definitions.get(macro))
+            _define(macro, kept.definitions[macro])
+            if macro in kept.definitions
             else commented(f"OpenCL: #define {printable(macro.name.file.text)}")
             for macro in self._source.given
         ]

@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from os.path import commonprefix
 
 from ...language.source import Expansion, Macro, Token
 from .bodies import Reading, balanced, read_use
@@ -161,7 +160,7 @@ class _Undoing:
 def _space_as_defined(macro: Macro, run: list[_Link]) -> None:
     """Gives words the line breaks and comments of the `#define`, less its own indentation."""
     gaps = [re.sub(r"[ \t]*\n", "\n", trivia(token.leading)) for token in macro.body]
-    margin = commonprefix([re.findall(r"\n[ \t]*", gap)[-1] for gap in gaps if "\n" in gap])
+    margin = min(re.findall(r"\n[ \t]*+(?!\n)", ";".join(gaps)), key=len, default="\n")
     indent = ""
     for previous, link in pairwise(run):
         if link.gap and "\n" in link.gap:  # from a macro that this one uses
