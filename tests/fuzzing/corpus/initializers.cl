@@ -8,6 +8,9 @@ typedef struct {
     char name[3];
 } item;
 struct __attribute__((packed)) tight { char a; int b; };
+#pragma pack(push, 2)
+struct snug { char a; long b; char c; };
+#pragma pack(pop)
 
 constant item items[] = { [1] = { 'b', .low = 1, 2, .name = "abc" }, { .at = (float2)(1, 2) } };
 constant word one = { .real = 1.0f };
@@ -31,5 +34,7 @@ kernel void k(global int *out)
     CHECK(w.bits == 0x200 && !zero.bits && sizeof grid == 24 && grid[2][0] == 4);
     CHECK(total((int[]){ 1, n, plain }, 3) == 5 && ((item){ .high = n }).whole == 0x20000);
     CHECK(mixed.y + mixed.w == 6 && t.b == 2 && sizeof t == 5);
+    struct snug s[2] = { { 1, n } };
+    CHECK((char *)&s[1].c - (char *)s == 22 && s[0].b == 2 && sizeof(struct snug) == 12);
     CHECK(__builtin_offsetof(item, at) == 8);
 }

@@ -81,9 +81,21 @@ def _record(cx: Context, tag: syntax.Tag, record: Record) -> tree.RecordDefiniti
             cx.const_records.add(record)
     requests = attributes.read(cx, tag.attributes, "struct")
     record.packed, record.aligned = requests.packed, requests.aligned
+    if limit := cx.pragmas.pack(tag.coord[0]):
+        _pack(cx, record, fields, limit, tag.coord[0])
     record.define(fields)
     specifiers.check_size(cx, record.size, tag.coord[0])
     return tree.RecordDefinition(record, members, span=tag.coord)
+
+
+def _pack(cx: Context, record: Record, fields: list[Field], limit: int, at: int) -> None:
+    """Turns `#pragma pack` into the attributes that give each member the same place."""
+    for field in fields:
+        own = 1 if record.packed or field.packed else field.type.alignment
+        if max(own, field.aligned or 1) > limit:
+            if not field.name:
+                cx.error(at, "'#pragma pack' cannot move an anonymous member; give it a name")
+            field.packed, field.aligned = True, limit if limit > 1 else None
 
 
 def _member(cx: Context, node: syntax.Declaration, taken: set[str]) -> tree.Declaration:

@@ -38,6 +38,8 @@ def statement_expression(cx: Context, node: syntax.StatementExpr) -> tree.Expr:
     block = _block(cx, node.body)
     body.region, body.switch = outer
     cx.reject_if_faulty(faults)
+    while block.statements and isinstance(last := block.statements[-1], tree.Labelled):
+        block.statements[-1:] = [tree.Labelled(last.label, tree.ExprStmt(None)), last.body]
     match block.statements[-1:]:
         case [tree.ExprStmt(tree.Expr(type=type_))]:
             return tree.StatementExpr(block, type=type_.unqualified(), span=node.coord)
