@@ -29,12 +29,15 @@ kernel void k(global int *out)
     int sized[length * 2];
     cursor at = *rows;
     typeof(*at) copy = 3;
+    const __typeof__(&copy) same = &copy, *indirect = &same;
+    __typeof__(sized) wider[2];
     enum level level = HIGHER;
     pair both = 1.5f;
     CHECK(sum(*pick(rows, 1)) == 9 && sum(ones) == 3);
     CHECK(first.next->value == 2 && sizeof sized == 16);
     CHECK(*third + count == 9 && greeting[2] == '!' && seven + copy == 10);
     CHECK(level == 17 && WIDE > NARROW && both.y == 1.5f);
+    CHECK(++**indirect == 4 && sizeof wider == 32);
     CHECK(make(4).x == 4 && twice(thrice(1)) == 6);
     CHECK(sizeof(struct inner { char c; long n; }) == 16);
     {

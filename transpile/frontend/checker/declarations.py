@@ -56,6 +56,7 @@ def _declaration(cx: Context, node: syntax.Declaration) -> tree.Declaration:
                 declarators.append(_declarator(cx, node, declarator, base, words))
             continue
         poison(cx, declarator)
+    base = specifiers.named_part(base)
     return tree.Declaration(base, declarators, kept(words), definition, span=node.coord)
 
 

@@ -141,8 +141,16 @@ def _type_of(cx: Context, operand: syntax.Node) -> Type:
 
 def _without_space(type_: Type) -> Type:
     if isinstance(type_, Array):
-        return replace(type_, element=_without_space(type_.element), space=None, written=None)
+        length = None if type_.length is None else tree.Literal(type_.length, type=INT)
+        return replace(type_, element=_without_space(type_.element), space=None, written=length)
     return replace(type_, space=None)
+
+
+def named_part(base: Type) -> Type:
+    """A declaration's base in the tree. The pointers and arrays of a `typeof` go to each name."""
+    while isinstance(base, Pointer | Array) and not base.alias:
+        base = base.target if isinstance(base, Pointer) else base.element
+    return base
 
 
 def _as_vector(cx: Context, element: Type, attribute: syntax.Attribute) -> Type:
