@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from support import compile_with_nvrtc
+from support import compile_with_nvrtc, run, zeros
 
 ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n"
 
@@ -26,6 +26,14 @@ def translated(body, parameters="global int *p", before="", options=""):
         ),
         ("if (get_local_id(0) == 0) *p = 1;", "if (threadIdx.x == 0) *p = 1;"),
         ("p[get_group_id(2)] = get_num_groups(0);", "p[blockIdx.z] = gridDim.x;"),
+        (
+            "int i = 3 + get_local_id(0) * get_local_size(1);",
+            "int i = 3 + threadIdx.x * blockDim.y;",
+        ),
+        ("long i = 3 - get_local_id(0);", "long long i = 3 - (size_t)threadIdx.x;"),
+        ("*p += get_local_size(0);", "*p += blockDim.x;"),
+        ("*p >>= ((p[1] & 14) + 1) << 1;",) * 2,
+        ("*p >>= ((p[1] & 15) + 1) << 1;", "*p >>= (((p[1] & 15) + 1) << 1 & 31);"),
         ("barrier(CLK_LOCAL_MEM_FENCE);", "__syncthreads();"),
         ("mem_fence(CLK_GLOBAL_MEM_FENCE);", "__threadfence();"),
         ("mem_fence(CLK_LOCAL_MEM_FENCE);", "__threadfence_block();"),
@@ -41,6 +49,38 @@ def translated(body, parameters="global int *p", before="", options=""):
 )
 def test_a_line_reads_as_a_hand_port(opencl, cuda):
     assert f"\n    {cuda}\n" in translated(opencl)
+
+
+def test_ids_are_narrowed_only_where_the_result_is(device):
+    source = """kernel void k(global long *p) {
+        size_t i = get_global_id(0);
+        int narrow = 3 - get_global_id(0) * 0x40000001u;
+        p[2 * i] = narrow;
+        p[2 * i + 1] = 3 - get_global_id(0) * 0x40000001u;
+    }"""
+    wide = 3 - np.arange(8) * 0x40000001
+    found = run(device, source, zeros(16, np.int64), size=8)
+    assert found.tolist() == np.stack([wide.astype(np.int32), wide], axis=1).ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "apart"), [("", "__fmul_rn(a, a)"), ("-cl-fast-relaxed-math", "a * a")]
+)
+def test_contraction_within_expressions_marks_only_a_product_that_could_leave_one(options, apart):
+    before = "#pragma OPENCL FP_CONTRACT ON\nenum { ONE = 1 };\n"
+    same = "*p += a * a * a / a; switch ((uint)a) { case ONE: ; }"
+    code = translated(f"{same} p[1] = a * a;", "global float *p, float a", before, options)
+    assert f"{same} p[1] = {apart};" in code
+
+
+def test_array_parameters_images_and_samplers_are_as_written():
+    before = (
+        "constant sampler_t s = CLK_FILTER_NEAREST;\nvoid f(int a[9], int b[][2], int *c[]) {}\n"
+    )
+    code = translated("read_imagef(in, s, (int2)(1, 2));", "image2d_t in", before)
+    assert " s = CLK_FILTER_NEAREST;" in code
+    assert "void f(int a[9], int b[][2], int *c[]) {}" in code
+    assert "    read_imagef(in, s, make_int2(1, 2));" in code
 
 
 def test_a_simple_kernel_keeps_its_parameters():
