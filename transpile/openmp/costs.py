@@ -68,6 +68,8 @@ def work(root: tree.Node) -> int:
             case tree.BuiltinCall(overload):
                 heavy = overload.row.family in ("math", "fast_math", "geometric", "images")
                 total += _MATH if heavy and overload.name not in _CHEAP_MATH else 2
+            case nodes.Helper(entry) if entry.startswith("math"):
+                total += _MATH
             case tree.Call():
                 total += _CALL
             case tree.Binary("/" | "%", _, right) if fold(right) is None:

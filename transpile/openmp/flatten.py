@@ -340,6 +340,13 @@ class Flattener:
         assert isinstance(call, tree.BuiltinCall)
         if row.traits & MEETING:
             return self._meet(call)
+        if node.overload.name == "sincos":  # so that the cosine's variable needs no address
+            angle = self._hold(arguments[0])
+            pointer = arguments[1]
+            assert isinstance(pointer.type, Pointer)
+            cosine = _direct(tree.Deref(pointer, type=pointer.type.target))
+            self._out.append(Set(cosine, nodes.builtin("cos", angle)))
+            return nodes.builtin("sin", angle)
         if row.family == "work_item":
             call = self._geometry.answer(call)
         elif row.traits & Trait.GEOMETRY:

@@ -1,22 +1,31 @@
-"""Other forms of some operations, which give the same result and vectorise better."""
+"""Other forms of some operations, which are as accurate and vectorise better."""
 
 from __future__ import annotations
 
 from ..emit.rewrites import converted, is_packed
 from ..language import tree
-from ..language.types import UINT, ULONG, Pointer, Scalar, Type, Vector, is_integer
+from ..language.types import DOUBLE, FLOAT, UINT, ULONG, Pointer, Scalar, Type, Vector, is_integer
 from . import costs, nodes
-from .nodes import binary, number
+from .nodes import binary, builtin, number
+
+_NEAR = 1e5  # radians, up to which a short reduction is accurate
 
 Shortcut = tuple[tree.Expr, tree.Expr]  # a condition that nearly always holds, and the value then
 
 
 def has_shortcut(expr: tree.Expr) -> bool:
+    if isinstance(expr, tree.BuiltinCall):
+        return expr.overload.name in ("sin", "cos", "tan") and expr.type in (FLOAT, DOUBLE)
     return isinstance(expr, tree.Binary) and costs.is_serial(expr)
 
 
 def shortcut(expr: tree.Expr) -> Shortcut:
     """The operands are cheap to repeat."""
+    if isinstance(expr, tree.BuiltinCall):
+        type_ = expr.overload.result
+        small = binary(builtin("fabs", *expr.arguments), "<=", tree.Literal(_NEAR, type=type_))
+        parameters = (expr.overload.name, type_)
+        return small, nodes.Helper("math_trig.near", parameters, expr.arguments, type=type_)
     assert isinstance(expr, tree.Binary)  # a 64-bit division, mostly of an id by a size
     both = binary(converted(expr.left, ULONG), "|", expr.right)
     narrow = binary(converted(expr.left, UINT), expr.op, expr.right)

@@ -272,9 +272,13 @@ class Splitter:
         result = self._call(expr)
         if is_aggregate(type_):
             return [self._hold(leaf) for leaf in places.leaves(self._hold(result))]
-        if idioms.has_shortcut(result):
-            return [self._with_shortcut(result)]
-        return [self._hold(result) if nodes.acts(result) or costs.is_serial(result) else result]
+        return [self._hold(result) if nodes.acts(result) else self._computed(result)]
+
+    def _computed(self, expr: tree.Expr) -> tree.Expr:
+        """An operation that cannot be vectorised gets a statement, and a way round if it has one."""
+        if idioms.has_shortcut(expr):
+            return self._with_shortcut(expr)
+        return self._hold(expr) if costs.is_serial(expr) else expr
 
     def _with_shortcut(self, expr: tree.Expr) -> tree.Expr:
         expr = map_children(
@@ -320,7 +324,7 @@ class Splitter:
                 found = [components.call(expr, list(given)) for given in columns(*arguments)]
             case _:
                 return None
-        return [self._hold(v) if any(map(costs.is_serial, walk(v))) else v for v in found]
+        return [self._computed(value) for value in found]
 
     def _conditional(self, node: tree.Conditional) -> list[tree.Expr]:
         assert node.then
