@@ -61,6 +61,12 @@ def test_changing_anything_else_takes_effect(define, line, body, shows):
     assert shows in compile_with_nvrtc(edited(translate(define, line), "M", body))
 
 
+@pytest.mark.parametrize("body", ["1e40f", "(-1e999)", "08", "1.2.3", "1 2", "(1", "-3", "0xFFu"])
+def test_a_guard_compiles_whatever_the_macro_says(body):
+    line = "#if defined(M) && defined(cl_khr_fp64)\nf[0] = 1;\n#endif"
+    assert ".entry k" in compile_with_nvrtc(translate(f"#define M {body}", line))
+
+
 def test_an_option_is_guarded_like_a_definition():
     code = translate("", "REAL a = f[0]; f[1] = sqrt(a);", "-D REAL=float")
     with pytest.raises(AssertionError, match="REAL has changed: translate again"):

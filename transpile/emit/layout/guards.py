@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...frontend.expander import Expander
-from ...frontend.lexer import NUMBER, lex, spell
+from ...frontend.lexer import lex, spell
 from ...frontend.macros import MacroTable
 from ...language import builtins, tree
 from ...language.diagnostics import Reporter
@@ -29,7 +29,8 @@ from .words import C_TYPE_WORDS, trail
 
 _LONGEST = 48  # tokens of a body that a guard repeats; a longer macro is expanded instead
 _MOST_FOLLOWED = 200
-_VALUE = re.compile(rf"\(?[-+]?{NUMBER}\)?")
+_NUMBER = r"[-+]?(?:(?:0|[1-9]\d{0,17}|0x[\da-f]{1,16})u?(?:ll)?|\d{1,9}\.\d{0,9}f?)"
+_VALUE = re.compile(rf"{_NUMBER}|\({_NUMBER}\)", re.IGNORECASE)  # any compiler can evaluate it
 _TYPE_WORDS = C_TYPE_WORDS | {"float", "double"}
 _OVERLOADED_ON = ("int", "uint", "float", "double")
 _KEEP_THE_TYPE = frozenset("+-*/%&|^~")
@@ -67,7 +68,7 @@ class Reliance:
             value: str | None
             if macro not in fixed:
                 form, value = "type_of", self._types[macro]
-            elif is_plain and _VALUE.fullmatch("".join(texts)) and len(texts) < 5:
+            elif is_plain and _VALUE.fullmatch(re.sub(r"\B | \B", "", " ".join(texts))):
                 form, value = "value", "".join(texts)
             elif is_plain and texts and _TYPE_WORDS.issuperset(texts):
                 form, value = "type", " ".join(texts)
