@@ -46,7 +46,7 @@ class Writer:
             f"{ITEMS} - {own}",
             f"clamp(x - {same}, 0, 40)",
             f"{own} % (n + 60)",
-            f"wx / (n + 40)",
+            "wx / (n + 40)",
             f"{self.variable()} & 1023",
             f"{same} & 31",
         )

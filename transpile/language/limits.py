@@ -14,4 +14,5 @@ MAX_NUMBER_LENGTH = 2_000
 MAX_ALIGNMENT = 4096
 MAX_OBJECT_BYTES = (1 << 31) - 1  # one array, struct or variable
 MAX_INITIALIZER_ITEMS = 1 << 20
+MAX_INLINED_NODES = 1_000_000  # of a kernel for the CPU, with the functions that hold barriers
 MAX_ERRORS = 50  # reported in one run

@@ -12,17 +12,22 @@ from ..emit.dialect import C
 from ..emit.document import assemble
 from ..emit.style import Style
 from ..language import tree
+from ..language.limits import MAX_INLINED_NODES
 from ..language.signature import Generated
 from ..language.variant import Variant
 from .checked import instrument
 from .entries import print_kernel
-from .kernels import Builder
+from .kernels import Builder, TooLargeError
 from .printer import CPrinter
 
 _COMMAND = "cc -O3 -fopenmp -c"
 _FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
           "-fno-trapping-math", "-w")  # fmt: skip
 _IN_LANES = ("-O2", "-fpeel-loops")  # the loops to vectorise are marked, and then unrolled
+_TOO_LARGE = (
+    "kernel '{}' is too large for the CPU: with the functions that hold barriers inlined, it has "
+    "more than {:,} operations"
+)
 _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on the CPU"
 
 
@@ -45,9 +50,12 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
             items.append(printer.library.render("launch", "omitted", kernel.name) or "")
             continue
         signatures[kernel] = signature(accesses)
-        group = Builder(
-            accesses, signatures[kernel], printer.calls, program.options, variant
-        ).group()
+        builder = Builder(accesses, signatures[kernel], printer.calls, program.options, variant)
+        try:
+            group = builder.group()
+        except TooLargeError:
+            assert kernel.body
+            printer.refuse(kernel.body, _TOO_LARGE.format(kernel.name, MAX_INLINED_NODES))
         flags = _IN_LANES if group.in_lanes else flags
         for function in group.callees(printer.calls):
             if function not in functions:

@@ -15,12 +15,14 @@ from ..analysis.calls import Calls
 from ..emit import rewrites
 from ..language import tree
 from ..language.builtins import Trait
+from ..language.folding import fold
 from ..language.types import INT, Array, Pointer, Space, Struct, Vector, Void
 from ..language.walk import children, map_children, walk
 from . import initial, nodes
 from .atomics import Tuner
 from .geometry import Geometry
 from .nodes import Body, Branch, Jump, Mark, Set, assign, read
+from .ordering import Order, operands_of, with_operands
 from .storage import Storage
 
 MEETING = Trait.BARRIER | Trait.SUB_GROUP
@@ -57,6 +59,7 @@ class Flattener:
     ) -> None:
         self._calls, self._geometry, self._storage = calls, geometry, storage
         self._inlined, self._tuner = inlined, tuner
+        self._order = Order()
         self._out: Body = []
         self._locals: dict[tree.Variable, tree.Expr] = {}
         self._call = _Activation(nodes.label("finish"), None, set())
@@ -120,8 +123,14 @@ class Flattener:
                     self._declarator(declarator)
             case tree.If(condition, then, otherwise):
                 test = self._value(condition)
-                arms = [self._body(arm) if arm else [] for arm in (then, otherwise)]
-                self._out.append(Branch(test, *arms, span=node.span))
+                known = fold(test)
+                if known is None or any(
+                    isinstance(n, tree.Case | tree.Labelled) for n in walk(node)
+                ):
+                    first, second = (self._body(arm) if arm else [] for arm in (then, otherwise))
+                    self._out.append(Branch(test, first, second, span=node.span))
+                elif taken := then if known else otherwise:
+                    self._statement(taken)
             case tree.While() | tree.DoWhile() | tree.For():
                 self._loop(node)
             case tree.Switch():
@@ -233,7 +242,8 @@ class Flattener:
                 self._value(left, used=False)
                 return self._value(right, used=used)
             case tree.Assign():
-                return self._assign(expr, self._value(expr.target), self._value(expr.value), used)
+                value, target = self._values([expr.value, expr.target])
+                return self._assign(expr, target, value, used)
             case tree.Step(_, operand, postfix):
                 target = self._value(operand)
                 before = self._hold(target, "before") if postfix and used else None
@@ -261,7 +271,16 @@ class Flattener:
                 return self._function_call(expr, used)
             case tree.BuiltinCall():
                 return self._builtin_call(expr, used)
+        if operands := operands_of(expr):
+            return with_operands(expr, self._values(operands))
         return _direct(map_children(expr, self._value))
+
+    def _values(self, operands: list[tree.Expr]) -> list[tree.Expr]:
+        values = []
+        for operand, early in zip(operands, self._order.early(operands), strict=True):
+            value = self._value(operand)
+            values.append(self._hold(value) if early and not _is_fixed(value) else value)
+        return values
 
     def _result(self, last: Body, used: bool) -> tree.Expr:
         for statement in last:
@@ -320,7 +339,7 @@ class Flattener:
         return read(result)
 
     def _function_call(self, node: tree.Call, used: bool) -> tree.Expr:
-        function, arguments = node.function, [self._value(a) for a in node.arguments]
+        function, arguments = node.function, self._values(node.arguments)
         if function not in self._inlined:
             call: tree.Expr = replace(node, arguments=arguments)
             asks = self._calls.of(function).traits & Trait.GEOMETRY
@@ -335,7 +354,7 @@ class Flattener:
         return read(result) if result else nodes.number(0)
 
     def _builtin_call(self, node: tree.BuiltinCall, used: bool) -> tree.Expr:
-        row, arguments = node.overload.row, [self._value(a) for a in node.arguments]
+        row, arguments = node.overload.row, self._values(node.arguments)
         call: tree.Expr = replace(node, arguments=arguments)
         assert isinstance(call, tree.BuiltinCall)
         if row.traits & MEETING:
@@ -379,14 +398,14 @@ class Flattener:
 
 
 def _is_fixed(value: tree.Expr) -> bool:
-    """Whether it is a literal, or the address of a variable or of a field of one."""
+    """Whether it is a constant number, or the address of a variable or of a field of one."""
     while isinstance(value, tree.Cast) and isinstance(value.type, Pointer):
         if isinstance(value.operand.type, Array):
             value = nodes.address(value.operand)
         else:
             value = value.operand
     if not isinstance(value, tree.AddressOf):
-        return isinstance(value, tree.Literal)
+        return isinstance(fold(value), int | float)
     place = value.operand
     while isinstance(place, tree.Member) and not place.arrow:
         place = place.base

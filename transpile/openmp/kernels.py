@@ -17,11 +17,12 @@ from functools import cache
 from ..analysis.access import Accesses
 from ..analysis.calls import Calls
 from ..language import tree
+from ..language.limits import MAX_INLINED_NODES
 from ..language.options import Options
 from ..language.signature import Signature
 from ..language.types import VOID
 from ..language.variant import Variant
-from ..language.walk import walk
+from ..language.walk import children, walk
 from . import nodes
 from .atomics import Bins, Tuner
 from .flatten import MEETING, Flat, Flattener
@@ -34,8 +35,13 @@ from .scalars import Splitter
 from .storage import Storage
 from .widening import Widener
 
-_LARGEST = 12_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
+_LARGEST = 30_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
+_DEEPEST = 150  # levels of the tree: some passes take time with the square of this
 _MOST_IN_LANES = 2_500  # statements
+
+
+class TooLargeError(Exception):
+    """The functions that hold barriers are too many to inline."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,18 +88,14 @@ class Builder:
         self._kernel, self._functions = accesses.kernel, accesses.reach.functions
 
     def group(self) -> Group:
-        together = [function for function in self._functions if self._needs_group(function)]
-        tuned = self._options.tune_atomics and bool(self._accesses.tunable())
-        if self._options.optimize and (self._in_process or together or tuned):
-            everything = [f for f in self._functions if f in together or _is_inlinable(f)]
-            small = _inlined_size(self._kernel) <= _LARGEST
+        """Raises `TooLargeError`."""
+        together = {function for function in self._functions if self._needs_group(function)}
+        if _inlined_size(self._kernel, together) > MAX_INLINED_NODES:
+            raise TooLargeError
+        if self._options.optimize:
             with suppress(DivergentError):
-                if self._in_process and small and not self._signature.prints:
-                    return self._in_regions(everything, vectorise=True)
-                if together or (small and tuned):
-                    return self._in_regions(
-                        everything if small and tuned else together, vectorise=False
-                    )
+                if group := self._optimised(together):
+                    return group
         group = self._empty(regrouped=False)
         if together:
             flat = self._flat(group, together, tuned=False)
@@ -102,6 +104,21 @@ class Builder:
             call = tree.Call(self._kernel, [nodes.read(p) for p in group.parameters], type=VOID)
             group.body = group.geometry.items([nodes.Do(group.geometry.located(call))])
         return group
+
+    def _optimised(self, together: set[tree.Function]) -> Group | None:
+        vectorise = self._in_process and not self._signature.prints
+        tuned = self._options.tune_atomics and bool(self._accesses.tunable())
+        if not (vectorise or tuned or together):
+            return None
+        shallow = {f for f in self._functions if f.body and _depth(f.body) <= _DEEPEST}
+        if not shallow >= {self._kernel, *together}:
+            return None
+        everything = together | set(filter(_is_inlinable, shallow))
+        if (vectorise or tuned) and _inlined_size(self._kernel, everything) <= _LARGEST:
+            return self._in_regions(everything, vectorise=vectorise)
+        if together and _inlined_size(self._kernel, together) <= 4 * _LARGEST:
+            return self._in_regions(together, vectorise=False)
+        return None
 
     def _needs_group(self, function: tree.Function) -> bool:
         reach = self._calls.of(function)
@@ -167,10 +184,19 @@ def _is_inlinable(function: tree.Function) -> bool:
     return function.inlining != "noinline"
 
 
-def _inlined_size(kernel: tree.Function) -> int:
+def _depth(root: tree.Node) -> int:
+    level, depth = [root], 0
+    while level:
+        level, depth = [child for node in level for child in children(node)], depth + 1
+    return depth
+
+
+def _inlined_size(kernel: tree.Function, inlined: Collection[tree.Function]) -> int:
     @cache
     def size(function: tree.Function) -> int:
         assert function.body
-        return sum(size(n.function) if isinstance(n, tree.Call) else 1 for n in walk(function.body))
+        inside = list(walk(function.body))
+        calls = (node.function for node in inside if isinstance(node, tree.Call))
+        return len(inside) + sum(size(callee) for callee in calls if callee in inlined)
 
     return size(kernel)

@@ -15,6 +15,7 @@ from ..language.builtins import Overload, Trait
 from ..language.types import VOID, Array, Pointer, Space
 from ..language.variant import Variant
 from . import nodes
+from .ordering import Order
 from .storage import Frames
 
 
@@ -27,6 +28,7 @@ class CPrinter(Printer):
         super().__init__(program, dialect, variant, style)
         self.calls = Calls()
         self.frames = Frames(self.calls)
+        self._order = Order()
         self._item = tree.Variable("item", Pointer(VOID), synthetic=True)
         self._as_functions: dict[tree.Function, tree.Function] = {}
         self.namer.file_scope.add(self._item)  # every function names it alike
@@ -53,7 +55,7 @@ class CPrinter(Printer):
     def function(self, function: tree.Function) -> str:
         """The definition of a function that is called."""
         manner = "__attribute__((noinline))" if function.inlining == "noinline" else "inline"
-        return f"static {manner} {self.head(function)}\n{self.body(self.frames.body(function))}"
+        return f"static {manner} {self.head(function)}\n{self.body(self._order.sequenced(self.frames.body(function)))}"
 
     def target_builtin(self, call: tree.BuiltinCall) -> Printed | None:
         overload, use = call.overload, self.library.use
