@@ -33,6 +33,8 @@ def main():
         for seed, outcome in zip(seeds, pool.map(judge_seed, seeds, chunksize=50), strict=True):
             kind = outcome.partition("\n")[0]
             tally[kind] += 1
+            if tally.total() % 5000 == 0:
+                print(f"{tally.total()} done, {tally[COMPILED]} compiled", flush=True)
             if kind not in (REFUSED, COMPILED):
                 print(f"seed {seed}: {kind}", flush=True)
                 if tally[kind] <= SAVED_OF_A_KIND:

@@ -139,7 +139,7 @@ class CudaDeclarations(Declarations):
         restrict = isinstance(symbol, tree.Variable) and symbol in self.printer.plan.restricted
         name = self.namer.of(symbol) if symbol.name else ""
         self._as_written = bool(declarator.span) and "extern" not in node.storage
-        depth = _depth(type_) - _depth(node.base)
+        depth = _depth(type_) - _depth(self._base_for(symbol, node))
         if isinstance(type_, Pointer) and (length := self._written_length(declarator, restrict)):
             name, type_, depth = f"{name}{length}", type_.target, depth - 1
         _, text = self.derive(type_, name, depth=depth, restrict=restrict)
@@ -171,11 +171,17 @@ class CudaDeclarations(Declarations):
             return without_const(symbol.type)
         return symbol.type
 
+    def _base_for(self, symbol: tree.Symbol, node: tree.Declaration) -> Type:
+        """A typedef's array is spelt out where its elements must lose their `const`."""
+        loses = isinstance(symbol, tree.Variable | Field) and self._type_of(symbol) != symbol.type
+        return innermost(node.base) if loses else node.base
+
     def _base(
         self, node: tree.Declaration, group: list[tree.Declarator], definition: str
     ) -> list[str]:
         """The type's specifiers, with qualifiers on the side where the author put them."""
-        base, first = node.base, group[0].symbol
+        first = group[0].symbol
+        base = self._base_for(first, node)
         if not isinstance(first, tree.Function):
             own = self._type_of(first)
             if _depth(innermost(own)) == _depth(innermost(base)) and own.const != first.type.const:

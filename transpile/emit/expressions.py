@@ -194,6 +194,12 @@ class Expressions:
                 "literal", node.type, static=True, synthetic=True, initializer=node.initializer
             )
             return Printed(self.printer.declarations.hoist(variable))
+        held_in_struct = isinstance(node.type, Vector) or is_half(node.type)
+        if held_in_struct and not isinstance(node.initializer, tree.InitList):
+            array = self.printer.declarations.type_name(
+                Array(node.type, 1)
+            )  # braces would enter it
+            return Printed(f"({array}){self.printer.initializers.braced(node.initializer)}[0]")
         name = self.printer.declarations.type_name(node.type)
         return Printed(f"({name}){self.printer.initializers.braced(node.initializer)}")
 

@@ -32,12 +32,14 @@ kernel void k(global int *out)
     const __typeof__(&copy) same = &copy, *indirect = &same;
     __typeof__(sized) wider[2];
     enum level level = HIGHER;
+    struct { const row plain; fixed_row fixed[2]; } members = { 1, 2, 3, 4 };
     pair both = 1.5f;
     CHECK(sum(*pick(rows, 1)) == 9 && sum(ones) == 3);
     CHECK(first.next->value == 2 && sizeof sized == 16);
     CHECK(*third + count == 9 && greeting[2] == '!' && seven + copy == 10);
     CHECK(level == 17 && WIDE > NARROW && both.y == 1.5f);
     CHECK(++**indirect == 4 && sizeof wider == 32);
+    CHECK(members.plain[2] + members.fixed[0][0] == 7 && sizeof members == 36);
     CHECK(make(4).x == 4 && twice(thrice(1)) == 6);
     CHECK(sizeof(struct inner { char c; long n; }) == 16);
     {
