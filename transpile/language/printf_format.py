@@ -59,7 +59,7 @@ def _conversion(match: re.Match[bytes]) -> Conversion:
     if lanes and (int(lanes) not in WIDTHS or letter in "csp"):
         raise FormatError(f"invalid vector conversion {written} in the format")
     return Conversion(
-        flags,
+        flags or "",
         int(width) if width else None,
         None if precision is None else int(precision or 0),
         int(lanes or 1),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
-from functools import cache
 from typing import Any, TypeVar
 
 from .tree import Cast, Expr, Node, Paren
@@ -12,17 +11,20 @@ from .tree import Cast, Expr, Node, Paren
 N = TypeVar("N", bound=Node)
 
 _NEVER_CHILDREN = frozenset({"span", "type", "mode", "op", "text", "written", "positions"})
+_SLOTS: dict[type, tuple[str, ...]] = {}
 
 
-@cache
-def _slots(kind: type) -> tuple[str, ...]:
-    return tuple(f.name for f in fields(kind) if f.name not in _NEVER_CHILDREN)
+def _slots(node: Node) -> tuple[str, ...]:
+    if (found := _SLOTS.get(type(node))) is None:
+        found = tuple(f.name for f in fields(node) if f.name not in _NEVER_CHILDREN)
+        _SLOTS[type(node)] = found
+    return found
 
 
 def children(node: Node) -> list[Node]:
     """The nodes directly below, in the order of their fields."""
     found: list[Node] = []
-    for slot in _slots(type(node)):
+    for slot in _slots(node):
         value = getattr(node, slot)
         if isinstance(value, Node):
             found.append(value)
@@ -43,7 +45,7 @@ def walk(node: Node) -> Iterator[Node]:
 def map_children(node: N, change: Callable[[Any], Node]) -> N:
     """The node with `change` applied to each child; the very same node if none changed."""
     changed: dict[str, Any] = {}
-    for slot in _slots(type(node)):
+    for slot in _slots(node):
         value = getattr(node, slot)
         if isinstance(value, Node):
             if (new := change(value)) is not value:
@@ -70,4 +72,5 @@ def without_casts(expr: Expr) -> Expr:
 
 def without_spans(node: N) -> N:
     """A copy that belongs to no place in the source, for printing somewhere else."""
-    return replace(map_children(node, without_spans), span=None)
+    copy: N = map_children(node, without_spans)
+    return replace(copy, span=None)

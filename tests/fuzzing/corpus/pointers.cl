@@ -24,7 +24,7 @@ kernel void k(global int *restrict out)
     CHECK(cells[1].count + ticket == 3 && cells[1].weights[1] == 3);
     CHECK((ulong)end - (uintptr_t)own == 16 && (*handle)[-1] == 4);
     CHECK((uchar)end - (uchar)own == 16 - 256 * ((uchar)end < 16) && (uint *)own == walker - 1);
-    CHECK((half){ small } == 1.5f && (int4){ (int2)(1, 2), 3, own[3] }.y == 2);
+    CHECK((half){ small } == 1.5f && ((int4){ (int2)(1, 2), 3, own[3] }).y == 2);
     CHECK(sizeof "abc" == 4 && "abc"[1] == 'b');
     if (out[1])
         printf("%d %v2hlf %s\n", *walker, (float2)small, "text");
