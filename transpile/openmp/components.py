@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..emit.rewrites import converted
 from ..language import tree
 from ..language.builtins import exact_overload
-from ..language.types import FLOAT, HALF, INT, Pointer, Scalar, Vector, integer_like
+from ..language.types import FLOAT, HALF, INT, UINT, USHORT, Pointer, Scalar, Vector, integer_like
 from . import nodes
 
 TESTS = frozenset({"<", "<=", ">", ">=", "==", "!="})
@@ -50,6 +50,8 @@ def binary(node: tree.Binary, left: tree.Expr, right: tree.Expr) -> tree.Expr:
     left, right = _promoted(left), _promoted(right)
     if op in TESTS:
         return _all_bits(tree.Binary(op, left, right, type=INT), element)
+    if op == "*" and element == USHORT:  # which may overflow an `int`
+        left, right = converted(left, UINT), converted(right, UINT)
     if op in ("<<", ">>"):
         right = nodes.binary(right, "&", element.bits - 1)
     return converted(tree.Binary(op, left, right, node.mode, type=left.type.unqualified()), element)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 LANES = 8  # that one vector instruction serves, on a cautious average
 INTERLEAVED = (2, 3, 4, 8)  # the sizes of record that compilers load and store whole
+ONE_VECTOR = 16  # lanes of 32 bits
+_FEW_CARRIED = 32  # bytes that each lane keeps from one turn of a loop to the next
 TURNS = 8  # of a loop
 _CALL, _MATH, _DIVISION, _GATHER, _STRIDED, _HANDOVER = 20, 25, 8, 3.0, 1.0, 2.0
 _COLD_ACCESS = 4  # in a loop, to memory that only neighbouring work-items share a cache line of
@@ -143,6 +145,23 @@ class Estimate:
                 cold = _COLD_ACCESS if looping and stride and side.type.space == "global" else 0
                 return Cost(own + cold, own / LANES + spread)
         return Cost(own, own / LANES)
+
+
+def best_width(body: Body, shapes: Shapes, likely: Shapes) -> int:
+    """Lanes enough for several vectors, so that their instructions overlap, if registers allow."""
+    loops = [s for s in nodes.statements(body) if isinstance(s, Repeat)]
+    if not loops:
+        bytewise = any(v.type.size == 1 for v in nodes.mentioned(*body))
+        return ONE_VECTOR * (4 if bytewise else 2)
+    loads = [s.value for s in nodes.statements(loops) if isinstance(s, Set) and is_place(s.value)]
+    if any(load.type.space == "global" and likely.of_place(load) is None for load in loads):
+        return ONE_VECTOR  # each lane keeps a cache line of its own
+    carried = max(
+        sum(v.type.size for v in shapes.live.before[loop] if shapes.strides.get(v) is None)
+        for loop in loops
+    )
+    uneven = any(not shapes.diverging.isdisjoint(nodes.exits(loop)) for loop in loops)
+    return ONE_VECTOR * (2 if uneven or carried > _FEW_CARRIED else 4)
 
 
 def combinable(statement: tree.Stmt, shapes: Shapes) -> nodes.Update | None:

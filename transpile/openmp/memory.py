@@ -219,8 +219,19 @@ class Memory:
         start = schedule.shared("start", Pointer(type_))
         schedule.scalar(assign(start, _as(self.origin(address.base), type_)))
         index = schedule.varying("index", total)
-        kind = Kind.VECTOR if type_.size >= 4 and not stores else Kind.APART
+        kind = Kind.SERIAL if stores else Kind.VECTOR if type_.size >= 4 else Kind.APART
         anywhere = access(element(read(start), read(index)))
+        if stores and isinstance(anywhere, Branch):  # idle lanes store elsewhere, with no branch
+            (store,) = anywhere.then
+            assert isinstance(store, Set)
+            pointers = (
+                nodes.address(store.target),
+                _as(nodes.address(read(schedule.shared("unused", type_))), type_),
+            )
+            chosen = nodes.Helper(
+                "lanes.either", (), [anywhere.condition, *pointers], type=Pointer(VOID)
+            )
+            anywhere = Set(tree.Deref(_as(chosen, type_), type=type_), store.value)
         likely = self._likely.of_place(place)
         if not (likely == type_.size or (likely == 0 and not (masked or stores))):
             self.scattered = True

@@ -72,9 +72,9 @@ def _spreadable(body: Body, memory: Collection[tree.Variable]) -> dict[tree.Vari
             found[v] = leaf.element
     for node in (node for statement in body for node in walk(statement)):
         found.pop(addressed(node), None)
-        if isinstance(node, nodes.Set | Clear) and places.is_aggregate(node.target.type):
-            if not isinstance(node, Clear) or node.needed:
-                found.pop(root_variable(node.target), None)
+        fills = isinstance(node, nodes.Set) or (isinstance(node, Clear) and node.needed)
+        if isinstance(node, nodes.Set | Clear) and fills and places.is_aggregate(node.target.type):
+            found.pop(root_variable(node.target), None)
         if isinstance(node, nodes.Set) and places.is_aggregate(node.value.type):
             found.pop(root_variable(node.value), None)
     return {v: leaf for v, leaf in found.items() if v}

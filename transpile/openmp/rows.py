@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..language import tree
 from ..language.builtins import Trait
-from ..language.types import INT, Scalar
+from ..language.types import INT
 from ..language.walk import walk
 from . import costs, nodes, private
 from .flow import Liveness
@@ -21,9 +21,9 @@ from .schedule import Schedule
 from .shapes import Shapes, Stride
 from .storage import Storage
 
-WIDEST = 64  # lanes: several vectors, so that their instructions overlap
-_NARROWEST = 4
-_FEW_CARRIED = 8  # values in a loop, for which there are registers at the widest
+_NARROWEST = 4  # lanes
+_LONG_ROW = 64
+_MOST_PRIVATE_BYTES = 256 << 10  # of all lanes together
 
 
 @dataclass(slots=True)
@@ -61,7 +61,7 @@ class Rows:
         deciding = nodes.mentioned(self._busy(guards.applied(guards.all)))
         chosen = [g for g in guards.all if self._cuts_rarely(g, g.flag in deciding)]
         width = 1
-        if self._plan.vectorise and (side or WIDEST) >= _NARROWEST and not self._may_wait():
+        if self._plan.vectorise and (side or _LONG_ROW) >= _NARROWEST and not self._may_wait():
             width = self._width(local_guards=not all(map(self._is_global, chosen)))
         start, stop = nodes.variable("start", INT), nodes.variable("stop", INT)
         wide = self._in_lanes(guards.applied(chosen), start, width) if width > 1 else None
@@ -129,7 +129,7 @@ class Rows:
 
     def _cuts_rarely(self, guard: Guard, deciding: bool) -> bool:
         """A test of the local id cuts every row, and what is left over runs without lanes."""
-        long_rows = (self._plan.geometry.local_size[0] or WIDEST) >= WIDEST
+        long_rows = (self._plan.geometry.local_size[0] or _LONG_ROW) >= _LONG_ROW
         return self._is_global(guard) or (deciding and (long_rows or guard.test.op in ("==", "!=")))
 
     def _may_wait(self) -> bool:
@@ -143,34 +143,18 @@ class Rows:
         )
 
     def _width(self, *, local_guards: bool) -> int:
-        geometry, shapes = self._plan.geometry, self._shapes(self._body, memory=True)
-        loops = [s for s in nodes.statements(self._body) if isinstance(s, Repeat)]
-        carried = max(
-            (
-                sum(
-                    v.type.size / 4
-                    for v in shapes.live.before[loop]
-                    if shapes.strides.get(v) is None
-                )
-                for loop in loops
-            ),
-            default=0,
-        )
-        uneven = any(not shapes.diverging.isdisjoint(nodes.exits(loop)) for loop in loops)
-        bytewise = any(
-            isinstance(v.type, Scalar) and v.type.size == 1 for v in nodes.mentioned(*self._body)
-        )
-        width = (
-            WIDEST
-            if (carried <= _FEW_CARRIED and not uneven if loops else bytewise)
-            else WIDEST // 2
-        )
-        side = geometry.local_size[0]
+        geometry, side = self._plan.geometry, self._plan.geometry.local_size[0]
+        shapes = self._shapes(self._body, memory=True)
+        likely = Likely(self._body, shapes, self._given, self._plan.columns)
+        width = costs.best_width(self._body, shapes, likely)
         if local_guards or not (side or geometry.regrouped):
-            width = WIDEST // 4
+            width = min(width, costs.ONE_VECTOR)
         while side and width > _NARROWEST and (width > side or (side % width and width > 8)):
             width //= 2
-        return width
+        private_bytes = sum(v.type.size for v in nodes.mentioned(*self._body) if v in self._memory)
+        while width > 1 and width * private_bytes > _MOST_PRIVATE_BYTES:
+            width //= 2
+        return width if width >= _NARROWEST else 1
 
     def _one_by_one(self, body: Body, start: tree.Expr, stop: tree.Expr) -> tree.Stmt:
         body, own = private.for_one(body, self._memory, self._plan.storage)
