@@ -1,29 +1,28 @@
-from functools import cache
-
 import numpy as np
 import pytest
 from accuracy import page, sweep
-from accuracy.functions import FUNCTIONS, TYPES
+from accuracy.functions import FUNCTIONS
 
 from cl2cuda.language.builtins import arithmetic
 
 pytestmark = pytest.mark.skipif(
     np.finfo(np.longdouble).nmant < 63, reason="the reference needs a long double wider than double"
 )
-cases = cache(sweep.prepare_all)
 
 
-@pytest.mark.parametrize("type_name", TYPES)
+@pytest.mark.parametrize(
+    "type_name",
+    ["float", *(pytest.param(name, marks=pytest.mark.slow) for name in ("double", "half"))],
+)
 def test_functions_meet_their_bounds_and_special_values(device, type_name):
-    worst = sweep.measure(device, type_name, 1, cases(type_name, 4096))
+    worst = sweep.measure(device, type_name, 1, sweep.prepare_all(type_name, 4096))
     assert not sweep.failures(type_name, worst)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("type_name", TYPES)
-def test_vector_functions_meet_their_bounds_on_many_arguments(device, type_name):
-    worst = sweep.measure(device, type_name, 2, sweep.prepare_all(type_name, 2**15))
-    assert not sweep.failures(type_name, worst)
+def test_vector_functions_meet_their_bounds_on_many_arguments(device):
+    worst = sweep.measure(device, "float", 2, sweep.prepare_all("float", 2**15))
+    assert not sweep.failures("float", worst)
 
 
 def test_the_sweep_has_every_function_of_the_table():

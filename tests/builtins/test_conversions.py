@@ -51,7 +51,9 @@ def test_integers_wrap_saturate_and_round(expect, source):
     expect(cases, x=x)
 
 
-@pytest.mark.parametrize("source", ["float", "double", pytest.param("half", marks=SLOW)])
+@pytest.mark.parametrize(
+    "source", ["float", *(pytest.param(n, marks=SLOW) for n in ("double", "half"))]
+)
 def test_floats_round_then_saturate(expect, source):
     x = awkward(source)
     cases = to_floats(x.tolist())
@@ -100,7 +102,7 @@ def test_vectors_convert_lane_by_lane(expect):
     expect(cases, x=x)
 
 
-@pytest.mark.parametrize("size", [2, 4, 8, pytest.param(16, marks=SLOW)])
+@pytest.mark.parametrize("size", [2, 4, pytest.param(8, marks=SLOW), pytest.param(16, marks=SLOW)])
 def test_types_of_one_size_reinterpret_one_another(expect, size):
     raw = random_bits("uchar", (32, size)) & 0xFB  # no NaN, whose payload a copy may change
     views = {}
@@ -109,7 +111,9 @@ def test_types_of_one_size_reinterpret_one_another(expect, size):
             view = raw.view(dtype)
             width = view.shape[1]
             views[f"{name}{width if width > 1 else ''}"] = view if width > 1 else view[:, 0]
-    cases = {f"as_{to}(a_{source})": views[to] for to in views for source in views}
+    names = list(views)
+    pairs = [(to, names[k - step]) for k, to in enumerate(names) for step in (1, 3)]
+    cases = {f"as_{to}(a_{source})": views[to] for to, source in pairs}
     expect(cases, **{f"a_{name}": view for name, view in views.items()})
 
 

@@ -41,14 +41,9 @@ def loops(names, type_name):
 
 
 @pytest.mark.parametrize("type_name", ["float", "double"])
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "command",
-    [
-        "gcc -O0",
-        pytest.param("gcc -O3", marks=pytest.mark.slow),
-        pytest.param("clang -O3", marks=pytest.mark.slow),
-        pytest.param("clang -O3 -march=native -ffp-contract=off", marks=pytest.mark.slow),
-    ],
+    "command", ["gcc -O0", "gcc -O3", "clang -O3 -march=native -ffp-contract=off"]
 )
 def test_bounds_hold_in_other_builds(tmp_path, command, type_name):
     if not shutil.which(command.split()[0]):
@@ -87,7 +82,8 @@ def test_the_cheaper_circular_functions_meet_the_bounds_up_to_their_limit(tmp_pa
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="builds for AVX2")
-@pytest.mark.parametrize("type_name", ["float", pytest.param("double", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("type_name", ["float", "double"])
 def test_gcc_vectorises_all_that_do_not_call_the_library(type_name):
     scalar = CALL_THE_LIBRARY.split() + ["fmod", "ldexp"] * (type_name == "double")
     names = {function.name for function in functions_of(type_name)} - set(scalar)

@@ -7,7 +7,9 @@ from support import run
 WIDTHS = (2, 3, 4, 8, 16)
 
 
-@pytest.mark.parametrize("name", ["uchar", "half", "float", "long"])
+@pytest.mark.parametrize(
+    "name", ["float", *(pytest.param(n, marks=pytest.mark.slow) for n in ("uchar", "half", "long"))]
+)
 def test_loads_and_stores_work_at_every_alignment_and_touch_nothing_else(device, name):
     copies = "".join(
         f"vstore{n}(vload{n}(1, in + i), 2, out + ({row} * 17 + i) * 80 + 16 - i);"

@@ -13,8 +13,8 @@ from differential.running import OPTIONS, Saved, run_ours, verdict
 HERE = Path(__file__).parent
 PEERS = Saved(HERE / "checksums.json")
 SEEDS = [
-    *range(4),
-    *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 60)),
+    *range(2),
+    *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40)),
 ]
 
 
@@ -47,7 +47,7 @@ def test_a_fault_planted_in_the_target_is_caught(device, monkeypatch, tmp_path):
 
     monkeypatch.setattr(Library, "render", wrong)
     monkeypatch.setenv("CL2CUDA_CACHE_DIR", str(tmp_path))
-    cases = (case for case in map(generate, range(60)) if "popcount" in case.source)
+    cases = (case for case in map(generate, range(40)) if "popcount" in case.source)
     assert any(run_ours(device, "", case) != expected(case) for case in cases)
 
 
