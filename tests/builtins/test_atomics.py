@@ -186,6 +186,17 @@ def test_counters_hand_out_each_number_once(device):
     assert down[0] == 2**32 - 9600
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_subtracting_the_least_int(device, form):
+    source = """kernel void k(global int *p) {
+        int least = as_int(get_local_size(0) % 2 ? (uint)p[2] * 0x80000000u : 0);
+        atomic_sub(p, least);
+        p[3] = atomic_sub(p + 1, least);
+    }"""
+    p = run(device, source, np.int32([-5, -6, 1, 0]), local=1, options=FORMS[form])
+    assert p.tolist() == [2**31 - 5, 2**31 - 6, 1, -6]
+
+
 @pytest.fixture
 def values():
     return np.random.default_rng(3).integers(1, 2**62, 1 << 16).astype(np.uint64)

@@ -40,6 +40,8 @@ UNSUITABLE = {
     "a loop of the work-item's own": "for (uint k = 0; k < in[i]; k++) out[i] += k;",
     "a wait": "while (atomic_cmpxchg(out, i, i + 1) != i) {}",
     "lock step": "local uint t[256]; volatile local uint *v = t; v[own] = i; out[i] = v[own];",
+    "a row for each work-item": "in += i * n; for (uint k = 0; k < n; k++) out[i] += in[k];",
+    "wide values": "vstore16(vload16(i, in), i, out);",
     "a goto": "if (i & 1) goto end; out[i] = 1; end:;",
 }
 

@@ -154,6 +154,12 @@ CASES = {
         "for (int i = 0; i < 3; i++) out[i] = *picks[i * one];",
         [9, 2, 3],
     ),
+    "products of bytes in a 64-bit sum": (
+        "",
+        "char a = one, b = -2 * one; uint big = -one; out[0] = (long)a * 3 + (long)b * 5 + big;"
+        "long sum = INT_MAX - 1 + one; int square = b * b; sum += a * a; out[1] = sum + square;",
+        [2**32 - 8, 2**31 + 4],
+    ),
     "bool": (
         "",
         "bool b = 0.5f * one; b++; out[0] = b; b--; out[1] = b; b = out; out[2] = b + b;",

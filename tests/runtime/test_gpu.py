@@ -77,7 +77,7 @@ def test_a_device_array_is_refused_on_the_cpu(cupy):
 
 
 def test_a_large_array_is_copied_whole_in_pieces(program):
-    count = (11 * transfers.PIECE + 20) // 4
+    count = (19 * transfers.PIECE + 20) // 4
     x, y = np.arange(count, dtype=np.int32), np.arange(count, dtype=np.int32)[::-1].copy()
     program.add(count, None, x, y)
     assert x.min() == x.max() == count - 1

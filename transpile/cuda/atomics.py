@@ -12,7 +12,7 @@ from ..emit.printed import Printed
 from ..language import tree
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
-from ..language.types import Array, Atomic, Pointer, Scalar
+from ..language.types import Array, Atomic, Pointer, Scalar, integer_like
 from .tuning import Tuning, operation
 
 if TYPE_CHECKING:
@@ -30,10 +30,12 @@ def print_atomic(call: tree.BuiltinCall, printer: CudaPrinter) -> Printed | None
     values = [expressions.assigned(named[name]) for name in ("expected", "v") if name in named]
     tuning = printer.plan.tunings.get(call, Tuning())
     if op == "sub" and tuning:
-        values = [printed.prefix("-", expressions.exact(named["v"]))]
+        unsigned = printer.library.spell(integer_like(type_, signed=False))
+        values = [printed.prefix("-", printed.cast(unsigned, expressions.exact(named["v"])))]
+    elif op == "dec" and (tuning or type_.signed):
+        op, values = "add", [expressions.number(-1 if type_.signed else type_.greatest, type_)]
     elif op in ("inc", "dec"):
-        minus_one = printed.cast(printer.library.spell(type_), Printed("-1"))
-        values = [minus_one if op == "dec" and tuning else Printed("1")]
+        values = [Printed("1")]
     callee = function_for(op, type_, tuning, printer.library)
     return printed.call(callee, [_pointer(call.arguments[0], type_, printer), *values])
 
@@ -72,7 +74,7 @@ def describe_atomic(call: tree.BuiltinCall, tuning: Tuning, library: Library) ->
         return "a helper: CUDA's atomic, with the fences that its order and scope need"
     base = function_for(op, call.overload.gentype.element, Tuning(), library)
     if base.startswith("cl_"):
-        base = "an atomicCAS loop" if base.endswith("by_cas") else "CUDA's unsigned 64-bit atomic"
+        base = "an atomicCAS loop" if base.endswith("by_cas") else "CUDA's unsigned atomic"
     return ", ".join(
         [
             base,

@@ -24,6 +24,7 @@ from .geometry import Geometry
 from .initializers import CudaInitializers
 from .jumps import bypassed
 from .plan import Plan
+from .products import in_wide_sums
 from .statements import CudaStatements, Verbatim
 from .symbols import Symbols
 from .turns import Turns
@@ -39,6 +40,7 @@ class CudaPrinter(Printer):
     statements_class = CudaStatements
 
     expressions: CudaExpressions
+    arithmetic: CudaArithmetic
     declarations: CudaDeclarations
     statements: CudaStatements
 
@@ -148,6 +150,7 @@ class CudaPrinter(Printer):
     def _definition(self, item: tree.FunctionDefinition) -> list[str]:
         self.function = function = item.function
         self.declarations.bypassed |= bypassed(item.body)
+        self.arithmetic.hidden |= in_wide_sums(item.body)
         kernel, body = self.plan.kernels.get(function), item.body
         if kernel and not kernel.split:
             head, prologue = self.entries.own_head(kernel, item.head)

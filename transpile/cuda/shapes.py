@@ -7,16 +7,18 @@ from math import prod
 
 from ..analysis.access import Accesses
 from ..analysis.calls import Calls
+from ..analysis.strides import Strides
 from ..analysis.uniformity import is_private
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.signature import Signature
-from ..language.types import DOUBLE, Array
+from ..language.types import DOUBLE, Array, Space
 from ..language.variant import Load, Variant
 from ..language.walk import walk
 from . import bundles, geometry
 
-_WARP = 32
+_LEAST_THREADS = 64  # of a block; a multiprocessor cannot hold enough smaller ones
+_WIDEST_STRIDE = 16  # bytes between the accesses of neighbours
 _MOST_NODES = 1500  # of a kernel and its functions; a larger one has work enough for a thread
 _BUNDLE_BYTES = 1024  # of the variables of a bundle, which must fit in registers
 _LOCAL_BYTES_EACH = 32  # for a work-item; with more, shared memory limits the number of blocks
@@ -48,20 +50,21 @@ def choose(accesses: Accesses, kernel: Signature, variant: Variant, calls: Calls
         return None
     nodes = [node for f in accesses.reach.functions if f.body for node in walk(f.body)]
     count, axis = _count(nodes, kernel.local_bytes / prod(size)), int(size[1] > 1)
-    if not count:
+    if not (count and _is_coalesced(accesses)):
         return None
+    looping = any(map(bundles.is_real_loop, nodes))
     merged = many and not kernel.cooperative
     threads, groups = list(size), [1, 1, 1]
     if merged:
         groups[axis] = count
     else:
-        while count > 1 and (size[axis] % count or prod(size) % (count * _WARP)):
+        while count > 1 and (size[axis] % count or prod(size) % (count * _LEAST_THREADS)):
             count //= 2
         threads[axis] //= count
         if many:
-            least = _LEAST_ITEMS * (1 if any(map(bundles.is_real_loop, nodes)) else 2)
+            least = _LEAST_ITEMS * (1 if looping else 2)
             groups[0] = min(max(least // prod(size), 1), _MOST_IN_TURN)
-    if count * prod(groups) <= 1:
+    if count == 1 and (looping or prod(groups) == 1):
         return None
     try:
         body = bundles.bundled(accesses.kernel, count, calls)
@@ -91,6 +94,16 @@ def _count(nodes: list[tree.Node], local_bytes_each: float) -> int:
     )
     crowded = needed > _BUNDLE_BYTES // 4 or local_bytes_each > _LOCAL_BYTES_EACH
     return 1 if local_bytes_each > 4 * _LOCAL_BYTES_EACH else 2 if long_calls or crowded else 4
+
+
+def _is_coalesced(accesses: Accesses) -> bool:
+    """If not, it lives on what the L1 cache keeps, and a bundle needs several times as much."""
+    strides = Strides(accesses.reach.functions)
+    return all(
+        strides.of_access(access.node) <= _WIDEST_STRIDE
+        for access in accesses.all
+        if access.type.space != Space.LOCAL
+    )
 
 
 def _may_bundle(accesses: Accesses, kernel: Signature) -> bool:

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 PIECE = 4 << 20
-LEAST_BYTES = 4 * PIECE  # below this, starting threads costs more than they save
+LEAST_BYTES = 12 * PIECE  # below this, starting threads costs more than they save
 MOST_THREADS = 8
 
 _PAGEABLE, _DEVICE = 0, 2  # cudaMemoryTypeUnregistered, cudaMemoryTypeDevice
