@@ -66,7 +66,9 @@ class Suite:
         if not (self.recordings / applications.RANKING).exists():
             runs = [(c, self.contenders[-1]) for c in applications.every_launch(self.recordings)]
             print(f"Timing {len(runs)} launches, once, to find the longest", file=sys.stderr)
-            brief = replace(self, settings=replace(self.settings, budget=0))
+            brief = replace(
+                self, settings=replace(self.settings, budget=0), patience=min(self.patience, 60)
+            )
             seconds = []
             for figure, (case, contender) in zip(brief._timed(runs), runs, strict=True):
                 seconds.append(figure.seconds)
