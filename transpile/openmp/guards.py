@@ -147,3 +147,11 @@ def busy(body: Body, shapes: Shapes) -> tree.Expr:
         return no
 
     return follow(body, {}, _DEEPEST)
+
+
+def is_only_for_one(needed: tree.Expr, guard: Guard) -> bool:
+    """Whether a condition from `busy` holds for at most one work-item of a row."""
+    if not (isinstance(needed, tree.Conditional) and nodes.named(needed.condition) is guard.flag):
+        return False
+    others = {"==": needed.otherwise, "!=": needed.then}.get(guard.test.op)
+    return isinstance(others, tree.Literal) and not others.value

@@ -20,7 +20,7 @@ from .components import truth
 from .flow import Live
 from .memory import Memory
 from .nodes import Body, Branch, Jump, Mark, Repeat, Scope, Set, assign, binary, number, read
-from .schedule import Kind, Schedule
+from .schedule import Schedule
 from .shapes import Shapes
 
 _WORTH_SKIPPING = 2.0  # a cost in lanes, above that of asking whether any lane is active
@@ -187,11 +187,8 @@ class Lanes:
 
     # Simple statements
 
-    def _masked(self, body: Body) -> tree.Stmt:
-        return Branch(self._mask, body) if self._mask else Scope(nodes.label("lane"), body)
-
     def _alone(self, statement: tree.Stmt) -> None:
-        self._schedule.add(self._masked([statement]), Kind.SERIAL)
+        self._schedule.one_by_one(statement, self._frame.mask)
         self._memory.after(statement)
 
     def _assignment(self, statement: Set) -> None:
@@ -234,14 +231,12 @@ class Lanes:
             return
         running = read(schedule.shared("running", amount.type))
         schedule.control(Set(running, whole))
-        waits = mask and nodes.named(statement.target) in self._frame.waiting
-        result = nodes.choice(mask, running, statement.target) if mask and waits else running
         after = nodes.Helper(
             "lanes.apply",
             (update.operation, own.type.unqualified()),
             [running, read(own)],
             type=running.type,
         )
-        for step in (Set(statement.target, result), Set(running, after)):
-            schedule.add(step, Kind.SERIAL)
+        for step in (Set(statement.target, running), Set(running, after)):
+            schedule.one_by_one(step, self._frame.mask)
         schedule.flush()

@@ -9,7 +9,7 @@ later access that may touch the same memory.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from ..analysis.uniformity import root_variable
@@ -24,7 +24,27 @@ from .places import Address
 from .schedule import Kind, Member, Schedule
 from .shapes import Shapes
 
-_Access = Callable[[tree.Expr], tree.Stmt]  # the load or the store, given the place
+
+@dataclass(frozen=True, slots=True)
+class _Access:
+    """A load into a variable, or a store of one, in the lanes of a mask."""
+
+    variable: tree.Variable
+    mask: tree.Variable | None
+    stores: bool
+
+    def add(
+        self, schedule: Schedule, place: tree.Expr, kind: Kind, member: Member | None = None
+    ) -> None:
+        own, mask = self.variable, self.mask
+        plain = Set(place, read(own)) if self.stores else assign(own, place)
+        if self.stores and (kind == Kind.SERIAL or (mask and kind == Kind.APART)):
+            schedule.one_by_one(plain, mask)
+        elif mask:
+            idle: Body = [] if self.stores else [assign(own, zero(own.type))]
+            schedule.add(Branch(read(mask), [plain], idle), kind)
+        else:
+            schedule.add(plain, kind, member)
 
 
 class Roots:
@@ -116,25 +136,13 @@ class Memory:
             self._schedule.add(nodes.Do(hint), Kind.APART)
 
     def load(self, place: tree.Expr, mask: tree.Variable | None) -> tree.Expr:
-        schedule = self._schedule
         self.before_load(place)
-        loaded = schedule.fresh("loaded", place.type)
-
-        def access(found: tree.Expr) -> tree.Stmt:
-            if not mask:
-                return assign(loaded, found)
-            return Branch(read(mask), [assign(loaded, found)], [assign(loaded, zero(place.type))])
-
-        self._access(place, access, mask, stores=False)
+        loaded = self._schedule.fresh("loaded", place.type)
+        self._access(place, _Access(loaded, mask, stores=False))
         return read(loaded)
 
     def store(self, place: tree.Expr, value: tree.Expr, mask: tree.Variable | None) -> None:
-        stored = read(self._schedule.varying("stored", value))
-
-        def access(found: tree.Expr) -> tree.Stmt:
-            return Branch(read(mask), [Set(found, stored)]) if mask else Set(found, stored)
-
-        self._access(place, access, mask, stores=True)
+        self._access(place, _Access(self._schedule.varying("stored", value), mask, stores=True))
 
     def _refresh(self) -> None:
         if self._flushes != self._schedule.flushes:
@@ -152,8 +160,8 @@ class Memory:
                 self._refresh()
                 return
 
-    def _access(self, place: tree.Expr, access: _Access, mask: object, *, stores: bool) -> None:
-        schedule, type_ = self._schedule, place.type
+    def _access(self, place: tree.Expr, access: _Access) -> None:
+        schedule, type_, stores = self._schedule, place.type, access.stores
         stride, size = self._shapes.of_place(place), type_.size
         address = places.address_of(place, wraps=self._shapes.is_short(type_))
         aligned = not is_packed(place) and all(
@@ -162,13 +170,13 @@ class Memory:
         key = places.key((address.base, address.terms))
         own = _Store(self._roots.of(address))
         if stride and aligned:
-            own = _Store(own.root, (key, size, address.offset // abs(stride), mask))
+            own = _Store(own.root, (key, size, address.offset // abs(stride), access.mask))
         if stores:
             self._order(own)
         self._refresh()
         if not aligned or stride == 0 or self._shapes.of(address.base) is None:
             self.scattered |= stride != 0
-            schedule.add(access(place), Kind.APART)
+            access.add(schedule, place, Kind.APART)
         elif stride:
             if key not in self._starts:
                 start = self._start(address, 0, short=self._shapes.is_short(type_))
@@ -176,13 +184,11 @@ class Memory:
                 schedule.scalar(assign(self._starts[key], start))
                 schedule.depend_on(start)
             step, first = stride // size, address.offset // size
-            member = Member((key, size, stores), first, step) if step != 1 and not mask else None
-            kind = Kind.VECTOR if step == 1 else Kind.APART
-            schedule.add(
-                access(self._lane(read(self._starts[key]), type_, step, first)), kind, member
-            )
+            member = Member((key, size, stores), first, step) if step != 1 else None
+            own_place = self._lane(read(self._starts[key]), type_, step, first)
+            access.add(schedule, own_place, Kind.VECTOR if step == 1 else Kind.APART, member)
         else:
-            self._indexed(place, address, access, masked=bool(mask), stores=stores)
+            self._indexed(place, address, access)
         if stores:
             self._refresh()
             self._stores.append(own)
@@ -203,14 +209,12 @@ class Memory:
             start = binary(start, "+", binary(converted(index, LONG), "*", scale))
         return binary(start, "+", offset) if offset else start
 
-    def _indexed(
-        self, place: tree.Expr, address: Address, access: _Access, *, masked: bool, stores: bool
-    ) -> None:
-        schedule, type_ = self._schedule, place.type
+    def _indexed(self, place: tree.Expr, address: Address, access: _Access) -> None:
+        schedule, type_, stores = self._schedule, place.type, access.stores
         word = INT if self._shapes.is_short(type_) else LONG
         base_stride = self._shapes.of(address.base) or 0
         if base_stride % type_.size:
-            schedule.add(access(place), Kind.APART)
+            access.add(schedule, place, Kind.APART)
             return
         terms = [*address.terms, *[(read(schedule.lane), base_stride)] * bool(base_stride)]
         total = number(address.offset // type_.size, word)
@@ -220,22 +224,11 @@ class Memory:
         schedule.scalar(assign(start, _as(self.origin(address.base), type_)))
         index = schedule.varying("index", total)
         kind = Kind.SERIAL if stores else Kind.VECTOR if type_.size >= 4 else Kind.APART
-        anywhere = access(element(read(start), read(index)))
-        if stores and isinstance(anywhere, Branch):  # idle lanes store elsewhere, with no branch
-            (store,) = anywhere.then
-            assert isinstance(store, Set)
-            pointers = (
-                nodes.address(store.target),
-                _as(nodes.address(read(schedule.shared("unused", type_))), type_),
-            )
-            chosen = nodes.Helper(
-                "lanes.either", (), [anywhere.condition, *pointers], type=Pointer(VOID)
-            )
-            anywhere = Set(tree.Deref(_as(chosen, type_), type=type_), store.value)
+        anywhere = element(read(start), read(index))
         likely = self._likely.of_place(place)
-        if not (likely == type_.size or (likely == 0 and not (masked or stores))):
+        if not (likely == type_.size or (likely == 0 and not (access.mask or stores))):
             self.scattered = True
-            schedule.add(anywhere, kind)
+            access.add(schedule, anywhere, kind)
             return
         step, first_index = 1 if likely else 0, element(schedule.array(index), number(0))
         schedule.flush()
@@ -247,9 +240,9 @@ class Memory:
         with schedule.apart() as quick:
             first = schedule.shared("first", start.type)
             schedule.scalar(assign(first, binary(read(start), "+", read(expected))))
-            schedule.add(access(self._lane(read(first), type_, step)))
+            access.add(schedule, self._lane(read(first), type_, step), Kind.VECTOR)
         with schedule.apart() as slow:
-            schedule.add(anywhere, kind)
+            access.add(schedule, anywhere, kind)
         schedule.control(Branch(evenly, quick, slow))
 
 

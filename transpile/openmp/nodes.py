@@ -98,6 +98,7 @@ class Count(tree.Stmt):
     body: Body
     variables: tuple[tree.Variable, ...] = ()
     simd: bool = False
+    only: tree.Expr | None = None  # a bit for each turn to take, from 0; None for all
 
 
 @dataclass(eq=False, slots=True)

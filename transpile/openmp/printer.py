@@ -12,7 +12,7 @@ from ..emit.printer import Printer
 from ..emit.style import Style
 from ..language import tree
 from ..language.builtins import Overload, Trait
-from ..language.types import VOID, Array, Pointer, Space
+from ..language.types import ULONG, VOID, Array, Pointer, Space
 from ..language.variant import Variant
 from . import nodes
 from .ordering import Order
@@ -154,6 +154,14 @@ class CPrinter(Printer):
 
     def _count(self, loop: nodes.Count) -> str:
         counter = self.namer.of(loop.counter)
+        if loop.only:
+            bits, chosen = (
+                self.namer.of(nodes.variable("bits", ULONG)),
+                self.expressions.value(loop.only),
+            )
+            head = f"for (unsigned long long {bits} = {chosen.text}; {bits}; {bits} &= {bits} - 1)"
+            lowest = f"{self.declared(loop.counter)} = __builtin_ctzll({bits});"
+            return f"{head} {{\n{lowest}\n{self._declaring(loop.variables, loop.body)}\n}}"
         start, stop = (self.expressions.value(bound) for bound in (loop.start, loop.stop))
         test = printed.infix(Printed(counter), "<", stop).text
         head = f"for ({self.declared(loop.counter)} = {start.text}; {test}; {counter}++)"

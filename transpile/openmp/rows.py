@@ -12,7 +12,7 @@ from ..language.walk import walk
 from . import costs, nodes, private
 from .flow import Liveness
 from .geometry import Geometry
-from .guards import Guard, Guards, busy
+from .guards import Guard, Guards, busy, is_only_for_one
 from .lanes import Lanes
 from .likely import Likely
 from .memory import Memory, Roots
@@ -58,10 +58,12 @@ class Rows:
         side = geometry.local_size[0]
         shapes = self._shapes(self._body, memory=True)
         guards = Guards(self._body, shapes)
-        deciding = nodes.mentioned(self._busy(guards.applied(guards.all)))
+        needed = self._busy(guards.applied(guards.all))
+        deciding = nodes.mentioned(needed)
         chosen = [g for g in guards.all if self._cuts_rarely(g, g.flag in deciding)]
         width = 1
-        if self._plan.vectorise and (side or _LONG_ROW) >= _NARROWEST and not self._may_wait():
+        alone = any(is_only_for_one(needed, guard) for guard in guards.all)
+        if self._plan.vectorise and not (alone or self._may_wait()):
             width = self._width(local_guards=not all(map(self._is_global, chosen)))
         start, stop = nodes.variable("start", INT), nodes.variable("stop", INT)
         wide = self._in_lanes(guards.applied(chosen), start, width) if width > 1 else None

@@ -16,7 +16,7 @@ from ..emit.arithmetic import is_floating
 from ..emit.rewrites import converted
 from ..language import tree
 from ..language.folding import fold
-from ..language.types import INT, Array, Pointer, Scalar, Type, is_integer
+from ..language.types import INT, ULONG, Array, Pointer, Scalar, Type, is_integer
 from ..language.walk import map_children
 from . import nodes
 from .components import is_truth
@@ -47,6 +47,7 @@ class _Entry:
     statement: tree.Stmt
     kind: Kind
     member: Member | None = None
+    mask: tree.Variable | None = None
 
 
 class Schedule:
@@ -157,6 +158,11 @@ class Schedule:
         self._open.append(_Entry(statement, kind, member))
         self.depend_on(statement)
 
+    def one_by_one(self, statement: tree.Stmt, mask: tree.Variable | None) -> None:
+        """For each active lane in turn."""
+        self._open.append(_Entry(statement, Kind.SERIAL, mask=mask))
+        self.depend_on(statement)
+
     def depend_on(self, node: tree.Node) -> None:
         """Notes that the open loop needs the values that these variables have now."""
         for variable in nodes.mentioned(node):
@@ -192,9 +198,12 @@ class Schedule:
                 positions = covered[member.record]
                 whole = len(positions) == member.count == max(positions) - min(positions) + 1
                 entry.kind = Kind.VECTOR if whole and member.count in INTERLEAVED else Kind.APART
-        for kind, entries in groupby(self._open, key=lambda entry: entry.kind):
+        for (kind, mask), entries in groupby(self._open, key=lambda e: (e.kind, e.mask)):
             body = [entry.statement for entry in entries]
             loop = Count(self.lane, number(0), number(self.width), body, simd=kind != Kind.SERIAL)
+            if mask:
+                arguments = [self._start_of(mask), number(self.width)]
+                loop.only = nodes.Helper("lanes.lane_bits", (), arguments, type=ULONG)
             self._loops.append(loop)
             self._out.append(loop)
         self._open.clear()
