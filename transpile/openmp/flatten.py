@@ -17,7 +17,7 @@ from ..language import tree
 from ..language.builtins import Trait
 from ..language.folding import fold
 from ..language.types import INT, Array, Pointer, Space, Struct, Vector, Void
-from ..language.walk import children, map_children, walk
+from ..language.walk import children, map_children, walk, without_casts
 from . import initial, nodes
 from .atomics import Tuner
 from .geometry import Geometry
@@ -279,7 +279,8 @@ class Flattener:
         values = []
         for operand, early in zip(operands, self._order.early(operands), strict=True):
             value = self._value(operand)
-            values.append(self._hold(value) if early and not _is_fixed(value) else value)
+            fixed = _is_fixed(value) or isinstance(without_casts(value), tree.String)
+            values.append(self._hold(value) if early and not fixed else value)
         return values
 
     def _result(self, last: Body, used: bool) -> tree.Expr:

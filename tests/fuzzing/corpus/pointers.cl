@@ -27,5 +27,5 @@ kernel void k(global int *restrict out)
     CHECK((half){ small } == 1.5f && ((int4){ (int2)(1, 2), 3, own[3] }).y == 2);
     CHECK(sizeof "abc" == 4 && "abc"[1] == 'b');
     if (out[1])
-        printf("%d %v2hlf %s\n", *walker, (float2)small, "text");
+        printf("%d %v2hlf %s\n", *walker, (float2)small, ({ barrier(0); "text"; }));
 }
