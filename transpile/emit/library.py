@@ -169,7 +169,7 @@ class Library:
 
     def function(self, overload: Overload) -> str:
         """What to call for a built-in, with arguments of exactly its parameters' types."""
-        key = (overload.name, suffix(overload.parameters))
+        key = (overload.name, suffix(overload.parameters), len(overload.parameters))
         if key not in self._known:
             body = self._body(overload)
             if ";" in body:
