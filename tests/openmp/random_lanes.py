@@ -1,6 +1,6 @@
 """Random kernels made of what lanes treat specially: strides, guards, masks, jumps and barriers.
 
-Each is free of races and of undefined behaviour, so its optimised and unoptimised results are equal.
+Each is free of races and of undefined behaviour, so optimising it must change no result.
 """
 
 import random
@@ -142,16 +142,19 @@ class Writer:
         body = self.block(depth - 1, looping=True, together=together and even)
         self.counters = [name for name in self.counters if name != k]
         after = self.pick("", f"a ^= {k};")
-        return f"for ({k} = {start}; {k} < {stop}; {k} += {13 if start == 'x' else 1}) {{\n{body}\n}}\n{after}"
+        head = f"for ({k} = {start}; {k} < {stop}; {k} += {13 if start == 'x' else 1})"
+        return f"{head} {{\n{body}\n}}\n{after}"
 
     def kernel(self):
         shared = """
             local uint tile[256];
-            int lx = get_local_id(0), count = get_local_size(0) * get_local_size(1) * get_local_size(2);
-            int lid = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + lx;
+            int lx = get_local_id(0), lid = LINEAR(local);
+            int count = get_local_size(0) * get_local_size(1) * get_local_size(2);
             tile[lid] = 0;
         """
         return f"""
+        #define ROW(of) (get_##of##_id(2) * get_##of##_size(1) + get_##of##_id(1))
+        #define LINEAR(of) (ROW(of) * get_##of##_size(0) + get_##of##_id(0))
         typedef struct {{ short low; ulong high; }} Pair;
         void swap(Pair *s) {{ short low = s->low; s->low = s->high; s->high = low; }}
         int first_over(global const uint *from, uint least) {{
@@ -163,7 +166,7 @@ class Writer:
             int x = get_global_id(0), k1, k2, k3, u = 1, p = x;
             uint ux = x;
             size_t wx = get_global_id(0);
-            int id = (get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + x;
+            int id = LINEAR(global);
             {shared * self.grouped}
             uint a = in[id], table[4] = {{a, 2}};
             long b = x;
@@ -172,6 +175,7 @@ class Writer:
             uchar4 q = as_uchar4(a);
             Pair s = {{1, a}};
             {self.block(3, together=self.grouped)}
-            out[id] ^= (ulong)a + b + c + u + p + v.x + v.w + as_uint(q) + s.low + s.high + table[a & 3];
+            out[id] ^= (ulong)a + b + c + u + p + v.x + v.w + as_uint(q);
+            out[id] += s.low + s.high + table[a & 3];
         }}
         """

@@ -38,7 +38,7 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
     wanted = [k for k in program.kernels if not variant or variant.kernel in (None, k.name)]
     functions: dict[tree.Function, None] = {}
     signatures, items = {}, []
-    flags = () if program.options.optimize else ("-O1",)
+    flags: tuple[str, ...] = () if program.options.optimize else ("-O1",)
     if not variant:
         printer.library.use("launch.settings")
         items.append(printer.library.render("launch", "usage") or "")

@@ -7,13 +7,24 @@ from dataclasses import replace
 from ..emit.rewrites import converted
 from ..language import tree
 from ..language.builtins import exact_overload
-from ..language.types import FLOAT, HALF, INT, UINT, USHORT, Pointer, Scalar, Vector, integer_like
+from ..language.types import (
+    FLOAT,
+    HALF,
+    INT,
+    UINT,
+    USHORT,
+    Pointer,
+    Scalar,
+    Type,
+    Vector,
+    integer_like,
+)
 from . import nodes
 
 TESTS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 
 
-def zero(type_: tree.Type) -> tree.Expr:
+def zero(type_: Type) -> tree.Expr:
     floating = isinstance(type_, Scalar) and type_.floating
     return tree.Literal(0.0 if floating else 0, type=type_.unqualified())
 

@@ -1,4 +1,4 @@
-"""How values flow through registers: which are live where, and which assignments belong together."""
+"""How values flow through registers: which are live where, and which uses belong together."""
 
 from __future__ import annotations
 

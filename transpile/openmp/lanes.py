@@ -73,7 +73,8 @@ class Lanes:
                 self._diverging_branch(statement)
             case Branch(condition, then, otherwise):
                 schedule.flush()
-                schedule.control(Branch(condition, *self._uniform(then, otherwise)))
+                first, second = self._uniform(then, otherwise)
+                schedule.control(Branch(condition, first, second))
             case Scope(label, body) if label in shapes.diverging:
                 mask, active = (
                     schedule.varying("active", self._mask or number(1)),

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from ..language import tree
 from ..language.folding import fold
 from ..language.types import Type
+from .flow import Liveness
 from .nodes import Body, Branch, named
 from .shapes import Shapes, Stride, is_word
 
@@ -20,19 +21,20 @@ class Likely(Shapes):
     def __init__(
         self,
         body: Body,
-        sure: Shapes,
+        live: Liveness,
         given: Mapping[tree.Variable, Stride],
         columns: Mapping[tree.Variable, Stride],
     ) -> None:
         """`columns` has the likely stride of what is kept across barriers, by its pointer."""
         self._columns = columns
-        super().__init__(body, sure.live, given, serial=sure.serial)
+        super().__init__(body, live, given)
 
     def is_short(self, type_: Type) -> bool:
         return True
 
     def loaded(self, place: tree.Expr) -> Stride:
-        if isinstance(place, tree.Index) and (column := named(place.base)) in self._columns:
+        column = named(place.base) if isinstance(place, tree.Index) else None
+        if column and column in self._columns:
             return self._columns[column]
         return super().loaded(place)
 

@@ -90,7 +90,7 @@ class Meet(tree.Stmt):
 
 @dataclass(eq=False, slots=True)
 class Count(tree.Stmt):
-    """A loop that declares its counter and some variables. With `simd` its turns are independent."""
+    """A loop that declares its counter and some variables. With `simd`, turns are independent."""
 
     counter: tree.Variable
     start: tree.Expr

@@ -96,8 +96,11 @@ def address_of(place: tree.Expr, *, wraps: bool) -> Address:
             return start.plus(index, place.type.size, wraps=wraps)
         case tree.Member(base) | tree.Swizzle(base):
             whole = (pointing if place.arrow else address_of)(base, wraps=wraps)
-            member = isinstance(place, tree.Member)
-            within = place.field.offset if member else place.lanes[0] * place.type.size
+            within = (
+                place.lanes[0] * place.type.size
+                if isinstance(place, tree.Swizzle)
+                else place.field.offset
+            )
             return Address(whole.base, whole.terms, whole.offset + within)
     return Address(nodes.address(place))
 

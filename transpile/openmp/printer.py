@@ -55,7 +55,8 @@ class CPrinter(Printer):
     def function(self, function: tree.Function) -> str:
         """The definition of a function that is called."""
         manner = "__attribute__((noinline))" if function.inlining == "noinline" else "inline"
-        return f"static {manner} {self.head(function)}\n{self.body(self._order.sequenced(self.frames.body(function)))}"
+        body = self._order.sequenced(self.frames.body(function))
+        return f"static {manner} {self.head(function)}\n{self.body(body)}"
 
     def target_builtin(self, call: tree.BuiltinCall) -> Printed | None:
         overload, use = call.overload, self.library.use

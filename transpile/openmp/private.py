@@ -6,12 +6,12 @@ the next, so that lanes with the same index make one load.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from ..analysis.uniformity import addressed, root_variable
 from ..emit.rewrites import converted
 from ..language import tree
-from ..language.types import INT, UCHAR, Array, Numeric, Pointer, innermost, round_up
+from ..language.types import INT, UCHAR, Array, Numeric, Pointer, Type, innermost, round_up
 from ..language.walk import map_children, walk
 from . import nodes, places
 from .nodes import Body, Clear, binary, element, number, read
@@ -64,9 +64,9 @@ def for_group(
     return _placed(body, whole, spread)
 
 
-def _spreadable(body: Body, memory: Collection[tree.Variable]) -> dict[tree.Variable, tree.Type]:
+def _spreadable(body: Body, memory: Collection[tree.Variable]) -> dict[tree.Variable, Type]:
     """The arrays and vectors that are only ever used one scalar at a time, and that scalar."""
-    found: dict[tree.Variable | None, tree.Type] = {}
+    found: dict[tree.Variable | None, Type] = {}
     for v in memory:
         if isinstance(leaf := innermost(v.type), Numeric) and not v.type.volatile:
             found[v] = leaf.element
@@ -82,8 +82,8 @@ def _spreadable(body: Body, memory: Collection[tree.Variable]) -> dict[tree.Vari
 
 def _placed(
     body: Body,
-    whole: dict[tree.Variable, tree.Expr],
-    spread: dict[tree.Variable, tuple[tree.Expr, tree.Expr, tree.Expr]],
+    whole: Mapping[tree.Variable, tree.Expr],
+    spread: Mapping[tree.Variable, tuple[tree.Expr, tree.Expr, tree.Expr]],
 ) -> Body:
     """`spread` has the array, the distance between elements, and the work-item's own position."""
 

@@ -21,7 +21,7 @@ from .likely import Likely
 from .nodes import Body, Branch, Jump, Meet, Repeat, Scope, Set, assign, number, read
 from .resumable import collective
 from .rows import Plan, Rows
-from .shapes import Shapes, Stride
+from .shapes import Shapes
 
 _CHEAP = 12  # work, to compute a value again
 
@@ -50,6 +50,8 @@ class Regions:
         self._columns: dict[tree.Variable, tree.Expr] = {}
         self._shared: dict[tree.Variable, None] = {}
         self._alive: tree.Expr | None = None
+        self._returns = False  # some work-items may have returned by now
+        self._likely: Likely | None = None
 
     def code(self) -> Body:
         """Raises `DivergentError`."""
@@ -59,10 +61,8 @@ class Regions:
             body = self._recomputing(body)
         body = self._with_lasting_memory(body)
         self._live = Liveness(body, self._registers)
-        given: dict[tree.Variable, Stride] = {geometry.ids[0]: 1}
-        self._likely = (
-            Likely(body, Shapes([], self._live, {}), given, {}) if len(self._regions) > 1 else None
-        )
+        if len(self._regions) > 1:
+            self._likely = Likely(body, self._live, {geometry.ids[0]: 1}, {})
         start: Body = []
         if any(
             self._finish in nodes.exits(s) for s in nodes.statements(body) if self._is_region(s)
@@ -70,7 +70,6 @@ class Regions:
             column = plan.storage.column("alive", INT.qualified(space=Space.PRIVATE))
             self._alive = nodes.element(read(column), geometry.index())
             start = geometry.items([Set(self._alive, number(1))])
-        self._returns = False
         code = self._group_code(body)
         return [nodes.Declare(tuple(self._shared), [*start, *code])]
 

@@ -147,7 +147,7 @@ class Rows:
     def _width(self, *, local_guards: bool) -> int:
         geometry, side = self._plan.geometry, self._plan.geometry.local_size[0]
         shapes = self._shapes(self._body, memory=True)
-        likely = Likely(self._body, shapes, self._given, self._plan.columns)
+        likely = Likely(self._body, shapes.live, self._given, self._plan.columns)
         width = costs.best_width(self._body, shapes, likely)
         if local_guards or not (side or geometry.regrouped):
             width = min(width, costs.ONE_VECTOR)
@@ -167,14 +167,13 @@ class Rows:
         plan = self._plan
         body = private.for_lanes(body, self._memory, plan.storage, read(self._lane), width)
         shapes = self._shapes(body)
-        likely = Likely(body, shapes, self._given, plan.columns)
+        likely = Likely(body, shapes.live, self._given, plan.columns)
         estimate = costs.Estimate(shapes, likely)
         cost = estimate.of(body)
         if cost.in_lanes >= cost.alone:
             return None
         if estimate.serial:
             shapes = self._shapes(body, serial=estimate.serial)
-            likely = Likely(body, shapes, self._given, plan.columns)
         schedule = Schedule(shapes, self._lane, width)
         schedule.origins[self._x] = read(start)
         separate = {**plan.separate, **{v: v for v in nodes.mentioned(*body) if v in plan.storage}}

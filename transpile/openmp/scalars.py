@@ -109,7 +109,7 @@ class Splitter:
         for k, leaf in enumerate(targets):
             if k and not written.isdisjoint(nodes.mentioned(values[k])):
                 values[k] = self._hold(values[k])
-            written.add(leaf and nodes.named(leaf))
+            written.add(nodes.named(leaf) if leaf else None)
         self._out += (Set(leaf, value) for leaf, value in zip(targets, values, strict=True) if leaf)
 
     def _register(self, name: str, type_: Type) -> tree.Variable:
@@ -223,8 +223,8 @@ class Splitter:
             assert expr.then
             result = nodes.variable("chosen", expr.type.unqualified())
             self.memory.add(result)
-            arms = [assign(result, expr.then)], [assign(result, expr.otherwise)]
-            self._statement(Branch(expr.condition, *arms))
+            then, otherwise = assign(result, expr.then), assign(result, expr.otherwise)
+            self._statement(Branch(expr.condition, [then], [otherwise]))
             return read(result)
         if isinstance(expr, tree.Cast):
             return self._whole(expr.operand, alone=alone)
@@ -275,7 +275,7 @@ class Splitter:
         return [self._hold(result) if nodes.acts(result) else self._computed(result)]
 
     def _computed(self, expr: tree.Expr) -> tree.Expr:
-        """An operation that cannot be vectorised gets a statement, and a way round if it has one."""
+        """What cannot be vectorised gets a statement of its own, and a way round if it has one."""
         if idioms.has_shortcut(expr):
             return self._with_shortcut(expr)
         return self._hold(expr) if costs.is_serial(expr) else expr

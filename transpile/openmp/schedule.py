@@ -191,8 +191,9 @@ class Schedule:
 
     def flush(self) -> None:
         covered: dict[Hashable, set[int]] = {}
-        for member in (entry.member for entry in self._open if entry.member):
-            covered.setdefault(member.record, set()).add(member.position)
+        for entry in self._open:
+            if member := entry.member:
+                covered.setdefault(member.record, set()).add(member.position)
         for entry in self._open:
             if member := entry.member:
                 positions = covered[member.record]
