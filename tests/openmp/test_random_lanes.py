@@ -4,6 +4,7 @@ from openmp.random_lanes import ITEMS, SLOTS, Writer
 
 import cl2cuda
 from cl2cuda.openmp import costs
+from cl2cuda.runtime import variants
 
 
 def results(source, size, local, options):
@@ -32,4 +33,6 @@ def test_lanes_compute_what_one_work_item_at_a_time_does(seed, monkeypatch):
         monkeypatch.setattr(costs, "LANES", 1000)
         monkeypatch.setattr(costs, "_GATHER", 0)
         monkeypatch.setattr(costs, "_HANDOVER", 0)
+    if seed % 4 == 1:  # indexes are checked as they run
+        monkeypatch.setattr(variants, "SHORT_BUFFER", 0)
     assert agree(seed)

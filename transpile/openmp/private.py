@@ -91,7 +91,7 @@ def _placed(
         if isinstance(node, Clear) and not node.needed:
             return Clear(number(0), needed=False)
         root = root_variable(node) if isinstance(node, tree.Expr) else None
-        if isinstance(node, tree.Expr) and root in spread:
+        if isinstance(node, tree.Expr) and root and root in spread:
             array, distance, own = spread[root]
             address, size = places.address_of(node, wraps=False), node.type.size
             position = number(address.offset // size)
@@ -101,7 +101,7 @@ def _placed(
                 )
                 position = binary(position, "+", binary(term, "*", scale // size))
             return element(array, binary(binary(position, "*", distance), "+", own))
-        if isinstance(node, tree.Name) and root in whole:
+        if isinstance(node, tree.Name) and root and root in whole:
             return whole[root]
         return map_children(node, change)
 
