@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..analysis.calls import has_effects
 from ..language import tree
-from ..language.types import INT, Array, Pointer, Scalar, Space, Struct, Type, Vector
+from ..language.types import INT, Array, Pointer, Scalar, Space, Struct, Type, Vector, named_part
 from ..language.walk import walk, without_parens
 
 
@@ -19,7 +19,8 @@ class Temporaries:
     def hold(self, name: str, value: tree.Expr) -> tree.Expr:
         type_ = value.type.unqualified()
         variable = tree.Variable(name, type_.qualified(space=Space.PRIVATE), synthetic=True)
-        self._statements.append(tree.Declaration(type_, [tree.Declarator(variable, value)]))
+        declarators = [tree.Declarator(variable, value)]
+        self._statements.append(tree.Declaration(named_part(type_), declarators))
         return tree.Name(variable, type=variable.type)
 
     def reusable(self, name: str, value: tree.Expr) -> tree.Expr:

@@ -333,6 +333,13 @@ def innermost(type_: Type) -> Type:
     return type_
 
 
+def named_part(type_: Type) -> Type:
+    """What is left under the pointers and arrays that no typedef names: a declaration's base."""
+    while isinstance(type_, Pointer | Array) and not type_.alias:
+        type_ = type_.target if isinstance(type_, Pointer) else type_.element
+    return type_
+
+
 def _describe(type_: Type, declarator: str) -> str:
     """The type as OpenCL C spells it, for messages and signatures."""
     words = [f"__{type_.space}"] if type_.space not in (None, Space.PRIVATE, Space.GENERIC) else []

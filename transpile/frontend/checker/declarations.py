@@ -5,7 +5,7 @@ from __future__ import annotations
 from pycparser import c_ast
 
 from ...language import tree
-from ...language.types import EVENT, SAMPLER, Array, Space, Type, innermost
+from ...language.types import EVENT, SAMPLER, Array, Space, Type, innermost, named_part
 from .. import syntax
 from . import attributes, conversions, expressions, functions, initializers, literals, specifiers
 from .context import Context
@@ -56,7 +56,7 @@ def _declaration(cx: Context, node: syntax.Declaration) -> tree.Declaration:
                 declarators.append(_declarator(cx, node, declarator, base, words))
             continue
         poison(cx, declarator)
-    base = specifiers.named_part(base)
+    base = named_part(base)
     return tree.Declaration(base, declarators, kept(words), definition, span=node.coord)
 
 

@@ -16,6 +16,7 @@ from ...language.types import (
     Space,
     Type,
     Void,
+    named_part,
 )
 from .. import syntax
 from . import attributes, conversions, declarations, specifiers, statements
@@ -45,7 +46,7 @@ def definition(cx: Context, node: syntax.Declaration) -> tree.FunctionDefinition
             cx.fail(written.at, "a function's definition cannot be a typedef")
         base, _ = specifiers.base_type(cx, node, in_place=False)
         declarator, scope = _declare(cx, node, written, base, words)
-        base = specifiers.named_part(base)
+        base = named_part(base)
         head = tree.Declaration(base, [declarator], declarations.kept(words), span=node.coord)
         function = declarator.symbol
         assert isinstance(function, tree.Function) and node.body
@@ -172,9 +173,7 @@ def _parameters(cx: Context, node: syntax.FunctionOf, *, kernel: bool) -> list[t
             cx.declare(name, variable, at)
         declarator = tree.Declarator(variable, span=written.coord)
         base = base if written.derivations or isinstance(base, Array) else replace(base, space=None)
-        found.append(
-            tree.Declaration(specifiers.named_part(base), [declarator], span=parameter.coord)
-        )
+        found.append(tree.Declaration(named_part(base), [declarator], span=parameter.coord))
     return found
 
 

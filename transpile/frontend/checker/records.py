@@ -17,6 +17,7 @@ from ...language.types import (
     Struct,
     Type,
     innermost,
+    named_part,
 )
 from .. import syntax
 from . import attributes, constants, declarations, expressions, parts, specifiers
@@ -121,7 +122,7 @@ def _member(cx: Context, node: syntax.Declaration, taken: set[str]) -> tree.Decl
         requests = attributes.read(cx, [*written.attributes, *declarator.attributes], "member")
         field = Field(name, type_, aligned=requests.aligned, packed=requests.packed)
         declarators.append(tree.Declarator(field, span=declarator.coord))
-    base = specifiers.named_part(base)
+    base = named_part(base)
     return tree.Declaration(base, declarators, (), definition, span=node.coord)
 
 

@@ -146,13 +146,6 @@ def _without_space(type_: Type) -> Type:
     return replace(type_, space=None)
 
 
-def named_part(base: Type) -> Type:
-    """A declaration's base in the tree. The pointers and arrays of a `typeof` go to each name."""
-    while isinstance(base, Pointer | Array) and not base.alias:
-        base = base.target if isinstance(base, Pointer) else base.element
-    return base
-
-
 def _as_vector(cx: Context, element: Type, attribute: syntax.Attribute) -> Type:
     (width,) = attributes.numbers(cx, attribute, 1)
     if not isinstance(element, Scalar) or element.name == "bool" or width not in WIDTHS:
