@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..emit.rewrites import converted
 from ..language import tree
 from ..language.builtins import exact_overload
+from ..language.folding import fold
 from ..language.types import (
     FLOAT,
     HALF,
@@ -81,6 +82,16 @@ def selection(mask: tree.Expr, then: tree.Expr, otherwise: tree.Expr) -> tree.Ex
     assert isinstance(mask.type, Scalar)
     signed = _promoted(converted(mask, integer_like(mask.type, signed=True)))
     return nodes.choice(nodes.binary(signed, "<", 0), then, otherwise)
+
+
+def chosen(index: tree.Expr, options: list[tree.Expr]) -> tree.Expr:
+    """The option that the low bits of an index pick. There is a power of two of them."""
+    if isinstance(known := fold(index), int):
+        return options[known % len(options)]
+    if (half := len(options) // 2) == 0:
+        return options[0]
+    high = nodes.binary(nodes.binary(_promoted(index), "&", half), "!=", 0)
+    return nodes.choice(high, chosen(index, options[half:]), chosen(index, options[:half]))
 
 
 def call(node: tree.BuiltinCall, arguments: list[tree.Expr]) -> tree.Expr:

@@ -152,7 +152,8 @@ def best_width(body: Body, shapes: Shapes, likely: Shapes) -> int:
     loops = [s for s in nodes.statements(body) if isinstance(s, Repeat)]
     if not loops:
         bytewise = any(v.type.size == 1 for v in nodes.mentioned(*body))
-        return ONE_VECTOR * (4 if bytewise else 2)
+        combines = any(combinable(s, shapes) for s in nodes.statements(body))
+        return ONE_VECTOR * (4 if bytewise or combines else 2)
     loads = [s.value for s in nodes.statements(loops) if isinstance(s, Set) and is_place(s.value)]
     if any(load.type.space == "global" and likely.of_place(load) is None for load in loads):
         return ONE_VECTOR  # each lane keeps a cache line of its own

@@ -1,12 +1,10 @@
 """Turns a kernel into its flat form (nodes.py): calls are inlined and effects become statements.
 
-Every way of leaving or entering a statement first becomes a jump to a mark. Then each mark that is
-only reached from before it, in its own list, becomes the end of a scope.
+Every way of leaving or entering a statement becomes a jump to a mark, and then see scopes.py.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -16,13 +14,14 @@ from ..emit import rewrites
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.folding import fold
-from ..language.types import INT, Array, Pointer, Space, Struct, Vector, Void
+from ..language.types import INT, Array, Numeric, Pointer, Space, Struct, Vector, Void
 from ..language.walk import children, map_children, walk, without_casts
 from . import initial, nodes
 from .atomics import Tuner
 from .geometry import Geometry
 from .nodes import Body, Branch, Jump, Mark, Set, assign, read
 from .ordering import Order, operands_of, with_operands
+from .scopes import scoped
 from .storage import Storage
 
 MEETING = Trait.BARRIER | Trait.SUB_GROUP
@@ -67,8 +66,7 @@ class Flattener:
     def kernel(self, kernel: tree.Function, arguments: list[tree.Expr]) -> Flat:
         finish = self._call.end
         self._enter(kernel, arguments, finish, None)
-        jumps = Counter(s.label for s in nodes.statements(self._out) if isinstance(s, Jump))
-        body = _scoped(self._out, jumps)
+        body = scoped(self._out)
         return Flat(body, finish, not any(isinstance(s, Mark) for s in nodes.statements(body)))
 
     def _enter(
@@ -175,8 +173,17 @@ class Flattener:
         place = self._declare(symbol)
         if not value or any(nodes.named(node) is symbol for node in walk(value)):
             self._out.append(nodes.Clear(place, needed=False))
-        if value:
+        if not value:
+            return
+        if isinstance(value, tree.InitList) or not isinstance(symbol.type, Numeric):
             self._initialise(place, value)
+            return
+        value = self._value(value)
+        steady = symbol not in self._call.written and not symbol.type.volatile
+        if steady and (literal := initial.as_literal(value)):
+            self._call.names[symbol] = literal
+        else:
+            self._out.append(Set(place, value, span=declarator.span))
 
     def _initialise(self, place: tree.Expr, value: tree.Expr) -> None:
         for step in initial.initialisation(place, value):
@@ -454,27 +461,3 @@ def _cases(node: tree.Node) -> list[tree.Case]:
         if isinstance(node, tree.Stmt) and not isinstance(node, tree.Switch):
             pending += reversed(children(node))
     return found
-
-
-def _scoped(body: Body, jumps: Counter[tree.Label]) -> Body:
-    out: Body = []
-    first: dict[tree.Label, int] = {}  # the first statement that jumps to each label
-    seen: Counter[tree.Label] = Counter()
-    for statement in body:
-        if not isinstance(statement, Mark):
-            statement = nodes.with_bodies(statement, lambda inner: _scoped(inner, jumps))
-            for jump in nodes.statements([statement]):
-                if isinstance(jump, Jump):
-                    first.setdefault(jump.label, len(out))
-                    seen[jump.label] += 1
-            out.append(statement)
-        elif seen[statement.label] < jumps[statement.label]:
-            out.append(statement)
-        elif statement.label in first:
-            start = first[statement.label]
-            inside = out[start:]
-            if isinstance(inside[-1], Jump) and inside[-1].label is statement.label:
-                inside.pop()
-            out[start:] = [nodes.Scope(statement.label, inside)] if inside else []
-            first = {label: min(position, start) for label, position in first.items()}
-    return out

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from ..language import tree
 from ..language.folding import fold
-from ..language.types import Array, Space, Struct, Type, Vector
+from ..language.types import Array, Numeric, Space, Struct, Type, Vector
 from ..language.walk import without_parens
 from . import nodes
 
@@ -47,6 +48,20 @@ def is_constant(initializer: tree.Expr) -> bool:
     if isinstance(without_parens(initializer), tree.String):
         return True
     return fold(initializer) is not None
+
+
+def as_literal(value: tree.Expr) -> tree.Expr | None:
+    """The value of a number or vector, if it is constant and finite."""
+    type_, known = value.type.unqualified(), fold(value)
+    numbers = known if isinstance(known, tuple) else (known,)
+    if not isinstance(type_, Numeric) or known is None:
+        return None
+    literals: list[tree.Expr] = [
+        tree.Literal(n, type=type_.element) for n in numbers if n is not None and math.isfinite(n)
+    ]
+    if len(literals) < type_.width:
+        return None
+    return tree.VectorLiteral(literals, type=type_) if isinstance(type_, Vector) else literals[0]
 
 
 def table(name: str, type_: Type, initializer: tree.Expr) -> tree.Expr:

@@ -23,6 +23,8 @@ from .components import truth, zero
 from .nodes import Body, Branch, Clear, Do, Set, assign, read
 from .places import is_aggregate, is_place, is_splittable
 
+_MOST_CHOICES = 8  # components of a shuffle, among which each result is selected
+
 
 def in_memory(body: Body) -> set[tree.Variable]:
     """The private variables that cannot be split into registers."""
@@ -123,7 +125,10 @@ class Splitter:
         return read(held)
 
     def _atom(self, value: tree.Expr) -> tree.Expr:
-        return value if isinstance(value, tree.Name | tree.Literal) else self._hold(value)
+        """The value, in a form that costs nothing to repeat."""
+        return (
+            value if isinstance(value, tree.Name) or fold(value) is not None else self._hold(value)
+        )
 
     # Places
 
@@ -281,9 +286,7 @@ class Splitter:
         return self._hold(expr) if costs.is_serial(expr) else expr
 
     def _with_shortcut(self, expr: tree.Expr) -> tree.Expr:
-        expr = map_children(
-            expr, lambda operand: operand if fold(operand) is not None else self._atom(operand)
-        )
+        expr = map_children(expr, self._atom)
         usual, quick = idioms.shortcut(expr)
         result = self._register("result", expr.type)
         self._out.append(Branch(usual, [assign(result, quick)], [assign(result, expr)], rare=True))
@@ -317,6 +320,14 @@ class Splitter:
                 found = [components.selection(*three) for three in columns(mask, then, otherwise)]
             case tree.BuiltinCall(overload, [offset, pointer]) if overload.entry == "vload":
                 return [self._hold(leaf) for leaf in self._elements(offset, pointer, type_.width)]
+            case tree.BuiltinCall(overload, [*sources, mask]) if overload.row.family == "shuffle":
+                count = sum(places.leaf_count(source.type) or 0 for source in sources)
+                if count > _MOST_CHOICES and fold(mask) is None:
+                    return None
+                options = [
+                    self._atom(value) for source in sources for value in self._values(source)
+                ]
+                found = [components.chosen(self._atom(k), options) for k in self._values(mask)]
             case tree.BuiltinCall(overload, arguments) if not nodes.acts(expr):
                 alike = overload.entry == "as_type" and overload.gentype.width == type_.width
                 if not (overload.row.lanewise or alike):
