@@ -23,6 +23,13 @@ CASES = {
         "out[2] = sizeof(c);",
         [10, 1, 4],
     ),
+    "an enumerator that fits is an int": (
+        "enum { LOW = 1, TOP = 0x80000000 };"
+        "enum { U = 1u, BELOW = U - 2, HALF = (U - 3) / 2, SIGN = U - 2 < 0 };",
+        "out[0] = LOW - 2 * one < 0; out[1] = TOP > one; out[2] = BELOW < 0; out[3] = HALF;"
+        "out[4] = SIGN;",
+        [1, 1, 1, -1, 1],
+    ),
     "designators": (
         "struct point { int x, y, z[3]; };"
         "constant struct point far = { .z = { [2] = 5 }, .x = 1 };",

@@ -13,10 +13,12 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from ..emit.declarations import Declarations, attributes, is_read_only, without_const
+from ..emit.expressions import Expressions
 from ..emit.marks import spanned, unmarked
 from ..language import tree
-from ..language.types import Array, Field, Pointer, Scalar, Space, Struct, Type, innermost
-from ..language.walk import without_spans
+from ..language.folding import fold
+from ..language.types import INT, Array, Field, Pointer, Scalar, Space, Struct, Type, innermost
+from ..language.walk import walk, without_spans
 from . import unions
 from .statements import jumping
 
@@ -306,8 +308,15 @@ class CudaDeclarations(Declarations):
 
     def _enum(self, definition: tree.EnumDefinition, node: tree.Declaration) -> str:
         enumeration, lines = definition.enumeration, []
+        expressions, retyped = self.printer.expressions, False
         for item in definition.enumerators:
-            value = f" = {self.printer.expressions.constant(item.value).text}" if item.value else ""
+            value = ""
+            if item.value and retyped and _depends_on_signs(item.value):
+                value = f" = {Expressions.constant(expressions, item.value).text}"
+            elif item.value:
+                value = f" = {expressions.constant(item.value).text}"
+                # Until the closing brace, C++ gives an enumerator the type of its initialiser.
+                retyped |= item.value.type.unqualified() != INT
             lines.append(spanned(self.namer.of(item.enumerator) + value, item.span))
         reused = any(declarator.symbol.name == enumeration.name for declarator in node.declarators)
         tag = f"{self.namer.of(enumeration)} " if enumeration.name and not reused else ""
@@ -363,3 +372,11 @@ def _declared(node: tree.Declaration) -> list[tree.Symbol]:
     elif node.definition:
         found += [symbol for member in node.definition.members for symbol in _declared(member)]
     return found
+
+
+def _depends_on_signs(value: tree.Expr) -> bool:
+    """It names an enumerator and has a negative part, so unsigned operands would change it."""
+    parts = [node for node in walk(value) if isinstance(node, tree.Expr)]
+    return any(isinstance(part, tree.Name) for part in parts) and any(
+        isinstance(number := fold(part), int) and number < 0 for part in parts
+    )

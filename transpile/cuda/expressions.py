@@ -19,6 +19,7 @@ from ..language.builtins import Overload
 from ..language.folding import fold
 from ..language.tree import DEFAULT_MODE
 from ..language.types import (
+    INT,
     SAMPLER,
     Array,
     Pointer,
@@ -103,9 +104,10 @@ class CudaExpressions(Expressions):
         return Printed(node.text) if node.text in ("true", "false") else super().literal(node)
 
     def name(self, node: tree.Name) -> Printed:
-        if isinstance(node.symbol, tree.Enumerator):
-            return Printed(self.printer.namer.of(node.symbol))
-        return super().name(node)
+        if not isinstance(symbol := node.symbol, tree.Enumerator):
+            return super().name(node)
+        name = Printed(self.printer.namer.of(symbol))
+        return self.cast(INT, name) if _is_widened(symbol) else name
 
     def measure(self, node: tree.Measure) -> Printed:
         written = node.written
@@ -255,6 +257,15 @@ def _is_promotion(expr: tree.Expr) -> bool:
 def _is_lowered(node: tree.Node) -> bool:
     """It may be printed as a lambda, which cannot stand in a `sizeof`."""
     return isinstance(node, tree.Assign | tree.Step | tree.StatementExpr | tree.CompoundLiteral)
+
+
+def _is_widened(enumerator: tree.Enumerator) -> bool:
+    """It is an `int`, but C++ gives it the wider type that another value of its enum needs."""
+    assert isinstance(enumerator.type, Scalar) and enumerator.type.enumeration
+    siblings = enumerator.type.enumeration.enumerators
+    return enumerator.type.name == "int" and any(
+        not INT.least <= sibling.value <= INT.greatest for sibling in siblings
+    )
 
 
 def _keeps_its_type(expr: tree.Expr) -> bool:

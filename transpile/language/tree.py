@@ -71,7 +71,7 @@ class Enumeration:
 class Enumerator:
     name: str
     value: int
-    type: Type  # `int`, or wider if any value of its enum needs that; `enumeration` is set
+    type: Type  # `int` if it fits, else what holds all values of its enum; `enumeration` is set
 
 
 @dataclass(eq=False, slots=True)

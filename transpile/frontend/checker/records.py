@@ -152,7 +152,8 @@ def _enumeration(cx: Context, tag: syntax.Tag, name: str) -> tuple[Type, tree.En
     values, at = [enumerator.value for enumerator in enumeration.enumerators], tag.coord[0]
     shared = replace(_holding(cx, values, at, signed=True), enumeration=enumeration)
     for enumerator in enumeration.enumerators:
-        enumerator.type = shared
+        if not INT.least <= enumerator.value <= INT.greatest:
+            enumerator.type = shared
     least_bits = 8 if attributes.read(cx, tag.attributes, "enum").packed else INT.bits
     # As in clang, the enum's own type is unsigned unless it has a negative value.
     own = _holding(cx, values, at, signed=min(values) < 0, least_bits=least_bits)
