@@ -16,11 +16,13 @@ from ...frontend.lexer import lex, spell
 from ...frontend.macros import MacroTable
 from ...language import builtins, tree
 from ...language.diagnostics import Reporter
+from ...language.folding import fold
 from ...language.options import Options
 from ...language.preprocessed import Passage
 from ...language.source import BUILT_IN, Expansion, Macro, SourceFile, Span, TokenKind
 from ...language.types import Scalar
 from ...language.walk import walk
+from ..declarations import is_read_only
 from ..dialect import CUDA
 from ..environment import environment
 from .macros import Definition, Kept, Macros
@@ -48,9 +50,8 @@ class Reliance:
 
     def __init__(self, program: tree.Program, spans: Collection[Span], macros: Macros) -> None:
         self._program, self._macros = program, macros
-        self._values = {
-            use.macro for span in set(spans) if macros.own for use in self._uses_within(span)
-        }
+        relied_on = self._with_definitions(spans) if macros.own else ()
+        self._values = {use.macro for span in relied_on for use in self._uses_within(span)}
         for passage in program.source.passages:
             if passage.consulted and passage.tokens[1].text in ("pragma", "include"):
                 self._values.update(filter(None, passage.consulted.values()))
@@ -114,6 +115,28 @@ class Reliance:
                 waiting += self._macros.by_name.get(name, ())
         return bool(waiting) or macro.name.text in seen
 
+    def _with_definitions(self, spans: Collection[Span]) -> set[Span]:
+        """These, and the definitions of the enumerators and constants that they name."""
+        definitions: dict[str, set[Span]] = defaultdict(set)
+        for node in self._nodes if spans else ():
+            match node:
+                case tree.EnumDefinition(_, items):
+                    counted_from = None
+                    for item in items:
+                        counted_from = item.value.span if item.value else counted_from
+                        if counted_from:
+                            definitions[item.enumerator.name].add(counted_from)
+                case tree.Declarator(tree.Variable(name, type_), tree.Expr(span=span)) if span:
+                    if is_read_only(type_):
+                        definitions[name].add(span)
+        found, waiting = set(spans), list(set(spans))
+        while waiting and definitions:
+            for token in self._program.tokens[slice(*waiting.pop())]:
+                named = definitions.pop(token.text, ())
+                found.update(named)
+                waiting += named
+        return found
+
     def _uses_within(self, span: Span) -> Iterator[Expansion]:
         """The uses that lie inside a span, and those of constants that reach into it."""
         tokens = self._program.tokens
@@ -127,18 +150,11 @@ class Reliance:
 
     @cached_property
     def _types(self) -> dict[Macro, str]:
-        """The constants whose type chose the overload of a built-in, with that type."""
+        """The constants whose type chose a built-in's overload or a shift's mask, with that type."""
         found: dict[Macro, str] = {}
         if not any(use.macro.name.file.name != BUILT_IN for use in self._program.source.expansions):
             return found
-        waiting = [
-            argument
-            for node in self._nodes
-            if isinstance(node, tree.BuiltinCall)
-            and len(builtins.overloads(node.overload.name)) > 1
-            for argument in node.arguments
-            if argument.type.unqualified() == node.overload.gentype == node.type.unqualified()
-        ]
+        waiting = [operand for node in self._nodes for operand in _deciding_operands(node)]
         while waiting:
             expr = waiting.pop()
             type_ = expr.type
@@ -188,6 +204,22 @@ def file_scope_boundaries(program: tree.Program) -> set[int]:
         if item.span:
             outside.difference_update(range(item.span[0] + 1, item.span[1]))
     return outside
+
+
+def _deciding_operands(node: tree.Node) -> list[tree.Expr]:
+    """Those whose type decided how a node is written."""
+    match node:
+        case tree.Binary("<<" | ">>", left, count) if fold(count) is None:
+            return [left]
+        case tree.BuiltinCall(overload, arguments) if overload.entry == "as_type":
+            return list(arguments)
+        case tree.BuiltinCall(overload, arguments) if len(builtins.overloads(overload.name)) > 1:
+            return [
+                argument
+                for argument in arguments
+                if argument.type.unqualified() == overload.gentype == node.type.unqualified()
+            ]
+    return []
 
 
 def _levels(texts: tuple[str, ...]) -> list[int]:
