@@ -205,6 +205,15 @@ def test_helpers_are_not_added_to_a_header_of_the_users():
     assert read("mine.h") == "int mine;\n" and not Path("a.cu").exists()
 
 
+def test_launchers_replace_their_own_header_and_not_one_of_the_users():
+    write({"a.cl": DOT, "b.cl": CROSS, "mine.h": "int mine;\n"})
+    assert "will not write over mine.h" in fail("a.cl -o a.cu --header mine.h")
+    assert read("mine.h") == "int mine;\n" and not Path("a.cu").exists()
+    succeed("a.cl -o a.cu --header a.h")
+    succeed("b.cl -o a.cu --header a.h")
+    assert "b.cl" in read("a.h")
+
+
 @pytest.mark.slow
 def test_parallel_translations_lose_no_helper():
     names = ["zbuffer", "sharpen", "bounds", "checksum"]

@@ -28,6 +28,7 @@ _SIZES = {
     "global_offset": "const size_t *",
 }
 _WIDTH = 100
+_HEADING = "Launchers for the kernels of"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,10 @@ class _Launcher:
     built: Signature | None  # None for a kernel that the target leaves out
 
 
+def is_header_of_launchers(text: str) -> bool:
+    return comment(_HEADING) in text
+
+
 def with_launchers(
     program: tree.Program, generated: Generated, target: str, prefix: str
 ) -> tuple[str, str]:
@@ -59,7 +64,7 @@ def with_launchers(
     source = shown_path(program.source.mains[-1].name)
     header = _render(
         "header",
-        heading=comment(f"Launchers for the kernels of {source}, made by cl2cuda {VERSION}."),
+        heading=comment(f"{_HEADING} {source}, made by cl2cuda {VERSION}."),
         types=types,
         image_constants=_image_constants(),
         launchers=launchers,

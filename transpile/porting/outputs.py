@@ -67,8 +67,12 @@ def write_translation(
     inputs = [*map(str, sources), *included_files(program)]
     outputs: list[Output] = []
     if to.header:
-        from .launchers import with_launchers
+        from .launchers import is_header_of_launchers, with_launchers
 
+        # A header of the host code often has the kernel's name, and is not one of the inputs.
+        earlier = read_text(to.header) if to.header.is_file() else ""
+        if earlier and not is_header_of_launchers(earlier):
+            raise Error(f"will not write over {to.header}, which is not a header of launchers")
         code, header = with_launchers(program, generated, target, style.prefix)
         generated = replace(generated, code=code)
         outputs.append((to.header, header))
