@@ -31,7 +31,7 @@ def test_random_kernels_agree_with_opencl(device, seed):
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("cases/*.cl")), ids=lambda path: path.stem)
-def test_reduced_cases_stay_right(device, path):
+def test_cases_that_once_failed_stay_right(device, path):
     case, checksum = load(path.read_text(encoding="utf-8"))
     assert [run_ours(device, options, case) for options in OPTIONS] == [checksum] * 2
 
