@@ -317,6 +317,8 @@ class Flattener:
         used = used and not isinstance(node.type, Void)
         if node.then is None:
             condition = self._hold(condition)
+        elif (known := fold(condition)) is not None:
+            return self._value(node.then if known else node.otherwise, used=used)
         with self._apart() as first:
             then = self._value(node.then, used=used) if node.then else condition
         with self._apart() as second:

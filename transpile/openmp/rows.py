@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..language import tree
 from ..language.builtins import Trait
-from ..language.types import INT
+from ..language.types import INT, Pointer
 from ..language.walk import walk
 from . import costs, nodes, private
 from .flow import Liveness
@@ -136,13 +136,11 @@ class Rows:
 
     def _may_wait(self) -> bool:
         """Lanes that wait for one another in step would wait for ever."""
-        return self._plan.waits and any(
-            isinstance(node, tree.Call)
-            or (isinstance(node, tree.Expr) and node.type.volatile)
-            or (isinstance(node, tree.BuiltinCall) and node.overload.row.traits & Trait.ATOMIC)
-            for statement in self._body
-            for node in walk(statement)
-        )
+        if not self._plan.waits:
+            return False
+        loops = [s for s in nodes.statements(self._body) if isinstance(s, Repeat)]
+        calls = any(isinstance(node, tree.Call) for node in walk(nodes.Sequence(self._body)))
+        return calls or any(_may_poll(node) for loop in loops for node in walk(loop))
 
     def _width(self, *, local_guards: bool) -> int:
         geometry, side = self._plan.geometry, self._plan.geometry.local_size[0]
@@ -188,3 +186,10 @@ class Rows:
             Lanes(shapes, costs.Estimate(shapes, likely), schedule, memory).body(body)
         plan.scattered |= memory.scattered
         return schedule.finish(out)
+
+
+def _may_poll(node: tree.Node) -> bool:
+    if isinstance(node, tree.BuiltinCall) and node.overload.row.traits & Trait.ATOMIC:
+        return True
+    type_ = node.type if isinstance(node, tree.Expr) else INT
+    return type_.volatile or (isinstance(type_, Pointer) and type_.target.volatile)

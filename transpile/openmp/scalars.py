@@ -43,6 +43,7 @@ def in_memory(body: Body) -> set[tree.Variable]:
 class Splitter:
     def __init__(self, body: Body, fixed: Collection[tree.Variable]) -> None:
         """Nothing in the body assigns to the variables that are `fixed`."""
+        body = [map_children(statement, _without_volatile) for statement in body]
         self.memory = in_memory(body).difference(fixed)
         self.registers: set[tree.Variable] = set()
         self._fixed = fixed
@@ -364,6 +365,24 @@ class Splitter:
         settled: Body = [assign(result, nodes.number(int(op == "||")))]
         self._out.append(Branch(test, *((loads, settled) if op == "&&" else (settled, loads))))
         return read(result)
+
+
+def _without_volatile(node: tree.Node) -> tree.Node:
+    """Only one thread sees private and local memory, so `volatile` says nothing about it."""
+    node = map_children(node, _without_volatile)
+    if (
+        isinstance(node, tree.Expr)
+        and node.type.volatile
+        and node.type.space in (Space.PRIVATE, Space.LOCAL)
+    ):
+        return replace(node, type=_plain(node.type))
+    return node
+
+
+def _plain(type_: Type) -> Type:
+    if isinstance(type_, Array):
+        return replace(type_, element=_plain(type_.element), volatile=False, alias=None)
+    return type_.unqualified().qualified(const=type_.const, space=type_.space)
 
 
 def _takes_address(expr: tree.AddressOf | tree.Cast) -> bool:
