@@ -5,6 +5,7 @@ NVRTC has none of the GNU extensions, so a statement expression becomes a lambda
 
 from __future__ import annotations
 
+import math
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -77,7 +78,7 @@ class CudaExpressions(Expressions):
                 initializers = self.printer.initializers
                 lanes = [initializers.item(part, static=True, nested=True) for part in parts]
                 return Printed(spanned(f"{{{', '.join(lanes)}}}", expr.span))
-        elif is_constant_in_cuda(expr):
+        elif is_constant_in_cuda(expr) and not _overflows(expr):
             return self.assigned(expr)
         return super().constant(expr)
 
@@ -237,6 +238,8 @@ def is_constant_in_cuda(expr: tree.Expr) -> bool:
             return False
         case tree.Binary("/" | "%", _, divisor) if fold(divisor, through_variables=True) == 0:
             return False
+        case tree.Binary(_, left, right) if _is_not_finite(left) or _is_not_finite(right):
+            return False
         case tree.Conditional(then=None):
             return False
         case tree.Literal() | tree.Name() | tree.Measure():
@@ -244,6 +247,17 @@ def is_constant_in_cuda(expr: tree.Expr) -> bool:
         case tree.Paren() | tree.Unary() | tree.Binary() | tree.Cast() | tree.Conditional():
             return all(isinstance(c, tree.Expr) and is_constant_in_cuda(c) for c in children(expr))
     return False
+
+
+def _is_not_finite(expr: tree.Expr) -> bool:
+    literal = without_casts(expr)
+    return isinstance(literal, tree.Literal) and not math.isfinite(literal.value)
+
+
+def _overflows(expr: tree.Expr) -> bool:
+    value = fold(expr, through_variables=True) if is_floating(expr.type) else 0
+    computed = any(isinstance(node, tree.Binary) for node in walk(expr)) if value else False
+    return computed and isinstance(value, float) and not math.isfinite(value)
 
 
 def _is_promotion(expr: tree.Expr) -> bool:

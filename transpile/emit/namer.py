@@ -123,13 +123,18 @@ class Namer:
         if not stem and symbol not in self._mentioned:
             name = ""
         else:
-            name = stem = stem.replace("$", "_") or "unnamed"
+            name = stem = _in_ascii(stem.replace("$", "_")) or "unnamed"
             attempt = 0
             while clashes(name) or (name != symbol.name and name in self._written):
                 attempt += 1
                 name = f"{stem}_{attempt if attempt > 1 or stem.endswith('_') else ''}"
         self._names[symbol] = name
         return name
+
+
+def _in_ascii(name: str) -> str:
+    """NVRTC takes no other letters."""
+    return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in name)
 
 
 def _is_synthetic(symbol: tree.Symbol) -> bool:

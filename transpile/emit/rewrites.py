@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..analysis.calls import has_effects
 from ..language import tree
 from ..language.types import INT, Array, Pointer, Scalar, Space, Struct, Type, Vector, named_part
-from ..language.walk import walk, without_parens
+from ..language.walk import walk, without_casts, without_parens
 
 
 class Temporaries:
@@ -18,6 +18,8 @@ class Temporaries:
 
     def hold(self, name: str, value: tree.Expr) -> tree.Expr:
         type_ = value.type.unqualified()
+        if isinstance(type_, Pointer) and isinstance(without_casts(value), tree.String):
+            return value  # it cannot change, and `printf` needs its format in place
         variable = tree.Variable(name, type_.qualified(space=Space.PRIVATE), synthetic=True)
         declarators = [tree.Declarator(variable, value)]
         self._statements.append(tree.Declaration(named_part(type_), declarators))

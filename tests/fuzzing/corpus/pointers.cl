@@ -26,6 +26,7 @@ kernel void k(global int *restrict out)
     CHECK((uchar)end - (uchar)own == 16 - 256 * ((uchar)end < 16) && (uint *)own == walker - 1);
     CHECK((half){ small } == 1.5f && ((int4){ (int2)(1, 2), 3, own[3] }).y == 2);
     CHECK(sizeof "abc" == 4 && "abc"[1] == 'b');
+    if (out[1]) printf("%d %d", atomic_inc(out), own[0]++ ?: *out);
     if (out[1])
         printf("%d %v2hlf %s\n", *walker, (float2)small, ({ barrier(0); "text"; }));
 }

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...language import tree
 from ...language.limits import MAX_CHAIN
+from ...language.types import Array
 from .context import Context
 
 _SHOWN_CALLS = 6
@@ -13,6 +16,8 @@ def check(cx: Context) -> None:
     for variable, used in cx.undefined.items():
         if used is not None and variable.name not in cx.doubtful:
             cx.error(used, f"'{variable.name}' is declared but never defined")
+        elif isinstance(variable.type, Array) and variable.type.length is None:
+            variable.type = replace(variable.type, length=1)  # as C completes it
     for callees in cx.calls.values():
         for callee, at in callees.items():
             if callee.body is None and callee.name not in cx.doubtful:
