@@ -15,6 +15,7 @@ from ..language import tree
 from ..language.limits import MAX_INLINED_NODES
 from ..language.signature import Generated
 from ..language.variant import Variant
+from . import nodes
 from .checked import instrument
 from .entries import print_kernel
 from .kernels import Builder, TooLargeError
@@ -42,6 +43,8 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
     if not variant:
         printer.library.use("launch.settings")
         items.append(printer.library.render("launch", "usage") or "")
+    reached = {f: None for kernel in wanted for f in printer.calls.of(kernel).functions}
+    printer.truths.learn([(function, function.body) for function in reached if function.body])
     for kernel in wanted:
         accesses = Accesses(kernel, printer.calls)
         if accesses.reach.assembly:
@@ -57,6 +60,7 @@ def generate(program: tree.Program, variant: Variant | None, style: Style) -> Ge
             assert kernel.body
             printer.refuse(kernel.body, _TOO_LARGE.format(kernel.name, MAX_INLINED_NODES))
         flags = _IN_LANES if group.in_lanes else flags
+        printer.truths.learn([(None, nodes.Sequence(group.body))])
         for function in group.callees(printer.calls):
             if function not in functions:
                 functions[function] = None

@@ -176,7 +176,7 @@ class Memory:
         self._refresh()
         if not aligned or stride == 0 or self._shapes.of(address.base) is None:
             self.scattered |= stride != 0
-            access.add(schedule, place, Kind.APART)
+            access.add(schedule, place, Kind.SERIAL)
         elif stride:
             if key not in self._starts:
                 start = self._start(address, 0, short=self._shapes.is_short(type_))
@@ -214,7 +214,7 @@ class Memory:
         word = INT if self._shapes.is_short(type_) else LONG
         base_stride = self._shapes.of(address.base) or 0
         if base_stride % type_.size:
-            access.add(schedule, place, Kind.APART)
+            access.add(schedule, place, Kind.SERIAL)
             return
         terms = [*address.terms, *[(read(schedule.lane), base_stride)] * bool(base_stride)]
         total = number(address.offset // type_.size, word)
@@ -222,7 +222,11 @@ class Memory:
             total = binary(total, "+", binary(converted(term, word), "*", scale // type_.size))
         start = schedule.shared("start", Pointer(type_))
         schedule.scalar(assign(start, _as(self.origin(address.base), type_)))
-        index = schedule.varying("index", total)
+        hidden = schedule.shared("zero", word)  # for the reason in truths.py
+        schedule.scalar(
+            assign(hidden, nodes.Helper("lanes.opaque", (word,), [number(0)], type=word))
+        )
+        index = schedule.varying("index", binary(total, "^", read(hidden)))
         kind = Kind.SERIAL if stores else Kind.VECTOR if type_.size >= 4 else Kind.APART
         anywhere = element(read(start), read(index))
         likely = self._likely.of_place(place)

@@ -7,20 +7,36 @@ from ..analysis.calls import Calls
 from ..emit import printed
 from ..emit.declarations import attributes
 from ..emit.dialect import Dialect
+from ..emit.expressions import Expressions
 from ..emit.printed import Printed
 from ..emit.printer import Printer
 from ..emit.style import Style
 from ..language import tree
 from ..language.builtins import Overload, Trait
-from ..language.types import ULONG, VOID, Array, Pointer, Space
+from ..language.folding import fold
+from ..language.types import LONG, ULONG, VOID, Array, Pointer, Space
 from ..language.variant import Variant
 from . import nodes
 from .ordering import Order
 from .storage import Frames
+from .truths import Truths
+
+
+class CExpressions(Expressions):
+    printer: CPrinter
+
+    def subscript(self, index: tree.Expr) -> Printed:
+        """See truths.py. Lanes take care of their own."""
+        printer = self.printer
+        if not printer.in_simd and fold(index) is None and printer.truths.may_be(index):
+            return printed.call(self.library.use("lanes.opaque", LONG), [self.value(index)])
+        return self.value(index)
 
 
 class CPrinter(Printer):
     """Functions that ask for their place, or use scratch memory, get a `cl_item *` last."""
+
+    expressions_class = CExpressions
 
     def __init__(
         self, program: tree.Program, dialect: Dialect, variant: Variant | None, style: Style
@@ -28,6 +44,8 @@ class CPrinter(Printer):
         super().__init__(program, dialect, variant, style)
         self.calls = Calls()
         self.frames = Frames(self.calls)
+        self.truths = Truths()
+        self.in_simd = False
         self._order = Order()
         self._item = tree.Variable("item", Pointer(VOID), synthetic=True)
         self._as_functions: dict[tree.Function, tree.Function] = {}
@@ -167,7 +185,10 @@ class CPrinter(Printer):
         test = printed.infix(Printed(counter), "<", stop).text
         head = f"for ({self.declared(loop.counter)} = {start.text}; {test}; {counter}++)"
         pragma = "#pragma omp simd\n" * loop.simd
-        return f"{pragma}{head} {self._declaring(loop.variables, loop.body)}"
+        self.in_simd = loop.simd
+        body = self._declaring(loop.variables, loop.body)
+        self.in_simd = False
+        return f"{pragma}{head} {body}"
 
 
 def _helper_name(overload: Overload) -> str:

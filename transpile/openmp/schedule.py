@@ -145,7 +145,7 @@ class Schedule:
         if not isinstance(expr.type, Scalar) or fold(expr) is not None:
             return expr
         if (tested or is_truth(expr)) and expr.type.unqualified() == INT:
-            expr = nodes.Helper("lanes.opaque", (), [expr], type=INT)
+            expr = nodes.Helper("lanes.opaque", (INT,), [expr], type=INT)
         elif isinstance(expr, tree.Name):
             return expr
         held = self.shared("same", expr.type)
@@ -198,7 +198,7 @@ class Schedule:
             if member := entry.member:
                 positions = covered[member.record]
                 whole = len(positions) == member.count == max(positions) - min(positions) + 1
-                entry.kind = Kind.VECTOR if whole and member.count in INTERLEAVED else Kind.APART
+                entry.kind = _kind_of_record(member.count, whole=whole)
         for (kind, mask), entries in groupby(self._open, key=lambda e: (e.kind, e.mask)):
             body = [entry.statement for entry in entries]
             loop = Count(self.lane, number(0), number(self.width), body, simd=kind != Kind.SERIAL)
@@ -253,6 +253,12 @@ class Schedule:
         return nodes.Declare(
             (*uniform, *self._shared, *self._arrays.values()), _without_idle_loops(body)
         )
+
+
+def _kind_of_record(count: int, *, whole: bool) -> Kind:
+    if abs(count) > max(INTERLEAVED):  # a compiler would spend long on shuffles, for no gain
+        return Kind.SERIAL
+    return Kind.VECTOR if whole and count in INTERLEAVED else Kind.APART
 
 
 def _without_idle_loops(body: Body) -> Body:
