@@ -83,8 +83,8 @@ class Token:
         return token
 
 
-_UNPRINTABLE = {code: "\ufffd" for code in (*range(9), *range(14, 32), 127)}
-_UNPRINTABLE |= {code: " " for code in (11, 12, 13, 0x85, 0x2028, 0x2029)}
+_UNPRINTABLE = dict.fromkeys((*range(9), *range(14, 32), 127), "\ufffd")
+_UNPRINTABLE |= dict.fromkeys((11, 12, 13, 0x85, 0x2028, 0x2029), " ")
 _UNPRINTABLE |= {0xDC00 + byte: chr(byte) if byte >= 0xA0 else "\ufffd" for byte in range(128, 256)}
 
 

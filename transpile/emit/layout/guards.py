@@ -150,7 +150,7 @@ class Reliance:
 
     @cached_property
     def _types(self) -> dict[Macro, str]:
-        """The constants whose type chose a built-in's overload or a shift's mask, with that type."""
+        """The constants whose type chose an overload or the mask of a shift, with that type."""
         found: dict[Macro, str] = {}
         if not any(use.macro.name.file.name != BUILT_IN for use in self._program.source.expansions):
             return found
