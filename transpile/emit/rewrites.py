@@ -13,8 +13,9 @@ from ..language.walk import walk, without_casts, without_parens
 class Temporaries:
     """Builds an expression that first puts some values in variables."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, stores_between_uses: bool = False) -> None:
         self._statements: list[tree.Stmt] = []
+        self._stores_between_uses = stores_between_uses
 
     def hold(self, name: str, value: tree.Expr) -> tree.Expr:
         type_ = value.type.unqualified()
@@ -26,7 +27,8 @@ class Temporaries:
         return tree.Name(variable, type=variable.type)
 
     def reusable(self, name: str, value: tree.Expr) -> tree.Expr:
-        return self.hold(name, value) if has_effects(value) else value
+        changes = self._stores_between_uses and _reads_memory(value)
+        return self.hold(name, value) if changes or has_effects(value) else value
 
     def reusable_place(self, place: tree.Expr) -> tree.Expr:
         """The same lvalue, with the side effects of finding it done once."""
@@ -97,7 +99,7 @@ def as_compound_assignment(node: tree.Step, *, used: bool) -> tree.Expr:
 
 def as_lane_assignments(target: tree.Swizzle, value: tree.Expr, *, used: bool) -> tree.Expr:
     """`v.xy = w` as an assignment to each lane, which leaves the other lanes untouched."""
-    temporaries = Temporaries()
+    temporaries = Temporaries(stores_between_uses=True)  # as in `a[a[0].x].xy = w`
     source = temporaries.hold("lanes", value)
     base, lanes = flattened(target)
     base = temporaries.reusable_place(base)
@@ -168,6 +170,16 @@ def is_packed(place: tree.Expr) -> bool:
         case tree.Index(base) if isinstance(base.type, Array):
             return is_packed(base)
     return False
+
+
+def _reads_memory(value: tree.Expr) -> bool:
+    """Whether it may read more than scalar variables."""
+    return any(
+        isinstance(node, tree.Index | tree.Deref | tree.Member | tree.Swizzle | tree.Call)
+        or (isinstance(node, tree.Name) and isinstance(node.type, Vector))
+        or (isinstance(node, tree.BuiltinCall) and node.overload.row.family == "vector_data")
+        for node in walk(value)
+    )
 
 
 def _may_change(value: tree.Expr, target: tree.Expr) -> bool:
