@@ -229,3 +229,18 @@ def test_random_macros_keep_their_tokens_and_comments_at_the_first_attempt(resto
         code.count(f"{comment}\n" if comment[1] == "/" else comment)
         for comment in readability.comments(source)
     )
+
+
+@pytest.mark.parametrize(
+    ("defines", "value"),
+    [
+        ("#define π 3", "π"),
+        ("#define SYS$SIZE 3", "SYS$SIZE"),
+        ("#define NEXT(α) (α + 1)", "NEXT(2)"),
+        ("#define π 3\n#define P π\n#define UNUSED(a$) größe", "P"),
+        ("#ifndef π\n#define P 3\n#endif\n#undef π", "P"),
+    ],
+)
+def test_names_that_nvrtc_cannot_read_are_expanded(defines, value):
+    code = generate(analyse(program(defines, f"f[0] = {value};")), "cuda").code
+    assert "1077936128" in compile_with_nvrtc(code)  # the bits of 3.0f

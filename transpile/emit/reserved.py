@@ -23,3 +23,8 @@ def is_taken_everywhere(name: str) -> bool:
 
 def is_taken_at_file_scope(name: str) -> bool:
     return is_taken_everywhere(name) or name in _read("globals")
+
+
+def is_plain(name: str) -> bool:
+    """NVRTC takes no `$`, and no letter outside ASCII."""
+    return name.isascii() and "$" not in name

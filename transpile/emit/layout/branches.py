@@ -13,7 +13,7 @@ from itertools import pairwise
 from ...language.preprocessed import Passage, PassageKind
 from ...language.source import BUILT_IN, COMMAND_LINE, Macro
 from ...language.tree import Program
-from ..reserved import is_taken_everywhere
+from ..reserved import is_plain, is_taken_everywhere
 from .hints import Hints
 from .macros import Kept, Macros
 from .spacing import DROPPED, as_written, commented, continued, trivia
@@ -112,7 +112,7 @@ def write_branches(
             return False
         if name in macros.by_name:
             return all(map(kept.in_place, macros.by_name[name]))
-        return not name.startswith(("_", "cl_", "CL_", "CLK_"))
+        return is_plain(name) and not name.startswith(("_", "cl_", "CL_", "CLK_"))
 
     for conditional in conditionals:
         directives, indexes = conditional.directives, conditional.indexes

@@ -16,7 +16,7 @@ from ...language import builtins, tree
 from ...language.preprocessed import Passage, PassageKind
 from ...language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
 from ...language.types import NAMED, NAMED_SINCE_2_0
-from ..reserved import is_taken_at_file_scope, is_taken_everywhere
+from ..reserved import is_plain, is_taken_at_file_scope, is_taken_everywhere
 from .bodies import Body, Reading, is_faithful
 from .uses import Undone, undo
 from .words import C_TYPE_WORDS, QUALIFIERS, Word
@@ -200,7 +200,8 @@ class Macros:
             return bool(is_kept) and self._is_portable(self.by_name[text][0], refused)
         if slot and macro.body[slot - 1].text == "." and _SWIZZLE.fullmatch(text):
             return False
-        return not (text in _OPENCL_WORDS or text in self._predefined or text in builtins.names())
+        is_opencl = text in _OPENCL_WORDS or text in self._predefined or text in builtins.names()
+        return is_plain(text) and not is_opencl
 
     def _name(self, macro: Macro) -> str:
         name = macro.name.text
@@ -235,7 +236,9 @@ class Macros:
                 in_use.add(new)
             imitates_cuda = name.islower() and name.startswith("__")
             imitates_cuda |= not name[0].isupper() and is_taken_at_file_scope(name)
-            names[name] = "" if name in pushed or (new != name and imitates_cuda) else new
+            parameters = [word for macro in macros for word in macro.parameters or ()]
+            is_unfit = name in pushed or not all(map(is_plain, [name, *parameters]))
+            names[name] = "" if is_unfit or (new != name and imitates_cuda) else new
         return names
 
 
