@@ -33,6 +33,15 @@ def test_a_draft_follows_the_signatures():
     assert len(plan_of(EVERY_KIND, read("k.toml")).steps) == 2
 
 
+def test_the_draft_of_an_array_of_structs_sets_each_of_them():
+    source = """typedef struct { struct { int2 at; int gain[2]; } taps[2][3]; } Filter;
+    kernel void k(global int *out, Filter f) { *out = f.taps[1][2].at.y + f.taps[0][1].gain[1]; }"""
+    write({"k.cl": source})
+    succeed("init k.cl")
+    write({"k.toml": read("k.toml").replace("[1, 1]", "[3, 40]")})
+    assert " 41 0 " in succeed("run k.toml --device cpu")
+
+
 def test_a_draft_keeps_the_sources_and_the_options():
     write({"src/a.cl": "", "src/k.cl": SCALE, "runs/.keep": ""})
     succeed("init src/a.cl src/k.cl -o runs/k.toml -I inc -D", 'TEXT="a\n# b"')

@@ -190,6 +190,8 @@ def _store(type_: Type, array: Values, value: object, table: Table, key: str) ->
     """Sets every element of an array to one value."""
     type_ = stored_as(type_)
     match type_, value:
+        case Array(element), dict():
+            _store(element, array, value, table, key)
         case _, dict():
             inner = Table({key: value}, table.file, table.place).table(key)
             for name, member, view in _named_members(type_, array, inner):
