@@ -24,6 +24,7 @@ LANES = 8  # that one vector instruction serves, on a cautious average
 INTERLEAVED = (2, 3, 4, 8)  # the sizes of record that compilers load and store whole
 ONE_VECTOR = 16  # lanes of 32 bits
 _FEW_CARRIED = 32  # bytes that each lane keeps from one turn of a loop to the next
+_SHORT = 150  # statements: the compiler makes four copies of each for a vector of bytes
 TURNS = 8  # of a loop
 _CALL, _MATH, _DIVISION, _GATHER, _STRIDED, _HANDOVER = 20, 25, 8, 3.0, 1.0, 2.0
 _COLD_ACCESS = 4  # in a loop, to memory that only neighbouring work-items share a cache line of
@@ -151,7 +152,8 @@ def best_width(body: Body, shapes: Shapes, likely: Shapes) -> int:
     """Lanes enough for several vectors, so that their instructions overlap, if registers allow."""
     loops = [s for s in nodes.statements(body) if isinstance(s, Repeat)]
     if not loops:
-        bytewise = any(v.type.size == 1 for v in nodes.mentioned(*body))
+        short = sum(1 for _ in nodes.statements(body)) <= _SHORT
+        bytewise = short and any(v.type.size == 1 for v in nodes.mentioned(*body))
         combines = any(combinable(s, shapes) for s in nodes.statements(body))
         return ONE_VECTOR * (4 if bytewise or combines else 2)
     loads = [s.value for s in nodes.statements(loops) if isinstance(s, Set) and is_place(s.value)]

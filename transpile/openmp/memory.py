@@ -39,10 +39,10 @@ class _Access:
         own, mask = self.variable, self.mask
         plain = Set(place, read(own)) if self.stores else assign(own, place)
         if self.stores and (kind == Kind.SERIAL or (mask and kind == Kind.APART)):
-            schedule.one_by_one(plain, mask)
+            schedule.one_by_one(plain, mask, member)
         elif mask:
             idle: Body = [] if self.stores else [assign(own, zero(own.type))]
-            schedule.add(Branch(read(mask), [plain], idle), kind)
+            schedule.add(Branch(read(mask), [plain], idle), kind, member)
         else:
             schedule.add(plain, kind, member)
 
@@ -184,7 +184,11 @@ class Memory:
                 schedule.scalar(assign(self._starts[key], start))
                 schedule.depend_on(start)
             step, first = stride // size, address.offset // size
-            member = Member((key, size, stores), first, step) if step != 1 else None
+            member = (
+                Member((key, size, stores), first, step, stores, bool(access.mask))
+                if step != 1
+                else None
+            )
             own_place = self._lane(read(self._starts[key]), type_, step, first)
             access.add(schedule, own_place, Kind.VECTOR if step == 1 else Kind.APART, member)
         else:

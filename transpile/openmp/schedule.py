@@ -40,6 +40,8 @@ class Member:
     record: Hashable
     position: int
     count: int
+    stores: bool
+    masked: bool
 
 
 @dataclass(slots=True)
@@ -158,9 +160,11 @@ class Schedule:
         self._open.append(_Entry(statement, kind, member))
         self.depend_on(statement)
 
-    def one_by_one(self, statement: tree.Stmt, mask: tree.Variable | None) -> None:
+    def one_by_one(
+        self, statement: tree.Stmt, mask: tree.Variable | None, member: Member | None = None
+    ) -> None:
         """For each active lane in turn."""
-        self._open.append(_Entry(statement, Kind.SERIAL, mask=mask))
+        self._open.append(_Entry(statement, Kind.SERIAL, member, mask))
         self.depend_on(statement)
 
     def depend_on(self, node: tree.Node) -> None:
@@ -198,8 +202,9 @@ class Schedule:
             if member := entry.member:
                 positions = covered[member.record]
                 whole = len(positions) == member.count == max(positions) - min(positions) + 1
-                entry.kind = _kind_of_record(member.count, whole=whole)
-        for (kind, mask), entries in groupby(self._open, key=lambda e: (e.kind, e.mask)):
+                entry.kind = _kind_of_record(member.count, whole=whole and not member.masked)
+                entry.kind = Kind.SERIAL if entry.mask else entry.kind
+        for (kind, mask), entries in groupby(_gathered(self._open), key=lambda e: (e.kind, e.mask)):
             body = [entry.statement for entry in entries]
             loop = Count(self.lane, number(0), number(self.width), body, simd=kind != Kind.SERIAL)
             if mask:
@@ -253,6 +258,34 @@ class Schedule:
         return nodes.Declare(
             (*uniform, *self._shared, *self._arrays.values()), _without_idle_loops(body)
         )
+
+
+def _gathered(entries: list[_Entry]) -> list[_Entry]:
+    """Moves the strided accesses that need loops of their own together: loads up, stores down.
+
+    No store in the open loop may touch what a later access does, so only masks stand in the way.
+    """
+    loads: list[_Entry] = []
+    middle: list[_Entry] = []
+    stores: list[_Entry] = []
+    out: list[_Entry] = []
+    for entry in entries:
+        statement, member = entry.statement, entry.member
+        written = nodes.named(statement.target) if isinstance(statement, Set) else None
+        if entry.kind == Kind.VECTOR:
+            blocked = written is not None and any(store.mask is written for store in stores)
+        else:
+            needs = nodes.mentioned(statement) if member and not member.stores else {}
+            targets = (e.statement.target for e in middle if isinstance(e.statement, Set))
+            blocked = not member or any(nodes.named(target) in needs for target in targets)
+        if blocked:
+            out += [*loads, *middle, *stores]
+            loads, middle, stores = [], [], []
+        if entry.kind == Kind.VECTOR:
+            middle.append(entry)
+        else:
+            (out if not member else stores if member.stores else loads).append(entry)
+    return [*out, *loads, *middle, *stores]
 
 
 def _kind_of_record(count: int, *, whole: bool) -> Kind:
