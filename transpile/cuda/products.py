@@ -15,7 +15,7 @@ from ..language.walk import walk, without_casts
 
 def in_wide_sums(body: tree.Node) -> set[tree.Expr]:
     """The products of narrow integers that are added up in 64 bits."""
-    found = set()
+    found: set[tree.Expr] = set()
     for node in walk(body):
         match node:
             case tree.Binary("+" | "-", left, right):
