@@ -236,7 +236,7 @@ def test_random_macros_keep_their_tokens_and_comments_at_the_first_attempt(resto
     [
         ("#define π 3", "π"),
         ("#define SYS$SIZE 3", "SYS$SIZE"),
-        ("#define NEXT(α) (α + 1)", "NEXT(2)"),
+        ("#define NEXT(λ) (λ + 1)", "NEXT(2)"),
         ("#define π 3\n#define P π\n#define UNUSED(a$) größe", "P"),
         ("#ifndef π\n#define P 3\n#endif\n#undef π", "P"),
     ],

@@ -69,3 +69,18 @@ def test_an_unclosed_comment_is_reported_where_it_opens():
 )
 def test_pasted_text_is_one_token_or_none(text, kind):
     assert kind_of(text) is (kind and TokenKind[kind])
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("a\nb // 表\nc\nd", [(2, 7)]),
+        ("a // 表\n// 表\n\nb", []),
+        ("a /* // 表\nb */ c", []),
+        ("// #define A(x) \\\n  x // 日本\nb", []),
+    ],
+)
+def test_a_line_lost_to_a_shift_jis_comment_is_reported(text, places):
+    reporter = Reporter(Options())
+    lex(SourceFile("k.cl", text.encode("sjis").decode("utf-8", "surrogateescape")), reporter)
+    assert [(found.line, found.column) for found in reporter.diagnostics] == places

@@ -93,7 +93,7 @@ def test_the_page_explains_every_warning():
 def test_a_warning_appears_for_its_example_and_can_be_switched_off(name, example):
     options, body = (example, "") if example.startswith("-") else ("", example)
     head = "kernel void k(global int *p, global long *q, volatile local int *t, int i)"
-    source = f"#define N 1\n{head} {{\n{body}\n}}"
+    source = f"#define N 1\n{head} {{\n{body}\n;\n}}"
 
     def found(more=""):
         return cl2cuda.translate(source, options=f"{options} {more}").diagnostics

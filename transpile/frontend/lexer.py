@@ -49,6 +49,8 @@ _KINDS = {
 _DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
 _TRIGRAPHS = dict(zip("=(/)'<!>-", "#[\\]^{|}~", strict=True))
 _REPLACED = re.compile(r"\\\n|\?\?([=(/)'<!>-])")
+_COMMENT = re.compile(r"/\*.*?\*/|//(?:\\\n|[^\n])*+", re.DOTALL)
+_AFTER_A_LETTER = re.compile(r"(?<=[^\0-\x7f])\\\n[ \t]*+(?!//|\n|\Z)")
 
 
 def lex(file: SourceFile, reporter: Reporter) -> list[list[Token]]:
@@ -72,6 +74,8 @@ def lex(file: SourceFile, reporter: Reporter) -> list[list[Token]]:
         start += shift
         leading = written[previous_end:start]
         if "\n" in leading:
+            if "\\\n" in leading and not leading.isascii():
+                _warn_of_lost_line(file, leading, previous_end, reporter)
             line += leading.count("\n")
             line_start = previous_end + leading.rindex("\n") + 1
         token = Token(_KINDS[group], spelling, file, line, start - line_start + 1, leading, start)
@@ -99,6 +103,21 @@ def lex(file: SourceFile, reporter: Reporter) -> list[list[Token]]:
             passages.append(current)
         current.append(token)
     return passages
+
+
+def _warn_of_lost_line(file: SourceFile, leading: str, offset: int, reporter: Reporter) -> None:
+    """In Shift JIS, GBK and Big5 the second byte of some letters is a backslash."""
+    for comment in _COMMENT.finditer(leading):
+        if comment[0].startswith("//") and (found := _AFTER_A_LETTER.search(comment[0])):
+            at = offset + comment.start() + found.start()
+            line, column = file.text.count("\n", 0, at) + 1, at - file.text.rfind("\n", 0, at)
+            reporter.warning(
+                "continued-comment",
+                Token(TokenKind.OTHER, "\\", file, line, column, "", at),
+                "this comment ends in a backslash, so the next line is part of it; "
+                "if that is half of a letter, save the file as UTF-8",
+            )
+            return
 
 
 def _joined(written: str) -> tuple[str, list[float]]:

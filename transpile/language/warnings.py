@@ -1,6 +1,7 @@
 """The stable names of the warnings. `-Wno-NAME` switches one off."""
 
 WARNINGS = {
+    "continued-comment": "A backslash that may be half of a letter puts a line into a comment.",
     "excess-initializers": "An initialiser has too many values. The rest are ignored.",
     "extension-not-enabled": "A feature is used without the pragma that enables its extension.",
     "extra-tokens": "A directive is followed by text that means nothing.",
