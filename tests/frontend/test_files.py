@@ -159,3 +159,8 @@ def test_such_text_compiles_with_nvcc_without_a_warning():
     source = f"// 缩放 \\\u2028\n#if 0\nit's R\"(\n#endif\n{KERNEL}"
     code = cl2cuda.translate(source, options=["-DA=a\\"], filename="a\\").code
     assert compile_with(["nvcc"], code, ".cu") == ""
+
+
+def test_a_backslash_in_an_include_is_named_as_the_cause():
+    with pytest.raises(cl2cuda.CompileError, match="write '/' between folders"):
+        cl2cuda.translate('#include "kernels\\common.h"')

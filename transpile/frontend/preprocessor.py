@@ -275,7 +275,8 @@ class _Preprocessor:
             folders = self.files.search_path(None)[real.index(here) + 1 if here in real else 0 :]
         path = self._find(at, name, folders)
         if path is None:
-            self.reporter.fatal(at, f"cannot find '{name}'; name its folder with -I")
+            advice = "write '/' between folders" if "\\" in name else "name its folder with -I"
+            self.reporter.fatal(at, f"cannot find '{name}'; {advice}")
         real_path = passage.path = os.path.realpath(path)
         if real_path in self.once or self.guards.get(real_path) in self.macros.entries:
             return
