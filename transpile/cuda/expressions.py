@@ -240,6 +240,10 @@ def is_constant_in_cuda(expr: tree.Expr) -> bool:
             return False
         case tree.Binary(_, left, right) if _is_not_finite(left) or _is_not_finite(right):
             return False
+        case tree.Cast(operand) if is_integer(expr.type) and is_floating(operand.type):
+            given, cut = (fold(part, through_variables=True) for part in (operand, expr))
+            fits = isinstance(given, float) and isinstance(cut, int) and abs(given - cut) < 1
+            return fits and is_constant_in_cuda(operand)
         case tree.Conditional(then=None):
             return False
         case tree.Literal() | tree.Name() | tree.Measure():

@@ -10,6 +10,7 @@ enum level { LOW, HIGH = 1 << 4, HIGHER };
 enum { WIDE = 0x80000000, NARROW = 1 };
 extern constant int primes[], never_defined[];
 constant float unknown = NAN + NAN, endless = 1e38f * 10, größe = 2;
+constant short meaningless = NAN, cut = 2.5f;
 constant int primes[] = { 2, 3, 5, 7 }, count = sizeof primes / sizeof *primes;
 constant int *constant third = &primes[2];
 constant char greeting[] = "hi" "\x21";
@@ -41,7 +42,7 @@ kernel void k(global int *out)
     CHECK(level == 17 && WIDE > NARROW && both.y == 1.5f);
     CHECK(++**indirect == 4 && sizeof wider == 32);
     CHECK(members.plain[2] + members.fixed[0][0] == 7 && sizeof members == 36);
-    CHECK(isnan(unknown) && isinf(endless) && größe == 2);
+    CHECK(isnan(unknown) && isinf(endless) && größe == cut);
     CHECK(make(4).x == 4 && twice(thrice(1)) == 6);
     CHECK(sizeof(struct inner { char c; long n; }) == 16);
     {
