@@ -32,7 +32,8 @@ SUITABLE = {
     "a strided loop": f"""local uint t[700];
         for (uint k = own; k < 700; k += get_local_size(0) * get_local_size(1))
             t[k] = in[k] + get_group_id(0);
-        {BARRIER} if (own % 3) return; out[i] = t[699 - own];""",
+        {BARRIER} if (own % 3) return;
+        for (uint k = 0; k < 3; k++) out[i] += t[699 - own - k];""",
 }
 UNSUITABLE = {
     "a return before a barrier": f"if (i >= n) return; {BARRIER} out[i] = 1;",
@@ -41,6 +42,7 @@ UNSUITABLE = {
     "a wait": "while (atomic_cmpxchg(out, i, i + 1) != i) {}",
     "lock step": "local uint t[256]; volatile local uint *v = t; v[own] = i; out[i] = v[own];",
     "a row for each work-item": "in += i * n; for (uint k = 0; k < n; k++) out[i] += in[k];",
+    "only a strided loop": "for (uint k = i; k < n; k += get_global_size(0)) out[k] = in[k];",
     "wide values": "vstore16(vload16(i, in), i, out);",
     "a goto": "if (i & 1) goto end; out[i] = 1; end:;",
 }

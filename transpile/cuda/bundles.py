@@ -20,11 +20,12 @@ from ..language import tree
 from ..language.builtins import Trait
 from ..language.folding import fold
 from ..language.types import INT, Numeric, Space
-from ..language.walk import walk, without_casts, without_parens
+from ..language.walk import children, walk, without_casts, without_parens
 from .jumps import exits
 
 _Tail = type[tree.Stmt] | None  # the jump that means the same as reaching the end of a list
 _WARP = 32
+_PAYS_FOR_VOTES = 4  # work-items
 
 
 @dataclass(eq=False, slots=True)
@@ -75,7 +76,23 @@ def bundled(kernel: tree.Function, count: int, calls: Calls) -> tree.Block:
     assert kernel.body
     if any(isinstance(node, tree.Labelled) for node in walk(kernel.body)):
         raise UnsuitableError
-    return tree.Block(_Bundler(kernel.body, count, calls).all(kernel.body.statements, tree.Return))
+    body = tree.Block(_Bundler(kernel.body, count, calls).all(kernel.body.statements, tree.Return))
+    # A vote keeps a loop from being unrolled, so something else must pay for it.
+    loops = [n for n in walk(body) if isinstance(n, tree.Loop) and _votes(n)]
+    strided = [loop for loop in loops if isinstance(getattr(loop, "condition", None), Unanimous)]
+    if (loops and count < _PAYS_FOR_VOTES) or (strided and not _shares_a_loop(body)):
+        raise UnsuitableError
+    return body
+
+
+def _votes(node: tree.Node) -> bool:
+    return any(isinstance(inner, Unanimous) for inner in walk(node))
+
+
+def _shares_a_loop(node: tree.Node) -> bool:
+    if is_real_loop(node) and not _votes(node):
+        return True
+    return not isinstance(node, Turn) and any(map(_shares_a_loop, children(node)))
 
 
 class _Bundler:
