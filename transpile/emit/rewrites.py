@@ -84,7 +84,8 @@ def as_plain_assignment(node: tree.Assign) -> tree.Expr:
 def as_compound_assignment(node: tree.Step, *, used: bool) -> tree.Expr:
     """`a++` as `a += 1`."""
     type_ = node.operand.type.unqualified()
-    operation = INT if isinstance(type_, Scalar) and type_.name == "bool" else type_
+    promoted = isinstance(type_, Scalar) and not type_.floating and type_.bits < 32
+    operation = INT if promoted else type_
     one: tree.Expr = tree.Literal(1, type=INT)
     if not isinstance(operation, Pointer):
         one = converted(one, operation)
