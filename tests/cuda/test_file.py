@@ -116,6 +116,12 @@ def test_restrict_is_dropped_where_work_items_may_share_a_buffer(body, restricte
     assert "__restrict__ in" in code
 
 
+def test_more_parameters_than_cuda_takes_are_refused():
+    before = "typedef struct { char bytes[40000]; } big;\n"
+    with pytest.raises(cl2cuda.CompileError, match=r":2:1: error: .* take 40,000 bytes"):
+        translated("", "big b", before)
+
+
 @pytest.fixture
 def launch(gpu):
     """Launches the file's `k` as CUDA host code would."""

@@ -274,5 +274,5 @@ def test_a_program_that_mixes_the_targets_is_told_so():
 
 def test_the_header_never_replaces_one_that_the_kernels_include():
     write({"k.cl": '#include "k.h"\nkernel void k(void) {}\n', "k.h": "// mine\n"})
-    assert "is an input" in fail("k.cl -o k.cu --header k.h")
+    assert "will not write over k.h" in fail("k.cl -o k.cu --header k.h")
     assert read("k.h") == "// mine\n"

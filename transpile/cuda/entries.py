@@ -15,13 +15,14 @@ from ..emit.marks import spanned
 from ..emit.style import Style
 from ..language import tree
 from ..language.signature import Signature
-from ..language.types import Pointer, Space
+from ..language.types import Pointer, Space, round_up
 
 if TYPE_CHECKING:
     from .plan import KernelPlan
     from .printer import CudaPrinter
 
 _MOST_THREADS = 1024
+_MOST_PARAMETER_BYTES = 32_000  # CUDA has 32,764, and a variant adds a few of its own
 _DEFAULT_SHARED = 48 * 1024
 _EXPORTED = 'extern "C" __global__'
 
@@ -71,6 +72,17 @@ class Entries:
             symbol=self.namer.name(kernel.function),
             ranged_symbol=self.namer.name(ranged) if ranged else "",
         )
+
+    def check_parameters(self, kernel: tree.FunctionDefinition) -> None:
+        size = 0
+        for parameter in kernel.function.parameters:
+            size = round_up(size, parameter.type.alignment) + parameter.type.size
+        if size > _MOST_PARAMETER_BYTES:
+            self.printer.refuse(
+                kernel.head,
+                f"this kernel's parameters take {size:,} bytes, and on CUDA the limit is "
+                f"{_MOST_PARAMETER_BYTES:,}; pass the large ones in a buffer",
+            )
 
     def range_of_grid(self) -> str:
         return f"{self.library.use('work_item.range_of_grid')}()"

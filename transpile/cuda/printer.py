@@ -152,6 +152,8 @@ class CudaPrinter(Printer):
         self.declarations.bypassed |= bypassed(item.body)
         self.arithmetic.hidden |= in_wide_sums(item.body)
         kernel, body = self.plan.kernels.get(function), item.body
+        if kernel:
+            self.entries.check_parameters(item)
         if kernel and not kernel.split:
             head, prologue = self.entries.own_head(kernel, item.head)
             body = replace(body, statements=[*map(Verbatim, prologue), *body.statements])
