@@ -30,6 +30,7 @@ def test_random_kernels_agree_with_opencl(device, seed):
     assert [run_ours(device, options, case) for options in OPTIONS] == [expected(case)] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(HERE.glob("cases/*.cl")), ids=lambda path: path.stem)
 def test_cases_that_once_failed_stay_right(device, path):
     case, checksum = load(path.read_text(encoding="utf-8"))
