@@ -59,13 +59,18 @@ static inline void cl_sub_group_reduce_add_long(const cl_item *item, const int *
             first++;
         if (first == stop)
             continue;
-        cl_long all = x[first];
-        for (int i = first + 1; i < stop; i++)
+        cl_long all = (0ll);
+        int i = first;
+        for (; !active && i + 32 <= stop; i += 32)  // a constant length, for the vectoriser
+            for (int k = 0; k < 32; k++)
+                all = cl_add_long(all, x[i + k]);
+        for (; i < stop; i++)
             if (!active || active[i])
                 all = cl_add_long(all, x[i]);
-        for (int i = first; i < stop; i++)
-            if (!active || active[i])
-                results[i] = all;
+#pragma omp simd
+        for (int k = start; k < stop; k++)
+            if (!active || active[k])
+                results[k] = all;
     }
 }
 
@@ -90,13 +95,18 @@ static inline void cl_sub_group_reduce_max_int(const cl_item *item, const int *a
             first++;
         if (first == stop)
             continue;
-        cl_int all = x[first];
-        for (int i = first + 1; i < stop; i++)
+        cl_int all = ((-2147483647 - 1));
+        int i = first;
+        for (; !active && i + 32 <= stop; i += 32)  // a constant length, for the vectoriser
+            for (int k = 0; k < 32; k++)
+                all = cl_max_int(all, x[i + k]);
+        for (; i < stop; i++)
             if (!active || active[i])
                 all = cl_max_int(all, x[i]);
-        for (int i = first; i < stop; i++)
-            if (!active || active[i])
-                results[i] = all;
+#pragma omp simd
+        for (int k = start; k < stop; k++)
+            if (!active || active[k])
+                results[k] = all;
     }
 }
 
@@ -107,6 +117,13 @@ static inline int cl_run_at_rising_ulong(cl_ulong value, cl_ulong bound, unsigne
     cl_ulong last = from < to ? to - 1 : from == to ? to : 18446744073709551615ull;
     cl_ulong more = (last - from) / step;
     return more < (cl_ulong)count ? (int)more + 1 : count;
+}
+
+// Hides that a value may be a truth value, from which gcc 12 makes slow masks and wrong gathers.
+static inline cl_long cl_opaque_long(cl_long value)
+{
+    __asm__("" : "+r"(value));
+    return value;
 }
 
 static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
@@ -352,9 +369,9 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
                                                     if (!(team < num_sub_groups)) {
                                                         goto done;
                                                     }
-                                                    t_5 = sums[team];
+                                                    t_5 = sums[cl_opaque_long(team)];
                                                     sum = sum + t_5;
-                                                    t_6 = peaks[team];
+                                                    t_6 = peaks[cl_opaque_long(team)];
                                                     most = cl_max_int(most, t_6);
                                                     team = team + (cl_uint)1;
                                                 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ..analysis.uniformity import root_variable
@@ -26,7 +26,7 @@ class Liveness:
     """A register is live if its value may reach an effect. Jumps out of the body end all lives."""
 
     def __init__(
-        self, body: Body, registers: Collection[tree.Variable], at_end: Iterable[tree.Variable] = ()
+        self, body: Body, registers: Collection[tree.Variable], at_end: Live = frozenset()
     ) -> None:
         self.registers = registers
         self.before: dict[tree.Stmt, Live] = {}
@@ -36,7 +36,7 @@ class Liveness:
         self._changed = True
         while self._changed:
             self._changed = False
-            self.at_start = self._through(body, frozenset(at_end))
+            self.at_start = self._through(body, at_end)
 
     def target(self, statement: tree.Stmt) -> tree.Variable | None:
         """The register that a statement assigns."""

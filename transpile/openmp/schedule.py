@@ -229,7 +229,7 @@ class Schedule:
         while True:
             before = len(needed)
             for loop in reversed(self._loops):
-                lives[loop] = Liveness(loop.body, own, (v for v in needed if v in written[loop]))
+                lives[loop] = Liveness(loop.body, own, frozenset(needed & written[loop]))
                 needed |= lives[loop].at_start - implied
             if len(needed) == before:
                 break
