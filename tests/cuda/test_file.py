@@ -122,6 +122,12 @@ def test_more_parameters_than_cuda_takes_are_refused():
         translated("", "big b", before)
 
 
+def test_a_variable_whose_value_cannot_move_up_is_refused():
+    before = "extern constant int late;\nenum { N = 3 };\nconstant int late = N;\n"
+    with pytest.raises(cl2cuda.CompileError, match=r":1:21: error: nvcc cannot declare 'late'"):
+        translated("*p = late;", before=before)
+
+
 @pytest.fixture
 def launch(gpu):
     """Launches the file's `k` as CUDA host code would."""

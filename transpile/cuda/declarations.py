@@ -97,7 +97,8 @@ class CudaDeclarations(Declarations):
         if outermost:
             self.namer.file_scope.update(_declared(node))
         lines = self._nested_definitions(node)
-        declarators = [d for d in node.declarators if self._is_needed(d, node)]
+        early = self.printer.symbols.early
+        declarators = [early.get(d, d) for d in node.declarators if self._is_needed(d, node)]
         definition = self._definition(node)
         apart = isinstance(node.definition, tree.EnumDefinition) or any(
             self._special(declarator, node) for declarator in declarators
@@ -220,6 +221,12 @@ class CudaDeclarations(Declarations):
             # An empty word parts the names whose `const` must go from those whose need not.
             return ("",) if self._type_of(symbol) != symbol.type else ()
         if symbol.static and self._is_forward(declarator):
+            if not self.printer.plan.variant:  # NVRTC takes it
+                self.printer.refuse(
+                    declarator,
+                    f"nvcc cannot declare '{symbol.name}' before its value, which needs something "
+                    "that is declared in between; move its definition here",
+                )
             return ("__device__",) if declarator.initializer else ("extern", "__device__")
         if symbol.static:
             return ("static", "__device__") if outermost else ("static",)
