@@ -32,7 +32,7 @@ from ..language.types import (
     is_integer,
 )
 from ..language.walk import children, walk, without_casts, without_parens
-from . import geometry
+from . import addresses, geometry
 from .jumps import exits
 from .unions import needs_assignments
 
@@ -72,6 +72,12 @@ class CudaExpressions(Expressions):
 
     def constant(self, expr: tree.Expr) -> Printed:
         inner = without_parens(expr)
+        if isinstance(expr.type, Pointer) and not addresses.is_constant(expr):
+            self.printer.refuse(
+                expr,
+                "CUDA cannot initialise a variable with an address that leaves its array, or is "
+                "moved after a cast; compute it in the function that uses it",
+            )
         if isinstance(vector := expr.type, Vector):
             parts = inner.parts if isinstance(inner, tree.VectorLiteral) else []
             if len(parts) == vector.width:

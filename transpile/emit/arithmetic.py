@@ -123,7 +123,7 @@ class Arithmetic:
         assert node.operation
         rounds = is_floating(node.target.type) and node.mode.rounding != "rte"
         helped = self.needs_helper(node.op, node.operation, node.value, node.mode)
-        return helped or rounds or is_half(node.target.type)
+        return helped or rounds or is_half(node.target.type) or is_half(node.operation)
 
     def by_helper(self, node: tree.Binary) -> Printed:
         type_ = node.left.type.unqualified()

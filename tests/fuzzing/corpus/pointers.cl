@@ -25,6 +25,7 @@ kernel void k(global int *restrict out)
     CHECK((ulong)end - (uintptr_t)own == 16 && (*handle)[-1] == 4);
     CHECK((uchar)end - (uchar)own == 16 - 256 * ((uchar)end < 16) && (uint *)own == walker - 1);
     CHECK((half){ small } == 1.5f && ((int4){ (int2)(1, 2), 3, own[3] }).y == 2);
+    CHECK((own[1] *= small) == 3 && (own[1] -= 0.5h) == 2);
     CHECK(sizeof "abc" == 4 && "abc"[1] == 'b');
     if (out[1]) printf("%d %d", atomic_inc(out), own[0]++ ?: *out);
     if (out[1])
