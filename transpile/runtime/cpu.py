@@ -31,6 +31,10 @@ _GEOMETRY = struct.Struct("=10Q")
 _RUN = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)
 _PAUSE_SOFT = 1
 
+# NumPy's ABI puts an array's address straight after the object header, where `PyArray_DATA` reads
+# it. `a.ctypes.data` takes several times as long, which is most of the cost of a small launch.
+_ADDRESS = f"word_at(id({{a}}) + {object.__basicsize__}).value"
+
 
 class CpuDevice(Device):
     def __init__(self, command: tuple[str, ...]) -> None:
@@ -53,7 +57,7 @@ class CpuDevice(Device):
                 group=1024, row=256, lanes=16, least_groups=4 * threads, most_groups=(2**63,) * 3
             ),
             native=NativeArrays(
-                np.ndarray, "{a}.flags.c_contiguous", "{a}.flags.writeable", "{a}.ctypes.data"
+                np.ndarray, "{a}.flags.c_contiguous", "{a}.flags.writeable", _ADDRESS
             ),
         )
         # A forked child has no worker threads, and GNU OpenMP would wait for them for ever.

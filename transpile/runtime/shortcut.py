@@ -9,7 +9,7 @@ For `saxpy(float a, global const float *x, global float *y)` on the CPU, it writ
 
     a0, a1, a2, = values
     if not (type(a0) is float): return False
-    if not (type(a1) is Array and a1.dtype == dtype1 and ... and (p1 := a1.ctypes.data) % 4 == 0):
+    if not (type(a1) is Array and a1.dtype == dtype1 and ... and (p1 := its address) % 4 == 0):
         return False
     ...
     if not ((not -n1 < p1 - p2 < n2) is True): return False
@@ -18,6 +18,7 @@ For `saxpy(float a, global const float *x, global float *y)` on the CPU, it writ
 
 from __future__ import annotations
 
+import ctypes
 import struct
 import weakref
 from collections.abc import Callable, Mapping, Sequence
@@ -159,6 +160,7 @@ class _Writer:
             "pack": struct.Struct("=" + "".join(code for code, _ in self.fields)).pack,
             "refusals": (LaunchError, OverflowError, ValueError, struct.error),
             "submit": launcher.submit,
+            "word_at": ctypes.c_size_t.from_address,
         }
         defined: dict[str, Shortcut] = {}  # apart from `names`, or the two would form a cycle
         exec(_compile(_FUNCTION.format(body="\n        ".join(self.lines))), names, defined)
