@@ -18,6 +18,7 @@ class Expressions:
         self.random = random
         self.definitions = []  # what stands before the kernel
         self.functions = []
+        self.varying = []  # the names of the helpers that depend on the work-item
         self._suffix = suffix  # keeps the kernels of one program apart
         self._names = 0
         self.lean = self.chance(0.4)  # short and regular, as the boldest optimisations require
@@ -67,7 +68,13 @@ class Expressions:
             template = f"({type_}){template}"
         if self.chance(0.03):
             template += self.pick(" /* a, b */", " // )\n", "\n")
-        return fill(template, *holes, type=type_)
+        value = fill(template, *holes, type=type_)
+        return self._leaf(type_, scope) if scope.agreed and self.varies(value) else value
+
+    def varies(self, code):
+        """Whether it asks which work-item runs it, itself or through a helper."""
+        text = str(code)
+        return any(f"{name}(" in text for name in ("_id", *self.varying))
 
     def condition(self, scope, depth=1):
         """An `int` that is zero about half the time."""

@@ -105,9 +105,10 @@ class Scope:
     result: Int = ULONG
     in_kernel: bool = False
     together: bool = False  # the whole group gets here, so a barrier may
+    agreed: bool = False  # every value must be the same throughout the group
 
     def inner(self, **changes):
         return replace(self, places=[*self.places], records=[*self.records], **changes)
 
     def uniform(self):
-        return Scope([place for place in self.places if place.uniform])
+        return Scope([place for place in self.places if place.uniform], agreed=True)

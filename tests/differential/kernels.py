@@ -125,6 +125,7 @@ def _helper(writer):
         head = f"{prefix}{result} {name}({parameters[0]} a, {parameters[1]} b)"
         writer.define(head + "\n{\nuint step = 0;\n$return $;\n}", body, value)
         writer.functions.append(Function(name, result, tuple(parameters)))
+        writer.varying += [name] * writer.varies(f"{body}{value}")
         return
     kind = writer.random.choice(writer.records or writer.types)
     record = isinstance(kind, Record)
@@ -133,6 +134,7 @@ def _helper(writer):
     head = f"{prefix}void {name}({kind.name if record else kind} *p, uint a)"
     writer.define(head + "\n{\nuint step = 0;\n$}", body)
     writer.procedures.append((name, kind))
+    writer.varying += [name] * writer.varies(body)
 
 
 def _counters(writer, name, bits):

@@ -11,6 +11,7 @@
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #else
 #pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC optimize("no-ivopts")  // with it, gcc 12 may misplace a masked store
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #pragma GCC diagnostic ignored "-Wparentheses"

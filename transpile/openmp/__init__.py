@@ -22,8 +22,9 @@ from .kernels import Builder, TooLargeError
 from .printer import CPrinter
 
 _COMMAND = "cc -O3 -fopenmp -c"
+# With ivopts, gcc 12 may take the address of a masked access from a register that it has reused.
 _FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
-          "-fno-trapping-math", "-w")  # fmt: skip
+          "-fno-trapping-math", "-fno-ivopts", "-w")  # fmt: skip
 _IN_LANES = ("-O2", "-fpeel-loops")  # the loops to vectorise are marked, and then unrolled
 _TOO_LARGE = (
     "kernel '{}' is too large for the CPU: with the functions that hold barriers inlined, it has "
