@@ -29,7 +29,6 @@ class CudaArithmetic(Arithmetic):
         super().__init__(printer)
         # The right operands of the products that may fuse with a sum, or that can reach none.
         self._fusable: set[tree.Expr] = set()
-        self.hidden: set[tree.Expr] = set()  # from the optimiser: see products.py
 
     def binary(self, node: tree.Binary) -> Printed:
         if node.op in ("+", "-") and any(map(_is_void_pointer, (node.left, node.right))):
@@ -45,8 +44,6 @@ class CudaArithmetic(Arithmetic):
         if node.op in _COMPARISONS and _compares_in_32_bits(node):
             left, right = map(self.printer.expressions.assigned, (node.left, node.right))
             return printed.infix(left, node.op, right)
-        if node in self.hidden:
-            return printed.call(self.library.use("operators.opaque"), [super().binary(node)])
         return super().binary(node)
 
     def step(self, node: tree.Step) -> Printed:

@@ -49,6 +49,9 @@ class CudaExpressions(Expressions):
         """C++ cannot copy a `volatile` struct, and vectors and `half` are structs."""
         if is_volatile_object(expr) and rewrites.is_place(expr):
             return printed.call(self.library.use("operators.read_volatile"), [self.place(expr)])
+        if expr in self.printer.hidden:
+            helper = "opaque_lanes" if isinstance(expr.type, Vector) else "opaque"
+            return printed.call(self.library.use(f"operators.{helper}"), [self.place(expr)])
         return self.place(expr)
 
     def assigned(self, expr: tree.Expr) -> Printed:

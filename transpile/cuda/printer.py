@@ -49,6 +49,9 @@ class CudaPrinter(Printer):
         super().__init__(program, CUDA, self.plan.variant, style)
         self.symbols = Symbols(self.plan.items)
         self.namer.distinct |= self.symbols.shadowing
+        self.hidden = in_wide_sums(
+            item for item in self.plan.items if isinstance(item, tree.FunctionDefinition)
+        )
         self.geometry = Geometry(self)
         self.cooperation = Cooperation(self)
         self.entries = Entries(self, style)
@@ -150,7 +153,6 @@ class CudaPrinter(Printer):
     def _definition(self, item: tree.FunctionDefinition) -> list[str]:
         self.function = function = item.function
         self.declarations.bypassed |= bypassed(item.body)
-        self.arithmetic.hidden |= in_wide_sums(item.body)
         kernel, body = self.plan.kernels.get(function), item.body
         if kernel:
             self.entries.check_parameters(item)
