@@ -129,6 +129,11 @@ def test_several_files_are_one_program(folder, tmp_path):
         ("#define", "1:2", "#define needs something after it"),
         ("#define 1 2", "1:9", "'1' cannot be the name of a macro"),
         ("#define F(a, a)", "1:14", "the macro has two parameters called 'a'"),
+        (
+            "#define F(__VA_ARGS__)",
+            "1:11",
+            "expected the name of a macro parameter, not '__VA_ARGS__'",
+        ),
         ("#define F(a", "1:10", "the macro's parameter list has no ')'"),
         ("#define F(a,)", "1:13", "expected the name of a macro parameter, not ')'"),
         ("#define F(a) #b", "1:14", "'#' must be followed by a parameter of the macro"),

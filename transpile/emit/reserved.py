@@ -18,7 +18,7 @@ def _read(name: str) -> frozenset[str]:
 
 def is_taken_everywhere(name: str) -> bool:
     """A keyword or a macro: no variable, field or label can have the name."""
-    return name in _read("keywords") or name in _read("macros")
+    return name in _read("keywords") or name in _read("macros") or name == "__VA_ARGS__"
 
 
 def is_taken_at_file_scope(name: str) -> bool:

@@ -82,7 +82,7 @@ def _read_parameters(macro: Macro, reporter: Reporter) -> bool:
         token = tokens[index]
         if token.text == "...":
             names["__VA_ARGS__"] = None
-        elif token.kind is not TokenKind.IDENTIFIER:
+        elif token.kind is not TokenKind.IDENTIFIER or token.text == "__VA_ARGS__":
             reporter.error(token, f"expected the name of a macro parameter, not '{token.text}'")
             return False
         elif token.text in names:

@@ -1,5 +1,6 @@
 // Each kernel of this folder leaves in out[0] the line of a check that does not hold, or 0.
 #define CHECK(holds) if (!(holds)) out[0] = __LINE__
+#define NOT_VARIADIC(x) x __VA_ARGS__
 
 typedef int row[3], *cursor;
 typedef const row fixed_row;

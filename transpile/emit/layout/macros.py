@@ -201,7 +201,7 @@ class Macros:
         if slot and macro.body[slot - 1].text == "." and _SWIZZLE.fullmatch(text):
             return False
         is_opencl = text in _OPENCL_WORDS or text in self._predefined or text in builtins.names()
-        return is_plain(text) and not is_opencl
+        return is_plain(text) and not is_opencl and text != "__VA_ARGS__"
 
     def _name(self, macro: Macro) -> str:
         name = macro.name.text
