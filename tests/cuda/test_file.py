@@ -136,6 +136,10 @@ def test_a_variable_may_point_anywhere_in_an_array(address):
     assert "table" in translated("*p = *m;", before=f"{TABLE}{address};\n").partition(" m = ")[2]
 
 
+def test_a_null_pointer_may_come_from_a_product_that_wraps():
+    assert "INT_MIN" not in translated("*p = !m;", before=f"{TABLE}2 * INT_MIN;\n")
+
+
 @pytest.mark.parametrize("address", ["*table - 1", "&table[2][0]", "(constant int *)table + 1"])
 def test_an_address_that_nvrtc_cannot_compute_is_refused(address):
     with pytest.raises(cl2cuda.CompileError, match=r":2:28: error: .* leaves its array"):

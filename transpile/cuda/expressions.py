@@ -253,6 +253,8 @@ def is_constant_in_cuda(expr: tree.Expr) -> bool:
             given, cut = (fold(part, through_variables=True) for part in (operand, expr))
             fits = isinstance(given, float) and isinstance(cut, int) and abs(given - cut) < 1
             return fits and is_constant_in_cuda(operand)
+        case tree.Cast() if isinstance(expr.type, Pointer):
+            return isinstance(without_casts(expr), tree.Literal)
         case tree.Conditional(then=None):
             return False
         case tree.Literal() | tree.Name() | tree.Measure():
