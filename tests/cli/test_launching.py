@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -108,19 +109,47 @@ def test_a_kernel_that_crashes_gets_a_message():
     assert done.returncode == 1 and "--check" in done.stderr and "Traceback" not in done.stderr
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_kernel_that_never_ends_stops_with_the_command(stop, status):
+@contextmanager
+def spinning(on_interrupt=signal.SIG_DFL):
+    """A command whose kernel never ends, in a process group of its own.
+
+    A background job inherits an ignored SIGINT, so what it does is set here.
+    """
     source = 'kernel void say(volatile global int *x) { printf("started\\n"); }\n'
     write({"k.cl": source + "kernel void spin(volatile global int *x) { while (!*x) {} }"})
     launches = [f'[[launch]]\nkernel = "{name}"\nglobal = 1\n' for name in ("say", "spin")]
     write({"k.toml": "buffers.x.count = 1\n" + "".join(launches)})
-    command = [sys.executable, "-m", "cl2cuda", "run", "k.cl", "--device", "cpu"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
-        assert job.stdout.readline() == b"started\n"
-        job.send_signal(stop)
-        assert job.communicate() == (b"", b"")  # the pipes close when the kernel's process ends
+    with subprocess.Popen(
+        [sys.executable, "-m", "cl2cuda", "run", "k.cl", "--device", "cpu"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, on_interrupt),
+    ) as job:
+        try:
+            assert job.stdout.readline() == b"started\n"
+            yield job
+        finally:
+            job.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_kernel_that_never_ends_stops_with_the_command(send, stop, status):
+    with spinning() as job:
+        send(job.pid, stop)
+        # The pipes close when the kernel's process ends.
+        assert job.communicate(timeout=60) == (b"", b"")
     assert job.returncode == status
+
+
+@pytest.mark.slow
+def test_a_background_job_outlives_an_interrupt_from_the_terminal():
+    with spinning(signal.SIG_IGN) as job:
+        os.killpg(job.pid, signal.SIGINT)
+        with pytest.raises(subprocess.TimeoutExpired):
+            job.wait(timeout=2)
 
 
 @pytest.mark.slow

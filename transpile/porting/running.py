@@ -76,7 +76,7 @@ def isolated(work: Callable[[], T], on_crash: str, *, mute: bool) -> T:
 
 
 def _serve(work: Callable[[], object], sender: Connection, mute: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler cannot end a running kernel
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent kills us if it is interrupted
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if mute:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -124,7 +124,8 @@ def _translate_all(
         for job, inline in jobs.items():
             done(_translate(job, inline, settings))
         return results
-    quiet = signal.SIGINT, signal.SIG_DFL
+    ignored = signal.getsignal(signal.SIGINT) is signal.SIG_IGN  # as in a background job
+    quiet = signal.SIGINT, signal.SIG_IGN if ignored else signal.SIG_DFL
     pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=quiet)
     try:
         waiting = {pool.submit(_translate, job, jobs[job], settings): job for job in jobs}
