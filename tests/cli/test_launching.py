@@ -228,7 +228,8 @@ def test_verify_gives_the_reference_the_same_headers_and_macros():
     source = (
         '#include "a.h"\n#include "b.h"\nkernel void k(global T *x) { *x = A + B + sizeof(S); }'
     )
-    write({"my é/k.cl": source, "my é/a.h": "#define A 1", "in c/b.h": "#define B 2"})
+    write({"my é/k.cl": source, "my é/a.h": '#include "../up.h"'})
+    write({"up.h": "#define A 1", "in c/b.h": "#define B 2"})
     line = "verify 'my é/k.cl' -I 'in c' -D 'T=unsigned int' -D 'S=\"a b\"' --global 1 -a x=zeros:1"
     assert succeed(line).endswith("with OpenCL.\n")
 

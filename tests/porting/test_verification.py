@@ -61,9 +61,11 @@ def test_a_kernel_that_writes_nothing_is_not_a_pass(verdict):
         verdict({"cpu": 1}, [1, 1], "kernel void k(global int *x, int by) {}")
 
 
-def test_the_reference_gets_only_the_options_of_opencl():
+def test_the_reference_gets_only_the_options_of_opencl(tmp_path_factory):
     options = "--plain --atomics cas -Wno-lock-step -cl-std=CL2.0 -D 'T=unsigned int'"
     write({"k.toml": f'options = "{options}"\n{LAUNCH}', "k.cl": SCALE})
-    source, flags = reference_program(read_launch_file(Path("k.toml")))
+    links = tmp_path_factory.mktemp("links")
+    source, flags = reference_program(read_launch_file(Path("k.toml")), links)
     assert source == f'#undef T\n#define T unsigned int\n\n#line 1 "k.cl"\n{SCALE}\n'
-    assert flags == ["-cl-std=CL2.0", "-I", str(Path.cwd())]
+    assert flags == ["-cl-std=CL2.0", "-I", str(links / "include0")]
+    assert Path(flags[-1]).samefile(".")

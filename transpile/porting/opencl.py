@@ -9,12 +9,14 @@ from __future__ import annotations
 import json
 import os
 import re
+import tempfile
 import time
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,14 +53,16 @@ def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: st
     """
     if not find_spec("pyopencl"):
         raise DeviceError("pyopencl is not installed (pip install pyopencl)")
-    work = partial(_run, file, kernels, choice)
-    return isolated(work, "the OpenCL implementation crashed", mute=True)
+    with tempfile.TemporaryDirectory(prefix="cl2cuda-") as links:
+        work = partial(_run, file, kernels, choice, Path(links))
+        return isolated(work, "the OpenCL implementation crashed", mute=True)
 
 
-def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
+def reference_program(file: LaunchFile, links: Path) -> tuple[str, list[str]]:
     """The source, and its options without cl2cuda's own.
 
-    Implementations differ in how they split and unquote options, so macros go in the source.
+    Implementations differ in how they split and unquote options. So macros go in the source, and
+    include folders are reached by plainly named links, which are made in the folder `links`.
     """
     options, _ = parse_options(file.options)
     lines = []
@@ -75,12 +79,16 @@ def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
     )
     flags = [flag for flag in as_flags(plain, include_dirs=False) if not flag.startswith("--")]
     folders = [*(str(source.parent) for source in file.sources), *options.include_dirs]
-    for folder in dict.fromkeys(os.path.abspath(folder) for folder in folders):
-        flags += ["-I", f'"{folder}"' if " " in folder else folder]
+    for index, folder in enumerate(dict.fromkeys(map(os.path.abspath, folders))):
+        link = links / f"include{index}"
+        link.symlink_to(folder)
+        flags += ["-I", f'"{link}"' if " " in str(link) else str(link)]
     return "\n".join([*lines, ""]), flags
 
 
-def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
+def _run(
+    file: LaunchFile, kernels: Mapping[str, Signature], choice: str, links: Path
+) -> list[Outcome]:
     # These caches do not notice every change to an included file.
     os.environ |= {"PYOPENCL_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1"}
     warnings.simplefilter("ignore")
@@ -90,7 +98,7 @@ def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> lis
         raise DeviceError(f"pyopencl cannot be loaded: {error}") from None
 
     device = _choose(cl, choice)
-    source, flags = reference_program(file)
+    source, flags = reference_program(file, links)
     try:
         context = cl.Context([device])
         started = time.perf_counter()
