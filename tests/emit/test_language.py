@@ -30,6 +30,18 @@ CASES = {
         "out[4] = SIGN;",
         [1, 1, 1, -1, 1],
     ),
+    "beside a large enumerator, the others are ints everywhere": (
+        "enum { LOW = 1, MASK = 0xFF, BOTH = LOW | 2, TOP = 0x80000000 };"
+        "enum { MINUS = -1, SMALL = 6, FAR = 0x100000000 };"
+        "enum { COPY = LOW, UNDER = COPY - 2 < 0 };",
+        "int n = -one; uint u = n; int a[2] = { n & MASK, BOTH }; out[0] = a[0] + a[1];"
+        "switch (n & MASK) { case LOW: out[1] = 1; break; case MASK: out[1] = 2; }"
+        "switch (n & MASK) { case -1: out[2] = 1; break; default: out[2] = 2; }"
+        "out[3] = n < LOW; out[4] = (n & MASK) - 256; out[5] = n | LOW; out[6] = u + SMALL;"
+        "out[7] = one ? n : LOW; out[8] = n == MINUS; out[9] = ~LOW; out[10] = max(n, LOW);"
+        "n *= 9; n /= BOTH; out[11] = n; out[12] = UNDER; out[13] = (LOW - BOTH) * 1.0f;",
+        [258, 2, 2, 1, -1, -1, 5, -1, 1, -2, 1, -3, 1, -2],
+    ),
     "designators": (
         "struct point { int x, y, z[3]; };"
         "constant struct point far = { .z = { [2] = 5 }, .x = 1 };",

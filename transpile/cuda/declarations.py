@@ -16,10 +16,10 @@ from ..emit.declarations import Declarations, attributes, is_read_only, without_
 from ..emit.expressions import Expressions
 from ..emit.marks import spanned, unmarked
 from ..language import tree
-from ..language.folding import fold
 from ..language.types import INT, Array, Field, Pointer, Scalar, Space, Struct, Type, innermost
-from ..language.walk import walk, without_spans
+from ..language.walk import without_spans
 from . import unions
+from .enumerators import depends_on_signs
 from .statements import jumping
 
 if TYPE_CHECKING:
@@ -318,7 +318,7 @@ class CudaDeclarations(Declarations):
         expressions, retyped = self.printer.expressions, False
         for item in definition.enumerators:
             value = ""
-            if item.value and retyped and _depends_on_signs(item.value):
+            if item.value and retyped and depends_on_signs(item.value):
                 value = f" = {Expressions.constant(expressions, item.value).text}"
             elif item.value:
                 value = f" = {expressions.constant(item.value).text}"
@@ -379,11 +379,3 @@ def _declared(node: tree.Declaration) -> list[tree.Symbol]:
     elif node.definition:
         found += [symbol for member in node.definition.members for symbol in _declared(member)]
     return found
-
-
-def _depends_on_signs(value: tree.Expr) -> bool:
-    """It names an enumerator and has a negative part, so unsigned operands would change it."""
-    parts = [node for node in walk(value) if isinstance(node, tree.Expr)]
-    return any(isinstance(part, tree.Name) for part in parts) and any(
-        isinstance(number := fold(part), int) and number < 0 for part in parts
-    )

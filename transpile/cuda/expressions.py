@@ -6,7 +6,7 @@ NVRTC has none of the GNU extensions, so a statement expression becomes a lambda
 from __future__ import annotations
 
 import math
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from ..emit import printed, rewrites
@@ -32,7 +32,7 @@ from ..language.types import (
     is_integer,
 )
 from ..language.walk import children, walk, without_casts, without_parens
-from . import addresses, geometry
+from . import addresses, enumerators, geometry
 from .jumps import exits
 from .unions import needs_assignments
 
@@ -117,7 +117,15 @@ class CudaExpressions(Expressions):
         if not isinstance(symbol := node.symbol, tree.Enumerator):
             return super().name(node)
         name = Printed(self.printer.namer.of(symbol))
-        return self.cast(INT, name) if _is_widened(symbol) else name
+        if enumerators.is_widened(symbol):
+            if node not in self._harmless_uses:
+                return self.cast(INT, name)
+            self.printer.rely_on(self._harmless_uses[node])
+        return name
+
+    @cached_property
+    def _harmless_uses(self) -> enumerators.Uses:
+        return enumerators.harmless_uses(self.printer.plan.items)
 
     def measure(self, node: tree.Measure) -> Printed:
         written = node.written
@@ -288,15 +296,6 @@ def _is_lowered(node: tree.Node) -> bool:
     return isinstance(node, tree.Assign | tree.Step | tree.StatementExpr | tree.CompoundLiteral)
 
 
-def _is_widened(enumerator: tree.Enumerator) -> bool:
-    """It is an `int`, but C++ gives it the wider type that another value of its enum needs."""
-    assert isinstance(enumerator.type, Scalar) and enumerator.type.enumeration
-    siblings = enumerator.type.enumeration.enumerators
-    return enumerator.type.name == "int" and any(
-        not INT.least <= sibling.value <= INT.greatest for sibling in siblings
-    )
-
-
 def _keeps_its_type(expr: tree.Expr) -> bool:
     """Whether C++ gives a scalar expression the type that OpenCL C does."""
     type_ = expr.type
@@ -321,7 +320,7 @@ def _keeps_its_type(expr: tree.Expr) -> bool:
         case tree.Literal(_, text):
             return type_.bits == 32 and text[:1] not in ("'", "t", "f")
         case tree.Name(symbol):
-            return isinstance(symbol, tree.Variable)
+            return not isinstance(symbol, tree.Enumerator) or enumerators.is_widened(symbol)
         case tree.Conditional(_, then, otherwise):
             arms = [arm for arm in (then, otherwise) if arm and not isinstance(arm, tree.Cast)]
             return any(map(_keeps_its_type, arms))
