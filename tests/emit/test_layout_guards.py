@@ -27,6 +27,32 @@ RELIED_ON = [
     ("#define M (1 + 2)", "f[0] = n << M;", "(1 + 32)"),
     ("#define M 2\n#define S (M + 1)", "f[0] = n << S;", "34"),
     ("#define M 1", "f[0] = M << n;", "1LL"),
+    ("#define M 1L", "f[0] = M << n;", "1"),
+    ("#define M 1L", "f[0] = M << 40;", "1"),
+    ("#define M 1L", "f[0] = M << (n & 63);", "1u"),
+    ("#define M 1", "f[0] = M << 40;", "1LL"),
+    ("#define M 4294967296", "f[0] = (n * M) >> n;", "65536"),
+    ("#define M sizeof(int)", "f[0] = (M << 2) >> n;", "4"),
+    ("#define M ((ulong)1)", "f[0] = M << n;", "((uint)1)"),
+    ("#define M 1L + 2", "f[0] = (n * M) << n;", "1 + 2"),
+    ("#define M 1L\n#define BIT(k) (M << (k))", "f[0] = BIT(n);", "1"),
+    ("#define M 1L", "f[0] = (n ? M : 2) << n;", "1"),
+    ("#define M 1L", "f[0] = M << n;\n#undef M\nn++;", "1"),
+    ("#define N 1L\n#define M N", "f[0] = M << n;\n#undef N\nn++;", "1"),
+    ("#define M 1", "f[0] = ((uint)n + M) << n;", "1LL"),
+    ("#define M 1L", "f[0] = clz(M);", "1"),
+    ("#define M ((uchar)1)", "f[0] = clz(M);", "1"),
+    ("#define M -3", "f[0] = abs(M);", "-3000000000LL"),
+    ("#define M 2.0f", "f[0] = convert_long_sat(M);", "16777217.0"),
+    ("#define M 2.0f", "f[0] = isinf(M);", "1e300"),
+    ("#define M 2", "f[0] = sqrt(f[1] * M);", "2.0"),
+    ("typedef float real;\n#define M ((real)2)", "f[0] = sqrt(M);", "2.0"),
+    ("#pragma OPENCL FP_CONTRACT ON\n#define M 2.0f", "f[0] = f[1] * M;", "0.1"),
+    ("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#define M 2", "half h = M; f[0] = h;", "2.5f"),
+    ("#define M 2", "f[0] = ({ n++; M; });", "2.5f"),
+    ("#define M 2", "f[0] = M ?: n;", "2.5f"),
+    ("#define M 2\nenum { A = 1, B = M };", "f[0] = n < A;", "0x80000000"),
+    ("#define M 2\nenum { A = M, B = 0x80000000 };", "f[0] = n & A;", "-2"),
     ("#define M 2.0f", "f[0] = as_int(M);", "2"),
     ("#define M 2\nenum { A = M, B };", "int a[8] = { [B] = 1 }; f[0] = a[n];", "4"),
     ("#define M 2\nenum { A = M, B = A + 1 };", "int a[8] = { [B] = 1 }; f[0] = a[n];", "4"),
@@ -57,6 +83,9 @@ def test_changing_what_was_relied_on_stops_the_build(define, line, body):
     [
         ("#define M 2.0f", "f[0] = M;", "3.0f", "1077936128"),
         ("#define M 2.0f", "f[0] = fmax(f[1], M);", "3.0f", "0f40400000"),
+        ("#define M 2", "f[0] = fmax(f[1], M);", "3.0f", "0f40400000"),
+        ("#define M 1L", "f[0] = M << n;", "1234LL", "1234"),
+        ("#define M 1L", "f[0] = (M << 1) + n;", "617", "1234"),
         ("#define M 2", "#if M > 1\nf[0] = M;\n#endif", "3", "1077936128"),
         ("#define M(x) (x << 2)", "f[0] = M(n);", "(x ^ 1234)", "1234"),
         ("#define M 3", "f[0] = n << M;", " 3 /* the same */", "shl"),
@@ -70,6 +99,30 @@ def test_changing_anything_else_takes_effect(define, line, body, shows):
 def test_a_guard_compiles_whatever_the_macro_says(body):
     line = "#if defined(M) && defined(cl_khr_fp64)\nf[0] = 1;\n#endif"
     assert ".entry k" in compile_with_nvrtc(translate(f"#define M {body}", line))
+
+
+CONSTANTS = (
+    "2|2u|2L|2UL|-2|(2)|0x80000000|4294967296|0xFFFFFFFFFFFFFFFF|'a'|'\\xff'|true|(1 < 2)|!0|1 + 2"
+    "|sizeof(int)|vec_step(int4)|(char)2|(bool)2|(size_t)2|(unsigned long)2|INT_MAX|LONG_MIN|A|B"
+    "|2.0f|2.0|2.0h|(half)2|(float)1e60|1e-45f|M_PI|M_PI_F|FLT_MAX|INFINITY|NAN|1.0f / 3|(int)2.5f"
+)
+USES = (
+    "f[0] = sqrt(f[1] * M) + fmax(f[2], (float)M) + pown(f[3], M) + convert_float_rtz(+M * 1);",
+    "half h = M; f[0] = h * M + (M ?: n) + ({ M; }) + mul24(n, (int)(n ? M : 1));",
+    "f[0] = convert_int_sat(n * M) + convert_int_sat((long)n + M) + convert_int_sat(M + 1u);",
+)
+
+
+@pytest.mark.parametrize("options", ["", "-cl-single-precision-constant"])
+@pytest.mark.parametrize("use", USES)
+def test_the_guards_of_every_kind_of_constant_hold_as_written(use, options):
+    source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nenum { A = 1, B = 0x80000000 };\n"
+    for k, constant in enumerate(CONSTANTS.split("|")):
+        line = re.sub(r"\bM\b", f"M{k}", use)
+        source += f"#define M{k} {constant}\nkernel void k{k}(global float *f, int n) {{{line}}}\n"
+    code = cl2cuda.translate(source, options=f"-w {options}").code
+    assert code.count("translate again") > 20
+    assert ".entry k0" in compile_with_nvrtc(code)
 
 
 def test_an_option_is_guarded_like_a_definition():

@@ -322,6 +322,7 @@ class CudaDeclarations(Declarations):
                 value = f" = {Expressions.constant(expressions, item.value).text}"
             elif item.value:
                 value = f" = {expressions.constant(item.value).text}"
+                self.printer.rely_on_types(item.value)
                 # Until the closing brace, C++ gives an enumerator the type of its initialiser.
                 retyped |= item.value.type.unqualified() != INT
             lines.append(spanned(self.namer.of(item.enumerator) + value, item.span))

@@ -6,7 +6,7 @@ NVRTC has none of the GNU extensions, so a statement expression becomes a lambda
 from __future__ import annotations
 
 import math
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..emit import printed, rewrites
@@ -168,6 +168,7 @@ class CudaExpressions(Expressions):
         if not isinstance(node.type, Void):
             last = statements.pop()
             assert isinstance(last, tree.ExprStmt)
+            self.printer.rely_on_types(*filter(None, [last.expr]))
             statements.append(tree.Return(last.expr, span=last.span))
             if not isinstance(node.type, Struct):
                 result = f"() -> {self.printer.declarations.type_name(node.type.unqualified())}"
@@ -188,7 +189,7 @@ class CudaExpressions(Expressions):
         )
         return [
             self.assigned(argument)
-            if ours and position not in _deciding(overload)
+            if ours and position not in builtins.deciding(overload)
             else self.exact(argument)
             for position, argument in enumerate(given)
         ]
@@ -333,15 +334,3 @@ def _is_plain_long(node: tree.Literal | tree.Name) -> bool:
     if isinstance(node, tree.Name):
         return isinstance(node.symbol, tree.Enumerator)
     return "l" not in node.text.lower()
-
-
-@cache
-def _deciding(overload: Overload) -> frozenset[int]:
-    """The scalar parameters that alone tell this overload from another of its name."""
-    own, found = overload.parameters, set()
-    for other in builtins.overloads(overload.name):
-        pairs = list(zip(own, other.parameters, strict=False))
-        differing = [position for position, (a, b) in enumerate(pairs) if a != b]
-        if all(isinstance(type_, Scalar) for position in differing for type_ in pairs[position]):
-            found.update(differing)
-    return frozenset(found)

@@ -47,7 +47,10 @@ class Arithmetic:
         if contracted := self.contracted(node):
             return contracted
         if self.needs_helper(op, type_, right, node.mode):
+            self.printer.rely_on_types(left, right)
             return self.by_helper(node)
+        if op in ("<<", ">>") and not _is_below(right, 32):
+            self.printer.rely_on_types(left)
         return printed.infix(expressions.operand(left), op, self.right_operand(op, type_, right))
 
     def assign(self, node: tree.Assign) -> Printed:

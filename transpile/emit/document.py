@@ -27,7 +27,12 @@ def assemble(
         body = layout.Restored(layout.plain(items, program, line_directives=style.line_directives))
     else:
         body = layout.restore(
-            items, program, style, relied_on=printer.relied_on, taken=library.names()
+            items,
+            program,
+            style,
+            relied_on=printer.relied_on,
+            typed=printer.typed,
+            taken=library.names(),
         )
     if printer.variant:
         return Generated(f"{library.code()}\n\n{body.code}".lstrip("\n"), {}, flags)

@@ -13,7 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..language import tree
-from ..language.builtins import Overload, exact_overload
+from ..language.builtins import Overload, deciding, exact_overload
 from ..language.folding import fold
 from ..language.types import (
     BOOL,
@@ -274,8 +274,12 @@ class Expressions:
 
     def invoke(self, overload: Overload, arguments: list[tree.Expr]) -> Printed:
         """A call of a built-in that the library's templates define."""
+        self._rely_on_overload(overload, arguments)
         callee = self.library.function(overload)
         return printed.call(callee, self.arguments(callee, overload, arguments))
+
+    def _rely_on_overload(self, overload: Overload, arguments: list[tree.Expr]) -> None:
+        self.printer.rely_on_types(*(arguments[position] for position in deciding(overload)))
 
     def _with_folded_parts(self, expr: tree.Expr, *, addressed: bool = False) -> tree.Expr:
         addressed = addressed and rewrites.is_place(expr)
@@ -300,6 +304,7 @@ class Expressions:
         if overload.variadic:
             return print_printf(node, self.printer)
         if own := self.printer.target_builtin(node):
+            self._rely_on_overload(overload, node.arguments)
             return own
         result = overload.result
         floating = isinstance(result, Numeric) and result.element.floating
@@ -317,6 +322,7 @@ class Expressions:
 
     def _conditional(self, node: tree.Conditional) -> Printed:
         if node.then is None:
+            self.printer.rely_on_types(node.condition)
             return self.value(rewrites.with_explicit_condition(node))
         if isinstance(mask := node.condition.type.unqualified(), Vector):
             result = node.type.unqualified()

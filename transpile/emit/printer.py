@@ -44,6 +44,7 @@ class Printer:
         self.library = Library(dialect, program.options, variant)
         self.namer = Namer(style.prefix, flat=not dialect.overloads)
         self.relied_on: list[Span] = list(program.relied_on)
+        self.typed: list[tree.Expr] = []
         self.discarded: set[tree.Expr] = set()  # the expressions whose value is not used
         self.expressions = self.expressions_class(self)
         self.arithmetic = self.arithmetic_class(self)
@@ -104,6 +105,10 @@ class Printer:
         """Notes that the output is right only for the value that this constant has now."""
         if span := next((node.span for node in walk(expr) if node.span), None):
             self.relied_on.append(span)
+
+    def rely_on_types(self, *operands: tree.Expr) -> None:
+        """Notes that the output is right only for the types that these have now."""
+        self.typed += operands
 
     def refuse(self, node: tree.Node, message: str) -> NoReturn:
         """Raises a `CompileError` at a node that the target cannot translate faithfully."""

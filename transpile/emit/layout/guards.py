@@ -14,19 +14,19 @@ from functools import cached_property
 from ...frontend.expander import Expander
 from ...frontend.lexer import lex, spell
 from ...frontend.macros import MacroTable
-from ...language import builtins, tree
+from ...language import tree
 from ...language.diagnostics import Reporter
-from ...language.folding import fold
 from ...language.options import Options
 from ...language.preprocessed import Passage
 from ...language.source import BUILT_IN, Expansion, Macro, SourceFile, Span, TokenKind
-from ...language.types import Scalar
 from ...language.walk import walk
 from ..declarations import is_read_only
 from ..dialect import CUDA
 from ..environment import environment
+from ..literals import number
 from .macros import Definition, Kept, Macros
 from .spacing import must_part
+from .typed import Demand, Typed
 from .words import C_TYPE_WORDS, trail
 
 _LONGEST = 48  # tokens of a body that a guard repeats; a longer macro is expanded instead
@@ -34,8 +34,8 @@ _MOST_FOLLOWED = 200
 _NUMBER = r"[-+]?(?:(?:0|[1-9]\d{0,17}|0x[\da-f]{1,16})u?(?:ll)?|\d{1,9}\.\d{0,9}f?)"
 _VALUE = re.compile(rf"{_NUMBER}|\({_NUMBER}\)", re.IGNORECASE)  # any compiler can evaluate it
 _TYPE_WORDS = C_TYPE_WORDS | {"float", "double"}
-_OVERLOADED_ON = ("int", "uint", "float", "double")
-_KEEP_THE_TYPE = frozenset("+-*/%&|^~")
+
+_Form = tuple[str, ...]  # an entry of guards.j2, and its arguments after the macro
 
 
 @dataclass(slots=True)
@@ -48,10 +48,20 @@ class Guards:
 class Reliance:
     """What the translation of one program took for granted."""
 
-    def __init__(self, program: tree.Program, spans: Collection[Span], macros: Macros) -> None:
+    def __init__(
+        self,
+        program: tree.Program,
+        spans: Collection[Span],
+        operands: Collection[tree.Expr],
+        macros: Macros,
+    ) -> None:
+        """It took the values at these spans, and the types of these operands."""
         self._program, self._macros = program, macros
+        typed = Typed(program.tokens, operands if macros.own else (), macros.ends)
+        self._types = typed.demands
         relied_on = self._with_definitions(spans) if macros.own else ()
         self._values = {use.macro for span in relied_on for use in self._uses_within(span)}
+        self._values |= typed.fixed
         for passage in program.source.passages:
             if passage.consulted and passage.tokens[1].text in ("pragma", "include"):
                 self._values.update(filter(None, passage.consulted.values()))
@@ -64,24 +74,27 @@ class Reliance:
             definition, end = kept.definitions.get(macro), self._macros.ends.get(macro)
             if not definition or not (macro in fixed or macro in self._types):
                 continue
-            texts = definition.reading.body.texts
-            is_plain = macro.parameters is None
-            value: str | None
-            if macro not in fixed:
-                form, value = "type_of", self._types[macro]
-            elif is_plain and _VALUE.fullmatch(re.sub(r"\B | \B", "", " ".join(texts))):
-                form, value = "value", "".join(texts)
-            elif is_plain and texts and _TYPE_WORDS.issuperset(texts):
-                form, value = "type", " ".join(texts)
+            if macro in fixed:
+                forms = self._for_its_text(macro, definition, kept)
             else:
-                form, value = "text", self._text(macro, definition, kept)
-            if (end and end.position not in self._boundaries) or value is None:
-                guards.impossible.update([macro.name.text] * (form != "type_of"))
+                forms = _for_its_type(self._types[macro].values())
+            if (end and end.position not in self._boundaries) or not forms:
+                guards.impossible.add(macro.name.text)
                 continue
-            guards.lines[end].append(_render(form, definition.head(macro, "rest"), value))
-            needs[{"value": "", "text": "same_text"}.get(form, "same_type")] = None
+            for form, *arguments in forms:
+                guards.lines[end].append(_render(form, definition.head(macro, "rest"), *arguments))
+                needs[{"value": "", "text": "same_text"}.get(form, "same_type")] = None
         guards.helpers = [_render(name) for name in sorted(needs) if name]
         return guards
+
+    def _for_its_text(self, macro: Macro, definition: Definition, kept: Kept) -> list[_Form]:
+        texts, is_plain = definition.reading.body.texts, macro.parameters is None
+        if is_plain and _VALUE.fullmatch(re.sub(r"\B | \B", "", " ".join(texts))):
+            return [("value", "".join(texts))]
+        if is_plain and texts and _TYPE_WORDS.issuperset(texts):
+            return [("type", " ".join(texts))]
+        text = self._text(macro, definition, kept)
+        return [] if text is None else [("text", text)]
 
     def _text(self, macro: Macro, definition: Definition, kept: Kept) -> str | None:
         """The body, as one step of expansion leaves it; None if no guard can repeat it."""
@@ -149,42 +162,6 @@ class Reliance:
                 yield use
 
     @cached_property
-    def _types(self) -> dict[Macro, str]:
-        """The constants whose type chose an overload or the mask of a shift, with that type."""
-        found: dict[Macro, str] = {}
-        if not any(use.macro.name.file.name != BUILT_IN for use in self._program.source.expansions):
-            return found
-        waiting = [operand for node in self._nodes for operand in _deciding_operands(node)]
-        while waiting:
-            expr = waiting.pop()
-            type_ = expr.type
-            if not (isinstance(type_, Scalar) and type_.name in _OVERLOADED_ON and expr.span):
-                continue
-            match expr:
-                case tree.Paren(inner):
-                    waiting.append(inner)
-                case tree.Unary(op, operand) if op in _KEEP_THE_TYPE:
-                    waiting.append(operand)
-                case tree.Binary(op, left, right) if op in _KEEP_THE_TYPE:
-                    waiting += (left, right)
-                case tree.Cast(implicit=True):
-                    continue
-            for macro in self._constants_at(expr.span):
-                found[macro] = CUDA.scalars[type_.name]
-        return found
-
-    def _constants_at(self, span: Span) -> list[Macro]:
-        """The macros that are just these tokens, and mean the same at the end of the file."""
-        tokens = self._program.tokens
-        uses = set(trail(tokens[span[0]])).intersection(trail(tokens[span[1] - 1]))
-        uses.difference_update(trail(tokens[span[0] - 1]), trail(tokens[span[1]]))
-        for token in tokens[slice(*span)] if uses else ():
-            is_name = token.kind is TokenKind.IDENTIFIER and token.text not in _TYPE_WORDS
-            if is_name or any(use.macro in self._macros.ends for use in trail(token)):
-                return []
-        return [use.macro for use in uses if use.macro.parameters is None]
-
-    @cached_property
     def _nodes(self) -> list[tree.Node]:
         return [node for item in self._program.items for node in walk(item)]
 
@@ -206,20 +183,17 @@ def file_scope_boundaries(program: tree.Program) -> set[int]:
     return outside
 
 
-def _deciding_operands(node: tree.Node) -> list[tree.Expr]:
-    """Those whose type decided how a node is written."""
-    match node:
-        case tree.Binary("<<" | ">>", left, count) if fold(count) is None:
-            return [left]
-        case tree.BuiltinCall(overload, arguments) if overload.entry == "as_type":
-            return list(arguments)
-        case tree.BuiltinCall(overload, arguments) if len(builtins.overloads(overload.name)) > 1:
-            return [
-                argument
-                for argument in arguments
-                if argument.type.unqualified() == overload.gentype == node.type.unqualified()
-            ]
-    return []
+def _for_its_type(demands: Collection[Demand]) -> list[_Form]:
+    forms: list[_Form] = []
+    for type_, exact in [demand for demand in demands if demand.exact] or demands:
+        name, zero = CUDA.scalars[type_.name], number(0, type_, CUDA)
+        if not exact:
+            forms.append(("type_up_to", name, zero))
+        elif type_.bits == 64 and not type_.floating:
+            forms.append(("type_of_64_bits", name))
+        else:
+            forms.append(("type_of", name))
+    return forms
 
 
 def _levels(texts: tuple[str, ...]) -> list[int]:

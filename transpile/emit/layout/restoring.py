@@ -14,7 +14,7 @@ from ...language.diagnostics import Reporter
 from ...language.errors import CompileError
 from ...language.options import Options
 from ...language.source import Span, TokenKind
-from ...language.tree import Program
+from ...language.tree import Expr, Program
 from ..style import Style
 from .branches import find_conditionals, write_branches
 from .guards import Reliance
@@ -40,18 +40,19 @@ def restore(
     style: Style,
     *,
     relied_on: Collection[Span],
+    typed: Collection[Expr],
     taken: Collection[str],
 ) -> Restored:
     """Marked text as CUDA in the author's layout.
 
-    `relied_on` are the constants whose values the code depends on, and `taken` the names that the
-    code before it declares.
+    `relied_on` are the constants whose values the code depends on, `typed` the operands whose
+    types it does, and `taken` the names that the code before it declares.
     """
     words = read_words(items, program.tokens)
     headers = Headers(program, style)
     macros = Macros(program, words, {*taken, *_GUARD_NAMES}, headers.shared)
     conditionals = find_conditionals(program)
-    reliance = Reliance(program, relied_on, macros)
+    reliance = Reliance(program, relied_on, typed, macros)
     page = Page(program, macros, headers)
     every_macro = {*macros.by_name, *(use.use.text for use in program.source.expansions)}
     refused: set[str] = set()

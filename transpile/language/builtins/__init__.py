@@ -4,6 +4,15 @@
 """
 
 from .notation import Builtin, Overload, Trait
-from .table import exact_overload, names, overloads, rows
+from .table import deciding, exact_overload, names, overloads, rows
 
-__all__ = ["Builtin", "Overload", "Trait", "exact_overload", "names", "overloads", "rows"]
+__all__ = [
+    "Builtin",
+    "Overload",
+    "Trait",
+    "deciding",
+    "exact_overload",
+    "names",
+    "overloads",
+    "rows",
+]
