@@ -276,3 +276,21 @@ def test_the_header_never_replaces_one_that_the_kernels_include():
     write({"k.cl": '#include "k.h"\nkernel void k(void) {}\n', "k.h": "// mine\n"})
     assert "will not write over k.h" in fail("k.cl -o k.cu --header k.h")
     assert read("k.h") == "// mine\n"
+
+
+@pytest.mark.parametrize("output", ["k.cu", "k.c"])
+def test_line_directives_leave_the_launchers_their_own_lines(output):
+    write({"k.cl": "kernel void k(global int *p) { *p = 1; }\n"})
+    succeed(f"k.cl -o {output} --header k.h --line-directives")
+    lines = read(output).splitlines()
+    banner = next(n for n, line in enumerate(lines, 1) if line.startswith("// ---- Launchers"))
+    assert [line for line in lines if line.startswith("#line")][-1] == lines[banner - 2]
+    assert lines[banner - 2] == f'#line {banner} "{output}"'
+
+
+@pytest.mark.parametrize("output", ["k.cu", "k.c"])
+def test_a_name_that_the_launchers_need_is_refused_at_its_place(output):
+    write({"k.cl": "\nkernel void cl2cuda_copy(global int *p) { *p = 1; }\n"})
+    error = fail(f"k.cl -o {output} --header k.h")
+    assert "k.cl:2:13" in error and "need the name 'cl2cuda_copy'" in error
+    succeed(f"k.cl -o {output} --header k.h --prefix my_")

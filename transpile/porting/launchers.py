@@ -7,15 +7,20 @@ only scalars and pointers pass between them: a struct or vector is passed by its
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 from ..analysis.access import signatures
 from ..emit.document import banner, comment
 from ..emit.environment import environment
-from ..emit.layout.indentation import shown_path
+from ..emit.layout.indentation import back_to_output, shown_path
+from ..emit.style import Style
 from ..language import constants, tree
+from ..language.diagnostics import Reporter
+from ..language.errors import CompileError
 from ..language.signature import Generated, Parameter, Signature
 from ..language.types import Handle, Pointer, Scalar, Space, Type
 from ..language.version import VERSION
@@ -55,10 +60,11 @@ def is_header_of_launchers(text: str) -> bool:
 
 
 def with_launchers(
-    program: tree.Program, generated: Generated, target: str, prefix: str
+    program: tree.Program, generated: Generated, target: str, style: Style
 ) -> tuple[str, str]:
     """The code with the launchers' definitions, and the header. It needs `Style.launchers`."""
-    kernels = signatures(program)
+    kernels, prefix = signatures(program), style.prefix
+    _refuse_our_names(program, target, prefix)
     types = HostTypes(program, kernels.values(), prefix)
     launchers = _launchers(program, kernels, generated, types, prefix)
     source = shown_path(program.source.mains[-1].name)
@@ -78,7 +84,40 @@ def with_launchers(
         most_bytes=max((sum(a.size for a in one.arguments) for one in launchers), default=0),
         launchers=launchers,
     )
-    return f"{generated.code.rstrip()}\n\n{definitions}", header
+    code = f"{generated.code.rstrip()}\n\n"
+    if style.line_directives:
+        code = back_to_output(code, PurePosixPath(style.output).name or "<stdout>")
+    return code + definitions, header
+
+
+def _refuse_our_names(program: tree.Program, target: str, prefix: str) -> None:
+    reporter = Reporter(program.options)
+    for declarator in _declarators(program):
+        symbol = declarator.symbol
+        name = prefix * (isinstance(symbol, tree.Function) and symbol.kernel) + symbol.name
+        if name.lower().startswith("cl2cuda_") and name in _our_names(target) and declarator.span:
+            at = program.tokens[declarator.span[0]]
+            reporter.error(at, f"the launchers of --header need the name '{name}'; rename it")
+    if reporter.diagnostics:
+        raise CompileError(reporter.diagnostics)
+
+
+def _our_names(target: str) -> set[str]:
+    text = _render(
+        "definitions",
+        banner="",
+        target=target,
+        uniform=True,
+        most_arguments=0,
+        most_bytes=0,
+        launchers=[],
+    )
+    return set(re.findall(r"\w+", text))
+
+
+def _declarators(program: tree.Program) -> Iterator[tree.Declarator]:
+    for item in program.items:
+        yield from (item.head if isinstance(item, tree.FunctionDefinition) else item).declarators
 
 
 def _launchers(
@@ -89,9 +128,7 @@ def _launchers(
     prefix: str,
 ) -> list[_Launcher]:
     taken = {prefix + name for name in kernels} | types.names
-    for item in program.items:
-        declaration = item.head if isinstance(item, tree.FunctionDefinition) else item
-        taken.update(declarator.symbol.name for declarator in declaration.declarators)
+    taken.update(declarator.symbol.name for declarator in _declarators(program))
     launchers = []
     for name, signature in kernels.items():
         names = {*_SIZES, "stream", *types.names}

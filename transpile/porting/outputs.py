@@ -73,7 +73,8 @@ def write_translation(
         earlier = read_text(to.header) if to.header.is_file() else ""
         if earlier and not is_header_of_launchers(earlier):
             raise Error(f"will not write over {to.header}, which is not a header of launchers")
-        code, header = with_launchers(program, generated, target, style.prefix)
+        named = replace(style, output=to.code.name if to.code else "")
+        code, header = with_launchers(program, generated, target, named)
         generated = replace(generated, code=code)
         outputs.append((to.header, header))
     if to.code:

@@ -184,7 +184,7 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
     generated = generate(program, settings.target, style=style)
     code, launchers = generated.code, ""
     if settings.launchers and generated.kernels:
-        code, launchers = with_launchers(program, generated, settings.target, job.prefix)
+        code, launchers = with_launchers(program, generated, settings.target, style)
     with deep_recursion():
         kernels = kernel_findings(program, generated.kernels, settings.target, style)
     review = program.diagnostics or any(kernel.attention for kernel in kernels)

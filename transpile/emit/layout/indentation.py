@@ -65,6 +65,12 @@ class LineDirectives:
         return [f"#line {self._line}{name}"]
 
 
+def back_to_output(code: str, name: str) -> str:
+    """Whole lines of code, and a `#line` that gives what follows its place in the named file."""
+    following = code.count("\n") + 2
+    return f'{code}#line {following} "{_escaped(name)}"\n'
+
+
 def shown_path(name: str) -> str:
     """A file's name for the output: on one line, and never absolute."""
     if os.path.isabs(name):
