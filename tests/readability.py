@@ -38,7 +38,8 @@ def comments(text):
 def preprocessed(code, *flags, folder=None):
     """The tokens that `cpp` makes of CUDA, without system headers and guards."""
     code = _GUARD.sub("", re.sub(r"(?m)^#include <.*", "", code))
-    command = ["cpp", "-xc++", "-P", "-undef", "-nostdinc", "-DCL_SAME_TYPE", "-DCL_UNCHANGED"]
+    command = ["cpp", "-xc++", "-P", "-undef", "-nostdinc"]
+    command += ["-DCL_SAME_TYPE", "-DCL_SAME_VALUE", "-DCL_UNCHANGED"]
     done = subprocess.run(
         [*command, *flags], input=code, capture_output=True, encoding="utf-8", cwd=folder
     )

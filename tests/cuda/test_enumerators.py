@@ -37,6 +37,7 @@ def test_no_cast_where_only_the_value_counts(line):
         ("*p = n < LOW;", "*p = n < (int)LOW;"),
         ("*p /= BOTH;", "*p /= (int)BOTH;"),
         ("*p = (n & MASK) / -2;", "*p = (n & (int)MASK) / -2;"),
+        ("*p = (LOW ?: n) < 0;", "*p = ((int)LOW ? (int)LOW : n) < 0;"),
         ("*p = max(n, LOW);", "*p = max(n, (int)LOW);"),
         ("switch (n & MASK) { case -1: *p = 1; }", "switch (n & (int)MASK) { case -1: *p = 1; }"),
     ],

@@ -39,8 +39,9 @@ CASES = {
         "switch (n & MASK) { case -1: out[2] = 1; break; default: out[2] = 2; }"
         "out[3] = n < LOW; out[4] = (n & MASK) - 256; out[5] = n | LOW; out[6] = u + SMALL;"
         "out[7] = one ? n : LOW; out[8] = n == MINUS; out[9] = ~LOW; out[10] = max(n, LOW);"
-        "n *= 9; n /= BOTH; out[11] = n; out[12] = UNDER; out[13] = (LOW - BOTH) * 1.0f;",
-        [258, 2, 2, 1, -1, -1, 5, -1, 1, -2, 1, -3, 1, -2],
+        "n *= 9; n /= BOTH; out[11] = n; out[12] = UNDER; out[13] = (LOW - BOTH) * 1.0f;"
+        "out[14] = (((one - 1) & MASK) ?: -1) < 0;",
+        [258, 2, 2, 1, -1, -1, 5, -1, 1, -2, 1, -3, 1, -2, 1],
     ),
     "designators": (
         "struct point { int x, y, z[3]; };"

@@ -150,7 +150,7 @@ def test_a_header_is_the_same_whatever_its_includer_uses(split):
     assert '#include "common.cuh"\n' in one["out/more.cuh"]
     assert "#define ROOT(x) sqrtf(x)\n" in code
     assert "f[n << BITS] = ROOT(twice(f[0]));" in code
-    assert "static_assert((BITS) == 3" in code
+    assert "static_assert(cl_same_value(BITS, 3)" in code
 
 
 def test_a_header_inside_a_function_stays_in_place(split):

@@ -53,6 +53,12 @@ RELIED_ON = [
     ("#define M 2", "f[0] = M ?: n;", "2.5f"),
     ("#define M 2\nenum { A = 1, B = M };", "f[0] = n < A;", "0x80000000"),
     ("#define M 2\nenum { A = M, B = 0x80000000 };", "f[0] = n & A;", "-2"),
+    ("#define M 2u\nenum { A = 1, B = M };", "f[0] = n < A;", "0x80000000u"),
+    ("#define M 2", "f[0] = (n << M) + (M << n);", "2LL"),
+    ("#define M 2", "f[0] = sizeof(M);", "2LL"),
+    ("#define M 2.0f * M_PI_F", "f[0] = sqrt(f[1] * M);", "2.0 * 3.14"),
+    ("#define M sqrt(2.0f)", "f[0] = sqrt(f[1] * M);", "2.0"),
+    ("#define M 2.0f", "int cl_same_type = 1; f[0] = sqrt(M) + cl_same_type;\n#undef M\n;", "2.0"),
     ("#define M 2.0f", "f[0] = as_int(M);", "2"),
     ("#define M 2\nenum { A = M, B };", "int a[8] = { [B] = 1 }; f[0] = a[n];", "4"),
     ("#define M 2\nenum { A = M, B = A + 1 };", "int a[8] = { [B] = 1 }; f[0] = a[n];", "4"),
@@ -84,6 +90,7 @@ def test_changing_what_was_relied_on_stops_the_build(define, line, body):
         ("#define M 2.0f", "f[0] = M;", "3.0f", "1077936128"),
         ("#define M 2.0f", "f[0] = fmax(f[1], M);", "3.0f", "0f40400000"),
         ("#define M 2", "f[0] = fmax(f[1], M);", "3.0f", "0f40400000"),
+        ("#define M (n * 2)", "f[0] = M << n;", "(n * 1234)", "1234"),
         ("#define M 1L", "f[0] = M << n;", "1234LL", "1234"),
         ("#define M 1L", "f[0] = (M << 1) + n;", "617", "1234"),
         ("#define M 2", "#if M > 1\nf[0] = M;\n#endif", "3", "1077936128"),
@@ -154,7 +161,7 @@ def test_guards_of_pasting_variadic_and_recursive_macros_hold():
 
 @pytest.mark.slow
 def test_two_guarded_files_compile_as_one_with_nvcc():
-    defines = "#define T float\n#define U uint2\n#define S 2.0f"
-    code = translate(defines, "T a = fmax(f[0], S); U u = 1; f[u.x] = a;")
+    defines = "#define T float\n#define U uint2\n#define S 2.0f\n#define B 3"
+    code = translate(defines, "T a = fmax(f[0], S); U u = n << B; f[u.x] = a;")
     both = code + code[code.index("// For the assertions") :].replace("void k(", "void other(")
     assert compile_with(["nvcc"], both, ".cu") == ""

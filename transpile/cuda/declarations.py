@@ -322,9 +322,12 @@ class CudaDeclarations(Declarations):
                 value = f" = {Expressions.constant(expressions, item.value).text}"
             elif item.value:
                 value = f" = {expressions.constant(item.value).text}"
-                self.printer.rely_on_types(item.value)
-                # Until the closing brace, C++ gives an enumerator the type of its initialiser.
-                retyped |= item.value.type.unqualified() != INT
+                if item.value.type.unqualified() == INT:
+                    self.printer.rely_on_types(item.value)
+                else:
+                    self.printer.rely_on(item.value)  # whether it fits decides its siblings' type
+                    # Until the closing brace, C++ gives an enumerator the type of its initialiser.
+                    retyped = True
             lines.append(spanned(self.namer.of(item.enumerator) + value, item.span))
         reused = any(declarator.symbol.name == enumeration.name for declarator in node.declarators)
         tag = f"{self.namer.of(enumeration)} " if enumeration.name and not reused else ""

@@ -71,8 +71,10 @@ def _read_for_the_value(node: tree.Node) -> Iterator[tree.Expr]:
             yield amount
         case tree.Binary("==" | "!=" | "&&" | "||", left, right):
             yield from (left, right)
-        case tree.If() | tree.While() | tree.DoWhile() | tree.For() | tree.Conditional():
+        case tree.If() | tree.While() | tree.DoWhile() | tree.For():
             yield from filter(None, [node.condition])
+        case tree.Conditional(condition, then) if then:  # in `a ?: b`, `a` is a result too
+            yield condition
         case tree.Switch(value, body):
             if all(_is_natural(case.value) for case in cases(body) if case.value):
                 yield value
@@ -88,13 +90,17 @@ def _keeping_the_value(expr: tree.Expr) -> Uses:
         case tree.Binary("&", left, right):
             return _keeping_the_value(left) | _keeping_the_value(right)
         case tree.Binary(op, left, right) if op in _BITWISE_OR_SUM:
-            parts = [right, left, expr]
+            uses = _among_naturals(expr, left, right)
+            return uses if uses and _is_natural(expr) else {}
         case tree.Conditional(_, then, otherwise) if then:
-            parts = [then, otherwise]
-        case _:
-            return {}
-    names = _keeping_the_value(parts[0]) | _keeping_the_value(parts[1])
-    return dict.fromkeys(names, expr) if names and all(map(_is_natural, parts)) else {}
+            return _among_naturals(expr, then, otherwise)
+    return {}
+
+
+def _among_naturals(whole: tree.Expr, first: tree.Expr, second: tree.Expr) -> Uses:
+    names = _keeping_the_value(first) | _keeping_the_value(second)
+    is_safe = names and _is_natural(second) and _is_natural(first)
+    return dict.fromkeys(names, whole) if is_safe else {}
 
 
 def _unconverted(expr: tree.Expr) -> tree.Expr:

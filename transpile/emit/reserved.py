@@ -9,6 +9,11 @@ from __future__ import annotations
 from functools import cache
 from importlib.resources import files
 
+_OF_GUARDS = frozenset(  # see `templates/cuda/guards.j2`
+    {"cl_same_type", "cl_same_text", "cl_same_value"}
+    | {"CL_SAME_TYPE", "CL_SAME_VALUE", "CL_TEXT", "CL_UNCHANGED"}
+)
+
 
 @cache
 def _read(name: str) -> frozenset[str]:
@@ -18,7 +23,8 @@ def _read(name: str) -> frozenset[str]:
 
 def is_taken_everywhere(name: str) -> bool:
     """A keyword or a macro: no variable, field or label can have the name."""
-    return name in _read("keywords") or name in _read("macros") or name == "__VA_ARGS__"
+    is_ours = name in _OF_GUARDS or name == "__VA_ARGS__"
+    return is_ours or name in _read("keywords") or name in _read("macros")
 
 
 def is_taken_at_file_scope(name: str) -> bool:

@@ -34,6 +34,7 @@ _MOST_FOLLOWED = 200
 _NUMBER = r"[-+]?(?:(?:0|[1-9]\d{0,17}|0x[\da-f]{1,16})u?(?:ll)?|\d{1,9}\.\d{0,9}f?)"
 _VALUE = re.compile(rf"{_NUMBER}|\({_NUMBER}\)", re.IGNORECASE)  # any compiler can evaluate it
 _TYPE_WORDS = C_TYPE_WORDS | {"float", "double"}
+_HELPERS = {"value": "same_value", "text": "same_text"}  # all other forms compare types
 
 _Form = tuple[str, ...]  # an entry of guards.j2, and its arguments after the macro
 
@@ -69,7 +70,7 @@ class Reliance:
     def guards(self, kept: Kept, by_conditions: set[Macro]) -> Guards:
         guards, undone = Guards(), kept.undone
         fixed = self._values | by_conditions | undone.expanded | undone.pasted | undone.types
-        needs: dict[str, None] = {}
+        needs: set[str] = set()
         for macro in self._macros.own:
             definition, end = kept.definitions.get(macro), self._macros.ends.get(macro)
             if not definition or not (macro in fixed or macro in self._types):
@@ -83,8 +84,8 @@ class Reliance:
                 continue
             for form, *arguments in forms:
                 guards.lines[end].append(_render(form, definition.head(macro, "rest"), *arguments))
-                needs[{"value": "", "text": "same_text"}.get(form, "same_type")] = None
-        guards.helpers = [_render(name) for name in sorted(needs) if name]
+                needs.add(_HELPERS.get(form, "same_type"))
+        guards.helpers = [_render(name) for name in sorted(needs)]
         return guards
 
     def _for_its_text(self, macro: Macro, definition: Definition, kept: Kept) -> list[_Form]:

@@ -26,7 +26,6 @@ from .spacing import checked_part, finished
 from .words import Word, read_words, trail
 
 _ATTEMPTS = 8  # the last keeps no macro
-_GUARD_NAMES = ("cl_same_type", "cl_same_text", "CL_SAME_TYPE", "CL_TEXT", "CL_UNCHANGED")
 
 
 class Restored(NamedTuple):
@@ -50,7 +49,7 @@ def restore(
     """
     words = read_words(items, program.tokens)
     headers = Headers(program, style)
-    macros = Macros(program, words, {*taken, *_GUARD_NAMES}, headers.shared)
+    macros = Macros(program, words, taken, headers.shared)
     conditionals = find_conditionals(program)
     reliance = Reliance(program, relied_on, typed, macros)
     page = Page(program, macros, headers)

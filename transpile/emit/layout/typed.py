@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ...language import tree
-from ...language.folding import fold
 from ...language.source import Expansion, Macro, Span, Token, TokenKind
 from ...language.types import NAMED, Scalar
+from ...language.walk import walk
 from .words import C_TYPE_WORDS, trail
 
 _KEEP_THE_TYPE = frozenset("+-*/%&|^~")
@@ -38,24 +38,25 @@ class Typed:
     def _add(self, operand: tree.Expr) -> None:
         span = next((expr.span for expr, _ in _sources(operand) if expr.span), None)
         seen = self._around(span) if span else set()  # a macro that holds the operation is code
+        code: set[Expansion] | None = None  # and so is one that is not constant
         for expr, converted in _sources(operand):
             if not expr.span:
                 continue
             first, last = expr.span
-            around = self._around(expr.span)
-            whole = set(trail(self._tokens[first])).intersection(trail(self._tokens[last - 1]))
-            for use in whole - seen:
-                if use.macro.parameters is not None:
-                    continue
-                if use not in around:
-                    seen.add(use)
+            uses = set(trail(self._tokens[first])).intersection(trail(self._tokens[last - 1]))
+            uses = {use for use in uses - seen if use.macro.parameters is None}
+            if uses and code is None:
+                code = self._with_variables(operand)
+            seen |= uses
+            for use in uses.difference(code or ()):
+                if use in self._around(expr.span):  # as `1L + 2`, which an operator takes apart
+                    self.fixed.add(use.macro)
+                else:
                     self._constant(use.macro, expr, converted)
-                elif _has_no_names(use.macro.body) and isinstance(expr, tree.Literal):
-                    self.fixed.add(use.macro)  # such as `1L + 2`, which an operator takes apart
 
     def _constant(self, macro: Macro, expr: tree.Expr, converted: Scalar | None) -> None:
         assert expr.span and isinstance(expr.type, Scalar)
-        if converted and converted.name == "double":
+        if converted and converted.name == "double":  # no type is wider
             return
         demand = Demand(converted or expr.type, exact=not converted)
         tokens, around = self._tokens[slice(*expr.span)], self._around(expr.span)
@@ -64,8 +65,12 @@ class Typed:
         if demand.type.name in _RANKS and is_lasting and _has_no_names(tokens):
             if demand.exact or demand.type.name not in self.demands[macro]:
                 self.demands[macro][demand.type.name] = demand
-        elif fold(expr) is not None:
+        else:
             self.fixed.add(macro)
+
+    def _with_variables(self, operand: tree.Expr) -> set[Expansion]:
+        starts = [node.span[0] for node in walk(operand) if node.span and _varies(node)]
+        return {use for start in starts for use in trail(self._tokens[start])}
 
     def _around(self, span: Span) -> set[Expansion]:
         return {*trail(self._tokens[span[0] - 1]), *trail(self._tokens[span[1]])}
@@ -92,6 +97,15 @@ def _sources(operand: tree.Expr) -> Iterator[tuple[tree.Expr, Scalar | None]]:
                 waiting += [(left, converted), (right, converted)]
             case tree.Conditional(_, then, otherwise):
                 waiting += [(arm, converted) for arm in (then, otherwise) if arm]
+
+
+def _varies(node: tree.Node) -> bool:
+    match node:
+        case tree.Name(tree.Variable()) | tree.Call():
+            return True
+        case tree.BuiltinCall(overload):
+            return bool(overload.row.traits)
+    return False
 
 
 def _rank(expr: tree.Expr) -> int:
