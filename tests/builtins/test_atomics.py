@@ -111,7 +111,8 @@ def test_nvrtc_compiles_every_form(form, type_, space):
     bits = 64 if "long" in type_ else 32
     native = f"min.{'u' if type_[0] == 'u' else 's'}{bits}"
     assert any(native in line for line in ptx.split("\n") if "atom." in line) != ("cas" in form)
-    assert ("redux.sync" in ptx) != ("plain" in form)
+    for per_warp in ("redux.sync", "bar.warp.sync"):  # around a CAS loop, they hang the GPU
+        assert (per_warp in ptx) == (form == "tuned")
 
 
 def test_cards_without_warp_reductions_shuffle():

@@ -124,8 +124,12 @@ class _Tuner:
                 load = "stale" if alike else "global"
         unobserved = all(not r.used and _kind(r) == kind for r in rivals if r.atomic)
         divisible = kind.op in ("and", "or", "xor") or (kind.op == "add" and binned)
+        nvcc_combines = kind.op == "add" and kind.type.bits == 32
+        # With CUDA 13, a lane that runs our compare-and-swap loop between two `__syncwarp(lanes)`
+        # can be left waiting at the second for ever.
+        may_hang = self._options.atomics == "cas"
         return Tuning(
-            combine=uniform and not (kind.op == "add" and kind.type.bits == 32),  # nvcc does those
+            combine=uniform and not (nvcc_combines or may_hang),
             load=load,
             halves=shared and kind.type.bits == 64 and divisible and unobserved,
         )
