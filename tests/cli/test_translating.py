@@ -234,19 +234,6 @@ def test_a_simple_translation_imports_no_heavy_library():
     assert "void scale(" in read("k.cu")
 
 
-@pytest.mark.slow
-def test_the_state_of_the_cache_does_not_change_a_translation():
-    def translation(cache):
-        return process("a.cl", env=os.environ | {"CL2CUDA_CACHE_DIR": cache}).stdout
-
-    write({"a.cl": CROSS})
-    expected = translate(Path("a.cl")).code
-    assert translation("cache") == translation("cache") == translation("k.cl/no") == expected
-    assert listing("cache")
-    write({f"cache/{name}": "damaged" for name in listing("cache")})
-    assert translation("cache") == expected
-
-
 def test_a_closed_pipe_gives_no_traceback():
     reader, writer = os.pipe()
     os.close(reader)

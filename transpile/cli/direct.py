@@ -57,7 +57,6 @@ def translate_files(
     from ..porting.files import encoded
     from ..porting.outputs import write_translation
     from ..translation import analyse
-    from .template_cache import cached_templates
 
     if STANDARD not in files:
         program = analyse(files, options)
@@ -66,8 +65,7 @@ def translate_files(
     else:
         raise UsageError("standard input cannot be joined with other files")
     show_diagnostics(program.diagnostics)
-    with cached_templates():
-        code = write_translation(program, files, target, style, to)
+    code = write_translation(program, files, target, style, to)
     if to.code is None:
         sys.stdout.buffer.write(encoded(code))
 
