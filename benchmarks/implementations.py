@@ -19,8 +19,8 @@ import numpy as np
 
 import cl2cuda
 from cl2cuda.language.types import round_up
-from cl2cuda.runtime.geometry import extent_of
-from cl2cuda.runtime.grids import grids
+from cl2cuda.launch.grids import grids
+from cl2cuda.launch.sizes import extent_of
 from cl2cuda.runtime.memory import aligned_copy, raw_bytes
 
 from .results import FILE, PRODUCT

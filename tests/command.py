@@ -13,9 +13,9 @@ import pytest
 
 from cl2cuda.analysis.access import signatures
 from cl2cuda.cli import main
-from cl2cuda.porting.launch_file import read_launch_file
-from cl2cuda.porting.plan import make_plan
 from cl2cuda.translation import analyse
+from cl2cuda.verify.launch_file import read_launch_file
+from cl2cuda.verify.workload import make_plan
 
 SCALE = "kernel void scale(global int *x, int by) { x[get_global_id(0)] *= by; }\n"
 BROKEN = "kernel void k(global int *x) {\n    x[0] = missing;\n}\n"

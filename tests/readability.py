@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from cl2cuda.emit import layout
+from cl2cuda import layout
 from cl2cuda.language import tree
 from cl2cuda.language.source import BUILT_IN, printable
 from cl2cuda.translation import analyse, generate

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from cl2cuda import translate
-from cl2cuda.porting.launch_file import read_launch_file
-from cl2cuda.porting.running import run_here
+from cl2cuda.verify.launch_file import read_launch_file
+from cl2cuda.verify.running import run_here
 from command import need_opencl, succeed
 from support import SAMPLES, compile_with
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from cl2cuda import translate
-from cl2cuda.porting.launch_file import read_launch_file
-from cl2cuda.porting.outputs import SUFFIXES
+from cl2cuda.outputs.program_files import SUFFIXES
+from cl2cuda.verify.launch_file import read_launch_file
 from support import ROOT, SAMPLES
 
 STORED = ROOT / "tests" / "stored"

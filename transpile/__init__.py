@@ -39,20 +39,20 @@ __all__ = [
 
 if TYPE_CHECKING:
     from .language.diagnostics import Diagnostic
-    from .language.signature import Parameter, Signature
-    from .runtime.cache import cache_usage, clear_cache
+    from .launch.signature import Parameter, Signature
     from .runtime.device import Device
     from .runtime.discovery import MissingDevice, devices, get_device, synchronize
     from .runtime.image import Image, Sampler
     from .runtime.kernel import Kernel
     from .runtime.program import Program, build
     from .runtime.values import LocalMemory
+    from .toolchain.cache import cache_usage, clear_cache
     from .translation import Unit, translate
 else:
     _HOMES = {
         ".language.diagnostics": ("Diagnostic",),
-        ".language.signature": ("Parameter", "Signature"),
-        ".runtime.cache": ("cache_usage", "clear_cache"),
+        ".launch.signature": ("Parameter", "Signature"),
+        ".toolchain.cache": ("cache_usage", "clear_cache"),
         ".runtime.device": ("Device",),
         ".runtime.discovery": ("MissingDevice", "devices", "get_device", "synchronize"),
         ".runtime.image": ("Image", "Sampler"),

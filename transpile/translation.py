@@ -10,9 +10,9 @@ from . import frontend
 from .emit.style import Style
 from .language.diagnostics import Diagnostic
 from .language.errors import Error
-from .language.signature import Generated, Signature
 from .language.tree import Program
-from .language.variant import Variant
+from .launch.schedule import Specialization
+from .launch.signature import Generated, Signature
 
 TARGETS = ("cuda", "c")
 
@@ -58,13 +58,13 @@ def analyse(
     from .analysis.hazards import warn_of_hazards
 
     with frontend.deep_recursion():
-        program = frontend.check(source, options, filename, files=files)
+        program = frontend.check_source(source, options, filename, files=files)
         warn_of_hazards(program)
     return program
 
 
 def generate(
-    program: Program, target: str, variant: Variant | None = None, style: Style | None = None
+    program: Program, target: str, variant: Specialization | None = None, style: Style | None = None
 ) -> Generated:
     """A file for people or, given a variant, code for the runtime to compile and launch."""
     style = style or Style(line_directives=variant is not None)

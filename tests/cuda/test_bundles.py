@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from cl2cuda.language.variant import Load, Variant
+from cl2cuda.launch.facts import (
+    MANY_WAVES,
+    Facts,
+)
+from cl2cuda.launch.schedule import Specialization
 from cl2cuda.runtime import variants
 from cl2cuda.translation import analyse, generate
 from support import compile_with_nvrtc, run, zeros
@@ -61,7 +65,7 @@ def source_of(body):
 
 
 def generated(body):
-    variant = Variant("k", (256, 1, 1), False, True, True, load=Load.MANY_WAVES)
+    variant = Specialization("k", Facts((256, 1, 1), False, True, True, waves=MANY_WAVES))
     return generate(analyse(source_of(body), "-w"), "cuda", variant)
 
 

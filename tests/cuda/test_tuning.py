@@ -4,16 +4,19 @@ from dataclasses import replace
 
 import pytest
 
-from cl2cuda.cuda.plan import Plan
-from cl2cuda.cuda.tuning import Tuning
+from cl2cuda.cuda.optimize.plan import Plan
+from cl2cuda.cuda.optimize.tuning import Tuning
 from cl2cuda.emit.style import Style
-from cl2cuda.language.variant import Variant
+from cl2cuda.launch.facts import (
+    Facts,
+)
+from cl2cuda.launch.schedule import Specialization
 from cl2cuda.translation import analyse, generate
 from support import compile_with_nvrtc
 
-LAUNCH = Variant("k", (256, 1, 1), ranged=False, small_ids=True, disjoint=True)
-SMALL = replace(LAUNCH, small_buffers=frozenset([0]))
-RESIDENT = replace(SMALL, resident=True)
+LAUNCH = Specialization("k", Facts((256, 1, 1), ranged=False, small_ids=True, disjoint=True))
+SMALL = replace(LAUNCH, facts=replace(LAUNCH.facts, small_buffers=frozenset([0])))
+RESIDENT = replace(SMALL, facts=replace(SMALL.facts, waves=RESIDENT_WAVES))
 
 
 def program(body, options="", before=""):

@@ -2,7 +2,7 @@ import pytest
 
 from cl2cuda import Error
 from cl2cuda.emit.helper_header import merge
-from cl2cuda.language.signature import Generated
+from cl2cuda.launch.signature import Generated
 
 HALF = ("cuda_fp16.h", "#include <cuda_fp16.h>")
 LOW = ("low", "// The low half.\nstatic int low(int x)\n{\n    return x & 0xffff;\n}")

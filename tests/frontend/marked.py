@@ -15,7 +15,7 @@ def in_kernel(body):
 
 def diagnostics(source, options=""):
     try:
-        return frontend.check(source, options).diagnostics
+        return frontend.check_source(source, options).diagnostics
     except CompileError as error:
         return error.diagnostics
 

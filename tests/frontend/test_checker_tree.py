@@ -63,12 +63,14 @@ TYPES = {
 
 
 def expression(text, options=""):
-    program = frontend.check(in_kernel(f"{LOCALS}\n{text};"), options)
+    program = frontend.check_source(in_kernel(f"{LOCALS}\n{text};"), options)
     return program.kernels[0].body.statements[-1].expr
 
 
 def initializer(declaration):
-    return frontend.check(in_kernel(declaration)).kernels[0].body.statements[-1].declarators[0]
+    return (
+        frontend.check_source(in_kernel(declaration)).kernels[0].body.statements[-1].declarators[0]
+    )
 
 
 def contents(item):
@@ -114,7 +116,7 @@ def test_types_keep_their_qualifiers_and_address_spaces(text, options, described
     ],
 )
 def test_before_1_2_a_literal_is_double_only_in_a_program_that_asks_for_double(before, name):
-    program = frontend.check(f"{before}\nvoid f() {{ 0.1; }}", "-cl-std=CL1.1")
+    program = frontend.check_source(f"{before}\nvoid f() {{ 0.1; }}", "-cl-std=CL1.1")
     assert program.functions[0].body.statements[0].expr.type.name == name
 
 
@@ -191,7 +193,7 @@ def test_redeclarations_share_one_symbol():
         int get(int i) { extern constant int table[]; return table[i]; }
         constant int table[] = {1, 2, 3};
     """
-    program = frontend.check(source)
+    program = frontend.check_source(source)
     first, get = program.functions
     assert first.body.statements[0].value.function is get
     used = get.body.statements[1].value.base.symbol
@@ -206,12 +208,16 @@ def test_a_function_of_the_program_joins_the_built_ins_of_its_name():
         float cos(float x) { return 1; }
         void f(float x) { sin(x); mix(1, 2); mix(x, x, x); cos(x); cos((float2)x); }
     """
-    calls = [s.expr for s in frontend.check(source).functions[-1].body.statements]
+    calls = [s.expr for s in frontend.check_source(source).functions[-1].body.statements]
     assert [isinstance(call, tree.Call) for call in calls] == [False, True, False, True, False]
 
 
 def test_a_struct_defined_in_an_expression_is_declared_before_its_statement():
-    body = frontend.check(in_kernel("n = sizeof(struct s { int a; }); struct s b;")).kernels[0].body
+    body = (
+        frontend.check_source(in_kernel("n = sizeof(struct s { int a; }); struct s b;"))
+        .kernels[0]
+        .body
+    )
     hoisted, _, later = body.statements
     assert hoisted.definition.record is later.base.record
 
@@ -222,7 +228,7 @@ def test_an_enum_widens_to_hold_its_values():
         enum b { B = -1, C = 1L << 40 };
         enum __attribute__((packed)) c { D };
     """
-    types = [item.base for item in frontend.check(source).items]
+    types = [item.base for item in frontend.check_source(source).items]
     assert [t.name for t in types if isinstance(t, Scalar)] == ["uint", "long", "uchar"]
 
 
@@ -237,13 +243,13 @@ def test_floating_point_pragmas_hold_to_the_end_of_their_block():
         }
         x - x;
     """
-    nodes = walk(frontend.check(in_kernel(body)).kernels[0].body)
+    nodes = walk(frontend.check_source(in_kernel(body)).kernels[0].body)
     modes = [(n.mode.rounding, n.mode.contract) for n in nodes if isinstance(n, tree.Binary)]
     assert modes == [("rte", "default"), ("rtz", "off"), ("rte", "default")]
 
 
 def test_constants_that_leave_only_their_value_are_listed():
-    program = frontend.check(
+    program = frontend.check_source(
         "constant int a[9] = {[2 + 1] = 7}, b __attribute__((aligned(8))) = 1;"
     )
     spelt = ["".join(t.text for t in program.tokens[a:b]) for a, b in program.relied_on]

@@ -1,7 +1,7 @@
 import pytest
 
 from cl2cuda import CompileError
-from cl2cuda.frontend.lexer import kind_of, lex
+from cl2cuda.frontend.preprocess.lexer import kind_of, lex
 from cl2cuda.language.diagnostics import Reporter
 from cl2cuda.language.options import Options
 from cl2cuda.language.source import SourceFile, TokenKind

@@ -97,7 +97,9 @@ def test_large_generated_code_compiles_as_a_cuda_file(name):
 def test_a_deep_program_checks_in_a_thread_and_leaves_the_interpreter_as_it_was():
     before, found = sys.getrecursionlimit(), []
     source = kernel("n = " + "n + " * 5000 + "1;")
-    thread = threading.Thread(target=lambda: found.append(frontend.check(source).kernels[0].name))
+    thread = threading.Thread(
+        target=lambda: found.append(frontend.check_source(source).kernels[0].name)
+    )
     thread.start()
     thread.join()
     assert (found, sys.getrecursionlimit()) == (["k"], before)

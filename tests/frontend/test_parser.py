@@ -81,12 +81,12 @@ def test_a_typedef_is_a_type_only_in_its_scope():
     ],
 )
 def test_vector_literals_are_told_from_casts(text, shape):
-    (statement,) = frontend.check(in_kernel(f"{text};")).kernels[0].body.statements
+    (statement,) = frontend.check_source(in_kernel(f"{text};")).kernels[0].body.statements
     assert [type(node) for node in walk(statement.expr)] == shape
 
 
 def test_every_node_spans_its_own_tokens():
-    program = frontend.check(in_kernel("p[n++] = min(m.x, 1) ? (int2)(n).y : -n * (n, 2);"))
+    program = frontend.check_source(in_kernel("p[n++] = min(m.x, 1) ? (int2)(n).y : -n * (n, 2);"))
     nodes = walk(program.kernels[0].body.statements[0].expr)
     assert ["".join(t.text for t in program.tokens[slice(*node.span)]) for node in nodes] == [
         "p[n++]=min(m.x,1)?(int2)(n).y:-n*(n,2)",
@@ -108,5 +108,5 @@ def test_unroll_hints_reach_their_loops():
         __attribute__((opencl_unroll_hint(2 * 4))) do n++; while (n);
         for (;;) ;
     """
-    loops = walk(frontend.check(in_kernel(body)).kernels[0].body)
+    loops = walk(frontend.check_source(in_kernel(body)).kernels[0].body)
     assert [loop.unroll for loop in loops if isinstance(loop, tree.Loop)] == [0, 4, 8, None]

@@ -3,8 +3,8 @@
 import pytest
 
 from cl2cuda import CompileError, frontend
-from cl2cuda.frontend.pragmas import Pragmas
-from cl2cuda.frontend.preprocessor import preprocess
+from cl2cuda.frontend.preprocess.pragmas import Pragmas
+from cl2cuda.frontend.preprocess.preprocessor import preprocess
 from cl2cuda.language import tree
 from cl2cuda.language.diagnostics import Reporter
 from cl2cuda.language.options import Options
@@ -34,7 +34,7 @@ def pragma(name, behaviour):
 
 def diagnostics(*lines, options=""):
     try:
-        return frontend.check("\n".join(lines), options).diagnostics
+        return frontend.check_source("\n".join(lines), options).diagnostics
     except CompileError as error:
         return error.diagnostics
 
@@ -131,7 +131,7 @@ def test_a_mistaken_pragma_gets_a_warning(line, name, words):
 
 
 def nodes(source, kind):
-    program = frontend.check(source, "-w")
+    program = frontend.check_source(source, "-w")
     return [node for item in program.items for node in walk(item) if isinstance(node, kind)]
 
 

@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from cl2cuda import CompileError
-from cl2cuda.frontend.preprocessor import preprocess
+from cl2cuda.frontend.preprocess.preprocessor import preprocess
 from cl2cuda.language.diagnostics import Reporter
 from cl2cuda.language.option_parser import parse_options
 

@@ -12,8 +12,8 @@ from collections import Counter
 import pytest
 
 from cl2cuda import CompileError
-from cl2cuda.frontend.lexer import lex
-from cl2cuda.frontend.preprocessor import preprocess
+from cl2cuda.frontend.preprocess.lexer import lex
+from cl2cuda.frontend.preprocess.preprocessor import preprocess
 from cl2cuda.language.diagnostics import Reporter
 from cl2cuda.language.options import Options
 from cl2cuda.language.source import SourceFile

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from functools import cache
 
 from cl2cuda import BackendError, CompileError
-from cl2cuda.runtime.device import Unavailable
-from cl2cuda.runtime.nvrtc import Nvrtc
+from cl2cuda.language.errors import Unavailable
+from cl2cuda.toolchain.nvrtc import Nvrtc
 from cl2cuda.translation import analyse, generate
 
 from .inputs import TOKEN

@@ -17,7 +17,7 @@ GLOBALS = """
 
 
 def folded(text, **how):
-    program = frontend.check(f"{GLOBALS} void f(int n) {{ const int k = 3; {text}; }}")
+    program = frontend.check_source(f"{GLOBALS} void f(int n) {{ const int k = 3; {text}; }}")
     return fold(program.functions[0].body.statements[-1].expr, **how)
 
 

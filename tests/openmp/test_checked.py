@@ -8,8 +8,8 @@ import pytest
 
 import cl2cuda
 from cl2cuda import LaunchError, LocalMemory
-from cl2cuda.porting.launch_file import read_launch_file
-from cl2cuda.porting.running import run_here
+from cl2cuda.verify.launch_file import read_launch_file
+from cl2cuda.verify.running import run_here
 from support import ROOT, SAMPLES, fenced, run_python, zeros
 
 PRELUDE = """#pragma OPENCL EXTENSION cl_khr_subgroups : enable

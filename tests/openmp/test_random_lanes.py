@@ -3,7 +3,7 @@ import pytest
 from openmp.random_lanes import ITEMS, SLOTS, Writer
 
 import cl2cuda
-from cl2cuda.openmp import costs
+from cl2cuda.openmp.vectorize import costs
 from cl2cuda.runtime import variants
 
 

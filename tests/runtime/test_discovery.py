@@ -5,7 +5,7 @@ import pytest
 
 import cl2cuda
 from cl2cuda import BackendError, DeviceError, MissingDevice
-from cl2cuda.runtime.nvrtc import Nvrtc
+from cl2cuda.toolchain.nvrtc import Nvrtc
 from support import run, run_python, zeros
 
 SOURCE = "kernel void k(global int *x) { x[get_global_id(0)] = 3; }"

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from cl2cuda.language.variant import Variant
+from cl2cuda.launch.facts import (
+    Facts,
+)
+from cl2cuda.launch.schedule import Specialization
 from cl2cuda.runtime.variants import MOST_VARIANTS, within_bounds
 from support import zeros
 
@@ -38,9 +41,12 @@ def test_changing_sizes_stop_costing_compiles(device, compiled):
 
 
 def test_past_the_limit_the_best_variant_whose_promises_hold_serves():
-    filled = [Variant("k", samplers=((0, bits),)) for bits in range(MOST_VARIANTS)]
-    weak, strong = Variant("k", small_ids=True), Variant("k", small_ids=True, ranged=False)
-    wrong = Variant("k", small_ids=True, ranged=False, disjoint=True)
-    wanted = Variant("k", local_size=(8, 1, 1), small_ids=True, ranged=False)
+    filled = [Specialization("k", Facts(samplers=((0, bits),))) for bits in range(MOST_VARIANTS)]
+    weak, strong = (
+        Specialization("k", Facts(small_ids=True)),
+        Specialization("k", Facts(small_ids=True, ranged=False)),
+    )
+    wrong = Specialization("k", Facts(small_ids=True, ranged=False, disjoint=True))
+    wanted = Specialization("k", Facts(local_size=(8, 1, 1), small_ids=True, ranged=False))
     assert within_bounds(wanted, [*filled, weak, strong, wrong]) == strong
-    assert within_bounds(wanted, [*filled, wrong]) == Variant("k")
+    assert within_bounds(wanted, [*filled, wrong]) == Specialization("k")

@@ -8,7 +8,6 @@ from ..language import tree
 from ..language.builtins import Trait
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
-from ..language.signature import Parameter, Signature
 from ..language.types import (
     HALF,
     Array,
@@ -21,6 +20,7 @@ from ..language.types import (
     vector_of,
 )
 from ..language.walk import children, walk
+from ..launch.signature import Parameter, Signature
 from .calls import Calls, discarded
 from .pointers import Pointers, Roots
 

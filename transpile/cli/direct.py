@@ -19,7 +19,7 @@ from .arguments import UsageError, checked_options
 from .terminal import show_diagnostics
 
 if TYPE_CHECKING:
-    from ..porting.outputs import Destinations
+    from ..outputs.program_files import Destinations
 
 STANDARD = Path("-")
 
@@ -43,7 +43,7 @@ def translate_if_simple(arguments: Sequence[str]) -> bool:
         else:
             return False
     if files:
-        from ..porting.outputs import Destinations
+        from ..outputs.program_files import Destinations
 
         to = Destinations(output)
         translate_files(files, checked_options(options), target_of(output), Style(), to)
@@ -54,8 +54,8 @@ def translate_files(
     files: Sequence[Path], options: Sequence[str], target: str, style: Style, to: Destinations
 ) -> None:
     """Code that has no destination is printed."""
-    from ..porting.files import encoded
-    from ..porting.outputs import write_translation
+    from ..outputs.files import encoded
+    from ..outputs.program_files import write_translation
     from ..translation import analyse
 
     if STANDARD not in files:

@@ -14,9 +14,9 @@ from .arguments import UsageError, as_usage
 from .terminal import counted, duration, say, show_diagnostics, table
 
 if TYPE_CHECKING:
-    from ..porting.comparison import Comparison
-    from ..porting.launch_file import LaunchFile
-    from ..porting.plan import Step
+    from ..verify.comparison import Comparison
+    from ..verify.launch_file import LaunchFile
+    from ..verify.workload import Step
 
 Files = Annotated[
     list[Path],
@@ -65,10 +65,10 @@ def init(
     Example:
       cl2cuda init kernel.cl -D TILE=16
     """
-    from ..porting.drafting import draft
-    from ..porting.files import write_all
-    from ..porting.outputs import included_files
+    from ..outputs.files import write_all
+    from ..outputs.program_files import included_files
     from ..translation import analyse
+    from ..verify.drafting import draft
 
     program = analyse(files, context.obj)
     show_diagnostics(program.diagnostics)
@@ -120,8 +120,8 @@ def run(
       cl2cuda run kernel.cl --check
       cl2cuda run saxpy.cl --global 1024 -a a=2 -a x=range:1024 -a y=zeros:1024
     """
-    from ..porting import results, running
-    from ..porting.tables import suggestion
+    from ..outputs.tables import suggestion
+    from ..verify import results, running
 
     flags = _launch_flags(global_size, local_size, offset, repeat)
     file = _launch_file(files, context.obj, kernel, flags, arguments or [])
@@ -183,8 +183,8 @@ def verify(
       cl2cuda verify kernel.cl
       cl2cuda verify kernel.cl --reference pocl --device cuda --rtol 1e-4
     """
-    from ..porting import verification
-    from ..porting.comparison import Tolerance
+    from ..verify import verification
+    from ..verify.comparison import Tolerance
 
     flags = _launch_flags(global_size, local_size, offset, repeat)
     file = _launch_file(files, context.obj, kernel, flags, arguments or [])
@@ -272,8 +272,8 @@ def _launch_file(
     flags: dict[str, Any],
     arguments: Sequence[str],
 ) -> "LaunchFile":
-    from ..porting import launch_file
-    from ..porting.files import read_text
+    from ..outputs.files import read_text
+    from ..verify import launch_file
 
     given = [path for path in files if path.suffix.lower() == ".toml"]
     sources = [path for path in files if path not in given]

@@ -46,7 +46,7 @@ def cache(
 
     CL2CUDA_CACHE_DIR moves it.
     """
-    from ..runtime.cache import cache_usage, clear_cache
+    from ..toolchain.cache import cache_usage, clear_cache
 
     if clear or action == CacheAction.CLEAR:
         usage = clear_cache()

@@ -72,7 +72,7 @@ def translate(
       cl2cuda common.cl kernel.cl -o kernel.c
       cl2cuda kernel.cl -o build/kernel.cu -MD --helpers build/helpers.cuh
     """
-    from ..porting.outputs import Destinations, check_prefix
+    from ..outputs.program_files import Destinations, check_prefix
 
     output = None if output == STANDARD else output
     language = str(target or target_of(output))

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..emit.document import assemble
 from ..emit.style import Style
 from ..language import tree
 from ..language.options import Options
-from ..language.signature import Generated
 from ..language.source import Token
-from ..language.variant import Variant
-from .atomics import describe_atomic
-from .entries import launch_advice
-from .printer import CudaPrinter
-from .tuning import Tuning
+from ..launch.schedule import Specialization
+from ..launch.signature import Generated
+from ..layout.document import assemble
+from .optimize.tuning import Tuning
+from .print.atomics import describe_atomic
+from .print.entries import launch_advice
+from .print.printer import CudaPrinter
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class KernelNotes:
     atomics: list[AtomicNote]
 
 
-def generate(program: tree.Program, variant: Variant | None, style: Style) -> Generated:
+def generate(program: tree.Program, variant: Specialization | None, style: Style) -> Generated:
     printer = CudaPrinter(program, variant, style)
     flags = compiler_flags(program.options)
     generated = assemble(printer, printer.items(), style, "nvcc -c", flags)

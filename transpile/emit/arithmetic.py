@@ -12,7 +12,8 @@ from ..language import tree
 from ..language.folding import fold
 from ..language.types import Numeric, Pointer, Scalar, Type, Vector, is_integer
 from ..language.walk import without_parens
-from . import printed, rewrites
+from ..lower import rewrites
+from . import printed
 from .expressions import is_half
 from .library import lane_name, suffix
 from .printed import POSTFIX, Printed

@@ -29,7 +29,8 @@ from ..language.types import (
     Void,
 )
 from ..language.walk import map_children, without_parens
-from . import literals, printed, rewrites
+from ..lower import rewrites
+from . import literals, printed
 from .library import lane_name
 from .marks import spanned
 from .printed import ASSIGNMENT, COMMA, CONDITIONAL, POSTFIX, UNARY, Printed

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 
 from ..language.errors import Error
-from ..language.signature import Generated
+from ..launch.signature import Generated
 from .library import Library
 from .style import Style
 

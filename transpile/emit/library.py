@@ -43,7 +43,7 @@ from ..language import constants, types
 from ..language.builtins import Overload, exact_overload
 from ..language.options import Options
 from ..language.types import Atomic, Handle, ImageType, Numeric, Pointer, Scalar, Type, Vector
-from ..language.variant import Variant
+from ..launch.schedule import Specialization
 from . import literals
 from .dialect import Dialect
 from .environment import find_template
@@ -63,7 +63,9 @@ def lane_name(vector: Type, lane: int) -> str:
 
 
 class Library:
-    def __init__(self, dialect: Dialect, options: Options, variant: Variant | None = None) -> None:
+    def __init__(
+        self, dialect: Dialect, options: Options, variant: Specialization | None = None
+    ) -> None:
         self.dialect = dialect
         self.helpers: list[Helper] = []  # each after those that it needs
         self.headers: list[str] = []
@@ -87,7 +89,7 @@ class Library:
             "options": options,
             "constants": constants,
             "infinity": math.inf,
-            "formats_known": bool(variant and variant.formats),
+            "formats_known": bool(variant and variant.facts.formats),
         }
 
     def code(self) -> str:

@@ -15,8 +15,8 @@ from ..language import tree
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
 from ..language.source import Span
-from ..language.variant import Variant
 from ..language.walk import walk
+from ..launch.schedule import Specialization
 from .arithmetic import Arithmetic
 from .declarations import Declarations
 from .dialect import Dialect
@@ -37,7 +37,7 @@ class Printer:
     statements_class = Statements
 
     def __init__(
-        self, program: tree.Program, dialect: Dialect, variant: Variant | None, style: Style
+        self, program: tree.Program, dialect: Dialect, variant: Specialization | None, style: Style
     ) -> None:
         self.program = program
         self.variant = variant

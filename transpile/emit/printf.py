@@ -9,7 +9,8 @@ from ..language import printf_format, tree
 from ..language.printf_format import Conversion
 from ..language.types import DOUBLE, FLOAT, INT, SCALARS, Numeric, Scalar, Vector, integer_like
 from ..language.walk import without_casts
-from . import literals, printed, rewrites
+from ..lower import rewrites
+from . import literals, printed
 from .marks import spanned
 from .printed import COMMA, Printed
 

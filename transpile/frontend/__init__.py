@@ -11,10 +11,10 @@ from .recursion import deep_recursion
 if TYPE_CHECKING:
     from ..language.tree import Program
 
-__all__ = ["check", "deep_recursion"]
+__all__ = ["check_source", "deep_recursion"]
 
 
-def check(
+def check_source(
     source: str | Path | Sequence[Path],
     options: str | Sequence[str] = "",
     filename: str | None = None,
@@ -29,9 +29,9 @@ def check(
     # Imported here, so that a build that hits the cache never loads the parser.
     from ..language.diagnostics import Reporter
     from ..language.option_parser import parse_options
-    from .checker import check_program
-    from .parser import Parser
-    from .preprocessor import preprocess
+    from .check import check_program
+    from .parse.parser import Parser
+    from .preprocess.preprocessor import preprocess
 
     parsed_options, warnings = parse_options(options)
     reporter = Reporter(parsed_options)

@@ -32,5 +32,16 @@ class DeviceError(Error):
     """The device or its compiler is missing."""
 
 
+class Unavailable(DeviceError):
+    """A device cannot be used, and this is what would make it usable."""
+
+    def __init__(self, reason: str, remedy: str) -> None:
+        super().__init__(reason, remedy)
+        self.reason, self.remedy = reason, remedy
+
+    def __str__(self) -> str:
+        return f"{self.reason}\n{self.remedy}"
+
+
 class BackendError(Error):
     """NVRTC or the C compiler refused the generated code."""

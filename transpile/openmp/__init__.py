@@ -9,16 +9,16 @@ from dataclasses import replace
 
 from ..analysis.access import Accesses, signature
 from ..emit.dialect import C
-from ..emit.document import assemble
 from ..emit.style import Style
 from ..language import tree
 from ..language.limits import MAX_INLINED_NODES
-from ..language.signature import Generated
-from ..language.variant import Variant
-from . import nodes
+from ..launch.schedule import Specialization
+from ..launch.signature import Generated
+from ..layout.document import assemble
 from .checked import instrument
 from .entries import print_kernel
 from .kernels import Builder, TooLargeError
+from .lower import nodes
 from .printer import CPrinter
 
 _COMMAND = "cc -O3 -fopenmp -c"
@@ -33,7 +33,7 @@ _TOO_LARGE = (
 _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on the CPU"
 
 
-def generate(program: tree.Program, variant: Variant | None, style: Style) -> Generated:
+def generate(program: tree.Program, variant: Specialization | None, style: Style) -> Generated:
     if variant and variant.check:
         program = instrument(program, variant.kernel)
     printer = CPrinter(program, C, variant, style)

@@ -13,16 +13,16 @@ from typing import Any
 
 from ..analysis.access import Accesses, pointed_to
 from ..analysis.calls import Calls
-from ..emit.rewrites import Temporaries, converted, flattened
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.builtins.notation import Spelling, expand, family
 from ..language.constants import FAULT_FIELDS, USES
 from ..language.types import UCHAR, ULONG, VOID, Array, Pointer, Space, Type, Vector, Void
 from ..language.walk import map_children, walk, without_parens
-from . import nodes
+from ..lower.rewrites import Temporaries, converted, flattened
 from .checked_origins import Objects, Origins, is_tracked, mask_of
-from .nodes import address, binary, number, read
+from .lower import nodes
+from .lower.nodes import address, binary, number, read
 
 _START = "int check_start(void *report, uint objects, uint grain, uint locks)"
 _PROTOTYPES = """

@@ -14,7 +14,7 @@ from ..analysis.pointers import Pointers, Roots
 from ..language import tree
 from ..language.types import ULONG, VOID, Pointer, Space, Type
 from ..language.walk import walk
-from . import nodes
+from .lower import nodes
 
 _SHARED_BITS = 62  # objects beyond that many share bits; templates/c/checked.j2 knows this too
 _UNTRACKED = 1 << 63  # it may point to what has no number: private memory, or a literal

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..language import tree
-from ..language.signature import Signature
 from ..language.types import SIZE_T, VOID, Type
-from . import nodes
+from ..launch.signature import Signature
 from .kernels import Group
+from .lower import nodes
 from .printer import CPrinter
 
 
@@ -33,8 +33,10 @@ def print_kernel(
     strictest = max([frames.alignment, *(p.alignment for p in signature.parameters)])
     layout = group.storage.layout(start, strictest)
     runner = namer.of(tree.Function(f"{kernel.name}_group", VOID, []))
-    formats = {position: tuple(rest) for position, *rest in variant.formats} if variant else {}
-    samplers = dict(variant.samplers) if variant else {}
+    formats = (
+        {position: tuple(rest) for position, *rest in variant.facts.formats} if variant else {}
+    )
+    samplers = dict(variant.facts.samplers) if variant else {}
 
     arguments, inner = [], []
     for position, (own, parameter) in enumerate(

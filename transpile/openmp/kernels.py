@@ -19,21 +19,21 @@ from ..analysis.calls import Calls
 from ..language import tree
 from ..language.limits import MAX_INLINED_NODES
 from ..language.options import Options
-from ..language.signature import Signature
 from ..language.types import VOID
-from ..language.variant import Variant
 from ..language.walk import children, walk
-from . import nodes
-from .atomics import Bins, Tuner
-from .flatten import MEETING, Flat, Flattener
-from .geometry import Geometry
-from .nodes import Body
-from .regions import DivergentError, Regions
-from .resumable import resumable
-from .rows import Plan
-from .scalars import Splitter
-from .storage import Storage
-from .widening import Widener
+from ..launch.schedule import Specialization
+from ..launch.signature import Signature
+from .lower import nodes
+from .lower.atomics import Bins, Tuner
+from .lower.flatten import MEETING, Flat, Flattener
+from .lower.geometry import Geometry
+from .lower.nodes import Body
+from .lower.regions import DivergentError, Regions
+from .lower.resumable import resumable
+from .lower.scalars import Splitter
+from .lower.storage import Storage
+from .lower.widening import Widener
+from .vectorize.rows import Plan
 
 _LARGEST = 30_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
 _DEEPEST = 150  # levels of the tree: some passes take time with the square of this
@@ -77,13 +77,13 @@ class Builder:
         signature: Signature,
         calls: Calls,
         options: Options,
-        variant: Variant | None,
+        variant: Specialization | None,
     ) -> None:
         self._accesses, self._signature, self._calls = accesses, signature, calls
         self._options, self._in_process, self._variant = (
             options,
             bool(variant),
-            variant or Variant(),
+            variant or Specialization(),
         )
         self._kernel, self._functions = accesses.kernel, accesses.reach.functions
 
@@ -126,7 +126,11 @@ class Builder:
 
     def _empty(self, *, regrouped: bool) -> Group:
         required = self._kernel.required_size if self._options.uniform_work_group_size else None
-        size = (None, None, 1) if regrouped else self._variant.local_size or required or (None,) * 3
+        size = (
+            (None, None, 1)
+            if regrouped
+            else self._variant.facts.local_size or required or (None,) * 3
+        )
         parameters = [nodes.variable(p.name or "unnamed", p.type) for p in self._kernel.parameters]
         return Group(parameters, Geometry(size, self._variant, regrouped=regrouped), Storage(), [])
 
@@ -162,7 +166,9 @@ class Builder:
 
     def _separate(self, group: Group) -> dict[tree.Variable, Hashable]:
         return {
-            own: own if self._variant.disjoint or parameter.address_space == "local" else "buffers"
+            own: own
+            if self._variant.facts.disjoint or parameter.address_space == "local"
+            else "buffers"
             for own, parameter in zip(group.parameters, self._signature.parameters, strict=True)
         }
 

@@ -15,10 +15,10 @@ from ..language import tree
 from ..language.builtins import Overload, Trait
 from ..language.folding import fold
 from ..language.types import LONG, ULONG, VOID, Array, Pointer, Space
-from ..language.variant import Variant
-from . import nodes
-from .ordering import Order
-from .storage import Frames
+from ..launch.schedule import Specialization
+from .lower import nodes
+from .lower.ordering import Order
+from .lower.storage import Frames
 from .truths import Truths
 
 
@@ -39,7 +39,7 @@ class CPrinter(Printer):
     expressions_class = CExpressions
 
     def __init__(
-        self, program: tree.Program, dialect: Dialect, variant: Variant | None, style: Style
+        self, program: tree.Program, dialect: Dialect, variant: Specialization | None, style: Style
     ) -> None:
         super().__init__(program, dialect, variant, style)
         self.calls = Calls()

@@ -11,8 +11,8 @@ from ..language import tree
 from ..language.folding import fold
 from ..language.types import BOOL, Pointer
 from ..language.walk import children
-from . import nodes
-from .components import TESTS
+from .lower import nodes
+from .lower.components import TESTS
 
 _Holder = tree.Variable | tree.Function | None
 

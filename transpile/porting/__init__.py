@@ -1,1 +1,1 @@
-"""The work behind the commands: output files, whole trees, reports, launch files, verification."""
+"""Whole trees: which programs they hold, their translation, and the report."""

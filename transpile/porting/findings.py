@@ -14,10 +14,10 @@ from ..analysis.access import signature as signature_of
 from ..analysis.calls import Calls
 from ..emit.style import Style
 from ..language.diagnostics import Diagnostic
-from ..language.signature import Signature
 from ..language.source import Token
 from ..language.tree import BuiltinCall, Function, FunctionDefinition, Program
 from ..language.types import Space
+from ..launch.signature import Signature
 
 
 class Status(StrEnum):

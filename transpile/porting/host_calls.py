@@ -12,7 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ..language.errors import Error
-from .files import read_text
+from ..outputs.files import read_text
 from .findings import HostCall
 
 HOST_SUFFIXES = frozenset(

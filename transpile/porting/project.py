@@ -15,8 +15,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..language.errors import Error
-from .outputs import check_prefix
-from .tables import Table, read_table
+from ..outputs.program_files import check_prefix
+from ..outputs.tables import Table, read_table
 
 PROJECT_FILE = "cl2cuda.toml"
 PROGRAM_SUFFIXES = (".cl", ".ocl", ".opencl")

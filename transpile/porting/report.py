@@ -18,7 +18,7 @@ from pathlib import Path
 from ..language.errors import Error
 from ..language.source import printable
 from ..language.version import VERSION
-from .files import read_text
+from ..outputs.files import read_text
 from .findings import FileFindings, Report
 
 FORMAT_VERSION = 1

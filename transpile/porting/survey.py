@@ -25,11 +25,11 @@ from ..frontend import deep_recursion
 from ..language.diagnostics import Diagnostic
 from ..language.errors import CompileError, Error
 from ..language.option_parser import as_flags
-from ..language.signature import Generated
+from ..launch.signature import Generated
+from ..outputs.launchers import with_launchers
+from ..outputs.program_files import SUFFIXES, include_name, included_files
 from ..translation import analyse, generate
 from .findings import Clash, FileFindings, Report, Status, kernel_findings
-from .launchers import with_launchers
-from .outputs import SUFFIXES, include_name, included_files
 from .project import Job
 
 Progress = Callable[[int, int], None]

@@ -14,7 +14,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ..language.errors import Error
-from .files import Output, encoded, explained, make_folder, write_all
+from ..outputs.files import Output, encoded, explained, make_folder, write_all
 from .findings import FileFindings, Report, Status
 from .host_calls import find_host_calls
 from .project import Job, Project, read_project

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..language.errors import LaunchError
-from ..language.signature import Parameter, Signature
 from ..language.types import Handle, ImageType, Pointer, Vector, round_up
+from ..launch.signature import Parameter, Signature
 from .device import Argument, Buffer, Device
 from .dtypes import DType, element_dtype, fits
 from .image import Image, Sampler

@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..language.errors import LaunchError
-from ..language.signature import Generated, Signature
-from .cc import Compiler, Library, libc, processor
+from ..launch.signature import Generated, Signature
+from ..launch.sizes import Extent, Grouping
+from ..toolchain.cc import Compiler, Library, libc, processor
 from .device import Argument, Buffer, Device, Entry, Launcher, Module, NativeArrays
-from .geometry import Extent, Grouping
 from .memory import aligned_bytes, aligned_copy
 from .values import LocalMemory
 

@@ -12,21 +12,10 @@ from numpy.typing import NDArray
 
 from ..language.errors import DeviceError
 from ..language.extensions import EXTENSIONS
-from ..language.signature import Generated, Parameter, Signature
-from .geometry import Extent, Grouping, Triple
+from ..launch.signature import Generated, Parameter, Signature
+from ..launch.sizes import Extent, Grouping, Triple
 from .memory import Memory
 from .values import LocalMemory
-
-
-class Unavailable(DeviceError):
-    """A device cannot be used, and this is what would make it usable."""
-
-    def __init__(self, reason: str, remedy: str) -> None:
-        super().__init__(reason, remedy)
-        self.reason, self.remedy = reason, remedy
-
-    def __str__(self) -> str:
-        return f"{self.reason}\n{self.remedy}"
 
 
 @dataclass(slots=True)

@@ -6,10 +6,10 @@ import os
 import re
 from dataclasses import dataclass
 
-from ..language.errors import DeviceError
-from .cc import find_compiler
+from ..language.errors import DeviceError, Unavailable
+from ..toolchain.cc import find_compiler
 from .cpu import CpuDevice
-from .device import Device, Unavailable
+from .device import Device
 
 _NAME = re.compile(r"auto|cpu|cuda(:[0-9]{1,4})?")
 _CHOICES = "the choices are 'auto', 'cpu', 'cuda' and 'cuda:N'"

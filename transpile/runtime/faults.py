@@ -11,10 +11,10 @@ import numpy as np
 from ..language.constants import FAULT_FIELDS, FAULTS, USES
 from ..language.diagnostics import Reporter
 from ..language.errors import LaunchError
-from ..language.signature import Signature
 from ..language.tree import Program
+from ..launch.signature import Signature
+from ..launch.sizes import Extent, Triple
 from .device import Argument, Buffer, Launcher
-from .geometry import Extent, Triple
 from .modules import Modules
 from .values import LocalMemory
 

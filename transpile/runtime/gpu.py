@@ -21,16 +21,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..language.errors import BackendError, LaunchError
-from ..language.signature import Generated, Signature
+from ..language.errors import BackendError, LaunchError, Unavailable
 from ..language.types import round_up
+from ..launch.grids import MOST_BLOCKS, Grid, grids
+from ..launch.signature import Generated, Signature
+from ..launch.sizes import Extent, Grouping
+from ..toolchain.cc import libc
+from ..toolchain.nvrtc import INSTALL, Nvrtc
 from . import transfers
-from .cc import libc
-from .device import Argument, Buffer, Device, Entry, Launcher, Module, NativeArrays, Unavailable
-from .geometry import Extent, Grouping
-from .grids import MOST_BLOCKS, Grid, grids
+from .device import Argument, Buffer, Device, Entry, Launcher, Module, NativeArrays
 from .memory import memory_of, raw_bytes
-from .nvrtc import INSTALL, Nvrtc
 from .values import LocalMemory
 
 _FORKED = "CUDA was started before this process was forked, and does not survive a fork"

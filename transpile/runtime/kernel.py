@@ -15,13 +15,13 @@ from math import prod
 from typing import Any
 
 from ..language.errors import LaunchError
-from ..language.signature import Signature
-from ..language.variant import Variant
+from ..launch.schedule import Specialization
+from ..launch.signature import Signature
+from ..launch.sizes import Extent, Size, extent_of
 from .arguments import Binder
 from .device import Argument, Buffer, Device, Entry, Launcher
-from .geometry import Extent, Size, extent_of
+from .fast_path import Shortcut, make_shortcut
 from .modules import Modules
-from .shortcut import Shortcut, make_shortcut
 from .staging import in_place, staged
 from .variants import MOST_CONSTANTS, promises, wastes_warps
 
@@ -115,7 +115,7 @@ class Kernel:
 
     @property
     def _general(self) -> Entry:
-        return self._modules.entry(Variant(self.name))
+        return self._modules.entry(Specialization(self.name))
 
     def _launch(
         self,
@@ -162,22 +162,22 @@ class Kernel:
         if not all(extent.size):
             return arguments, None, {}
         variant = promises(signature, extent, values, arguments, grouping, chosen=chosen)
-        if variant.constants and len(self._constants) <= MOST_CONSTANTS:
-            self._constants.add(variant.constants)
+        if variant.facts.constants and len(self._constants) <= MOST_CONSTANTS:
+            self._constants.add(variant.facts.constants)
         if len(self._constants) > MOST_CONSTANTS:
-            variant = replace(variant, constants=())
+            variant = replace(variant, facts=replace(variant.facts, constants=()))
         entry = self._modules.entry(variant, prod(extent.local))
         if prod(extent.local) > entry.max_group_size:
             raise LaunchError(
                 f"local_size is {prod(extent.local)} work-items, but with its {entry.registers} "
                 f"registers each, a group holds at most {entry.max_group_size}"
             )
-        launcher = entry.launcher(extent, arguments, variant.small_buffers)
+        launcher = entry.launcher(extent, arguments, variant.facts.small_buffers)
         if self._modules.check:
             from .faults import reporting
 
             launcher = reporting(launcher, signature, extent, arguments, self._modules)
-        return arguments, launcher, dict(variant.constants)
+        return arguments, launcher, dict(variant.facts.constants)
 
     def _check_groups(self, extent: Extent) -> None:
         device = self.device

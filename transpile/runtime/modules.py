@@ -12,12 +12,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from ..language.errors import DeviceError
-from ..language.signature import Signature
-from ..language.variant import Load, Variant
-from . import cache
+from ..launch.schedule import Specialization
+from ..launch.signature import Signature
+from ..toolchain import cache
+from ..toolchain.recipe import Recipe, outline
 from .device import Entry, Module
 from .discovery import get_device
-from .recipe import Recipe, outline
 from .variants import MOST_BUNDLE_REGISTERS, within_bounds
 
 if TYPE_CHECKING:
@@ -36,19 +36,21 @@ class Modules:
         self.check = check
         self._recipe, self._key = recipe, cache.key(recipe, self.device.identity)
         self._wants_cpu = str(device) == "cpu"
-        self._loaded: dict[Variant, tuple[Module, dict[str, Signature]]] = {}
-        self._entries: dict[str, dict[Variant, Entry]] = {name: {} for name in self.outline.kernels}
+        self._loaded: dict[Specialization, tuple[Module, dict[str, Signature]]] = {}
+        self._entries: dict[str, dict[Specialization, Entry]] = {
+            name: {} for name in self.outline.kernels
+        }
         self._locks: dict[int, threading.Lock] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Modules, (self._recipe, "cpu" if self._wants_cpu else "auto", self.check)
 
-    def entry(self, wanted: Variant, group_size: int = 1) -> Entry:
+    def entry(self, wanted: Specialization, group_size: int = 1) -> Entry:
         """Code for the variant's kernel, which relies on those promises or on fewer."""
         name = wanted.kernel
         assert name is not None
         if self.check or self.outline.has_state or not self.outline.optimize:
-            wanted = Variant(name)
+            wanted = Specialization(name)
         entries = self._entries[name]
         if found := entries.get(wanted):
             return found
@@ -63,21 +65,23 @@ class Modules:
         self._tree = self._tree or self._recipe.analyse()
         return self._tree
 
-    def _entry(self, name: str, variant: Variant) -> Entry:
+    def _entry(self, name: str, variant: Specialization) -> Entry:
         entries = self._entries[name]
         if variant not in entries:
-            unit = replace(Variant() if self.outline.has_state else variant, check=self.check)
+            unit = replace(
+                Specialization() if self.outline.has_state else variant, check=self.check
+            )
             if unit not in self._loaded:
                 binary, signatures = self._compile(unit)
                 self._loaded[unit] = self.device.load(binary), signatures
             module, signatures = self._loaded[unit]
             entry = module(signatures[name])
             if entry.signature.threads and (entry.registers or 0) > MOST_BUNDLE_REGISTERS:
-                entry = self._entry(name, replace(variant, load=Load.ANY))
+                entry = self._entry(name, replace(variant, facts=replace(variant.facts, waves=0)))
             entries[variant] = entry
         return entries[variant]
 
-    def _compile(self, variant: Variant) -> Compiled:
+    def _compile(self, variant: Specialization) -> Compiled:
         name = cache.key(self._key, variant)
         if found := cache.fetch(name):
             return cast("Compiled", found)

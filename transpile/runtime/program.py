@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..language.errors import Error
 from ..language.types import NAMED, NAMED_SINCE_2_0, Type
-from ..language.variant import Variant
+from ..launch.schedule import Specialization
+from ..toolchain.recipe import Recipe
 from .device import Device
 from .dtypes import DType, dtype_of
 from .kernel import Kernel
 from .modules import Modules
-from .recipe import Recipe
 
 if TYPE_CHECKING:
     from ..language.diagnostics import Diagnostic
@@ -94,5 +94,5 @@ def build(
     if modules.device.gpu is not None:
         for name, signature in modules.outline.kernels.items():
             if signature.assembly:  # only the assembler can tell whether it is right
-                modules.entry(Variant(name))
+                modules.entry(Specialization(name))
     return Program(modules)

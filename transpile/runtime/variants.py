@@ -7,10 +7,18 @@ from dataclasses import fields, replace
 from math import prod
 from typing import Any
 
-from ..language.signature import Signature
-from ..language.variant import SMALL_BUFFER, Load, Variant
+from ..launch.facts import (
+    FILLING_WAVES,
+    MANY_WAVES,
+    RESIDENT_WAVES,
+    SHORT_BUFFER,
+    SMALL_BUFFER,
+    Facts,
+)
+from ..launch.schedule import Specialization
+from ..launch.signature import Signature
+from ..launch.sizes import Extent, Grouping
 from .device import Argument, Buffer
-from .geometry import Extent, Grouping
 from .image import Image, Sampler
 from .staging import disjoint
 
@@ -19,8 +27,6 @@ MOST_VARIANTS = 8  # of one kernel, before those that exist and the general one 
 MOST_CONSTANTS = 2  # sets of loop bounds; a kernel that is given more gets none from then on
 MOST_BUNDLE_REGISTERS = 96  # with more, a GPU holds too few threads that run several work-items
 SHORT_LOOP = 64  # the largest bound that is worth a compile
-SHORT_BUFFER = 1 << 30  # bytes; see `Variant.short_buffers`
-FILLING, MANY_WAVES, RESIDENT_WAVES = 2, 8, 4  # times the work-items that a GPU holds at once
 SMALL_LAUNCH = 1 << 16  # work-items; below this, a group size of our choice is not worth a compile
 
 
@@ -32,7 +38,7 @@ def promises(
     grouping: Grouping,
     *,
     chosen: bool,
-) -> Variant:
+) -> Specialization:
     """All that is true of a launch. `chosen` says that the caller left the group size to us."""
     items, groups, uniform = prod(extent.size), extent.groups, extent.uniform
     beyond_grid = any(n > most for n, most in zip(groups, grouping.most_groups, strict=True))
@@ -46,8 +52,7 @@ def promises(
     waves = items / grouping.resident_items if grouping.resident_items and not ranged else 0
     regrouped = not signature.cooperative and not grouping.resident_items  # the CPU does that
     sized = uniform and not regrouped and not (chosen and items < SMALL_LAUNCH)
-    return Variant(
-        kernel=signature.name,
+    facts = Facts(
         local_size=extent.local if sized else None,
         ranged=ranged,
         small_ids=items < 2**31 and max(map(int.__add__, extent.size, extent.offset)) < 2**31,
@@ -56,10 +61,10 @@ def promises(
         small_buffers=small_buffers,
         formats=tuple((k, *v.format) for k, v in enumerate(values) if isinstance(v, Image)),
         samplers=tuple((k, v.bits) for k, v in enumerate(values) if isinstance(v, Sampler)),
-        constants=_short_loops(signature, arguments) if waves >= FILLING else (),
-        load=Load((waves >= FILLING) + (waves >= MANY_WAVES)),
-        resident=bool(small_buffers) and waves >= RESIDENT_WAVES,
+        constants=_short_loops(signature, arguments) if waves >= FILLING_WAVES else (),
+        waves=max(n for n in (0, FILLING_WAVES, RESIDENT_WAVES, MANY_WAVES) if n <= waves),
     )
+    return Specialization(signature.name, facts)
 
 
 def wastes_warps(signature: Signature, extent: Extent, grouping: Grouping) -> bool:
@@ -84,22 +89,25 @@ def _short_loops(signature: Signature, given: Sequence[Argument]) -> tuple[tuple
     return tuple((position, value) for position, value in bounds if value <= SHORT_LOOP)
 
 
-def within_bounds(wanted: Variant, built: Collection[Variant]) -> Variant:
+def within_bounds(wanted: Specialization, built: Collection[Specialization]) -> Specialization:
     """The variant to use, given those of the kernel that exist."""
     if wanted in built:
         return wanted
-    sizes = {variant.local_size for variant in built} - {None}
-    if wanted.local_size not in sizes and len(sizes) >= MOST_GROUP_SIZES:
-        wanted = replace(wanted, local_size=None)
+    sizes = {variant.facts.local_size for variant in built} - {None}
+    if wanted.facts.local_size not in sizes and len(sizes) >= MOST_GROUP_SIZES:
+        wanted = replace(wanted, facts=replace(wanted.facts, local_size=None))
     if wanted in built or len(built) < MOST_VARIANTS:
         return wanted
-    general = Variant(wanted.kernel)
+    general = Specialization(wanted.kernel)
     usable = [general]
     for variant in built:
-        if all(getattr(variant, name) == getattr(wanted, name) for name in _promised(variant)):
+        if all(
+            getattr(variant.facts, name) == getattr(wanted.facts, name)
+            for name in _promised(variant)
+        ):
             usable.append(variant)
     return max(usable, key=lambda variant: len(_promised(variant)))
 
 
-def _promised(variant: Variant) -> list[str]:
-    return [f.name for f in fields(variant) if getattr(variant, f.name) != f.default]
+def _promised(variant: Specialization) -> list[str]:
+    return [f.name for f in fields(Facts) if getattr(variant.facts, f.name) != f.default]

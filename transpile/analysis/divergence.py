@@ -1,0 +1,76 @@
+"""What the lanes of a warp have in common at a place in a kernel or in its functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..language import tree
+from ..language.walk import children, walk, without_casts
+from .uniformity import Uniformity
+
+
+class Divergence:
+    def __init__(self, functions: Iterable[tree.Function]) -> None:
+        """`functions` has each function after those that it calls."""
+        self._uniformity: dict[tree.Function, Uniformity] = {}
+        self._apart: set[tree.Function] = set()  # some call of them is made by part of a warp
+        self._guarded: dict[tree.Function, set[tree.Node]] = {}
+        varying: set[tree.Variable] = set()
+        for function in reversed(list(functions)):
+            assert function.body
+            own = Uniformity(function.body, varying.intersection(function.parameters))
+            self._uniformity[function] = own
+            for node in walk(function.body):
+                if isinstance(node, tree.Call):
+                    given = zip(node.function.parameters, node.arguments, strict=True)
+                    varying.update(p for p, argument in given if not own.is_uniform(argument))
+                    if not self.is_reached_by_all(node, function):
+                        self._apart.add(node.function)
+
+    def is_uniform(self, expr: tree.Expr, function: tree.Function) -> bool:
+        return self._uniformity[function].is_uniform(expr)
+
+    def is_reached_by_all(self, expr: tree.Expr, function: tree.Function) -> bool:
+        return function not in self._apart and self._uniformity[function].is_reached_by_all(expr)
+
+    def is_for_one(self, node: tree.Node, function: tree.Function) -> bool:
+        """Whether it stands under a test such as `get_local_id(0) == 0`. This is a forecast."""
+        if function not in self._guarded:
+            assert function.body
+            found = self._guarded.setdefault(function, set())
+            pending: list[tree.Node] = [function.body]
+            while pending:
+                inner = pending.pop()
+                if isinstance(inner, tree.If) and self._picks_one(inner.condition, function):
+                    found.update(walk(inner.then))
+                    pending += filter(None, [inner.otherwise])
+                else:
+                    pending += children(inner)
+        return node in self._guarded[function]
+
+    def _picks_one(self, condition: tree.Expr, function: tree.Function) -> bool:
+        match without_casts(condition):
+            case tree.Binary("&&", left, right):
+                return self._picks_one(left, function) or self._picks_one(right, function)
+            case tree.Binary("==", left, right):
+                return (_is_id(left) and self.is_uniform(right, function)) or (
+                    _is_id(right) and self.is_uniform(left, function)
+                )
+            case tree.Unary("!", operand):
+                return _is_id(operand)
+        return False
+
+
+def _is_id(expr: tree.Expr) -> bool:
+    """Whether it is the work-item's number along a row, or a variable that starts as that."""
+    seen = set()
+    while isinstance(expr := without_casts(expr), tree.Name) and expr.symbol not in seen:
+        seen.add(expr.symbol)
+        if not (isinstance(expr.symbol, tree.Variable) and expr.symbol.initializer):
+            return False
+        expr = expr.symbol.initializer
+    return (
+        isinstance(expr, tree.BuiltinCall)
+        and expr.overload.name.endswith(("local_id", "global_id", "linear_id"))
+        and all(getattr(without_casts(a), "value", None) == 0 for a in expr.arguments)
+    )

@@ -1,0 +1,1 @@
+"""Rewrites that make a kernel faster and leave its results alone."""

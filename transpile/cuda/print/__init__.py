@@ -1,0 +1,1 @@
+"""Spells a legal tree as CUDA C++."""

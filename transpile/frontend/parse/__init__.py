@@ -1,0 +1,1 @@
+"""From preprocessed tokens to syntax, through pycparser."""

@@ -1,0 +1,1 @@
+"""From source text to preprocessed tokens that remember where they were written."""

@@ -1,0 +1,37 @@
+"""What was chosen for a kernel, among the ways to run it that its facts allow.
+
+A schedule never changes what a kernel computes. `translation.candidates` lists the legal ones.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .facts import Facts
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """The default is the plainest: one thread, or one turn of a loop, for each work-item."""
+
+    constants: frozenset[int] = frozenset()  # the arguments of `Facts.constants` that are built in
+    bins: frozenset[int] = frozenset()  # the buffers whose atomics go to a private copy first
+
+    # On a GPU
+    bundle: int = 1  # the work-items that one thread runs side by side
+    axis: int = 0  # the dimension along which those lie
+    groups_per_block: int = 1  # the work-groups that one block runs
+    least_blocks: int = 0  # the second launch bound; 0 leaves it out
+
+    # On the CPU
+    lanes: int = 1  # the most work-items that run as the lanes of vector instructions
+
+
+@dataclass(frozen=True, slots=True)
+class Specialization:
+    """Asks a target for a variant: code for the runtime to launch, not a file for people."""
+
+    kernel: str | None = None  # None for all the kernels, in one module
+    facts: Facts = field(default_factory=Facts)
+    schedule: Schedule | None = None  # None for the first of the candidates
+    check: bool = False  # CPU: report bad accesses, divergent barriers and races

@@ -1,0 +1,54 @@
+"""What a caller must know about a kernel. It pickles, so a cached build parses nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..language.types import Type
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: Type  # `str()` gives its OpenCL spelling
+    address_space: str  # of what it points to; "global" for an image, "private" for a value
+    reads: bool = False  # the kernel may read through it
+    writes: bool = False  # the kernel may write through it
+    atomic: bool = False  # the kernel may update it with atomics
+    alignment: int = 1  # the strictest of any access through it, casts included
+    bounds_loop: bool = False  # an integer that says how often a loop runs
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    name: str  # in OpenCL C
+    symbol: str  # in the generated code
+    parameters: tuple[Parameter, ...]
+    required_size: tuple[int, int, int] | None = None  # reqd_work_group_size
+    size_hint: tuple[int, int, int] | None = None
+    local_bytes: int = 0  # of the `__local` variables that it declares
+    cooperative: bool = False  # its work-items can tell how they are grouped
+    prints: bool = False
+    assembly: bool = False  # it reaches inline PTX
+
+    # CUDA only.
+    takes_range: bool = False  # a `cl_range` follows its own parameters
+    ranged_symbol: str = ""  # with `Style.launchers`: its form that does take one
+    dynamic_local_bytes: int = 0  # dynamic shared memory that it needs before `__local` arguments
+    threads: tuple[int, int, int] | None = None  # of a block, where that is not the group's size
+    groups_per_block: tuple[int, int, int] = (1, 1, 1)  # the grid is that much smaller, rounded up
+    resident: bool = False
+    """A block runs many groups in turn, with bins in shared memory. It takes a `cl_range`, then the
+    size in bytes of each small buffer as an `unsigned int`, and any one-dimensional grid serves. It
+    needs those sizes, each rounded up to 16, in dynamic shared memory."""
+
+
+@dataclass(frozen=True, slots=True)
+class Generated:
+    """What a target makes of a program."""
+
+    code: str
+    kernels: dict[str, Signature]
+    flags: tuple[str, ...] = ()  # for the target's compiler, to match the build options
+    helpers: tuple[tuple[str, str], ...] = ()  # name and code of each include and helper, in order
+    includes: tuple[tuple[str, str], ...] = ()  # real path and code of each shared header

@@ -1,0 +1,60 @@
+"""A whole generated file: the opening comment, the helpers, and then the program."""
+
+from __future__ import annotations
+
+import shlex
+
+from .. import layout
+from ..emit.helper_header import code_or_include, listed
+from ..emit.printer import Printer
+from ..emit.style import Style
+from ..language.option_parser import as_flags
+from ..language.source import printable
+from ..language.version import VERSION
+from ..launch.signature import Generated
+from .indentation import shown_path
+
+_WIDTH = 100
+
+
+def assemble(
+    printer: Printer, items: list[str], style: Style, compiler: str, flags: tuple[str, ...]
+) -> Generated:
+    """All but the kernels' signatures. `compiler` is a command that compiles it, given `flags`."""
+    program, library = printer.program, printer.library
+    items = printer.finish(items)
+    if printer.variant or not library.dialect.overloads:
+        body = layout.Restored(layout.plain(items, program, line_directives=style.line_directives))
+    else:
+        body = layout.restore(
+            items,
+            program,
+            style,
+            relied_on=printer.relied_on,
+            typed=printer.typed,
+            taken=library.names(),
+        )
+    if printer.variant:
+        return Generated(f"{library.code()}\n\n{body.code}".lstrip("\n"), {}, flags)
+    source = " + ".join(shown_path(main.name) for main in program.source.mains)
+    options = shlex.join(as_flags(program.options, include_dirs=False))
+    heading = [
+        f"Translated from {source} by cl2cuda {VERSION}.",
+        *[f"Options: {options}"] * bool(options),
+        f"Compile with: {' '.join([compiler, *flags])}",
+    ]
+    parts = ["\n".join(map(comment, heading))]
+    if helpers := code_or_include(library, style):
+        banners = [banner("Helpers"), helpers, banner(source)]
+        parts += [helpers] if style.helpers else banners
+    code = "\n\n".join([*parts, body.code.lstrip("\n")])
+    return Generated(code, {}, flags, listed(library), body.includes)
+
+
+def comment(text: str) -> str:
+    """A comment of one line, whatever the text holds."""
+    return "// " + printable(text).replace("\n", " ").rstrip("\\ \t").replace("??/", "?? /")
+
+
+def banner(title: str) -> str:
+    return comment(f"---- {title} ----".ljust(_WIDTH - 3, "-"))

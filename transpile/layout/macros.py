@@ -1,0 +1,271 @@
+"""Decides which macros the output defines, under what names and with what bodies.
+
+Each use is read as a body (bodies.py), and the uses of a macro vote. The author's own body wins a
+tie. A use that has another body than the winner stays expanded.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from ..emit.reserved import is_plain, is_taken_at_file_scope, is_taken_everywhere
+from ..frontend.preprocess.predefined import predefined
+from ..language import builtins, tree
+from ..language.preprocessed import Passage, PassageKind
+from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
+from ..language.types import NAMED, NAMED_SINCE_2_0
+from .bodies import Body, Reading, is_faithful
+from .uses import Undone, undo
+from .words import C_TYPE_WORDS, QUALIFIERS, Word
+
+_VOTES = 3  # a macro's body can change with what was decided for the macros that it uses
+
+# The C library has these with OpenCL's value and type on every platform, but NVRTC has few of them.
+_STANDARD = re.compile(
+    r"(FLT|DBL)_\w+|(INT|UINT|U?SHRT|SCHAR|UCHAR)_M(IN|AX)|CHAR_BIT|M_\w+(?<!_[FH])"
+    r"|INFINITY|NAN|HUGE_VALF?|MAXFLOAT|NULL"
+)
+_COUNTERPARTS = {
+    "LONG_MAX": "LLONG_MAX",
+    "LONG_MIN": "LLONG_MIN",
+    "ULONG_MAX": "ULLONG_MAX",
+    "CHAR_MAX": "SCHAR_MAX",
+    "CHAR_MIN": "SCHAR_MIN",
+}
+# What `__global__`, `__forceinline__` and the like expand to.
+_ATTRIBUTES = {"global", "device", "host", "shared", "constant", "aligned", "launch_bounds"}
+_ATTRIBUTES |= {"always_inline", "noinline"}
+_OPENCL_WORDS = frozenset(
+    {*NAMED, *NAMED_SINCE_2_0, *QUALIFIERS, "__attribute__", "_Pragma", "vec_step", "typeof"}
+    | {p + word for word in ("kernel", "local", "constant", "restrict") for p in ("", "__")}
+) - {"void", "bool", "short", "int", "float", "double", "size_t"}
+_SWIZZLE = re.compile(r"[xyzw]{2,4}|[sS][0-9a-fA-F]+|lo|hi|even|odd")
+
+
+@dataclass(slots=True)
+class Definition:
+    name: str
+    reading: Reading
+    standard: bool = False  # the C library may have defined it already
+    early: bool = False  # it is defined before all the code, not where the source did
+
+    def head(self, macro: Macro, rest: str) -> str:
+        """The name and the parameters, with `rest` for `__VA_ARGS__`."""
+        names = (rest if name == "__VA_ARGS__" else name for name in self.reading.body.parameters)
+        return self.name if macro.parameters is None else f"{self.name}({', '.join(names)})"
+
+
+@dataclass(slots=True)
+class Kept:
+    definitions: dict[Macro, Definition] = field(default_factory=dict)
+    undone: Undone = field(default_factory=Undone)
+
+    def in_place(self, macro: Macro) -> Definition | None:
+        """Its definition, if the output has it from the same point on as the source does."""
+        found = self.definitions.get(macro)
+        return found if found and not found.early else None
+
+
+class Macros:
+    """The macros of one program."""
+
+    def __init__(
+        self,
+        program: tree.Program,
+        words: list[Word],
+        taken: Collection[str],
+        shared: Collection[SourceFile],
+    ) -> None:
+        """`shared` are the headers that other programs must translate in the same way."""
+        source = program.source
+        self.own = [*source.given, *(p.macro for p in source.passages if p.macro)]
+        self.by_name: dict[str, list[Macro]] = defaultdict(list)
+        for macro in self.own:
+            self.by_name[macro.name.text].append(macro)
+        self.ends = _ends(source.given, source.passages)
+        self.shared = shared
+        self.taken = taken
+        self._program, self._words = program, words
+        self._predefined = predefined(program.options)
+        self._type_names = _type_names(program) if source.expansions else set()
+        self.renamed = self._choose_names()
+        self._portable: dict[Macro, bool] = {}
+
+    def keep(self, refused: Collection[str]) -> Kept:
+        """Puts back all that can be, except the macros of these names."""
+        expansions = self._program.source.expansions
+        names = {
+            macro: name
+            for macro in dict.fromkeys([*self.own, *(use.macro for use in expansions)])
+            if macro.name.text not in refused and (name := self._name(macro))
+        }
+        self._portable.clear()
+        votes: dict[Macro, Counter[Body]] = defaultdict(Counter)
+        home_votes: dict[Macro, Counter[Body]] = defaultdict(Counter)
+        readings: dict[tuple[Macro, Body], Reading] = {}
+        elected: dict[Macro, Body] | None = None
+
+        def accept(use: Expansion, reading: Reading, whole: bool) -> bool:
+            macro, body = use.macro, reading.body
+            if (macro, body) not in readings:
+                if body != self._written(macro) and not (whole and is_faithful(macro, reading)):
+                    return False
+                readings[macro, body] = reading
+            votes[macro][body] += 1
+            home_votes[macro][body] += use.use.site.file is macro.name.file
+            return elected is None or elected.get(macro) == body
+
+        for last in [False] * _VOTES + [True]:
+            votes.clear()
+            home_votes.clear()
+            undone = undo(self._words, expansions, names, self._type_names, accept)
+            winners = {
+                macro: body
+                for macro in names
+                if (body := self._elect(macro, votes[macro], +home_votes[macro], refused))
+            }
+            unanimous = all(list(votes[m]) in ([], [winners.get(m)]) for m in names)
+            if last or winners == elected or (elected is None and unanimous):
+                break
+            elected = winners
+        kept = Kept(undone=undone)
+        for macro, body in (winners if elected is None else elected).items():
+            is_early = macro.name.file.name == BUILT_IN or (
+                macro.name.file in self.shared
+                and not (+home_votes[macro] or self._is_portable(macro, refused))
+            )
+            if macro in undone.kept or (body == self._written(macro) and not is_early):
+                reading = readings.get((macro, body))
+                if not reading or body == self._written(macro):
+                    reading = self._as_written(macro)
+                standard = macro.name.file.name == BUILT_IN and _is_standard(names[macro])
+                kept.definitions[macro] = Definition(names[macro], reading, standard, is_early)
+        return kept
+
+    def _elect(
+        self, macro: Macro, votes: Counter[Body], home: Counter[Body], refused: Collection[str]
+    ) -> Body | None:
+        written, is_portable = self._written(macro), self._is_portable(macro, refused)
+        if macro.name.file.name == BUILT_IN:
+            if _is_standard(macro.name.text) and macro.name.text.startswith(("M_", "DBL_")):
+                return written if written in votes else None  # not as a `float`
+            if macro.name.text == "NULL":  # C++ has no `void *` in it
+                return next((body for body in votes if body.texts == ("nullptr",)), None)
+        elif macro.name.file in self.shared:
+            if home or is_portable:
+                votes = home
+            elif macro in self.ends or len(self.by_name[macro.name.text]) > 1:
+                return None  # it cannot be defined early
+        if votes:
+            return max(votes, key=lambda body: (votes[body], body == written))
+        return written if is_portable else None
+
+    def _written(self, macro: Macro) -> Body:
+        parameters = macro.parameters or ()
+        texts = (token.text for token in macro.body)
+        renamed = (t if t in parameters else self.renamed.get(t) or t for t in texts)
+        return Body(parameters, tuple(renamed))
+
+    def _as_written(self, macro: Macro) -> Reading:
+        body = self._written(macro)
+        words = [
+            Word(t, " " * bool(at.leading), token=at, exact=True)
+            for t, at in zip(body.texts, macro.body, strict=True)
+        ]
+        return Reading(body, words, list(range(len(words))), {}, set())
+
+    def _is_portable(self, macro: Macro, refused: Collection[str]) -> bool:
+        """Whether a body that no use vouches for is as good in CUDA as it stands."""
+        if macro not in self._portable:
+            self._portable[macro] = True  # while it is being asked about
+            self._portable[macro] = all(
+                self._is_portable_token(macro, slot, refused) for slot in range(len(macro.body))
+            )
+        return self._portable[macro]
+
+    def _is_portable_token(self, macro: Macro, slot: int, refused: Collection[str]) -> bool:
+        token = macro.body[slot]
+        text = token.text
+        if token.kind is TokenKind.NUMBER:
+            return not re.search(r"[lLhH][uU]?$", text)
+        if token.kind is not TokenKind.IDENTIFIER:
+            return token.kind is not TokenKind.OTHER and text.isascii() and text.isprintable()
+        if text in (macro.parameters or ()):
+            return True
+        if text in self.by_name:
+            is_kept = text not in refused and self.renamed[text]
+            return bool(is_kept) and self._is_portable(self.by_name[text][0], refused)
+        if slot and macro.body[slot - 1].text == "." and _SWIZZLE.fullmatch(text):
+            return False
+        is_opencl = text in _OPENCL_WORDS or text in self._predefined or text in builtins.names()
+        return is_plain(text) and not is_opencl and text != "__VA_ARGS__"
+
+    def _name(self, macro: Macro) -> str:
+        name = macro.name.text
+        if macro.name.file.name != BUILT_IN:
+            return self.renamed[name]
+        name = _COUNTERPARTS.get(name, name)
+        is_free = _is_standard(name) or not (is_taken_everywhere(name) or name in self.taken)
+        is_constant = macro.parameters is None and not macro.computed and name[0].isupper()
+        return name if is_free and is_constant and name not in self.by_name else ""
+
+    def _choose_names(self) -> dict[str, str]:
+        """What the output calls each of the author's macros; nothing, if it is better expanded."""
+        if not self.own:
+            return {}
+        generated = {word.text for word in self._words if not word.exact} | _ATTRIBUTES
+        generated.update(self.taken)
+        in_use = {word.text for word in self._words} | generated | self.by_name.keys()
+        pushed = {
+            token.text[1:-1]
+            for passage in self._program.source.passages
+            if [token.text for token in passage.tokens[1:3]] == ["pragma", "push_macro"]
+            for token in passage.tokens[4:5]
+        }
+        names = {}
+        for name, macros in self.by_name.items():
+            new = name
+            # A name like `__CUDA_ARCH__` may be the compiler's; `__COMMON_H__` has no body.
+            is_internal = name.startswith("__") and (name.islower() or macros[0].body)
+            if is_taken_everywhere(name) or name in generated or is_internal:
+                while is_taken_everywhere(new) or new in in_use:
+                    new += "_"
+                in_use.add(new)
+            imitates_cuda = name.islower() and name.startswith("__")
+            imitates_cuda |= not name[0].isupper() and is_taken_at_file_scope(name)
+            parameters = [word for macro in macros for word in macro.parameters or ()]
+            is_unfit = name in pushed or not all(map(is_plain, [name, *parameters]))
+            names[name] = "" if is_unfit or (new != name and imitates_cuda) else new
+        return names
+
+
+def _is_standard(name: str) -> bool:
+    return bool(_STANDARD.fullmatch(name)) or name in _COUNTERPARTS.values()
+
+
+def _ends(given: list[Macro], passages: list[Passage]) -> dict[Macro, Passage]:
+    """The `#undef` or `#define` that ends each macro that does not last."""
+    current = {macro.name.text: macro for macro in given}
+    ends = {}
+    for passage in passages:
+        if passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
+            name = passage.tokens[2].text
+            if name in current:
+                ends[current.pop(name)] = passage
+            if passage.macro:
+                current[name] = passage.macro
+    return ends
+
+
+def _type_names(program: tree.Program) -> set[str]:
+    typedefs = {
+        declarator.symbol.name
+        for item in program.items
+        if isinstance(item, tree.Declaration) and "typedef" in item.storage
+        for declarator in item.declarators
+    }
+    words = {*NAMED, *NAMED_SINCE_2_0, *C_TYPE_WORDS, "struct", "union", "enum"}
+    return (words | typedefs) - {"void"}

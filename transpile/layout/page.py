@@ -1,0 +1,185 @@
+"""Puts the words, the directives and the guards together as one text, in the source's order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from ..language.preprocessed import Passage, PassageKind
+from ..language.source import Macro, SourceFile, Token, printable
+from ..language.tree import Program
+from .branches import Branches, dropped, is_extension_pragma
+from .guards import Guards
+from .headers import Headers
+from .indentation import LineDirectives
+from .macros import Definition, Kept, Macros
+from .spacing import INNER, as_written, commented, continued, finished, unchecked
+from .weaving import weave
+
+LINE_MARK = re.compile("\x01(\\d+)\x02")
+_HANGING = re.compile(
+    rf'(?m)^((?:\x01\d+\x02)?(?:extern "C"|static __device__|\[\[)[^(\n{INNER}]*\()(\S[^)\n]*+)'
+    r"((?:\n {9}[^)\n]*+)++\).*)"
+)
+
+
+class Page:
+    def __init__(self, program: Program, macros: Macros, headers: Headers) -> None:
+        self._source, self._macros, self._headers = program.source, macros, headers
+        self._ended = {passage: macro for macro, passage in macros.ends.items()}
+        self._tokens: list[Token] = []  # the first of each place
+        self._places: dict[tuple[SourceFile, int], int] = {}
+        self._directives: dict[Passage, int] = {}
+        for passage in self._source.passages:
+            tokens = passage.tokens
+            if passage.kind is PassageKind.TEXT:
+                start = len(self._tokens)
+                self._places |= {(t.file, t.offset): k for k, t in enumerate(tokens, start)}
+                self._tokens += tokens
+            else:
+                if passage.kind is PassageKind.PRAGMA:
+                    self._places[tokens[2].file, tokens[2].offset] = len(self._tokens)
+                self._directives[passage] = len(self._tokens)
+                self._tokens.append(tokens[0])
+
+    def write(
+        self, kept: Kept, branches: Branches, guards: Guards, *, lines: bool, undefine: bool
+    ) -> str:
+        """With `lines`, each line of code is marked with its place, for `finish`."""
+        fillers = {}
+        for passage, place in self._directives.items():
+            text = branches.texts.get(passage) or self._directive(passage, kept)
+            before = branches.errors.get(passage, "").splitlines()
+            before += map(unchecked, guards.lines.get(passage, ()))
+            indent = re.split(r"[^ \t]", passage.tokens[0].leading)[-1]
+            fillers[place] = "".join(f"{line}\n{indent}" for line in before) + text
+        for use in kept.undone.empty:
+            if definition := kept.definitions.get(use.macro):
+                for token in (*use.punctuation, *(t for part in use.arguments for t in part)):
+                    fillers[self._place(token)] = as_written([token], self._macros.renamed)
+                fillers[self._place(use.use)] = definition.name
+        words = kept.undone.words
+        places = [self._place(word.anchor) if word.anchor else -1 for word in words]
+        leadings = [token.leading for token in self._tokens] + [""]
+        mark = (lambda token: f"\x01{max(self._place(token), 0)}\x02") if lines else None
+        code = self._realigned(weave(words, places, leadings, fillers, mark).strip("\n"))
+        names = dict.fromkeys(d.name for d in kept.definitions.values() if not d.standard)
+        sections = [
+            _section("For the assertions about macros.", map(unchecked, guards.helpers)),
+            *self._early_definitions(kept),
+            code,
+            _section(
+                "The translation holds only while these macros are as they were.",
+                map(unchecked, guards.lines.get(None, ())),
+            ),
+            "\n".join(f"#undef {name}" for name in names if undefine),
+        ]
+        return "\n\n".join(filter(None, sections))
+
+    def finish(self, text: str) -> str:
+        """One file's part of the page, with a `#line` wherever a mark calls for one."""
+        directives, lines = LineDirectives(), []
+        for line in text.split("\n") if "\x01" in text else ():
+            mark = LINE_MARK.search(line)
+            above = line.count(INNER, 0, mark.start()) if mark else 0
+            lines += directives.before(self._tokens[int(mark[1])] if mark else None, above)
+            lines.append(line := finished(LINE_MARK.sub("", line)))
+            for _ in range(line.count("\n")):
+                directives.before(None)
+        text = "\n".join(lines) or finished(text)
+        return text + "\n" if text else ""
+
+    def _realigned(self, code: str) -> str:
+        """Moves hanging parameters under their parenthesis, if all their lines changed anyway."""
+        files = {passage.tokens[0].file for passage in self._source.passages}
+        written = {line for file in files for line in file.text.split("\n")}
+
+        def realign(match: re.Match[str]) -> str:
+            head, first, rest = match.groups()
+            lines = rest.split("\n")[1:]
+            if any(LINE_MARK.sub("", line) in written for line in lines):
+                return match[0]
+            indent = "\n" + " " * len(LINE_MARK.sub("", head))
+            return head + first + "".join(indent + line.lstrip(" ") for line in lines)
+
+        return _HANGING.sub(realign, code)
+
+    def _place(self, token: Token) -> int:
+        site = token.site
+        return self._places.get((site.file, site.offset), -1)
+
+    def _early_definitions(self, kept: Kept) -> list[str]:
+        constants: dict[str, str] = {}
+        moved = []
+        for macro, definition in kept.definitions.items():
+            line = _define(macro, definition) if definition.early else ""
+            if definition.standard:
+                line = f"#ifndef {definition.name}\n{line}\n#endif"
+            if line and macro.name.file in self._macros.shared:
+                moved.append(line)
+            elif line:
+                constants[definition.name] = line
+        options = [
+            _define(macro, kept.definitions[macro])
+            if macro in kept.definitions
+            else commented(f"OpenCL: #define {printable(macro.name.file.text)}")
+            for macro in self._source.given
+        ]
+        return [
+            _section("OpenCL's constants.", (constants[name] for name in sorted(constants))),
+            _section("From the build options.", options),
+            _section("Macros of the shared headers, as they translate in this file.", moved),
+        ]
+
+    def _directive(self, passage: Passage, kept: Kept) -> str:
+        tokens, ended = passage.tokens, self._ended.get(passage)
+        old = kept.in_place(ended) if ended else None
+        if passage in self._headers.texts:
+            return self._headers.texts[passage]
+        match passage.kind:
+            case PassageKind.END_OF_FILE:
+                return "\n"
+            case PassageKind.SKIPPED:
+                return (
+                    continued(as_written(tokens)) if tokens[0].text == "#" else as_written(tokens)
+                )
+            case PassageKind.DEFINE:
+                assert passage.macro
+                new = kept.in_place(passage.macro)
+                text = _define(passage.macro, new, tokens) if new else _original(passage)
+                differs = old and not (new and new.reading.body == old.reading.body)
+                return f"#undef {old.name}\n{text}" if old and differs else text
+            case PassageKind.UNDEF:
+                named = self._macros.by_name.get(tokens[2].text, [])
+                if old or any(map(kept.in_place, named[:1])):
+                    return continued(as_written(tokens[:3], self._macros.renamed))
+                return _original(passage)
+            case PassageKind.PRAGMA if not is_extension_pragma(passage):
+                return _original(passage)
+        is_warning = len(tokens) > 1 and tokens[1].text == "warning"
+        return _original(passage) if is_warning else dropped(passage)
+
+
+def _section(title: str, lines: Iterable[str]) -> str:
+    text = "\n".join(lines)
+    return f"// {title}\n{text}" if text else ""
+
+
+def _original(passage: Passage) -> str:
+    return commented("OpenCL: " + continued(as_written(passage.tokens)))
+
+
+def _define(macro: Macro, definition: Definition, written: list[Token] | None = None) -> str:
+    reading = definition.reading
+    if written:
+        names = dict(zip(macro.parameters or (), reading.body.parameters, strict=True))
+        names[macro.name.text] = definition.name
+        head = as_written(written[: len(written) - len(macro.body)], names)
+    else:
+        head = definition.head(macro, "...")
+        if macro.variadic and not head.endswith("...)"):
+            head = head[:-1] + "...)"
+        head = f"#define {head}"
+    leadings = [token.leading for token in macro.body] + [""]
+    body = weave(reading.words, reading.slots, leadings, {}).rstrip("\n")
+    return continued(head + " " * (body[:1] not in ("", " ", "\t")) + body)

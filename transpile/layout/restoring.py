@@ -1,0 +1,99 @@
+"""Restores the author's layout and macros, and checks that doing so changed nothing.
+
+The page is preprocessed, and must give the very words that the printer gave. A macro that breaks
+this is expanded, and the page is written again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ..emit.style import Style
+from ..frontend.preprocess.preprocessor import preprocess
+from ..language.diagnostics import Reporter
+from ..language.errors import CompileError
+from ..language.options import Options
+from ..language.source import Span, TokenKind
+from ..language.tree import Expr, Program
+from .branches import find_conditionals, write_branches
+from .guards import Reliance
+from .headers import CUT, Headers
+from .indentation import plain
+from .macros import Kept, Macros
+from .page import LINE_MARK, Page
+from .spacing import checked_part, finished
+from .words import Word, read_words, trail
+
+_ATTEMPTS = 8  # the last keeps no macro
+
+
+class Restored(NamedTuple):
+    code: str
+    includes: tuple[tuple[str, str], ...] = ()  # the real path and code of each shared header
+
+
+def restore(
+    items: list[str],
+    program: Program,
+    style: Style,
+    *,
+    relied_on: Collection[Span],
+    typed: Collection[Expr],
+    taken: Collection[str],
+) -> Restored:
+    """Marked text as CUDA in the author's layout.
+
+    `relied_on` are the constants whose values the code depends on, `typed` the operands whose
+    types it does, and `taken` the names that the code before it declares.
+    """
+    words = read_words(items, program.tokens)
+    headers = Headers(program, style)
+    macros = Macros(program, words, taken, headers.shared)
+    conditionals = find_conditionals(program)
+    reliance = Reliance(program, relied_on, typed, macros)
+    page = Page(program, macros, headers)
+    every_macro = {*macros.by_name, *(use.use.text for use in program.source.expansions)}
+    refused: set[str] = set()
+    for attempt in range(1, _ATTEMPTS + 1):
+        if attempt == _ATTEMPTS:
+            refused = every_macro
+        kept = macros.keep(refused)
+        branches = write_branches(conditionals, program.source.passages, macros, kept)
+        guards = reliance.guards(kept, branches.relied_on)
+        if guards.impossible:
+            refused |= guards.impossible
+            continue
+        text = page.write(
+            kept, branches, guards, lines=style.line_directives, undefine=style.launchers
+        )
+        suspects = _check(text, words, kept)
+        if suspects is None:
+            code, includes = headers.cut_out(text)
+            finish = page.finish
+            return Restored(finish(code), tuple((p, finish(t)) for p, t in includes.items()))
+        if refused >= every_macro:
+            break
+        refused |= suspects - refused or every_macro
+    return Restored(plain(items, program, line_directives=style.line_directives))
+
+
+def _check(page: str, words: list[Word], kept: Kept) -> set[str] | None:
+    """None if the page preprocesses to the words; else the macros at the first difference."""
+    options = Options(no_warnings=True)
+    reporter = Reporter(options)
+    text = finished(CUT.sub("", LINE_MARK.sub("", checked_part(page))))
+    try:
+        tokens = preprocess(text, None, options, reporter, opencl=False).tokens
+    except CompileError:
+        return set()
+    wanted = [word for word in words if not word.is_comment] + [Word("")]
+    for token, word in zip(tokens, wanted, strict=False):
+        if token.text == word.text:
+            continue
+        if token.kind is TokenKind.PRAGMA and word.text == f"#pragma {token.text}":
+            continue
+        shown = {token.text, *(use.use.text for use in trail(token))}
+        suspects = {m.name.text for m, found in kept.definitions.items() if found.name in shown}
+        return suspects or {use.use.text for use in trail(word.token or token)}
+    return set() if reporter.diagnostics else None

@@ -1,0 +1,200 @@
+"""Puts macro uses back in place of the words that they became.
+
+The preprocessor's steps are undone in reverse order. Before a use is undone its words are next to
+one another and refer to it; after, they refer to what was there before it, whether it was put back
+or stays expanded. Each step costs about what it cost the preprocessor.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from ..language.source import Expansion, Macro, Token
+from .bodies import Reading, balanced, read_use
+from .spacing import trivia
+from .words import QUALIFIERS, Word
+
+Accept = Callable[[Expansion, Reading, bool], bool]
+"""Whether to put a use back. It is also told if the reading has all the words of the use."""
+
+
+@dataclass(slots=True)
+class Undone:
+    words: list[Word] = field(default_factory=list)
+    kept: set[Macro] = field(default_factory=set)  # a use of it was put back
+    expanded: set[Macro] = field(default_factory=set)  # a use of it was not
+    pasted: set[Macro] = field(default_factory=set)  # what it stands for became part of a token
+    types: set[Macro] = field(default_factory=set)  # it stands for a type
+    empty: list[Expansion] = field(default_factory=list)  # uses in the text that came to nothing
+
+
+@dataclass(eq=False, slots=True)
+class _Link(Word):
+    previous: _Link | None = None
+    next: _Link | None = None
+    pasted: bool = False
+    is_type: bool = False
+
+
+def undo(
+    words: list[Word],
+    expansions: list[Expansion],
+    names: Mapping[Macro, str],
+    type_names: Collection[str],
+    accept: Accept,
+) -> Undone:
+    """`names` has the macros that may be put back, and what the output calls them."""
+    if not expansions:
+        return Undone(words)
+    undoing = _Undoing(words, names, type_names, accept)
+    for expansion in reversed(expansions):
+        undoing.step(expansion)
+    link = undoing.head.next
+    while link and link.next:
+        undoing.result.words.append(link)
+        link = link.next
+    return undoing.result
+
+
+class _Undoing:
+    def __init__(
+        self,
+        words: list[Word],
+        names: Mapping[Macro, str],
+        type_names: Collection[str],
+        accept: Accept,
+    ) -> None:
+        self.result = Undone()
+        self.head = _Link("")
+        self._names, self._accept = names, accept
+        self._members: dict[Expansion | None, list[_Link]] = defaultdict(list)
+        links = [_Link(w.text, w.space, w.depth, w.token, w.exact, w.anchor) for w in words]
+        for link in links:
+            link.is_type = link.token is not None and link.token.text in type_names
+        self._insert(self.head, links, _Link(""))
+
+    def step(self, expansion: Expansion) -> None:
+        macro, members = expansion.macro, self._members.pop(expansion, [])
+        if not members:
+            if not macro.body and not expansion.use.expansion and macro in self._names:
+                self.result.empty.append(expansion)
+            else:
+                self.result.expanded.add(macro)
+        tokens = {link.token for link in members}
+        seen: set[_Link] = set()
+        for member in members:
+            if member in seen:
+                continue
+            around, start, end = _surroundings(member, expansion)
+            run = around[start:end]
+            seen.update(run)
+            start, end = balanced(list(around), start, end)
+            whole = len({link.token for link in run if link.token}) == len(tokens)
+            reading = read_use(expansion, list(around[start:end])) if macro in self._names else None
+            if reading and self._accept(expansion, reading, whole):
+                self._put_back(expansion, around[start:end], reading)
+            else:
+                self._leave_expanded(expansion, run)
+
+    def _put_back(self, expansion: Expansion, run: list[_Link], reading: Reading) -> None:
+        macro, use = expansion.macro, expansion.use
+        name, anchor = self._names[macro], next(link for link in run if link.token).anchor
+        anchor = use if anchor and anchor.expansion is expansion else anchor
+        links = [_Link(name, run[0].space, run[0].depth, use, name == use.text, anchor, run[0].gap)]
+        parameters = iter(macro.parameters or ())
+        for index, mark in enumerate(expansion.punctuation):
+            links.append(_written(mark))
+            if index < len(expansion.arguments):
+                argument = self._argument(next(parameters), expansion.arguments[index], reading)
+                if argument:
+                    argument[0].space, argument[0].gap = " " if index else "", None
+                links += argument
+        self.result.kept.add(macro)
+        if any(link.pasted for link in run):
+            self.result.pasted.add(macro)
+            links[0].pasted = True
+        if any(link.is_type for link in run) and all(map(_may_be_in_a_type, run)):
+            self.result.types.add(macro)
+            for link in links:
+                link.is_type = True
+        assert run[0].previous and run[-1].next
+        self._insert(run[0].previous, links, run[-1].next)
+
+    @staticmethod
+    def _argument(parameter: str, written: list[Token], reading: Reading) -> list[_Link]:
+        if parameter not in reading.arguments:
+            links = [_written(token) for token in written]
+        else:
+            links = [link for link in reading.arguments[parameter] if isinstance(link, _Link)]
+            for link in links:
+                link.token = link.anchor = link.token and link.token.argument
+        for link in links if parameter in reading.pasted else ():
+            link.pasted = True
+        return links
+
+    def _leave_expanded(self, expansion: Expansion, run: list[_Link]) -> None:
+        self.result.expanded.add(expansion.macro)
+        _space_as_defined(expansion.macro, run)
+        anchor, slot = run[0].anchor, None
+        for link in run:
+            if token := link.token:
+                follows = link.anchor is token and token.slot == slot
+                link.anchor = token.argument if follows else None
+                link.token, slot = token.argument or expansion.use, token.slot
+                link.exact &= token.argument is not None
+                self._members[link.token.expansion].append(link)
+        run[0].anchor = expansion.use if anchor and anchor.expansion is expansion else anchor
+
+    def _insert(self, previous: _Link, links: list[_Link], following: _Link) -> None:
+        for link in links:
+            previous.next, link.previous, previous = link, previous, link
+            if link.token and link.token.expansion:
+                self._members[link.token.expansion].append(link)
+        previous.next, following.previous = following, previous
+
+
+def _space_as_defined(macro: Macro, run: list[_Link]) -> None:
+    """Gives words the line breaks and comments of the `#define`, less its own indentation."""
+    gaps = [re.sub(r"[ \t]*\n", "\n", trivia(token.leading)) for token in macro.body]
+    margin = min(re.findall(r"\n[ \t]*+(?!\n)", ";".join(gaps)), key=len, default="\n")
+    indent = ""
+    for previous, link in pairwise(run):
+        if link.gap and "\n" in link.gap:  # from a macro that this one uses
+            link.gap = link.gap.replace("\n", "\n" + indent)
+        if not (link.token and previous.token and previous.token.slot < link.token.slot):
+            continue
+        slot, first = link.token.slot, previous.token.slot + 1
+        is_after_dropped = previous.exact and macro.body[first].text in QUALIFIERS
+        gap = gaps[first if is_after_dropped else slot]
+        if "\n" in gap:
+            gap = gap.replace(margin, "\n")
+            indent = re.findall(r"\n([ \t]*)", gap)[-1]
+        if link.exact or "\n" in gap:
+            link.gap = gap
+
+
+def _written(token: Token) -> _Link:
+    return _Link(token.text, " " if token.leading else "", 1 << 30, token, True, token)
+
+
+def _may_be_in_a_type(link: _Link) -> bool:
+    return link.is_type or link.text == "*" or link.text.isidentifier()
+
+
+def _surroundings(member: _Link, expansion: Expansion) -> tuple[list[_Link], int, int]:
+    """The use's words next to this one, among the additions around them, and where they are."""
+
+    def belongs(link: _Link) -> bool:
+        return bool(link.text) and (not link.token or link.token.expansion is expansion)
+
+    while member.previous and belongs(member.previous):
+        member = member.previous
+    around = [member]
+    while member.next and belongs(member.next):
+        around.append(member := member.next)
+    own = [index for index, link in enumerate(around) if link.token]
+    return around, own[0], own[-1] + 1

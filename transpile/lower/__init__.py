@@ -1,0 +1,1 @@
+"""Rewrites of the typed tree that both targets use."""

@@ -1,0 +1,289 @@
+"""The flat form of a kernel, on which the passes of this target work.
+
+Statements hold lists of statements and never declarations. Expressions have no effects, except that
+the whole value of a `Set`, or the expression of a `Do`, may be a call that has.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ...analysis.uniformity import addressed, is_private, root_variable
+from ...emit.declarations import without_const
+from ...language import tree
+from ...language.builtins import Overload, Trait, exact_overload
+from ...language.types import INT, Array, Pointer, Space, Type
+from ...language.walk import map_children, walk
+from ...lower.rewrites import converted
+
+Body = list[tree.Stmt]
+N = TypeVar("N", bound=tree.Node)
+
+
+@dataclass(eq=False, slots=True)
+class Set(tree.Stmt):
+    target: tree.Expr
+    value: tree.Expr  # of the target's type, which may be an array
+
+
+@dataclass(eq=False, slots=True)
+class Do(tree.Stmt):
+    call: tree.Expr
+
+
+@dataclass(eq=False, slots=True)
+class Clear(tree.Stmt):
+    """Fills an object with zeros. If not `needed`, it only marks where a variable's life starts."""
+
+    target: tree.Expr
+    needed: bool = True
+
+
+@dataclass(eq=False, slots=True)
+class Branch(tree.Stmt):
+    condition: tree.Expr
+    then: Body
+    otherwise: Body = field(default_factory=list)
+    rare: bool = False  # it hardly ever goes the other way
+
+
+@dataclass(eq=False, slots=True)
+class Repeat(tree.Stmt):
+    """A loop that only a jump ends."""
+
+    body: Body
+
+
+@dataclass(eq=False, slots=True)
+class Scope(tree.Stmt):
+    """Statements with a label at their end, to which only they jump."""
+
+    label: tree.Label
+    body: Body
+
+
+@dataclass(eq=False, slots=True)
+class Mark(tree.Stmt):
+    """A label that no `Scope` can stand for."""
+
+    label: tree.Label
+
+
+@dataclass(eq=False, slots=True)
+class Jump(tree.Stmt):
+    label: tree.Label
+
+
+@dataclass(eq=False, slots=True)
+class Meet(tree.Stmt):
+    """The work-items of a group or sub-group wait for one another here.
+
+    For a function such as `work_group_reduce_add`, `columns` point to the results and then to each
+    argument, with one element for each work-item.
+    """
+
+    overload: Overload
+    columns: tuple[tree.Variable, ...] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Count(tree.Stmt):
+    """A loop that declares its counter and some variables. With `simd`, turns are independent."""
+
+    counter: tree.Variable
+    start: tree.Expr
+    stop: tree.Expr
+    body: Body
+    variables: tuple[tree.Variable, ...] = ()
+    simd: bool = False
+    only: tree.Expr | None = None  # a bit for each turn to take, from 0; None for all
+
+
+@dataclass(eq=False, slots=True)
+class Declare(tree.Stmt):
+    variables: tuple[tree.Variable, ...]
+    body: Body
+
+
+@dataclass(eq=False, slots=True)
+class Sequence(tree.Stmt):
+    """Statements that stand in the place of one, with no scope of their own."""
+
+    parts: Body
+
+
+@dataclass(eq=False, slots=True)
+class Helper(tree.Expr):
+    """A call of a template's entry. One that `takes_item` gets the `cl_item` first."""
+
+    entry: str
+    parameters: tuple[object, ...]
+    arguments: list[tree.Expr]
+    takes_item: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Located(tree.Expr):
+    """A call that asks which work-item makes it."""
+
+    call: tree.Expr
+    ids: list[tree.Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Update(tree.BuiltinCall):
+    """A commutative atomic, and how to make it: see atomics.py.
+
+    The arguments are the pointer, the amount, and whatever else its manner needs.
+    """
+
+    operation: str = ""  # "add", "min", "max", "and", "or" or "xor"
+    manner: str = ""
+
+
+def variable(name: str, type_: Type, aligned: int | None = None) -> tree.Variable:
+    own = without_const(type_).qualified(space=Space.PRIVATE)
+    return tree.Variable(name, own, aligned, synthetic=True)
+
+
+def label(name: str) -> tree.Label:
+    return tree.Label(name, synthetic=True)
+
+
+def read(symbol: tree.Variable) -> tree.Name:
+    return tree.Name(symbol, type=symbol.type)
+
+
+def assign(symbol: tree.Variable, value: tree.Expr) -> Set:
+    return Set(read(symbol), value)
+
+
+def number(value: int, type_: Type = INT) -> tree.Expr:
+    return tree.Literal(value, type=type_.unqualified())
+
+
+def binary(left: tree.Expr, op: str, right: tree.Expr | int) -> tree.Expr:
+    """Computes in the type of `left`."""
+    type_ = left.type.unqualified()
+    if isinstance(right, int):
+        right = number(right, INT if isinstance(type_, Pointer) else type_)
+    elif not isinstance(type_, Pointer):
+        right = converted(right, type_)
+    tests = op in ("<", "<=", ">", ">=", "==", "!=")
+    return tree.Binary(op, left, right, type=INT if tests else type_)
+
+
+def negation(condition: tree.Expr) -> tree.Expr:
+    return tree.Unary("!", condition, type=INT)
+
+
+def choice(condition: tree.Expr, then: tree.Expr, otherwise: tree.Expr) -> tree.Expr:
+    return tree.Conditional(condition, then, otherwise, type=then.type.unqualified())
+
+
+def element(base: tree.Expr, index: tree.Expr) -> tree.Index:
+    type_ = base.type
+    assert isinstance(type_, Pointer | Array)
+    return tree.Index(
+        base, index, type=type_.target if isinstance(type_, Pointer) else type_.element
+    )
+
+
+def address(place: tree.Expr) -> tree.Expr:
+    return tree.AddressOf(place, type=Pointer(place.type))
+
+
+def builtin(name: str, *arguments: tree.Expr) -> tree.BuiltinCall:
+    overload = exact_overload(name, *(argument.type.unqualified() for argument in arguments))
+    return tree.BuiltinCall(overload, list(arguments), type=overload.result)
+
+
+def named(expr: tree.Node) -> tree.Variable | None:
+    """The private variable that an expression is the name of."""
+    symbol = expr.symbol if isinstance(expr, tree.Name) else None
+    return symbol if isinstance(symbol, tree.Variable) and is_private(symbol) else None
+
+
+def mentioned(*roots: tree.Node) -> dict[tree.Variable, None]:
+    """The private variables that some code names, in order."""
+    return {symbol: None for root in roots for node in walk(root) if (symbol := named(node))}
+
+
+def written(body: tree.Node) -> set[tree.Variable]:
+    """The variables that may change after they are initialised."""
+    found: set[tree.Variable | None] = set()
+    for node in walk(body):
+        if isinstance(node, tree.Assign | tree.Step):
+            found.add(root_variable(node.target if isinstance(node, tree.Assign) else node.operand))
+        found.add(addressed(node))
+    return {variable for variable in found if variable}
+
+
+def call_of(statement: tree.Stmt) -> tree.Expr | None:
+    """The part of a statement that may be a call with effects."""
+    if isinstance(statement, Set):
+        return statement.value
+    return statement.call if isinstance(statement, Do) else None
+
+
+def acts(expr: tree.Expr) -> bool:
+    """Whether an expression is a call that does more than compute a value from values."""
+    if isinstance(expr, tree.BuiltinCall):
+        traits = expr.overload.row.traits
+        images = any(getattr(p, "access", "") == "read_write" for p in expr.overload.parameters)
+        return images or bool(traits & ~Trait.GEOMETRY) or _takes_pointer(expr.overload)
+    return isinstance(expr, tree.Call | Located)
+
+
+def _takes_pointer(overload: Overload) -> bool:
+    return any(isinstance(parameter, Pointer) for parameter in overload.parameters)
+
+
+def bodies(statement: tree.Stmt) -> tuple[Body, ...]:
+    if isinstance(statement, Branch):
+        return statement.then, statement.otherwise
+    return (statement.body,) if isinstance(statement, Repeat | Scope | Count | Declare) else ()
+
+
+def with_bodies(statement: tree.Stmt, change: Callable[[Body], Body]) -> tree.Stmt:
+    if isinstance(statement, Branch):
+        return replace(
+            statement, then=change(statement.then), otherwise=change(statement.otherwise)
+        )
+    if isinstance(statement, Repeat | Scope | Count | Declare):
+        return replace(statement, body=change(statement.body))
+    return statement
+
+
+def statements(body: Iterable[tree.Stmt]) -> Iterator[tree.Stmt]:
+    """Every statement at any depth, each before those inside it."""
+    pending = list(body)[::-1]
+    while pending:
+        statement = pending.pop()
+        yield statement
+        for inner in reversed(bodies(statement)):
+            pending += reversed(inner)
+
+
+def exits(statement: tree.Stmt) -> set[tree.Label]:
+    """The labels outside a statement that it jumps to."""
+    inside = list(statements([statement]))
+    own = {s.label for s in inside if isinstance(s, Scope)}
+    return {s.label for s in inside if isinstance(s, Jump)} - own
+
+
+def substituted(node: N, values: Mapping[tree.Variable, tree.Expr]) -> N:
+    """The node with expressions in place of the names of some variables."""
+
+    def change(inner: tree.Node) -> tree.Node:
+        if isinstance(inner, tree.Name):
+            return (
+                values.get(inner.symbol, inner)
+                if isinstance(inner.symbol, tree.Variable)
+                else inner
+            )
+        return map_children(inner, change)
+
+    return change(node)  # type: ignore[return-value]

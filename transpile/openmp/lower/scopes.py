@@ -1,0 +1,37 @@
+"""Turns marks into scopes, wherever only what stands before a mark in its own list jumps to it."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from ...language import tree
+from . import nodes
+from .nodes import Body, Jump, Mark
+
+
+def scoped(body: Body) -> Body:
+    return _enclosed(body, Counter(s.label for s in nodes.statements(body) if isinstance(s, Jump)))
+
+
+def _enclosed(body: Body, jumps: Counter[tree.Label]) -> Body:
+    out: Body = []
+    first: dict[tree.Label, int] = {}  # the first statement that jumps to each label
+    seen: Counter[tree.Label] = Counter()
+    for statement in body:
+        if not isinstance(statement, Mark):
+            statement = nodes.with_bodies(statement, lambda inner: _enclosed(inner, jumps))
+            for jump in nodes.statements([statement]):
+                if isinstance(jump, Jump):
+                    first.setdefault(jump.label, len(out))
+                    seen[jump.label] += 1
+            out.append(statement)
+        elif seen[statement.label] < jumps[statement.label]:
+            out.append(statement)
+        elif statement.label in first:
+            start = first[statement.label]
+            inside = out[start:]
+            if isinstance(inside[-1], Jump) and inside[-1].label is statement.label:
+                inside.pop()
+            out[start:] = [nodes.Scope(statement.label, inside)] if inside else []
+            first = {label: min(position, start) for label, position in first.items()}
+    return out

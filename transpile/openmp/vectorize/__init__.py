@@ -1,0 +1,1 @@
+"""Runs the work-items of a row as the lanes of vector instructions."""

@@ -1,0 +1,244 @@
+"""Runs a region for a row of work-items at once: control flow outside, loops over lanes inside.
+
+What is the same for all lanes stays scalar code. Where control flow diverges, both ways are taken,
+and a mask says which lanes are active. A value with a stride also has an *origin*, its value in
+the first lane, from which addresses are found. The C compiler then vectorises each loop over the
+lanes; schedule.py decides where those loops begin and end.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from ...analysis.uniformity import root_variable
+from ...language import tree
+from ...language.types import INT
+from ..lower import atomics, nodes
+from ..lower.components import truth
+from ..lower.nodes import Body, Branch, Jump, Mark, Repeat, Scope, Set, assign, binary, number, read
+from . import costs, liveness
+from .liveness import Live
+from .memory import Memory
+from .schedule import Schedule
+from .strides import Shapes
+
+_WORTH_SKIPPING = 2.0  # a cost in lanes, above that of asking whether any lane is active
+
+
+@dataclass(slots=True)
+class _Frame:
+    """Code that runs under one mask."""
+
+    mask: tree.Variable | None  # None if every lane is active
+    end: tree.Label
+    label: tree.Label | None = None  # of the scope that it is
+    waiting: Live = frozenset()  # what the lanes outside the mask still need
+    active: bool = True  # some lane is known to be
+    losses: int = 0  # how often lanes have left it
+    skipped: bool = False  # something jumps to `end`
+    depth: int = 0  # of uniform control flow inside it
+
+
+class Lanes:
+    def __init__(
+        self, shapes: Shapes, estimate: costs.Estimate, schedule: Schedule, memory: Memory
+    ) -> None:
+        self._shapes, self._estimate = shapes, estimate
+        self._schedule, self._memory = schedule, memory
+        self._frames = [_Frame(None, nodes.label("end"))]
+        self._ends: dict[tree.Label, tree.Label] = {}
+
+    def body(self, body: Body) -> None:
+        for k, statement in enumerate(body):
+            losses = self._frame.losses
+            self._statement(statement)
+            if self._frame.losses != losses:
+                self._skip_if_idle(body[k + 1 :])
+
+    @property
+    def _frame(self) -> _Frame:
+        return self._frames[-1]
+
+    @property
+    def _mask(self) -> tree.Expr | None:
+        return read(self._frame.mask) if self._frame.mask else None
+
+    def _statement(self, statement: tree.Stmt) -> None:
+        shapes, schedule = self._shapes, self._schedule
+        match statement:
+            case _ if statement in shapes.serial:
+                self._alone(statement)
+            case Branch() if statement in shapes.diverging:
+                self._diverging_branch(statement)
+            case Branch(condition, then, otherwise):
+                schedule.flush()
+                first, second = self._uniform(then, otherwise)
+                schedule.control(Branch(condition, first, second))
+            case Scope(label, body) if label in shapes.diverging:
+                mask, active = (
+                    schedule.varying("active", self._mask or number(1)),
+                    self._frame.active,
+                )
+                with self._under(mask, shapes.waiting(statement), label):
+                    self._frame.active = active
+                    self._ends[label] = self._frame.end
+                    self.body(body)
+            case Scope(label, body):
+                self._ends[label] = nodes.label(label.name)
+                (inner,) = self._uniform(body)
+                schedule.control(Scope(self._ends[label], inner))
+            case Repeat(body):
+                self._require_active()
+                schedule.control(Repeat(*self._uniform(body, repeats=True)))
+            case Jump():
+                self._jump(statement)
+            case nodes.Clear(needed=False):
+                pass
+            case _ if update := costs.combinable(statement, shapes):
+                self._combined(statement, update)
+            case Set() if shapes.live.target(statement) and shapes.of(statement.target) == 0:
+                if liveness.is_load(statement.value):
+                    self._require_active()
+                    self._memory.before_load(statement.value)
+                schedule.scalar(statement)
+            case Set(_, value) if (target := shapes.live.target(statement)) and shapes.strides[
+                target
+            ]:
+                if not schedule.is_implied(target):
+                    schedule.add(statement)
+                schedule.scalar(assign(schedule.origin_of(target), self._memory.origin(value)))
+            case Set() if not costs.runs_alone(statement):
+                self._assignment(statement)
+            case _:
+                self._memory.prefetch(statement)
+                self._alone(statement)
+
+    # Control flow
+
+    def _uniform(self, *arms: Body, repeats: bool = False) -> list[Body]:
+        """The code of each way that all the active lanes take together."""
+        frame, results = self._frame, []
+        active, losses = frame.active, frame.losses
+        frame.depth += 1
+        for arm in arms:
+            frame.active = active
+            with self._schedule.apart() as out:
+                self.body(arm)
+                if repeats:
+                    self._require_active()
+            results.append(out)
+        frame.depth -= 1
+        frame.active = active and frame.losses == losses
+        return results
+
+    @contextmanager
+    def _under(
+        self, mask: tree.Variable, waiting: Live, label: tree.Label | None = None
+    ) -> Iterator[None]:
+        frame = _Frame(
+            mask, nodes.label("idle"), label, self._frame.waiting | waiting, active=False
+        )
+        self._frames.append(frame)
+        yield
+        self._frames.pop()
+        if frame.skipped:
+            self._schedule.control(Mark(frame.end))
+
+    def _diverging_branch(self, branch: Branch) -> None:
+        schedule, outer = self._schedule, self._mask
+        holds = read(schedule.varying("holds", truth(branch.condition)))
+        tests = holds, binary(holds, "^", 1)
+        masks = [schedule.varying("mask", binary(outer, "&", t) if outer else t) for t in tests]
+        for arm, mask in zip((branch.then, branch.otherwise), masks, strict=True):
+            with self._under(mask, self._shapes.waiting(branch, arm)):
+                self._skip_if_idle(arm)
+                self.body(arm)
+
+    def _jump(self, jump: Jump) -> None:
+        frame, schedule = self._frame, self._schedule
+        if jump not in self._shapes.diverging:
+            frame.skipped |= frame.label is jump.label
+            schedule.control(Jump(self._ends[jump.label]))
+            return
+        assert frame.mask
+        staying = tree.Unary("~", read(frame.mask), type=INT)
+        for outer in reversed(self._frames[:-1]):
+            assert outer.mask
+            schedule.add(assign(outer.mask, binary(read(outer.mask), "&", staying)))
+            outer.active = False
+            outer.losses += 1
+            if outer.label is jump.label:
+                break
+        if frame.depth:
+            frame.skipped = True
+            schedule.control(Jump(frame.end))
+
+    def _require_active(self) -> None:
+        """Scalar code that loads, stores or loops must not run for no lane at all."""
+        frame = self._frame
+        if frame.mask and not frame.active:
+            idle = nodes.negation(self._schedule.any(frame.mask))
+            self._schedule.control(Branch(idle, [Jump(frame.end)]))
+            frame.active = frame.skipped = True
+
+    def _skip_if_idle(self, rest: Body) -> None:
+        if self._estimate.of(rest).in_lanes > _WORTH_SKIPPING:
+            self._require_active()
+
+    # Simple statements
+
+    def _alone(self, statement: tree.Stmt) -> None:
+        self._schedule.one_by_one(statement, self._frame.mask)
+        self._memory.after(statement)
+
+    def _assignment(self, statement: Set) -> None:
+        target, value = self._shapes.live.target(statement), statement.value
+        schedule, mask = self._schedule, self._mask
+        if target is None:
+            self._store(statement)
+            return
+        if liveness.is_load(value) and root_variable(value) not in self._shapes.live.registers:
+            if self._shapes.of_place(value) == 0:
+                self._require_active()
+            value = self._memory.load(value, self._frame.mask)
+        if mask and target in self._frame.waiting:
+            value = nodes.choice(mask, value, statement.target)
+        schedule.add(assign(target, schedule.vectorisable(value)))
+
+    def _store(self, statement: Set) -> None:
+        if self._shapes.of_place(statement.target) != 0:
+            value = self._schedule.vectorisable(statement.value)
+            self._memory.store(statement.target, value, self._frame.mask)
+            return
+        self._require_active()
+        if self._shapes.of(statement.value) == 0:
+            self._schedule.control(statement)
+        else:
+            self._alone(statement)
+
+    def _combined(self, statement: tree.Stmt, update: nodes.Update) -> None:
+        """One atomic for all lanes: as if they had made theirs one straight after another."""
+        schedule, mask = self._schedule, self._mask
+        pointer, amount, *rest = update.arguments
+        identity = number(
+            atomics.identity(update.operation, update.overload.gentype.element), amount.type
+        )
+        own = schedule.varying("amount", nodes.choice(mask, amount, identity) if mask else amount)
+        self._require_active()
+        whole = replace(update, arguments=[pointer, schedule.folded(update.operation, own), *rest])
+        if not isinstance(statement, Set):
+            schedule.control(nodes.Do(whole))
+            return
+        running = read(schedule.shared("running", amount.type))
+        schedule.control(Set(running, whole))
+        after = nodes.Helper(
+            "lanes.apply",
+            (update.operation, own.type.unqualified()),
+            [running, read(own)],
+            type=running.type,
+        )
+        for step in (Set(statement.target, running), Set(running, after)):
+            schedule.one_by_one(step, self._frame.mask)
+        schedule.flush()

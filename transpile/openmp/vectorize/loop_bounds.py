@@ -1,0 +1,158 @@
+"""Turns tests of a work-item's id, such as `i < n`, into the bounds of loops.
+
+A row of work-items is cut into runs in which no such test changes its outcome. Within a run the
+test is one flag for all lanes, and needs no mask.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+
+from ...language import tree
+from ...language.types import INT, Scalar
+from ...language.walk import children, map_children, walk
+from ...lower.rewrites import converted
+from ..lower import nodes, places
+from ..lower.components import TESTS
+from ..lower.nodes import Body, Branch, Jump, Scope, Set, number, read
+from . import costs, liveness
+from .strides import Shapes, is_word
+
+_MOST_GUARDS = 12
+_LARGEST = 80  # nodes in a test, with its variables spelt out
+_DEEPEST = 8
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_EDGES = {"<": "below", ">=": "below", "<=": "up_to", ">": "up_to", "==": "at", "!=": "at"}
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    flag: tree.Variable
+    test: tree.Binary  # its left side steps with the id; it names no register
+    stride: int
+
+
+class Guards:
+    def __init__(self, body: Body, shapes: Shapes) -> None:
+        self._body, self._shapes = body, shapes
+        self._definitions = liveness.definitions(body, shapes.live.registers)
+        self._spelt: dict[tree.Variable, tree.Expr | None] = {}
+        self._by_node: dict[tree.Node, Guard] = {}
+        self._found: dict[Hashable, Guard] = {}
+        for node in (node for statement in body for node in walk(statement)):
+            if isinstance(node, tree.Binary) and node.op in TESTS and is_word(node.left.type):
+                self._consider(node)
+        self.all = list(self._found.values())
+
+    def applied(self, chosen: Collection[Guard]) -> Body:
+        """The body with flags in place of these guards' tests."""
+
+        def change(node: tree.Node) -> tree.Node:
+            guard = self._by_node.get(node)
+            return read(guard.flag) if guard and guard in chosen else map_children(node, change)
+
+        return [map_children(statement, change) for statement in self._body]
+
+    def limits(self, guard: Guard, count: tree.Expr) -> list[tree.Expr]:
+        """Each gives how many of the next `count` work-items are sure to agree with the first."""
+        test = guard.test
+        found = [_run(_EDGES[test.op], test.left, guard.stride, test.right, count)]
+        for node in walk(test.left):  # a narrower value must not wrap either
+            if isinstance(node, tree.Cast) and node.operand.type.size < node.type.size:
+                inner, stride = node.operand, self._shapes.of(node.operand)
+                if stride and not isinstance(inner, tree.Name):
+                    assert isinstance(inner.type, Scalar)
+                    found.append(_run("", inner, stride, number(0, inner.type), count))
+        return found
+
+    def _consider(self, node: tree.Binary) -> None:
+        strides = self._shapes.of(node.left), self._shapes.of(node.right)
+        if None in strides or strides.count(0) != 1:
+            return
+        test = _spelt_out(node, self._definitions, self._shapes.live.registers, self._spelt)
+        if not isinstance(test, tree.Binary):
+            return
+        if strides[1]:
+            test = replace(test, op=_MIRRORED[test.op], left=test.right, right=test.left)
+        key = places.key(test)
+        if key not in self._found and len(self._found) < _MOST_GUARDS and self._is_plain(test.left):
+            flag = nodes.variable("guard", INT)
+            self._found[key] = Guard(flag, test, strides[0] or strides[1] or 0)
+        if key in self._found:
+            self._by_node[node] = self._found[key]
+
+    def _is_plain(self, expr: tree.Node) -> bool:
+        """Whether the value itself steps evenly, if nothing narrower wraps."""
+        assert isinstance(expr, tree.Expr)
+        if self._shapes.of(expr) == 0 or isinstance(expr, tree.Name):
+            return True
+        return not isinstance(expr, tree.Conditional) and all(map(self._is_plain, children(expr)))
+
+
+def _run(edge: str, value: tree.Expr, stride: int, bound: tree.Expr, count: tree.Expr) -> tree.Expr:
+    type_ = value.type.unqualified()
+    assert isinstance(type_, Scalar)
+    arguments = [value, converted(bound, type_), number(abs(stride)), count]
+    parameters = (edge or "wraps", "rising" if stride > 0 else "falling", type_.element)
+    return nodes.Helper("lanes.run", parameters, arguments, type=INT)
+
+
+def _spelt_out(
+    expr: tree.Expr,
+    definitions: dict[tree.Variable, tree.Expr],
+    registers: Collection[tree.Variable],
+    known: dict[tree.Variable, tree.Expr | None],
+) -> tree.Expr | None:
+    """The expression in terms of what is known before the body runs, if it can be."""
+    values = {}
+    for variable in nodes.mentioned(expr):
+        if variable in registers:
+            if variable not in known:
+                known[variable] = None
+                if variable in definitions:
+                    known[variable] = _spelt_out(
+                        definitions[variable], definitions, registers, known
+                    )
+            if (value := known[variable]) is None:
+                return None
+            values[variable] = value
+    whole = nodes.substituted(expr, values)
+    return whole if costs.size(whole) <= _LARGEST else None
+
+
+def busy(body: Body, shapes: Shapes) -> tree.Expr:
+    """A condition, known before the body runs, without which it does nothing."""
+    registers = shapes.live.registers
+    definitions = liveness.definitions(body, registers)
+    known: dict[tree.Variable, tree.Expr | None] = {}
+    yes, no = number(1), number(0)
+
+    def follow(rest: Body, ends: dict[tree.Label, Body], depth: int) -> tree.Expr:
+        for k, statement in enumerate(rest):
+            match statement:
+                case Set() if shapes.live.target(statement) and not liveness.acts(statement):
+                    continue
+                case Jump(label):
+                    return follow(ends[label], ends, depth)
+                case Scope(label, inner):
+                    return follow([*inner, *rest[k + 1 :]], {**ends, label: rest[k + 1 :]}, depth)
+                case Branch(condition, then, otherwise) if depth and shapes.of(condition) == 0:
+                    if test := _spelt_out(condition, definitions, registers, known):
+                        arms = [
+                            follow([*arm, *rest[k + 1 :]], ends, depth // 2)
+                            for arm in (then, otherwise)
+                        ]
+                        return arms[0] if arms[0] is arms[1] else nodes.choice(test, *arms)
+            return yes
+        return no
+
+    return follow(body, {}, _DEEPEST)
+
+
+def is_only_for_one(needed: tree.Expr, guard: Guard) -> bool:
+    """Whether a condition from `busy` holds for at most one work-item of a row."""
+    if not (isinstance(needed, tree.Conditional) and nodes.named(needed.condition) is guard.flag):
+        return False
+    others = {"==": needed.otherwise, "!=": needed.then}.get(guard.test.op)
+    return isinstance(others, tree.Literal) and not others.value

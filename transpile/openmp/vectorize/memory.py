@@ -1,0 +1,259 @@
+"""Loads and stores in lanes, written so that the C compiler sees how the addresses lie.
+
+An address with a stride becomes a scalar pointer indexed by the lane. One that is only likely to
+have a stride is checked as the code runs. Any other is a gather or a scatter from one base.
+
+A compiler may reorder the accesses of one `omp simd` loop, so a loop ends between a store and any
+later access that may touch the same memory.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+from ...analysis.uniformity import root_variable
+from ...language import tree
+from ...language.types import INT, LONG, UCHAR, VOID, Array, Pointer, Type
+from ...language.walk import map_children
+from ...lower.rewrites import converted, is_packed
+from ..lower import nodes, places
+from ..lower.components import zero
+from ..lower.nodes import Body, Branch, Set, assign, binary, element, number, read
+from ..lower.places import Address
+from .schedule import Kind, Member, Schedule
+from .strides import Shapes
+
+
+@dataclass(frozen=True, slots=True)
+class _Access:
+    """A load into a variable, or a store of one, in the lanes of a mask."""
+
+    variable: tree.Variable
+    mask: tree.Variable | None
+    stores: bool
+
+    def add(
+        self, schedule: Schedule, place: tree.Expr, kind: Kind, member: Member | None = None
+    ) -> None:
+        own, mask = self.variable, self.mask
+        plain = Set(place, read(own)) if self.stores else assign(own, place)
+        if self.stores and (kind == Kind.SERIAL or (mask and kind == Kind.APART)):
+            schedule.one_by_one(plain, mask, member)
+        elif mask:
+            idle: Body = [] if self.stores else [assign(own, zero(own.type))]
+            schedule.add(Branch(read(mask), [plain], idle), kind, member)
+        else:
+            schedule.add(plain, kind, member)
+
+
+class Roots:
+    """Which objects pointers point into. None stands for any."""
+
+    def __init__(self, body: Body, separate: Mapping[tree.Variable, Hashable]) -> None:
+        """Pointers that have different values in `separate` never point into the same object."""
+        self._known: dict[tree.Variable, Hashable] = dict(separate)
+        flows = [
+            (target, statement.value)
+            for statement in nodes.statements(body)
+            if isinstance(statement, Set) and isinstance(statement.target.type, Pointer)
+            if (target := nodes.named(statement.target))
+        ]
+        before = None
+        while before != self._known:
+            before = dict(self._known)
+            for target, value in flows:
+                root = self.of(places.pointing(value, wraps=False))
+                self._known[target] = root if self._known.get(target, root) == root else None
+
+    def of(self, address: Address) -> Hashable:
+        if isinstance(address.base, tree.AddressOf):
+            return root_variable(address.base.operand)
+        pointer = nodes.named(address.base)
+        return self._known.get(pointer) if pointer else None
+
+
+@dataclass(frozen=True, slots=True)
+class _Store:
+    root: Hashable
+    record: Hashable = None
+
+
+class Memory:
+    def __init__(
+        self,
+        shapes: Shapes,
+        likely: Shapes,
+        schedule: Schedule,
+        roots: Roots,
+        *,
+        large_targets: bool,
+    ) -> None:
+        self._large_targets = large_targets
+        self._shapes, self._likely, self._schedule, self._roots = shapes, likely, schedule, roots
+        self._stores: list[_Store] = []  # of the open loop
+        self._starts: dict[Hashable, tree.Variable] = {}
+        self._flushes = 0
+        self.scattered = False  # some access is neither contiguous nor the same for all lanes
+
+    def origin(self, expr: tree.Expr) -> tree.Expr:
+        """The value in the first lane of an expression that has a stride."""
+        shapes = self._shapes
+        if shapes.of(expr) == 0:
+            return expr
+        if isinstance(expr.type, Pointer) and not isinstance(expr, tree.Name | tree.Conditional):
+            address = places.pointing(expr, wraps=False)
+            return _as(self._start(address, address.offset, short=False), expr.type.target)
+        if variable := nodes.named(expr):
+            known = self._schedule.origins.get(variable)
+            return known or read(self._schedule.origin_of(variable))
+        return map_children(expr, self.origin)
+
+    def before_load(self, place: tree.Expr) -> None:
+        self._order(_Store(self._roots.of(places.address_of(place, wraps=False))))
+
+    def after(self, statement: tree.Stmt) -> None:
+        """Notes what a statement that runs lane by lane may write."""
+        self._refresh()
+        for inner in nodes.statements([statement]):
+            call = nodes.call_of(inner)
+            if isinstance(call, nodes.Update):
+                self._stores.append(
+                    _Store(self._roots.of(places.pointing(call.arguments[0], wraps=False)))
+                )
+            elif isinstance(inner, nodes.Clear) or (call and nodes.acts(call)):
+                self._stores.append(_Store(None))
+            if isinstance(inner, Set) and not self._shapes.live.target(inner):
+                self._stores.append(
+                    _Store(self._roots.of(places.address_of(inner.target, wraps=False)))
+                )
+
+    def prefetch(self, statement: tree.Stmt) -> None:
+        """An atomic waits for its own cache miss, so the lanes first ask for all their lines."""
+        call = nodes.call_of(statement)
+        if isinstance(call, nodes.Update) and call.manner != "local" and self._large_targets:
+            hint = nodes.Helper("lanes.prefetch", (), call.arguments[:1], type=VOID)
+            self._schedule.add(nodes.Do(hint), Kind.APART)
+
+    def load(self, place: tree.Expr, mask: tree.Variable | None) -> tree.Expr:
+        self.before_load(place)
+        loaded = self._schedule.fresh("loaded", place.type)
+        self._access(place, _Access(loaded, mask, stores=False))
+        return read(loaded)
+
+    def store(self, place: tree.Expr, value: tree.Expr, mask: tree.Variable | None) -> None:
+        self._access(place, _Access(self._schedule.varying("stored", value), mask, stores=True))
+
+    def _refresh(self) -> None:
+        if self._flushes != self._schedule.flushes:
+            self._flushes = self._schedule.flushes
+            self._stores.clear()
+            self._starts.clear()
+
+    def _order(self, access: _Store) -> None:
+        """Ends the open loop, if it has a store that must come before this access."""
+        self._refresh()
+        for store in self._stores:
+            overlaps = store.root is None or access.root is None or store.root == access.root
+            if overlaps and (access.record is None or access.record != store.record):
+                self._schedule.flush()
+                self._refresh()
+                return
+
+    def _access(self, place: tree.Expr, access: _Access) -> None:
+        schedule, type_, stores = self._schedule, place.type, access.stores
+        stride, size = self._shapes.of_place(place), type_.size
+        address = places.address_of(place, wraps=self._shapes.is_short(type_))
+        aligned = not is_packed(place) and all(
+            n % size == 0 for n in (stride or 0, address.offset, *(s for _, s in address.terms))
+        )
+        key = places.key((address.base, address.terms))
+        own = _Store(self._roots.of(address))
+        if stride and aligned:
+            own = _Store(own.root, (key, size, address.offset // abs(stride), access.mask))
+        if stores:
+            self._order(own)
+        self._refresh()
+        if not aligned or stride == 0 or self._shapes.of(address.base) is None:
+            self.scattered |= stride != 0
+            access.add(schedule, place, Kind.SERIAL)
+        elif stride:
+            if key not in self._starts:
+                start = self._start(address, 0, short=self._shapes.is_short(type_))
+                self._starts[key] = schedule.shared("start", start.type)
+                schedule.scalar(assign(self._starts[key], start))
+                schedule.depend_on(start)
+            step, first = stride // size, address.offset // size
+            member = (
+                Member((key, size, stores), first, step, stores, bool(access.mask))
+                if step != 1
+                else None
+            )
+            own_place = self._lane(read(self._starts[key]), type_, step, first)
+            access.add(schedule, own_place, Kind.VECTOR if step == 1 else Kind.APART, member)
+        else:
+            self._indexed(place, address, access)
+        if stores:
+            self._refresh()
+            self._stores.append(own)
+
+    def _lane(self, start: tree.Expr, type_: Type, step: int, first: int = 0) -> tree.Expr:
+        index = converted(read(self._schedule.lane), LONG)
+        index = index if step == 1 else binary(index, "*", step)
+        return element(_as(start, type_), binary(index, "+", first) if first else index)
+
+    def _start(self, address: Address, offset: int, *, short: bool) -> tree.Expr:
+        """Where the first lane's address points, as a pointer to bytes."""
+        assert isinstance(address.base.type, Pointer)
+        target = address.base.type.target
+        start = _as(self.origin(address.base), UCHAR.qualified(space=target.space))
+        for index, scale in address.terms:
+            if short or self._shapes.of(index):
+                index = converted(self.origin(index), INT)
+            start = binary(start, "+", binary(converted(index, LONG), "*", scale))
+        return binary(start, "+", offset) if offset else start
+
+    def _indexed(self, place: tree.Expr, address: Address, access: _Access) -> None:
+        schedule, type_, stores = self._schedule, place.type, access.stores
+        word = INT if self._shapes.is_short(type_) else LONG
+        base_stride = self._shapes.of(address.base) or 0
+        if base_stride % type_.size:
+            access.add(schedule, place, Kind.SERIAL)
+            return
+        terms = [*address.terms, *[(read(schedule.lane), base_stride)] * bool(base_stride)]
+        total = number(address.offset // type_.size, word)
+        for term, scale in terms:
+            total = binary(total, "+", binary(converted(term, word), "*", scale // type_.size))
+        start = schedule.shared("start", Pointer(type_))
+        schedule.scalar(assign(start, _as(self.origin(address.base), type_)))
+        hidden = schedule.shared("zero", word)  # for the reason in truths.py
+        schedule.scalar(
+            assign(hidden, nodes.Helper("lanes.opaque", (word,), [number(0)], type=word))
+        )
+        index = schedule.varying("index", binary(total, "^", read(hidden)))
+        kind = Kind.SERIAL if stores else Kind.VECTOR if type_.size >= 4 else Kind.APART
+        anywhere = element(read(start), read(index))
+        likely = self._likely.of_place(place)
+        if not (likely == type_.size or (likely == 0 and not (access.mask or stores))):
+            self.scattered = True
+            access.add(schedule, anywhere, kind)
+            return
+        step, first_index = 1 if likely else 0, element(schedule.array(index), number(0))
+        schedule.flush()
+        expected = schedule.shared("expected", word)
+        schedule.scalar(assign(expected, first_index))
+        own = binary(read(index), "-", read(schedule.lane)) if step else read(index)
+        astray = binary(own, "^" if word == INT else "!=", read(expected))
+        evenly = nodes.negation(schedule.any(schedule.varying("astray", astray)))
+        with schedule.apart() as quick:
+            first = schedule.shared("first", start.type)
+            schedule.scalar(assign(first, binary(read(start), "+", read(expected))))
+            access.add(schedule, self._lane(read(first), type_, step), Kind.VECTOR)
+        with schedule.apart() as slow:
+            access.add(schedule, anywhere, kind)
+        schedule.control(Branch(evenly, quick, slow))
+
+
+def _as(pointer: tree.Expr, target: Type) -> tree.Expr:
+    own = target.element if isinstance(target, Array) and not target.length else target
+    return tree.Cast(pointer, implicit=False, type=Pointer(own))

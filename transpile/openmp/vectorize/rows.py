@@ -1,0 +1,196 @@
+"""Runs one region for every work-item of a group: in lanes where that pays, else one by one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+
+from ...language import tree
+from ...language.builtins import Trait
+from ...language.types import INT, Pointer
+from ...language.walk import walk
+from ..lower import nodes, private
+from ..lower.geometry import Geometry
+from ..lower.nodes import Body, Branch, Count, Jump, Repeat, Scope, assign, binary, number, read
+from ..lower.storage import Storage
+from . import costs
+from .lanes import Lanes
+from .likely import Likely
+from .liveness import Liveness
+from .loop_bounds import Guard, Guards, busy, is_only_for_one
+from .memory import Memory, Roots
+from .schedule import Schedule
+from .strides import Shapes, Stride
+
+_NARROWEST = 4  # lanes
+_LONG_ROW = 64
+_MOST_PRIVATE_BYTES = 256 << 10  # of all lanes together
+
+
+@dataclass(slots=True)
+class Plan:
+    """What holds for all the regions of a kernel, and what became of them."""
+
+    geometry: Geometry
+    storage: Storage
+    vectorise: bool
+    waits: bool  # see `Accesses.waits`
+    separate: Mapping[tree.Variable, Hashable]  # see `Roots`
+    columns: dict[tree.Variable, Stride] = field(default_factory=dict)  # see `Likely`
+    width: int = 1  # the most lanes that any region has
+    scattered: bool = False  # see `Memory.scattered`
+
+
+class Rows:
+    def __init__(
+        self,
+        plan: Plan,
+        body: Body,
+        registers: Collection[tree.Variable],
+        memory: Collection[tree.Variable],
+    ) -> None:
+        """`memory` are the private variables that are no registers, and live only in this body."""
+        self._plan, self._body, self._registers, self._memory = plan, body, registers, memory
+        self._x, self._lane = plan.geometry.ids[0], nodes.variable("lane", INT)
+        self._given: dict[tree.Variable, Stride] = {self._x: 1, self._lane: 1}
+
+    def code(self) -> Body:
+        geometry = self._plan.geometry
+        side = geometry.local_size[0]
+        shapes = self._shapes(self._body, memory=True)
+        guards = Guards(self._body, shapes)
+        needed = self._busy(guards.applied(guards.all))
+        deciding = nodes.mentioned(needed)
+        chosen = [g for g in guards.all if self._cuts_rarely(g, g.flag in deciding)]
+        width = 1
+        alone = any(is_only_for_one(needed, guard) for guard in guards.all)
+        if self._plan.vectorise and not (alone or self._may_wait()):
+            width = self._width(local_guards=not all(map(self._is_global, chosen)))
+        start, stop = nodes.variable("start", INT), nodes.variable("stop", INT)
+        wide = self._in_lanes(guards.applied(chosen), start, width) if width > 1 else None
+        if not wide:
+            chosen = [guard for guard in guards.all if guard.flag in deciding]
+        body = guards.applied(chosen)
+        if not (wide or chosen):
+            return geometry.rows([self._one_by_one(body, number(0), geometry.size(0))])
+
+        run: Body = []
+        if wide:
+            self._plan.width = max(self._plan.width, width)
+            done = nodes.label("rest")
+            short = Branch(binary(binary(read(stop), "-", read(start)), "<", width), [Jump(done)])
+            run.append(
+                Scope(done, [Repeat([short, wide, assign(start, binary(read(start), "+", width))])])
+            )
+        if chosen or not wide or not side or side % width:
+            run.append(self._one_by_one(body, read(start), read(stop)))
+        row = self._runs(guards, chosen, [Branch(self._busy(body), run)], start, stop)
+        return geometry.rows([nodes.Declare((start, stop, *(g.flag for g in chosen)), row)])
+
+    def _runs(
+        self,
+        guards: Guards,
+        chosen: list[Guard],
+        run: Body,
+        start: tree.Variable,
+        stop: tree.Variable,
+    ) -> Body:
+        side, first = self._plan.geometry.size(0), {self._x: read(start)}
+        if not chosen:
+            return [assign(start, number(0)), assign(stop, side), *run]
+        count = nodes.variable("count", INT)
+        cuts: Body = [assign(count, binary(side, "-", read(start)))]
+        for guard in chosen:
+            cuts.append(assign(guard.flag, nodes.substituted(guard.test, first)))
+            limits = guards.limits(guard, read(count))
+            cuts += (assign(count, nodes.substituted(limit, first)) for limit in limits)
+        done = nodes.label("row")
+        turn: Body = [
+            nodes.Declare((count,), [*cuts, assign(stop, binary(read(start), "+", read(count)))]),
+            *run,
+            Branch(binary(read(stop), "==", side), [Jump(done)]),
+            assign(start, read(stop)),
+        ]
+        return [assign(start, number(0)), Scope(done, [Repeat(turn)])]
+
+    def _shapes(
+        self, body: Body, *, memory: bool = False, serial: Collection[tree.Stmt] = ()
+    ) -> Shapes:
+        """With `memory`, the private memory has not been placed yet."""
+        given = {**self._given, **dict.fromkeys(self._memory if memory else ())}
+        variant = self._plan.geometry.variant
+        short = variant.facts.short_buffers and variant.facts.small_ids
+        return Shapes(
+            body, Liveness(body, self._registers), given, short_buffers=short, serial=serial
+        )
+
+    def _busy(self, body: Body) -> tree.Expr:
+        return busy(body, self._shapes(body, memory=True))
+
+    def _is_global(self, guard: Guard) -> bool:
+        return not self._plan.geometry.positions.isdisjoint(nodes.mentioned(guard.test))
+
+    def _cuts_rarely(self, guard: Guard, deciding: bool) -> bool:
+        """A test of the local id cuts every row, and what is left over runs without lanes."""
+        long_rows = (self._plan.geometry.local_size[0] or _LONG_ROW) >= _LONG_ROW
+        return self._is_global(guard) or (deciding and (long_rows or guard.test.op in ("==", "!=")))
+
+    def _may_wait(self) -> bool:
+        """Lanes that wait for one another in step would wait for ever."""
+        if not self._plan.waits:
+            return False
+        loops = [s for s in nodes.statements(self._body) if isinstance(s, Repeat)]
+        calls = any(isinstance(node, tree.Call) for node in walk(nodes.Sequence(self._body)))
+        return calls or any(_may_poll(node) for loop in loops for node in walk(loop))
+
+    def _width(self, *, local_guards: bool) -> int:
+        geometry, side = self._plan.geometry, self._plan.geometry.local_size[0]
+        shapes = self._shapes(self._body, memory=True)
+        likely = Likely(self._body, shapes.live, self._given, self._plan.columns)
+        width = costs.best_width(self._body, shapes, likely)
+        if local_guards or not (side or geometry.regrouped):
+            width = min(width, costs.ONE_VECTOR)
+        while side and width > _NARROWEST and (width > side or (side % width and width > 8)):
+            width //= 2
+        private_bytes = sum(v.type.size for v in nodes.mentioned(*self._body) if v in self._memory)
+        while width > 1 and width * private_bytes > _MOST_PRIVATE_BYTES:
+            width //= 2
+        return width if width >= _NARROWEST else 1
+
+    def _one_by_one(self, body: Body, start: tree.Expr, stop: tree.Expr) -> tree.Stmt:
+        body, own = private.for_one(body, self._memory, self._plan.storage)
+        registers = [v for v in nodes.mentioned(*body) if v in self._registers]
+        return Count(self._x, start, stop, body, (*registers, *own))
+
+    def _in_lanes(self, body: Body, start: tree.Variable, width: int) -> tree.Stmt | None:
+        plan = self._plan
+        body = private.for_lanes(body, self._memory, plan.storage, read(self._lane), width)
+        shapes = self._shapes(body)
+        likely = Likely(body, shapes.live, self._given, plan.columns)
+        estimate = costs.Estimate(shapes, likely)
+        cost = estimate.of(body)
+        if cost.in_lanes >= cost.alone:
+            return None
+        if estimate.serial:
+            shapes = self._shapes(body, serial=estimate.serial)
+        schedule = Schedule(shapes, self._lane, width)
+        schedule.origins[self._x] = read(start)
+        separate = {**plan.separate, **{v: v for v in nodes.mentioned(*body) if v in plan.storage}}
+        memory = Memory(
+            shapes,
+            likely,
+            schedule,
+            Roots(body, separate),
+            large_targets=not plan.geometry.variant.facts.small_buffers,
+        )
+        with schedule.apart() as out:
+            Lanes(shapes, costs.Estimate(shapes, likely), schedule, memory).body(body)
+        plan.scattered |= memory.scattered
+        return schedule.finish(out)
+
+
+def _may_poll(node: tree.Node) -> bool:
+    if isinstance(node, tree.BuiltinCall) and node.overload.row.traits & Trait.ATOMIC:
+        return True
+    type_ = node.type if isinstance(node, tree.Expr) else INT
+    return type_.volatile or (isinstance(type_, Pointer) and type_.target.volatile)

@@ -1,0 +1,1 @@
+"""The files that a translation writes: code, headers and launchers."""

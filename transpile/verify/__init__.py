@@ -1,0 +1,1 @@
+"""Launch files: running them, and comparing the results with a real OpenCL implementation."""

@@ -1,0 +1,252 @@
+"""A launch file joined to a program's signatures: the data, and the launches that use it.
+
+A buffer takes its type from the first parameter that it is passed to, unless it states one. Values
+become bytes here, so cl2cuda and an OpenCL implementation are given exactly the same arguments.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..language import constants, types
+from ..language.types import ImageType, Pointer, Scalar, Struct, Type, Vector
+from ..launch.signature import Parameter, Signature
+from ..outputs.tables import Table, suggestion
+from ..runtime.dtypes import dtype_of
+from ..runtime.image import AXES, CHANNELS, STORAGE, Sampler
+from ..runtime.values import LocalMemory
+from . import contents
+from .contents import Values
+from .launch_file import BUFFER_KEYS, IMAGE_KEYS, NULL, Launch, LaunchFile, as_contents, check_keys
+from .pictures import read_picture
+
+_SCALAR_OF = {dtype_of(scalar).name: scalar for scalar in (*types.INTEGERS, *types.FLOATS)}
+
+
+@dataclass(frozen=True, slots=True)
+class ImageFormat:
+    kind: str
+    order: str
+    dtype: str
+
+
+@dataclass(eq=False, slots=True)
+class Data:
+    """A buffer or an image. `type` is that of an element or of a pixel."""
+
+    name: str
+    type: Type
+    array: Values
+    table: Table
+    image: ImageFormat | None = None
+    written: bool = False  # by some kernel that it is passed to
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """In elements: without the lanes of a vector."""
+        return self.array.shape[: -1 if isinstance(self.type, Vector) else None]
+
+    @property
+    def pixels(self) -> Values:
+        """An image's array with an axis of channels, even if there is one channel."""
+        return self.array.reshape(*self.shape, -1)
+
+
+Argument = Data | bytes | LocalMemory | Sampler | None
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    launch: Launch
+    kernel: str
+    arguments: list[Argument]
+
+
+@dataclass(slots=True)
+class Plan:
+    data: dict[str, Data] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+
+
+def make_plan(file: LaunchFile, kernels: Mapping[str, Signature]) -> Plan:
+    plan = Plan()
+    for launch in file.launches:
+        signature = _signature(launch, kernels)
+        names = [parameter.name for parameter in signature.parameters]
+        for name in launch.arguments.entries:
+            if name not in names:
+                hint = suggestion(name, names, "parameters")
+                raise launch.arguments.error(f"'{signature.name}' has no parameter '{name}'{hint}")
+        arguments = [_argument(plan, file, launch, p) for p in signature.parameters]
+        plan.steps.append(Step(launch, signature.name, arguments))
+    return plan
+
+
+def element_of(pointer: Pointer) -> Type:
+    """What a buffer for this pointer is an array of."""
+    element = contents.stored_as(types.innermost(pointer.target))
+    return types.UCHAR if isinstance(element, types.Void) else element.unqualified()
+
+
+def _signature(launch: Launch, kernels: Mapping[str, Signature]) -> Signature:
+    if launch.kernel is None:
+        if len(kernels) == 1:
+            return next(iter(kernels.values()))
+        problem = f"say which kernel to launch: {', '.join(kernels)}"
+        raise launch.table.error(problem if kernels else "the program has no kernel")
+    if launch.kernel not in kernels:
+        hint = suggestion(launch.kernel, kernels, "kernels")
+        raise launch.table.error(f"the program has no kernel '{launch.kernel}'{hint}")
+    return kernels[launch.kernel]
+
+
+def _argument(plan: Plan, file: LaunchFile, launch: Launch, parameter: Parameter) -> Argument:
+    name, type_, given = parameter.name, parameter.type, launch.arguments
+    in_memory = isinstance(type_, Pointer | ImageType) and parameter.address_space != "local"
+    if name not in given and not (in_memory and name in {**file.buffers, **file.images}):
+        hint = "" if given.file else f"; add --arg {name}={_example(parameter)}"
+        raise launch.table.error(f"nothing is given for '{name}' ({type_}){hint}")
+    if in_memory:
+        if given.entries.get(name) == NULL and isinstance(type_, Pointer):
+            return None
+        data = _data(plan, file, given, parameter)
+        data.written |= parameter.writes or parameter.atomic
+        return data
+    if isinstance(type_, Pointer):
+        return _local_memory(type_, given, name)
+    if type_.unqualified() == types.SAMPLER:
+        return _sampler(given.table(name))
+    return contents.value_bytes(type_, given, name)
+
+
+def _example(parameter: Parameter) -> str:
+    """The form that the command line has for a parameter's value."""
+    match parameter.type:
+        case Pointer():
+            return "local:BYTES" if parameter.address_space == "local" else "zeros:COUNT"
+        case ImageType():
+            return "FILE.npy"
+        case Scalar() | Vector():
+            return "NUMBER"
+    return "'{...}'"
+
+
+def _local_memory(pointer: Pointer, given: Table, name: str) -> LocalMemory:
+    value = given.entries[name]
+    if not isinstance(value, dict) or len(value) != 1:
+        forms = "{ count = N } or { bytes = N }" if given.file else "local:BYTES"
+        raise given.error(f"a __local pointer takes a size: {forms}", name)
+    table = given.table(name)
+    table.allow("count", "bytes")
+    count = table.whole("count", 1) or 0
+    return LocalMemory(table.whole("bytes", 1) or count * pointer.target.size)
+
+
+def _sampler(table: Table) -> Sampler:
+    table.allow("normalized", "addressing", "filter")
+    return Sampler(
+        normalized=table.get("normalized", bool) or False,
+        addressing=table.choice("addressing", constants.ADDRESSING) or "CLAMP_TO_EDGE",
+        filter=table.choice("filter", constants.FILTERS) or "NEAREST",
+    )
+
+
+def _data(plan: Plan, file: LaunchFile, given: Table, parameter: Parameter) -> Data:
+    type_ = parameter.type
+    noun, declared = ("buffer", file.buffers)
+    if isinstance(type_, ImageType):
+        noun, declared = ("image", file.images)
+    value = as_contents(given.entries.get(parameter.name, parameter.name))
+    if isinstance(value, dict):  # described on the spot, for this launch alone
+        table = Table({parameter.name: value}, given.file, given.place).table(parameter.name)
+        name, copies = parameter.name, 1
+        while name in plan.data or name in file.buffers or name in file.images:
+            copies += 1
+            name = f"{parameter.name}.{copies}"
+    elif isinstance(value, str) and value in declared:
+        name, table = value, declared[value]
+    elif isinstance(value, str) and given.file:
+        hint = suggestion(value, declared, f"{noun}s")
+        raise given.error(f"there is no {noun} '{value}'{hint}", parameter.name)
+    else:
+        forms = f"the name of one of [{noun}s]" if given.file else "zeros:COUNT or a .npy file"
+        raise given.error(f"{type_} takes data, such as {forms}, not {value!r}", parameter.name)
+
+    data = plan.data.get(name)
+    if isinstance(type_, ImageType):
+        data = data or _image(name, type_.kind, table)
+    elif isinstance(type_, Pointer):
+        data = data or _buffer(name, element_of(type_), table)
+        if "type" not in table and not _fits(data.type, type_):
+            clash = f"'{name}' holds {data.type}, but this parameter is {type_}"
+            raise given.error(
+                f"{clash}; if that is meant, give the buffer a 'type'", parameter.name
+            )
+    assert data
+    plan.data[name] = data
+    return data
+
+
+def _fits(held: Type, pointer: Pointer) -> bool:
+    wanted = element_of(pointer)
+    if isinstance(held, Scalar | Vector) and isinstance(wanted, Scalar | Vector):
+        return held.element == wanted.element or isinstance(pointer.target, types.Void)
+    return held == wanted or isinstance(pointer.target, types.Void)
+
+
+def _buffer(name: str, element: Type, table: Table) -> Data:
+    check_keys(table, BUFFER_KEYS)
+    if stated := table.choice("type", [*types.SCALARS, *types.VECTORS]):
+        element = types.NAMED[stated]
+    if isinstance(element, Struct) and not element.size:
+        raise table.error(f"{element} has no size, so give the buffer a 'type'")
+    if "count" in table and "shape" in table:
+        raise table.error("'count' and 'shape' both give the size; keep one")
+    count = table.whole("count", 1)
+    shape = (count,) if count else table.sizes("shape", most=8)
+    if shape is None:
+        if contents.source_of(table) == "file":
+            return Data(name, element, contents.from_file(element, table), table)
+        if not (count := contents.implied_count(element, table)):
+            raise table.error("'count', the number of elements, is missing")
+        shape = (count,)
+    return Data(name, element, _filled(name, element, shape, table), table)
+
+
+def _filled(name: str, element: Type, shape: tuple[int, ...], table: Table) -> Values:
+    array = contents.zeros(element, (math.prod(shape),), table)
+    contents.fill(element, array, table, name)
+    return array.reshape(*shape, *array.shape[1:])
+
+
+def _image(name: str, kind: str, table: Table) -> Data:
+    check_keys(table, IMAGE_KEYS)
+    axes = AXES[kind]
+    size = table.sizes("size")
+    order, dtype = table.choice("order", CHANNELS), table.choice("dtype", STORAGE)
+    if contents.source_of(table) != "file":
+        if size is None or len(size) != len(axes):
+            raise table.error(f"an image{kind}_t needs size = [{', '.join(axes[::-1])}]")
+        order, dtype = order or "RGBA", dtype or "FLOAT"
+        pixel = types.vector_of(_SCALAR_OF[STORAGE[dtype]], CHANNELS[order])
+        array = _filled(name, pixel, size[::-1], table)
+        return Data(name, pixel, array, table, ImageFormat(kind, order, dtype))
+
+    path = table.path("file")
+    array = contents.read_npy(path) if path.suffix.lower() == ".npy" else read_picture(path)
+    if path.suffix.lower() != ".npy" and order not in (None, "RGBA") and array.shape[-1] == 4:
+        raise table.error(f"the pixels of {path} are RGBA, not {order}")
+    shape, channels = array.shape[: len(axes)], math.prod(array.shape[len(axes) :])
+    orders = [key for key, count in CHANNELS.items() if count == channels]
+    dtypes = [key for key, storage in STORAGE.items() if array.dtype == storage]
+    order, dtype = order or next(iter(orders), ""), dtype or next(iter(dtypes), "")
+    fits = array.size and array.ndim - len(axes) in (0, 1) and size in (None, shape[::-1])
+    if not (fits and order in orders and dtype in dtypes):
+        found = f"{path} holds {array.dtype} of shape {array.shape}"
+        wanted = f"({', '.join(axes)}, channels)"
+        raise table.error(f"{found}, which is not this image{kind}_t's format and {wanted}")
+    pixel = types.vector_of(_SCALAR_OF[STORAGE[dtype]], channels)
+    array = array.reshape((*shape, channels) if channels > 1 else shape).copy()
+    return Data(name, pixel, array, table, ImageFormat(kind, order, dtype))
