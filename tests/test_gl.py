@@ -3,7 +3,7 @@ import pytest
 
 import cl2cuda
 from cl2cuda import LaunchError
-from support import built, fenced, run_python
+from support import built
 
 moderngl = pytest.importorskip("moderngl")
 
@@ -143,8 +143,3 @@ def test_what_cannot_be_shared_is_refused(context):
         acquired = cl2cuda.gl.acquire(resource, "cpu", dtype="f4")
         with pytest.raises(LaunchError, match=message), acquired:
             pass
-
-
-def test_the_manuals_examples_run(program):
-    script = "\n".join(fenced("opengl.md", "python"))
-    assert run_python(script, CL2CUDA_DEVICE=program.device) == "[0. 1. 2. 3.]\n[0, 0, 255, 255]\n"

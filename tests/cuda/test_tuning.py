@@ -8,6 +8,7 @@ from cl2cuda.cuda.optimize.plan import Plan
 from cl2cuda.cuda.optimize.tuning import Tuning
 from cl2cuda.emit.style import Style
 from cl2cuda.launch.facts import (
+    RESIDENT_WAVES,
     Facts,
 )
 from cl2cuda.launch.schedule import Specialization

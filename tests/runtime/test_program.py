@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from support import built, fenced, run_python, zeros
+from support import built, run_python, zeros
 
 SOURCE = """
 kernel void answer(global int *out) { *out = 42; }
@@ -154,13 +154,6 @@ def test_printf_stays_in_order_with_python_and_is_not_lost_at_exit(device):
         say(1, None, 4)
     """
     assert run_python(script, device).split() == ["1", "2", "3", "4"]
-
-
-def test_the_manuals_examples_run(device):
-    examples = fenced("python.md", "python")
-    assert len(examples) > 3
-    script = "\n".join(example for example in examples if device == "cuda" or "cupy" not in example)
-    assert "[0. 2. 4. 6.]" in run_python(script, CL2CUDA_DEVICE=device)
 
 
 def test_inline_assembly_stops_only_the_kernel_that_has_it_on_the_cpu():

@@ -1,10 +1,11 @@
-"""What a caller must know about a kernel. It pickles, so a cached build parses nothing."""
+"""What a caller must know about a kernel."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..language.types import Type
+from .schedule import Schedule
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +53,4 @@ class Generated:
     flags: tuple[str, ...] = ()  # for the target's compiler, to match the build options
     helpers: tuple[tuple[str, str], ...] = ()  # name and code of each include and helper, in order
     includes: tuple[tuple[str, str], ...] = ()  # real path and code of each shared header
+    schedule: Schedule = field(default_factory=Schedule)  # the one that a variant follows
