@@ -1,4 +1,7 @@
-"""The call graph, and what each function reaches through it. OpenCL C has no recursion."""
+"""The call graph: takes a function or any piece of code, and gives all that it reaches.
+
+Functions may be recursive, and one that no kernel reaches may call a function that has no body.
+"""
 
 from __future__ import annotations
 
@@ -14,49 +17,96 @@ from ..language.walk import walk
 class Reach:
     """What a piece of code uses, itself or in the functions that it calls."""
 
-    functions: dict[tree.Function, None] = field(default_factory=dict)  # callees before callers
+    functions: dict[tree.Function, None] = field(default_factory=dict)
+    """Those with a body. Each comes after those that it calls, unless they call it in turn."""
+    recursive: set[tree.Function] = field(default_factory=set)  # those that can call themselves
+    undefined: dict[tree.Function, None] = field(default_factory=dict)  # called, with no body
     builtins: dict[str, Overload] = field(default_factory=dict)  # one overload of each name
     traits: Trait = Trait.NONE
     assembly: list[tree.Asm] = field(default_factory=list)
     local_variables: dict[tree.Variable, None] = field(default_factory=dict)  # `__local` ones
-
-    def include(self, other: Reach) -> None:
-        self.functions |= other.functions
-        self.builtins |= other.builtins
-        self.traits |= other.traits
-        self.assembly += [asm for asm in other.assembly if asm not in self.assembly]
-        self.local_variables |= other.local_variables
 
 
 class Calls:
     """Answers for any functions, the checker's or a pass's, and remembers the answers."""
 
     def __init__(self) -> None:
+        self._direct: dict[tree.Function, Reach] = {}
         self._known: dict[tree.Function, Reach] = {}
+        self._recursive: dict[tree.Function, bool] = {}
 
     def of(self, function: tree.Function) -> Reach:
-        """What a function reaches. `functions` ends with the function itself."""
+        """What a function reaches. If it has a body, `functions` ends with the function itself."""
         if function not in self._known:
-            reach = self.within(function.body) if function.body else Reach()
-            reach.functions[function] = None
-            self._known[function] = reach
+            start = Reach({function: None}) if function.body else Reach(undefined={function: None})
+            self._known[function] = self._closure(start)
         return self._known[function]
 
     def within(self, root: tree.Node) -> Reach:
+        return self._closure(_direct_uses(root))
+
+    def callees(self, function: tree.Function) -> list[tree.Function]:
+        """The functions with a body that its own body calls."""
+        return list(self._uses(function).functions)
+
+    def is_recursive(self, function: tree.Function) -> bool:
+        """Whether it can call itself, directly or through others."""
+        if function not in self._recursive:
+            seen: set[tree.Function] = set()
+            pending = self.callees(function)
+            while pending and function not in seen:
+                if (callee := pending.pop()) not in seen:
+                    seen.add(callee)
+                    pending += self.callees(callee)
+            self._recursive[function] = function in seen
+        return self._recursive[function]
+
+    def _uses(self, function: tree.Function) -> Reach:
+        if function not in self._direct:
+            self._direct[function] = _direct_uses(function.body) if function.body else Reach()
+        return self._direct[function]
+
+    def _closure(self, start: Reach) -> Reach:
         reach = Reach()
-        for node in walk(root):
-            match node:
-                case tree.Call(function) if function not in reach.functions:
-                    reach.include(self.of(function))
-                case tree.BuiltinCall(overload):
-                    reach.builtins[overload.name] = overload
-                    reach.traits |= overload.row.traits
-                case tree.Asm():
-                    reach.assembly.append(node)
-                case tree.Declarator(tree.Variable() as variable):
-                    if variable.type.space == Space.LOCAL:
-                        reach.local_variables[variable] = None
+        entered: set[tree.Function] = set()
+        has_cycle = False
+
+        def include(uses: Reach) -> None:
+            nonlocal has_cycle
+            reach.undefined |= uses.undefined
+            reach.builtins |= uses.builtins
+            reach.traits |= uses.traits
+            reach.assembly += uses.assembly
+            reach.local_variables |= uses.local_variables
+            for callee in uses.functions:
+                if callee not in entered:
+                    entered.add(callee)
+                    include(self._uses(callee))
+                    reach.functions[callee] = None
+                elif callee not in reach.functions:
+                    has_cycle = True
+
+        include(start)
+        if has_cycle:
+            reach.recursive = set(filter(self.is_recursive, reach.functions))
         return reach
+
+
+def _direct_uses(root: tree.Node) -> Reach:
+    """What the code uses itself, without following its calls."""
+    uses = Reach()
+    for node in walk(root):
+        match node:
+            case tree.Call(function):
+                (uses.functions if function.body else uses.undefined)[function] = None
+            case tree.BuiltinCall(overload):
+                uses.builtins[overload.name] = overload
+                uses.traits |= overload.row.traits
+            case tree.Asm():
+                uses.assembly.append(node)
+            case tree.Declarator(tree.Variable() as variable) if variable.type.space == Space.LOCAL:
+                uses.local_variables[variable] = None
+    return uses
 
 
 def has_effects(expr: tree.Node) -> bool:

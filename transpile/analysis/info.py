@@ -1,0 +1,69 @@
+"""`Info`: takes a checked program, and answers every question about it, each at most once.
+
+Answers are remembered by the identity of a `Function`, and name the nodes of its body. So:
+
+- They stay true for as long as that `Function` keeps that body. Never assign to the `body` of a
+  function that `Info` has been asked about: make a new one, as `lower.passes.rewrite` does.
+- A new `Function` is analysed afresh when it is asked about, so one `Info` serves the program after
+  any pass. `program`, `signatures` and `has_state` always describe the program that it was made of.
+- Rebuilding a node makes a new node, and new parents; what is below it and beside it stays the
+  same. An answer that names nodes (`Access.node`, `is_reached_by_all`) knows only the old ones. So
+  ask about the old node while building the new, or ask again about the new function.
+- What names only symbols or values (`Reach.traits`, `Signature`) holds of any rewritten function
+  that still does the same.
+
+The answers are shared between targets and variants, and must not be changed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from ..language import tree
+from ..launch.signature import Signature
+from .access import Accesses, has_state, signature
+from .calls import Calls
+from .divergence import Divergence
+from .strides import Strides
+
+T = TypeVar("T")
+
+
+class Info:
+    def __init__(self, program: tree.Program) -> None:
+        self.program = program
+        self.calls = Calls()
+        self._answers: dict[object, Any] = {}
+
+    def remember(self, key: object, compute: Callable[[], T]) -> T:
+        """For a result that every variant would work out again. `key` names the question."""
+        if key not in self._answers:
+            self._answers[key] = compute()
+        answer: T = self._answers[key]
+        return answer
+
+    def accesses(self, kernel: tree.Function) -> Accesses:
+        return self.remember((Accesses, kernel), lambda: Accesses(kernel, self.calls))
+
+    def signature(self, kernel: tree.Function) -> Signature:
+        """The part of it that no target changes."""
+        return self.remember((Signature, kernel), lambda: signature(self.accesses(kernel)))
+
+    def divergence(self, *roots: tree.Function) -> Divergence:
+        """What is uniform in these functions and all that they call, given uniform arguments."""
+        functions = {f: None for root in roots for f in self.calls.of(root).functions}
+        return self.remember((Divergence, roots), lambda: Divergence(functions))
+
+    def strides(self, kernel: tree.Function) -> Strides:
+        return self.remember((Strides, kernel), lambda: Strides(self.calls.of(kernel).functions))
+
+    @cached_property
+    def signatures(self) -> dict[str, Signature]:
+        return {kernel.name: self.signature(kernel) for kernel in self.program.kernels}
+
+    @cached_property
+    def has_state(self) -> bool:
+        """Whether a variable keeps a changed value from one launch to the next."""
+        return has_state(self.program)
