@@ -1,14 +1,36 @@
 """Every built-in function, from one table.
 
-`table.py` holds the rows and `notation.py` explains how to read them.
+`table.py` gathers the rows, `notation.py` explains how to read them, and `traits.py` has what they
+say besides a prototype.
 """
 
-from .notation import Builtin, Overload, Trait
+from .notation import Builtin, Overload
 from .table import deciding, exact_overload, names, overloads, rows
+from .traits import (
+    ADDRESS_ONLY,
+    COPYING,
+    LIMITING,
+    VECTOR_DATA,
+    AtomicOperation,
+    Collective,
+    Cost,
+    Operation,
+    Query,
+    Trait,
+)
 
 __all__ = [
+    "ADDRESS_ONLY",
+    "COPYING",
+    "LIMITING",
+    "VECTOR_DATA",
+    "AtomicOperation",
     "Builtin",
+    "Collective",
+    "Cost",
+    "Operation",
     "Overload",
+    "Query",
     "Trait",
     "deciding",
     "exact_overload",

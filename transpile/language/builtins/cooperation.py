@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from ..types import DOUBLE, FLOAT, HALF, INT, LONG, UINT, ULONG
-from .notation import ALL_WIDTHS, NUMBERS, Builtin, Trait, family
+from dataclasses import replace
+
+from ..types import DOUBLE, FLOAT, INT, LONG, UINT, ULONG
+from . import groups
+from .notation import ALL_WIDTHS, NUMBERS, Builtin, family
+from .traits import AtomicOperation, Collective, Query, Trait
 
 _WORK_ITEM = """
 uint get_work_dim()
@@ -28,48 +32,20 @@ _ORDERED_FENCE = (
 )
 _ASYNC = "\n".join(
     f"event_t async_work_group_{kind}copy({to} gentype *dst, const {source} gentype *src, "
-    f"size_t n, {stride}event_t event)"
+    f"size_t n, {stride}event_t event) [ASYNC_COPY]"
     for kind, stride in (("", ""), ("strided_", "size_t stride, "))
     for to, source in (("local", "global"), ("global", "local"))
 )
-_SCANS = "|".join(
-    f"GROUP_{kind}_{op}"
-    for kind in ("reduce", "scan_inclusive", "scan_exclusive")
-    for op in ("add", "min", "max")
-)
-_COLLECTIVES = f"""
-int GROUP_all|GROUP_any(int predicate)
-gentype {_SCANS}(gentype x)
-"""
-_WORK_GROUP = f"""{_COLLECTIVES.replace("GROUP", "work_group")}\
-gentype work_group_broadcast(gentype x, size_t id0)
-gentype work_group_broadcast(gentype x, size_t id0, size_t id1)
-gentype work_group_broadcast(gentype x, size_t id0, size_t id1, size_t id2)
-"""
-_SUB_GROUP = f"""{_COLLECTIVES.replace("GROUP", "sub_group")}\
-gentype sub_group_broadcast(gentype x, uint id)
-void sub_group_barrier(cl_mem_fence_flags flags)
-void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope)
-"""
-_SHUFFLE = """
-gentype sub_group_shuffle(gentype x, uint id)
-gentype sub_group_shuffle_xor(gentype x, uint mask)
-"""
-_SHUFFLE_RELATIVE = "gentype sub_group_shuffle_up|sub_group_shuffle_down(gentype x, uint delta)"
-_BALLOT = """
-uint4 sub_group_ballot(int predicate)
-gentype sub_group_broadcast_first(gentype x)
-gentype sub_group_non_uniform_broadcast(gentype x, uint id)
-"""
-_BALLOT_BITS = """
-int sub_group_inverse_ballot(uint4 value)
-int sub_group_ballot_bit_extract(uint4 value, uint index)
-uint sub_group_ballot_bit_count|sub_group_ballot_inclusive_scan|sub_group_ballot_exclusive_scan|
-    sub_group_ballot_find_lsb|sub_group_ballot_find_msb(uint4 value)
-uint4 get_sub_group_eq_mask|get_sub_group_ge_mask|get_sub_group_gt_mask|get_sub_group_le_mask|
-    get_sub_group_lt_mask()
-"""
+_WAIT = "void wait_group_events(int n, event_t *events)"
+_BARRIER = Collective("work_group", "barrier")
 _WORDS = (INT, UINT, LONG, ULONG)
+
+
+def _queries(prototypes: str, version: int = 100, extension: str = "") -> list[Builtin]:
+    found = family(
+        "work_item", prototypes, traits=Trait.GEOMETRY, version=version, extension=extension
+    )
+    return [replace(row, query=Query(row.pattern.removeprefix("get_"))) for row in found]
 
 
 def _atomics() -> list[Builtin]:
@@ -93,7 +69,7 @@ def _atomics() -> list[Builtin]:
                 prototype = f"gentype {prefix}_{op}(volatile {space} gentype *p{rest})"
                 found += family(
                     "atomics", prototype, elements,
-                    traits=Trait.ATOMIC, entry=op, extension=extension,
+                    traits=Trait.ATOMIC, atomic=AtomicOperation(op), entry=op, extension=extension,
                     nonstandard=prefix == "atomic" and extension == wide,
                 )  # fmt: skip
     return found
@@ -119,7 +95,7 @@ def _c11_atomics() -> list[Builtin]:
         functions.append(("gentype", f"fetch_{op}", value, order, floats, "cl_ext_float_atomics"))
     found = family(
         "c11_atomics", "void atomic_init(volatile atomictype *p, gentype v)", stored,
-        traits=Trait.ATOMIC, version=200, entry="init",
+        traits=Trait.ATOMIC, atomic=AtomicOperation("init"), version=200, entry="init",
     )  # fmt: skip
     for result, op, rest, orders, elements, extension in functions:
         start = f"volatile atomictype *p{rest}"
@@ -131,33 +107,24 @@ def _c11_atomics() -> list[Builtin]:
         found += family(
             "c11_atomics", prototypes, elements,
             traits=Trait.ATOMIC, version=200, entry=op, extension=extension,
+            atomic=AtomicOperation(op.removeprefix("fetch_"), ordered=True),
         )  # fmt: skip
     return found
 
 
 ROWS = [
-    *family("work_item", _WORK_ITEM, traits=Trait.GEOMETRY),
-    *family("work_item", _WORK_ITEM_2, traits=Trait.GEOMETRY, version=200),
-    *family("sync", "void barrier(cl_mem_fence_flags flags)", traits=Trait.BARRIER),
-    *family("sync", _WORK_GROUP_BARRIER, traits=Trait.BARRIER, version=200, entry="barrier"),
+    *_queries(_WORK_ITEM),
+    *_queries(_WORK_ITEM_2, version=200),
+    *_queries(_SUB_GROUP_ITEM, extension="cl_khr_subgroups"),
+    *family("sync", "void barrier(cl_mem_fence_flags flags)", traits=Trait.BARRIER,
+            collective=_BARRIER),
+    *family("sync", _WORK_GROUP_BARRIER, traits=Trait.BARRIER, collective=_BARRIER, version=200,
+            entry="barrier"),
     *family("sync", _FENCES, traits=Trait.FENCE, entry="fence"),
     *family("sync", _ORDERED_FENCE, traits=Trait.FENCE, version=200),
     *family("async_copies", _ASYNC, NUMBERS, ALL_WIDTHS, traits=Trait.GEOMETRY),
-    *family("async_copies", "void wait_group_events(int n, event_t *events)", traits=Trait.BARRIER),
+    *family("async_copies", _WAIT, traits=Trait.BARRIER, collective=_BARRIER),
     *_atomics(),
     *_c11_atomics(),
-    *family("work_group", _WORK_GROUP, (*_WORDS, FLOAT, DOUBLE, HALF), traits=Trait.BARRIER,
-            version=200),
-    *family("work_item", _SUB_GROUP_ITEM, traits=Trait.GEOMETRY, extension="cl_khr_subgroups"),
-    *family("sub_group", _SUB_GROUP, (*_WORDS, FLOAT, DOUBLE, HALF), traits=Trait.SUB_GROUP,
-            extension="cl_khr_subgroups"),
-    *family("sub_group", _SHUFFLE, NUMBERS, traits=Trait.SUB_GROUP,
-            extension="cl_khr_subgroup_shuffle"),
-    *family("sub_group", _SHUFFLE_RELATIVE, NUMBERS, traits=Trait.SUB_GROUP,
-            extension="cl_khr_subgroup_shuffle_relative"),
-    *family("sub_group", _BALLOT, NUMBERS, traits=Trait.SUB_GROUP,
-            extension="cl_khr_subgroup_ballot"),
-    *family("sub_group", "gentype sub_group_non_uniform_broadcast(gentype x, uint id)", NUMBERS,
-            ALL_WIDTHS, traits=Trait.SUB_GROUP, extension="cl_khr_subgroup_ballot"),
-    *family("ballot_bits", _BALLOT_BITS, traits=Trait.GEOMETRY, extension="cl_khr_subgroup_ballot"),
+    *groups.ROWS,
 ]  # fmt: skip

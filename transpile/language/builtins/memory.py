@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ..types import DOUBLE, FLOAT, HALF, IMAGE_KINDS, INT, UINT, WIDTHS, ImageType
-from .notation import ALL_WIDTHS, NUMBERS, Builtin, Trait, family
+from .notation import ALL_WIDTHS, NUMBERS, Builtin, family
+from .traits import Operation, Trait
 
 _VECTOR_DATA = """
-gentype vload{n}(size_t offset, const sgentype *p)
-void vstore{n}(gentype data, size_t offset, sgentype *p)
+gentype vload{n}(size_t offset, const sgentype *p) [LOAD]
+void vstore{n}(gentype data, size_t offset, sgentype *p) [STORE]
 """
-_LOAD_HALF = "gentype vload_half{n}|vloada_half{n}(size_t offset, const half *p)"
-_STORE_HALF = (
-    "void vstore_half{n}{round}|vstorea_half{n}{round}(gentype data, size_t offset, half *p)"
-)
+_LOAD_HALF = "gentype vload%s_half{n}(size_t offset, const half *p) [LOAD_HALF]"
+_STORE_HALF = "void vstore%s_half{n}{round}(gentype data, size_t offset, half *p) [STORE_HALF]"
+_PREFETCH = "void prefetch(const global gentype *p, size_t n) [PREFETCH]"
+_PRINTF = "int printf(const constant char *format, ...) [PRINTF]"
 _ADDRESS_SPACES = """
 global void *to_global(const volatile void *p)
 local void *to_local(const volatile void *p)
@@ -32,11 +33,13 @@ def _image_rows() -> list[Builtin]:
     for letter, element in (("f", FLOAT), ("i", INT), ("ui", UINT), ("h", HALF)):
         for coord in ("imagecoord", "imagecoordf"):
             row = f"gentype read_image{letter}(image image, sampler_t sampler, {coord} coord)"
+            row += " [READ_IMAGE SERIAL]"
             found += family("images", row, (element,), (4,), images=sampled, entry="read_sampled")
-        row = f"gentype read_image{letter}(image image, imagecoord coord)"
+        row = f"gentype read_image{letter}(image image, imagecoord coord) [READ_IMAGE SERIAL]"
         images = _images("read_only read_write")
         found += family("images", row, (element,), (4,), images=images, entry="read_unsampled")
         row = f"void write_image{letter}(image image, imagecoord coord, gentype color)"
+        row += " [WRITE_IMAGE HEAVY]"
         for kinds, extension in ((flat, ""), (("3d",), "cl_khr_3d_image_writes")):
             found += family(
                 "images", row, (element,), (4,), images=_images("write_only read_write", kinds),
@@ -56,11 +59,13 @@ def _image_rows() -> list[Builtin]:
 
 ROWS = [
     *family("vector_data", _VECTOR_DATA, NUMBERS, WIDTHS),
-    *family("vector_data", _LOAD_HALF, (FLOAT,), ALL_WIDTHS),
-    *family("vector_data", _STORE_HALF, (FLOAT, DOUBLE), ALL_WIDTHS),
-    *family("vector_data", "void prefetch(const global gentype *p, size_t n)", NUMBERS, ALL_WIDTHS),
+    *family("vector_data", _LOAD_HALF % "", (FLOAT,), ALL_WIDTHS),
+    *family("vector_data", _LOAD_HALF % "a", (FLOAT,), ALL_WIDTHS, aligned=True),
+    *family("vector_data", _STORE_HALF % "", (FLOAT, DOUBLE), ALL_WIDTHS),
+    *family("vector_data", _STORE_HALF % "a", (FLOAT, DOUBLE), ALL_WIDTHS, aligned=True),
+    *family("vector_data", _PREFETCH, NUMBERS, ALL_WIDTHS),
     *_image_rows(),
     # The checker gives a call of `to_global` and its like the pointed-to type of its argument.
-    *family("address_spaces", _ADDRESS_SPACES, version=200),
-    *family("printf", "int printf(const constant char *format, ...)", traits=Trait.OUTPUT),
+    *family("address_spaces", _ADDRESS_SPACES, version=200, operation=Operation.ADDRESS_SPACE),
+    *family("printf", _PRINTF, traits=Trait.OUTPUT),
 ]

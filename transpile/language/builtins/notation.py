@@ -18,19 +18,21 @@ width of its family, with these words replaced:
 A pointer that names no address space points to the generic one, which here accepts all but
 `__constant`, in every version; one to `const` accepts that too. In a name, `{n}` is the width,
 `{type}` any type, `{sat}` an optional `_sat` and `{round}` an optional rounding mode.
+
+Words in square brackets after a prototype name its `Operation` and its `Cost`.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from enum import Flag, auto
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 from .. import types
 from ..types import Atomic, ImageType, Numeric, Pointer, Scalar, Space, Type, vector_of
+from .traits import AtomicOperation, Collective, Cost, Operation, Query, Trait
 
 ROUNDINGS = ("rte", "rtz", "rtp", "rtn")
 _NAMED = types.NAMED | types.NAMED_SINCE_2_0
@@ -43,18 +45,11 @@ _POINTER_SIZED: dict[str, Numeric] = {  # these have an `as_` function, and no `
     **dict.fromkeys(("ptrdiff_t", "intptr_t"), types.LONG),
 }
 _PROTOTYPE = re.compile(r"(.*?[ *])([\w{}]+)\((.*)\)")
-
-
-class Trait(Flag):
-    """What a built-in does, beyond computing a value and using its pointer arguments."""
-
-    NONE = 0
-    GEOMETRY = auto()  # asks where the work-item is, or how large the launch is
-    BARRIER = auto()  # all work-items of the group meet here
-    SUB_GROUP = auto()  # all work-items of the sub-group meet here
-    FENCE = auto()
-    ATOMIC = auto()
-    OUTPUT = auto()  # prints, or writes an image
+_TAGS: dict[str, tuple[str, Any]] = {
+    **{operation.name: ("operation", operation) for operation in Operation},
+    **{cost.name: ("cost", cost) for cost in Cost},
+}
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -66,6 +61,12 @@ class Builtin:
     elements: tuple[Scalar, ...]
     widths: tuple[int, ...]
     traits: Trait = Trait.NONE
+    operation: Operation = Operation.OTHER
+    cost: Cost = Cost.CHEAP
+    query: Query | None = None  # of a work-item function, whose parameter, if any, is the dimension
+    atomic: AtomicOperation | None = None
+    collective: Collective | None = None
+    aligned: bool = False  # `p` is aligned to the whole vector, and 3 lanes take the room of 4
     lanewise: bool = False  # the vector forms apply the scalar form to each lane
     via_float: bool = False  # the `half` form is the `float` form, rounded
     version: int = 100  # the first -cl-std that has it
@@ -106,6 +107,20 @@ class Overload:
     def entry(self) -> str:
         """The name of its template entry: `vload` for `vload4`."""
         return self.row.entry or self.row.pattern.partition("{")[0].rstrip("_")
+
+    @property
+    def cost(self) -> Cost:
+        """Its row's cost, with `SERIAL_IF_WIDE` decided."""
+        element = self.gentype.element
+        if self.row.cost != Cost.SERIAL_IF_WIDE:
+            return self.row.cost
+        if element.bits == 64:
+            return Cost.SERIAL
+        return Cost.HEAVY if element.floating else Cost.CHEAP
+
+    def named(self, arguments: Sequence[_T]) -> dict[str, _T]:
+        """The arguments of a call, by the names of their parameters."""
+        return dict(zip(self.parameter_names, arguments, strict=False))
 
     def __str__(self) -> str:
         return f"{self.result} {self.name}({', '.join(map(str, self.parameters))})"
@@ -234,9 +249,11 @@ def family(
     """Rows from one prototype a line. `f|g` in place of a name gives a row for each."""
     found = []
     for line in re.sub(r"\|\n\s*", "|", prototypes).strip().splitlines():
-        head, _, parameters = line.strip().partition("(")
+        line, _, tags = line.strip().removesuffix("]").partition(" [")
+        own = properties | dict(_TAGS[tag] for tag in tags.split())
+        head, _, parameters = line.partition("(")
         cut = max(head.rfind(" "), head.rfind("*")) + 1
         for pattern in head[cut:].split("|"):
             prototype = f"{head[:cut]}{pattern}({parameters}"
-            found.append(Builtin(name, prototype, elements, widths, **properties))
+            found.append(Builtin(name, prototype, elements, widths, **own))
     return found
