@@ -11,7 +11,7 @@ class Extension:
     summary: str
     core_since: int | None = None  # the version from which it needs no pragma
     needs_pragma: bool = True  # False where its specification defines none
-    has_macro: bool = True  # False where it adds nothing to the language
+    has_macro: bool = True  # False where it adds nothing to the language, or is a vendor's
 
 
 _TABLE = (
@@ -32,7 +32,23 @@ _TABLE = (
     Extension("cl_khr_subgroup_shuffle", "`sub_group_shuffle`, `_xor`", needs_pragma=False),
     Extension("cl_khr_subgroup_shuffle_relative", "`_up` and `_down` shuffles", needs_pragma=False),
     Extension("cl_khr_subgroup_ballot", "`sub_group_ballot` and its kin", needs_pragma=False),
+    Extension("cl_khr_subgroup_non_uniform_vote", "`sub_group_elect`, votes", needs_pragma=False),
+    Extension("cl_khr_subgroup_non_uniform_arithmetic", "Reductions and scans", needs_pragma=False),
+    Extension("cl_khr_subgroup_clustered_reduce", "Reductions of clusters", needs_pragma=False),
+    Extension("cl_khr_subgroup_extended_types", "Narrow types and vectors", needs_pragma=False),
+    Extension("cl_khr_subgroup_rotate", "`sub_group_rotate` and its kin", needs_pragma=False),
     Extension("cl_ext_float_atomics", "Atomics on floating-point types", needs_pragma=False),
+    # With Intel's macros, programs take paths that are tuned for its hardware, and assume the rest.
+    *(
+        Extension(f"cl_intel_{name}", summary, needs_pragma=False, has_macro=False)
+        for name, summary in (
+            ("subgroups", "Intel's shuffles, block reads and block writes"),
+            ("subgroups_char", "The same for `char`"),
+            ("subgroups_short", "The same for `short`"),
+            ("subgroups_long", "The same for `long`"),
+            ("required_subgroup_size", "`intel_reqd_sub_group_size`, a power of two up to 32"),
+        )
+    ),
     # These only switch on what is always on here.
     Extension("cl_amd_printf", "`printf`", needs_pragma=False, has_macro=False),
     Extension("cl_intel_printf", "`printf`", needs_pragma=False, has_macro=False),

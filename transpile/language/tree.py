@@ -92,6 +92,7 @@ class Function:
     inlining: str = ""  # "always_inline" or "noinline", from an attribute
     required_size: tuple[int, int, int] | None = None
     size_hint: tuple[int, int, int] | None = None
+    sub_group_size: int | None = None  # a kernel's `intel_reqd_sub_group_size`: 1, 2, 4 ... 32
     body: Block | None = field(default=None, repr=False)
     span: Span | None = None  # its name in the definition, or else in the first prototype
 
@@ -388,6 +389,11 @@ class Labelled(Stmt):
 
 @dataclass(eq=False, slots=True)
 class AsmOperand(Node):
+    """A scalar or a pointer, in its own type, which may be narrower than its register.
+
+    The value for "n" or "i" is a constant, or becomes one when its function is inlined.
+    """
+
     constraint: str  # as written, with its quotes
     value: Expr
     name: str = ""  # from `[name]`
@@ -459,7 +465,11 @@ class FunctionDefinition(Node):
 
 @dataclass(eq=False, slots=True)
 class Program:
-    """A checked translation unit. No function is recursive, and all that are called have a body."""
+    """A checked translation unit.
+
+    Functions may be recursive. Every function and variable that a kernel reaches is defined; a
+    function that no kernel reaches may use one that is only declared.
+    """
 
     items: list[Declaration | FunctionDefinition]
     source: Preprocessed

@@ -3,6 +3,9 @@
 Types are immutable, and equal when OpenCL C holds them to be the same, qualifiers included. How
 the author wrote one (a typedef's name, `unsigned int`, the expression of an array's length) rides
 along in fields that take no part in comparison. An array's qualifiers are its element's.
+
+`signed char` equals `char`, and an enum its integer type: only the checker tells them apart, to
+choose an overload. So two overloads may have equal parameters, and need different names.
 """
 
 from __future__ import annotations
@@ -266,6 +269,9 @@ INT = Scalar("int", 32)
 UINT = Scalar("uint", 32, signed=False)
 LONG = Scalar("long", 64)
 ULONG = Scalar("ulong", 64, signed=False)
+# 128 bits, as in the drivers. There are no vectors of these, and no built-in takes one.
+LONGLONG = Scalar("longlong", 128, spelling="long long")
+ULONGLONG = Scalar("ulonglong", 128, signed=False, spelling="unsigned long long")
 HALF = Scalar("half", 16, floating=True)
 FLOAT = Scalar("float", 32, floating=True)
 DOUBLE = Scalar("double", 64, floating=True)
@@ -276,7 +282,7 @@ EVENT = Handle("event_t")
 
 INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
 FLOATS = (FLOAT, DOUBLE, HALF)
-SCALARS = {scalar.name: scalar for scalar in (BOOL, *INTEGERS, *FLOATS)}
+SCALARS = {scalar.name: scalar for scalar in (BOOL, *INTEGERS, LONGLONG, ULONGLONG, *FLOATS)}
 IMAGE_KINDS = ("1d", "1d_buffer", "1d_array", "2d", "2d_array", "3d")
 VECTORS = {f"{t.name}{n}": Vector(t, n) for t in (*INTEGERS, *FLOATS) for n in WIDTHS}
 
@@ -284,7 +290,7 @@ Numeric = Scalar | Vector
 
 NAMED: dict[str, Type] = {
     "void": VOID,
-    **SCALARS,
+    **{scalar.name: scalar for scalar in (BOOL, *INTEGERS, *FLOATS)},
     **VECTORS,
     "size_t": SIZE_T,
     "ptrdiff_t": PTRDIFF_T,
@@ -318,7 +324,8 @@ def vector_of(element: Scalar, width: int) -> Numeric:
 
 def integer_like(like: Numeric, *, signed: bool) -> Numeric:
     """The integer type with the same number and size of elements."""
-    element = next(t for t in INTEGERS if t.bits == like.element.bits and t.signed == signed)
+    integers = (*INTEGERS, LONGLONG, ULONGLONG)
+    element = next(t for t in integers if t.bits == like.element.bits and t.signed == signed)
     return vector_of(element, like.width)
 
 

@@ -12,7 +12,8 @@ from . import expressions, specifiers
 from .context import Context
 
 _DEFAULT_ALIGNMENT = 16  # of `aligned` with no argument, as clang has it
-_SIZES = ("reqd_work_group_size", "work_group_size_hint")
+_SIZES = ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
+_SUB_GROUP_SIZES = (1, 2, 4, 8, 16, 32)  # those that divide a warp
 _APPLIES_TO = {
     "aligned": ("variable", "typedef", "member", "struct"),
     "packed": ("member", "struct", "enum"),
@@ -36,6 +37,7 @@ class Requests:
     inlining: str = ""
     required_size: tuple[int, int, int] | None = None
     size_hint: tuple[int, int, int] | None = None
+    sub_group_size: int | None = None
     unroll: int | None = None
 
 
@@ -80,6 +82,10 @@ def _apply(cx: Context, attribute: syntax.Attribute, found: Requests) -> None:
         case "work_group_size_hint", _:
             x, y, z = numbers(cx, attribute, 3)
             found.size_hint = x, y, z
+        case "intel_reqd_sub_group_size", _:
+            (found.sub_group_size,) = numbers(cx, attribute, 1)
+            if found.sub_group_size not in _SUB_GROUP_SIZES:
+                cx.fail(attribute.at, "a sub-group's size is a power of two up to 32")
         case "opencl_unroll_hint", arguments:
             found.unroll = numbers(cx, attribute, 1)[0] if arguments else 0
 

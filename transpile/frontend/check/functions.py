@@ -110,6 +110,9 @@ def _declare(
     function.inlining = requests.inlining or function.inlining
     function.required_size = requests.required_size or function.required_size
     function.size_hint = requests.size_hint or function.size_hint
+    function.sub_group_size = requests.sub_group_size or function.sub_group_size
+    if requests.sub_group_size and not function.kernel:
+        cx.error(at, "only a kernel can have an 'intel_reqd_sub_group_size'")
     if requests.required_size and not function.kernel:
         cx.error(at, "only a kernel can have a 'reqd_work_group_size'")
     return tree.Declarator(function, None, parameters, span=written.coord), scope
