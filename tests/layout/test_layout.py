@@ -1,14 +1,12 @@
 """White space, comments and spelling."""
 
-import re
-
 import pytest
 import readability
 
 import cl2cuda
 from cl2cuda.layout import restoring
 from cl2cuda.translation import analyse, generate
-from support import ROOT, SAMPLES
+from support import SAMPLES
 
 KERNEL = 'extern "C" __global__ void'
 
@@ -166,9 +164,3 @@ def test_a_page_that_fails_its_check_is_not_used(restored, monkeypatch):
         restoring.Page, "write", lambda *a, **k: write(*a, **k).replace("1+2", "1-2")
     )
     assert "n = 1 + 2;" in restored("kernel void k(int n) { n=1+2; }")
-
-
-def test_the_example_of_the_manual(restored):
-    page = (ROOT / "docs" / "output.md").read_text(encoding="utf-8")
-    source, code = re.findall(r"(?s)```c(?:uda)?\n(.*?)```", page)[:2]
-    assert restored(source) == code

@@ -26,6 +26,8 @@ _CUDA_SCALARS = {
     "uint": "unsigned int",
     "long": "long long",  # `long` has 32 bits on Windows
     "ulong": "unsigned long long",
+    "longlong": "cl_int128",  # NVRTC has `__int128` only with a flag, and only on Linux
+    "ulonglong": "cl_uint128",
     "half": "__half",
     "float": "float",
     "double": "double",

@@ -19,6 +19,9 @@ from ..language.types import (
     BOOL,
     FLOAT,
     HALF,
+    LONG,
+    ULONG,
+    ULONGLONG,
     Array,
     Numeric,
     Pointer,
@@ -92,8 +95,17 @@ class Expressions:
         return Printed(spanned(text, expr.span), precedence)
 
     def number(self, value: int | float, type_: Scalar) -> Printed:
+        if type_.bits == 128:
+            return self._wide_number(int(value), type_)
         text = literals.number(value, type_, self.library.dialect)
         return Printed(text, UNARY if text.startswith("-") else POSTFIX)
+
+    def _wide_number(self, value: int, type_: Scalar) -> Printed:
+        if LONG.least <= value <= ULONG.greatest:
+            return self.cast(type_, self.number(value, LONG if value < 0 else ULONG))
+        halves = divmod(value % (1 << 128), 1 << 64)
+        high, low = (self._wide_number(half, ULONGLONG) for half in halves)
+        return self.cast(type_, printed.infix(printed.infix(high, "<<", Printed("64")), "|", low))
 
     def cast(self, type_: Type, operand: Printed) -> Printed:
         return printed.cast(self.printer.declarations.type_name(type_.unqualified()), operand)
@@ -235,6 +247,10 @@ class Expressions:
             digits, suffix = match.groups()
             if "ll" not in suffix.lower():
                 suffix = re.sub("[lL]", r"\g<0>\g<0>", suffix)
+            if type_.bits == 128:
+                if node.value > LONG.greatest and "u" not in suffix.lower():
+                    suffix += "u"
+                return self.cast(type_, Printed(digits + suffix))
             if type_.signed or digits[0] == "0" or "u" in suffix.lower():
                 return Printed(digits + suffix)
         elif re.fullmatch(r"'(?:[ -\[\]-~]|\\[0abfnrtv'\"\\]|\\x[0-7]?[0-9a-fA-F])'", text):

@@ -17,7 +17,10 @@ def string(value: bytes) -> str:
 
 
 def number(value: int | float, type_: Scalar, dialect: Dialect) -> str:
-    """A constant, perhaps signed. A `half` is spelt as a `float`, a narrow integer as `int`."""
+    """A constant, perhaps signed. A `half` is spelt as a `float`, a narrow integer as `int`.
+
+    No target has literals of 128 bits: the caller converts one of 64.
+    """
     if type_.floating:
         return _floating(float(value), dialect, single=type_.bits < 64)
     suffix = ("" if type_.signed or type_.bits < 32 else "u") + ("ll" if type_.bits == 64 else "")
