@@ -1,0 +1,40 @@
+"""Runs generated CUDA without a GPU, beneath the real runtime.
+
+`cupy.py`, `cuda.py` and `nvrtc.py` stand in for the libraries that the runtime calls. `compiler.py`
+compiles CUDA with clang++ against include/, and machine.cpp runs its blocks and warps.
+
+A test gets it from the `emulator` fixture, or from `device` and `any_gpu` where there is no
+GPU. Any other command gets it as the device "cuda" through `tests/emulation/run COMMAND...`.
+CL2CUDA_EMULATED_CARD=sm_75 or sm_60 chooses an older card.
+
+It knows nothing of speed, registers, a GPU's math library, nvcc's own faults, or a user's PTX.
+"""
+
+import os
+import platform
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+
+PATH = Path(__file__).parent / "path"  # on PYTHONPATH, it makes `import cupy` install the emulator
+
+
+@cache
+def why_unavailable():
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        return "the emulator needs x86-64 Linux"
+    if not {"fma", "f16c"} <= set(Path("/proc/cpuinfo").read_text().split()):
+        return "the emulator needs a CPU with FMA and F16C"
+    return None if shutil.which("clang++") else "the emulator needs clang++"
+
+
+def install(patch):
+    """Puts the stand-ins in place, for as long as a `pytest.MonkeyPatch` lasts."""
+    import cuda.bindings.nvrtc  # now, or a later import would undo the patch
+
+    from . import cupy, nvrtc
+
+    patch.setitem(sys.modules, "cupy", cupy)
+    patch.setattr(cuda.bindings, "nvrtc", nvrtc)
+    patch.setenv("PYTHONPATH", str(PATH), prepend=os.pathsep)

@@ -1,0 +1,140 @@
+"""Compiles CUDA source for the host, against the headers in include/ and machine.cpp."""
+
+import ctypes
+import fcntl
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from . import ptx
+
+HERE = Path(__file__).parent
+COMPILER = "clang++"
+
+
+@dataclass(frozen=True)
+class Card:
+    architecture: int
+    shared_bytes: int  # the most that a block may ask for
+    # So few that 512 work-items count as filling the GPU, and 2048 as many waves.
+    units: int = 2
+    threads_per_unit: int = 128
+
+
+CARDS = {"sm_90": Card(90, 227 << 10), "sm_75": Card(75, 64 << 10), "sm_60": Card(60, 48 << 10)}
+CARD = CARDS[os.environ.get("CL2CUDA_EMULATED_CARD", "sm_90")]
+
+_COMMON = ["-std=c++17", "-fPIC", "-w", f"-I{HERE / 'include'}"]
+_LIKE_A_GPU = ["-mfma", "-mf16c", "-fno-math-errno", "-fno-strict-float-cast-overflow"]
+_LIKE_A_GPU += ["-fno-strict-aliasing", "-fno-exceptions", "-Wno-c++11-narrowing"]
+# Only for their calls into machine.cpp: at each access, and at what a GPU does differently.
+_HOOKS = ["-fsanitize=thread,alignment,shift-exponent", "-fno-sanitize-thread-func-entry-exit"]
+_HOOKS += ["-fno-sanitize-thread-atomics", "-mllvm", "-tsan-distinguish-volatile"]
+
+_KERNEL = re.compile(
+    r"__global__\s+(?:void\s+)?(?:__launch_bounds__\s*\((.*?)\)\s*)?(?:void\s+)?"
+    r"(\w+)\s*\(([^{;]*)\)\s*\{"
+)
+_DYNAMIC_SHARED = re.compile(r"extern __shared__ (.*?\[\]);")
+
+
+class CompileError(Exception):
+    pass
+
+
+@cache
+def fingerprint():
+    """Changes with anything that changes what is compiled."""
+    sources = [HERE / "machine.cpp", Path(__file__), Path(ptx.__file__), *HERE.glob("include/*")]
+    text = b"".join(path.read_bytes() for path in sorted(sources))
+    return int(hashlib.sha256(text + repr(CARD).encode()).hexdigest()[:8], 16)
+
+
+@cache
+def machine_library():
+    """Built once for all processes."""
+    folder = Path(tempfile.gettempdir(), f"cl2cuda-emulator-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    library = folder / f"libmachine{fingerprint()}.so"
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not library.exists():
+            limit, partial = f"-DSHARED_LIMIT={CARD.shared_bytes}", folder / "partial.so"
+            linking = ["-shared", "-Wl,-Bsymbolic-functions", "-o", partial]
+            _run(COMPILER, *_COMMON, "-O2", limit, HERE / "machine.cpp", *linking)
+            partial.rename(library)
+    return library
+
+
+def compile_object(code, output, flags=(), *, runtime=False):
+    """`flags` are NVRTC's. With `runtime`, the code may call CUDA's, as under nvcc."""
+    given = [flag for flag in flags if flag.startswith(("-D", "-I"))]
+    macros = [f"-D__CUDA_ARCH__={CARD.architecture}0", "-D__CUDACC__", *given]
+    macros += [] if runtime else ["-D__CUDACC_RTC__"]
+    settings = {
+        "PRINTS": int("printf" in code),
+        "FTZ": int("--ftz=true" in flags),
+        "UNITS": CARD.units,
+        "THREADS_PER_UNIT": CARD.threads_per_unit,
+    }
+    headers = ["device.h", "cuda_runtime.h"] if runtime else ["device.h"]
+    text = _DYNAMIC_SHARED.sub(r'extern \1 asm("emulated_dynamic_shared");', ptx.replace(code))
+    text = re.sub(r"\b__noinline__", "__attribute__((noinline))", text)
+    _run(
+        COMPILER, *_COMMON, *_LIKE_A_GPU, *_HOOKS, *macros, "-O1",
+        f"-ffp-contract={'off' if '--fmad=false' in flags else 'fast'}",
+        *(f"-D__EMULATED_{name}={value}" for name, value in settings.items()),
+        *(f"-include{header}" for header in headers),
+        "-c", "-xc++", "-", "-o", output,
+        text=text + _enrolment(code, macros),
+    )  # fmt: skip
+
+
+def compile_module(code, flags=(), *, runtime=False):
+    """The bytes of a shared library."""
+    with tempfile.TemporaryDirectory() as folder:
+        compiled, linked = Path(folder, "module.o"), Path(folder, "module.so")
+        compile_object(code, compiled, flags, runtime=runtime)
+        # Without -Bsymbolic, a kernel called `select` or `index` would be the C library's.
+        _run("ld", "-shared", "-Bsymbolic", compiled, machine_library(), "-o", linked)
+        return linked.read_bytes()
+
+
+def load_module(binary):
+    """Each load has program-scope variables of its own."""
+    with tempfile.NamedTemporaryFile(suffix=".so") as file:
+        file.write(binary)
+        file.flush()
+        return ctypes.CDLL(file.name)
+
+
+def link_program(output, *objects):
+    _run(COMPILER, *objects, machine_library(), "-o", output)
+
+
+def _enrolment(code, macros):
+    """Code that tells the machine of each kernel when the module is loaded."""
+    if re.search(r"^\s*#\s*(define|include \"|if(?!.*__CUDA))", code, re.MULTILINE):
+        own = re.sub(r"#\s*include\s*<.*", "", code)
+        code = _run(COMPILER, "-E", "-P", "-w", *macros, "-xc++", "-", text=own)
+    kernels = _KERNEL.findall(re.sub(r"//.*|/\*[\s\S]*?\*/", "", code))
+    lines = ["", '#line 1 "enrolment"']
+    for bounds, name, parameters in kernels:
+        restricted = "".join("r" if "__restrict__" in one else "-" for one in parameters.split(","))
+        facts = f'"{name}", "{restricted}", {int(len(kernels) == 1)}, {bounds or 1024}'
+        lines.append(f"static int __enrolled_{name} = __machine::enrol<{name}>({facts});")
+    return "\n".join(lines)
+
+
+def _run(*command, text=""):
+    done = subprocess.run(
+        command, input=text, capture_output=True, encoding="utf-8", errors="surrogateescape"
+    )
+    if done.returncode:
+        raise CompileError(f"(emulated with {command[0]})\n{done.stderr[:4000]}")
+    return done.stdout

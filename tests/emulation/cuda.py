@@ -1,0 +1,184 @@
+"""Stands in for `cupy.cuda`. Work is done when it is submitted, so streams and events are empty."""
+
+import ctypes
+import time
+from contextlib import nullcontext
+from ctypes import c_bool, c_char_p, c_int, c_uint, c_uint64, c_void_p
+from types import SimpleNamespace
+
+from . import compiler
+from .compiler import CARD
+
+_machine = ctypes.CDLL(str(compiler.machine_library()))
+for _name, (_result, *_parameters) in {
+    "kernel": (c_void_p, c_void_p),
+    "attribute": (c_int, c_void_p, c_int),
+    "allow_shared": (c_int, c_void_p, c_int),
+    "launch": (c_int, c_void_p, c_uint * 6, c_uint64, c_void_p),
+    "message": (c_char_p,),
+    "allocate": (c_void_p, c_uint64),
+    "free": (None, c_void_p),
+    "owns": (c_bool, c_void_p),
+}.items():
+    _function = getattr(_machine, f"emulated_{_name}")
+    _function.restype, _function.argtypes = _result, _parameters
+
+_MEMORY = 16 << 30
+_STATIC_SHARED_LIMIT = 48 << 10
+_INVALID_PTX, _NOT_FOUND = 218, 500
+
+
+class _Error(RuntimeError):
+    def __init__(self, status, text=None):
+        super().__init__(f"emulated error {status}: {text or _machine.emulated_message().decode()}")
+        self.status = status
+
+    @classmethod
+    def check(cls, status):
+        if status:
+            raise cls(status)
+
+
+class runtime:
+    class CUDARuntimeError(_Error):
+        pass
+
+    streamLegacy, memcpyDefault = 1, 4
+
+    def getDeviceCount():
+        return 1
+
+    def getDevice():
+        return 0
+
+    def setDevice(index):
+        assert index == 0
+
+    def getDeviceProperties(index):
+        return {
+            "name": b"Emulated GPU",
+            "major": CARD.architecture // 10,
+            "minor": CARD.architecture % 10,
+            "multiProcessorCount": CARD.units,
+            "maxThreadsPerMultiProcessor": CARD.threads_per_unit,
+            "maxThreadsPerBlock": 1024,
+            "maxThreadsDim": (1024, 1024, 64),
+            "totalGlobalMem": _MEMORY,
+            "sharedMemPerBlock": _STATIC_SHARED_LIMIT,
+            "sharedMemPerBlockOptin": CARD.shared_bytes,
+            "sharedMemPerMultiprocessor": CARD.shared_bytes,
+        }
+
+    def memGetInfo():
+        return _MEMORY, _MEMORY
+
+    def deviceSynchronize():
+        runtime.CUDARuntimeError.check(_machine.emulated_synchronize())
+
+    def pointerGetAttributes(address):
+        owned = _machine.emulated_owns(address)
+        return SimpleNamespace(type=2 if owned else 0, device=0 if owned else -2)
+
+    def memcpyAsync(to, source, nbytes, kind, stream):
+        ctypes.memmove(to, source, nbytes)
+
+    def eventRecord(event, stream):
+        pass
+
+    def streamWaitEvent(stream, event):
+        pass
+
+    def streamIsCapturing(stream):
+        return False
+
+
+class driver:
+    class CUDADriverError(_Error):
+        pass
+
+    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0
+    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3
+    CU_FUNC_ATTRIBUTE_NUM_REGS = 4
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
+
+    def funcGetAttribute(attribute, function):
+        return _machine.emulated_attribute(function, attribute)
+
+    def funcSetAttribute(function, attribute, value):
+        assert attribute == driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        driver.CUDADriverError.check(_machine.emulated_allow_shared(function, value))
+
+    def occupancyMaxActiveBlocksPerMultiprocessor(function, threads, shared):
+        fits = shared <= driver.funcGetAttribute(8, function)
+        return max(1, CARD.threads_per_unit // threads) if fits else 0
+
+    def launchKernel(function, *rest):
+        *sizes, shared, _stream, arguments, _extra = rest
+        status = _machine.emulated_launch(function, (c_uint * 6)(*sizes), shared, arguments)
+        driver.CUDADriverError.check(status)
+
+
+class Module:
+    def load(self, binary):
+        self._library = compiler.load_module(binary)
+
+    def get_function(self, name):
+        address = ctypes.cast(getattr(self._library, name, None), c_void_p)
+        if not (kernel := _machine.emulated_kernel(address)):
+            raise driver.CUDADriverError(_NOT_FOUND, f"no kernel is called {name}")
+        if driver.funcGetAttribute(1, kernel) > _STATIC_SHARED_LIMIT:
+            raise driver.CUDADriverError(_INVALID_PTX, f"{name} uses too much shared data")
+        return SimpleNamespace(ptr=kernel)
+
+
+class memory:
+    class OutOfMemoryError(MemoryError):
+        pass
+
+
+class _Allocation:
+    device_id = 0
+
+    def __init__(self, nbytes):
+        self._free = _machine.emulated_free
+        self.ptr = _machine.emulated_allocate(nbytes) if nbytes else 0
+        if self.ptr is None:
+            raise memory.OutOfMemoryError(f"{nbytes} bytes")
+
+    def __del__(self):
+        if self.ptr:
+            self._free(self.ptr)
+
+
+alloc = alloc_pinned_memory = _Allocation
+
+
+class Stream(nullcontext):
+    ptr = 0
+
+    def __init__(self, **settings):
+        super().__init__(self)
+
+    def synchronize(self):
+        runtime.deviceSynchronize()
+
+    def is_capturing(self):
+        return False
+
+
+class Event(Stream):
+    def record(self, stream=None):
+        self.time = time.perf_counter()
+
+
+def Device(index=0):
+    return Stream()
+
+
+def get_current_stream(index=0):
+    return Stream()
+
+
+def get_elapsed_time(start, end):
+    return (end.time - start.time) * 1e3

@@ -1,0 +1,80 @@
+// The calls of the CUDA runtime that launchers make. Work is done at once, whatever its stream.
+#pragma once
+#include <stdio.h>
+#include <string.h>
+
+#include "machine.h"
+
+typedef struct CUstream_st *cudaStream_t;
+enum cudaError_t {
+    cudaSuccess = 0, cudaErrorInvalidValue = 1, cudaErrorMemoryAllocation = 2,
+    cudaErrorInvalidConfiguration = 9, cudaErrorInsufficientDriver = 35,
+    cudaErrorInvalidDeviceFunction = 98, cudaErrorNoDevice = 100, cudaErrorLaunchOutOfResources = 701,
+};
+enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8 };
+enum cudaDeviceAttr {
+    cudaDevAttrMaxThreadsPerBlock = 1, cudaDevAttrMaxSharedMemoryPerBlock = 8, cudaDevAttrMultiProcessorCount = 16,
+    cudaDevAttrMaxThreadsPerMultiProcessor = 39, cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
+};
+struct cudaFuncAttributes { size_t sharedSizeBytes; int maxThreadsPerBlock, maxDynamicSharedSizeBytes, numRegs; };
+
+inline cudaError_t cudaGetLastError() { return cudaSuccess; }
+inline const char *cudaGetErrorString(cudaError_t) { return __machine::emulated_message(); }
+inline cudaError_t cudaGetDevice(int *device) { return *device = 0, cudaSuccess; }
+inline cudaError_t cudaDeviceSynchronize() { return fflush(stdout), (cudaError_t)__machine::emulated_synchronize(); }
+inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaDeviceSynchronize(); }
+inline cudaError_t cudaFree(void *p) { return __machine::emulated_free(p), cudaSuccess; }
+
+template <class T> cudaError_t cudaMalloc(T **p, size_t bytes)
+{
+    return (*p = (T *)__machine::emulated_allocate(bytes)) ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind, cudaStream_t = 0)
+{
+    return memmove(to, from, bytes), cudaSuccess;
+}
+
+inline cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind)
+{
+    return memmove(to, from, bytes), cudaDeviceSynchronize();
+}
+
+inline cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t = 0)
+{
+    return memset(to, byte, bytes), cudaSuccess;
+}
+
+inline cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int)
+{
+    switch (attribute) {
+    case cudaDevAttrMaxThreadsPerBlock: *value = 1024; break;
+    case cudaDevAttrMaxSharedMemoryPerBlock: *value = 48 << 10; break;
+    case cudaDevAttrMultiProcessorCount: *value = __EMULATED_UNITS; break;
+    case cudaDevAttrMaxThreadsPerMultiProcessor: *value = __EMULATED_THREADS_PER_UNIT; break;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = __machine::emulated_shared_limit(); break;
+    }
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *facts, const void *function)
+{
+    const __machine::Kernel *kernel = __machine::emulated_kernel(function);
+    if (!kernel) return cudaErrorInvalidDeviceFunction;
+    *facts = {(size_t)kernel->static_bytes, kernel->most_threads, kernel->dynamic_limit, emulated_attribute(kernel, 4)};
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaFuncSetAttribute(const void *function, cudaFuncAttribute, int bytes)
+{
+    return (cudaError_t)emulated_allow_shared(__machine::emulated_kernel(function), bytes);
+}
+
+inline cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t)
+{
+    const __machine::Kernel *kernel = __machine::emulated_kernel(function);
+    if (!kernel) return cudaErrorInvalidDeviceFunction;
+    unsigned int sizes[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
+    return (cudaError_t)emulated_launch(kernel, sizes, shared, arguments);
+}
