@@ -27,6 +27,7 @@ class Facts:
     disjoint: bool = False  # no buffer that the kernel writes overlaps another argument
     short_buffers: bool = False  # no buffer argument has more than SHORT_BUFFER bytes
     small_buffers: frozenset[int] = frozenset()  # atomic targets of at most SMALL_BUFFER bytes
+    small_bytes: int = SMALL_BUFFER  # none of those has more
     formats: tuple[tuple[int, int, int], ...] = ()  # of images: position, CLK_ order, CLK_ type
     samplers: tuple[tuple[int, int], ...] = ()  # position, CLK_ bits
     constants: tuple[tuple[int, int], ...] = ()  # position and value of small loop bounds

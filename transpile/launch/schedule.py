@@ -21,6 +21,7 @@ class Schedule:
     bundle: int = 1  # the work-items that one thread runs side by side
     axis: int = 0  # the dimension along which those lie
     groups_per_block: int = 1  # the work-groups that one block runs
+    merged: bool = False  # a bundle spans those groups; otherwise the block runs them in turn
     least_blocks: int = 0  # the second launch bound; 0 leaves it out
 
     # On the CPU

@@ -31,6 +31,7 @@ class Signature:
     cooperative: bool = False  # its work-items can tell how they are grouped
     prints: bool = False
     assembly: bool = False  # it reaches inline PTX
+    recursive: bool = False  # it reaches a function that calls itself, so it needs a deep stack
 
     # CUDA only.
     takes_range: bool = False  # a `cl_range` follows its own parameters
