@@ -3,6 +3,16 @@
 Folding follows the typed tree, where every conversion is a node, so each step computes in one
 type: integers wrap, shift counts are masked, and a floating-point result is rounded once, in the
 mode that holds where the operation stands. A vector is a tuple of lanes.
+
+This is the one place that evaluates constants, so it also records which values were used. Code that
+was chosen for a value is wrong once a macro in that value is edited; the layout guards such macros.
+
+| To | Call | Recorded |
+| --- | --- | --- |
+| use a value | `fold(e)` | the expression |
+| depend on a comparison only | `holds(e, "<", 32)` | the comparison, if it holds |
+| use a size, a length or an offset | `size_of(type)` | the lengths of its arrays |
+| report a fault, or choose what is right for any value | `peek(e)` | nothing |
 """
 
 from __future__ import annotations
@@ -10,12 +20,15 @@ from __future__ import annotations
 import math
 import operator
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 from . import tree
-from .types import INT, Handle, Numeric, Scalar, Space, Type, Vector
+from .types import INT, Array, Handle, Numeric, Scalar, Space, Struct, Type, Vector
 
 Number = int | float
 Value = Number | tuple[Number, ...]
@@ -43,11 +56,70 @@ _TESTS: dict[str, Callable[[Number, Number], bool]] = {
 }
 
 
+@dataclass(slots=True)
+class Observed:
+    """What has been taken for granted about constants."""
+
+    values: list[tree.Expr] = field(default_factory=list)
+    conditions: list[tuple[tree.Expr, str, int]] = field(default_factory=list)
+
+
+_observed: ContextVar[Observed | None] = ContextVar("observed", default=None)
+
+
+@contextmanager
+def observing() -> Iterator[Observed]:
+    """Records the constants that this thread uses inside the `with`."""
+    record = Observed()
+    outer = _observed.set(record)
+    try:
+        yield record
+    finally:
+        _observed.reset(outer)
+
+
+def observed() -> Observed:
+    """The record that is being made, or else an empty one."""
+    return _observed.get() or Observed()
+
+
 def fold(expr: tree.Expr, *, through_variables: bool = False) -> Value | None:
     """The value, or None if it is not constant or divides an integer by zero.
 
     `through_variables` also reads the initialisers of variables that cannot change.
     """
+    value = peek(expr, through_variables=through_variables)
+    if value is not None and (record := _observed.get()):
+        record.values.append(expr)
+    return value
+
+
+def holds(expr: tree.Expr, op: str, bound: int, *, through_variables: bool = False) -> bool:
+    """Whether it is a scalar constant for which `expr op bound` is true."""
+    value = peek(expr, through_variables=through_variables)
+    if not (isinstance(value, int | float) and _TESTS[op](value, bound)):
+        return False
+    observed().conditions.append((expr, op, bound))
+    return True
+
+
+def size_of(type_: Type) -> int:
+    """The size in bytes, for code that will have it as a number."""
+    pending, seen, record = [type_], set(), observed()
+    while pending:
+        match pending.pop():
+            case Array(element, _, written):
+                pending.append(element)
+                if written:
+                    record.values.append(written)
+            case Struct(inner) if inner not in seen:
+                seen.add(inner)
+                pending += [member.type for member in inner.fields or ()]
+    return type_.size
+
+
+def peek(expr: tree.Expr, *, through_variables: bool = False) -> Value | None:
+    """What `fold` gives, with no record."""
     try:
         lanes = _Folder(through_variables).lanes(expr)
     except _NotConstantError:
@@ -173,10 +245,10 @@ class _Folder:
                 position = int(self.lanes(index)[0])
                 if 0 <= position * place.type.size < base.type.size:
                     return _item(self._initializer(base), position)
-            case tree.Member(base, field, arrow=False):
+            case tree.Member(base, member, arrow=False):
                 record = getattr(base.type, "record", None)
-                if record and record.keyword == "struct" and not field.type.volatile:
-                    return _item(self._initializer(base), record.fields.index(field))
+                if record and record.keyword == "struct" and not member.type.volatile:
+                    return _item(self._initializer(base), record.fields.index(member))
         raise _NotConstantError
 
     def _once(self, initializer: tree.Expr) -> list[Number]:

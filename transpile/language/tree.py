@@ -477,6 +477,7 @@ class Program:
     diagnostics: list[Diagnostic]  # the warnings
     relied_on: list[Span]  # constant expressions whose value, not spelling, is in the tree
     extensions: frozenset[str]  # those that the program enables or uses
+    folded: list[Expr] = field(default_factory=list)  # constants whose value the checker used
 
     @property
     def tokens(self) -> list[Token]:

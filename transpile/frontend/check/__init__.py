@@ -15,6 +15,7 @@ from itertools import tee
 
 from ...language import tree
 from ...language.diagnostics import Reporter
+from ...language.folding import observing
 from ...language.options import Options
 from ...language.preprocessed import Preprocessed
 from ..parse import syntax
@@ -35,17 +36,20 @@ def check_program(
 
     cx = Context(source, options, reporter, defined_later)
     items: list[tree.Declaration | tree.FunctionDefinition] = []
-    for node in remaining:
-        rule = functions.definition if _is_definition(node) else declarations.declaration
-        item = rule(cx, node)
-        items += cx.hoisted
-        cx.hoisted.clear()
-        if item:
-            items.append(item)
-    linking.check(cx)
+    with observing() as used:
+        for node in remaining:
+            rule = functions.definition if _is_definition(node) else declarations.declaration
+            item = rule(cx, node)
+            items += cx.hoisted
+            cx.hoisted.clear()
+            if item:
+                items.append(item)
+        linking.check(cx)
     reporter.raise_errors()
     relied_on, extensions = list(dict.fromkeys(cx.relied_on)), frozenset(cx.pragmas.extensions)
-    return tree.Program(items, source, options, reporter.diagnostics, relied_on, extensions)
+    return tree.Program(
+        items, source, options, reporter.diagnostics, relied_on, extensions, used.values
+    )
 
 
 def _is_definition(node: syntax.Node) -> bool:

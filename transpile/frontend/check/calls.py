@@ -14,7 +14,7 @@ from pycparser import c_ast
 
 from ...language import builtins, tree
 from ...language.builtins import Overload
-from ...language.folding import fold
+from ...language.folding import peek
 from ...language.source import Span
 from ...language.types import Numeric, Pointer, Scalar, Space, Type, Void
 from ..parse import syntax
@@ -153,7 +153,7 @@ def _as_without_double(front: list[Overload], arguments: list[tree.Expr]) -> Ove
     for argument in arguments:
         type_ = argument.type.target if isinstance(argument.type, Pointer) else argument.type
         if isinstance(type_, Numeric) and type_.name.startswith(("double", "half")):
-            constant = isinstance(type_, Scalar) and fold(argument) is not None
+            constant = isinstance(type_, Scalar) and peek(argument) is not None
             if not constant:
                 return None
     kept = [overload for overload in front if overload.gentype.element.name == "float"]
@@ -161,8 +161,9 @@ def _as_without_double(front: list[Overload], arguments: list[tree.Expr]) -> Ove
 
 
 def _constancy(argument: tree.Expr) -> tuple[bool, bool]:
-    constant = isinstance(argument.type, Scalar) and fold(argument, through_variables=True)
-    return is_null(argument), constant is not None and constant is not False
+    if not isinstance(argument.type, Scalar):
+        return is_null(argument), False
+    return peek(argument) == 0, peek(argument, through_variables=True) is not None
 
 
 @cache

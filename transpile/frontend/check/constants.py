@@ -6,16 +6,17 @@ Like real compilers, this takes whatever folds, including a `const` variable's v
 from __future__ import annotations
 
 from ...language import tree
-from ...language.folding import fold
+from ...language.folding import fold, peek
 from ...language.types import Array, Pointer, Space, Struct, Vector, Void, is_integer
 from ...language.walk import without_parens
 from .context import Context
 
 
-def integer(cx: Context, expr: tree.Expr, what: str) -> int:
+def integer(cx: Context, expr: tree.Expr, what: str, *, stays: bool = False) -> int:
+    """`stays` says that the tree keeps the expression, and nothing else depends on its value."""
     if not is_integer(expr.type):
         cx.fail(expr, f"{what} must be an integer, not '{expr.type.unqualified()}'")
-    value = fold(expr, through_variables=True)
+    value = (peek if stays else fold)(expr, through_variables=True)
     if not isinstance(value, int):
         cx.fail(expr, f"{what} must be a constant")
     return value
@@ -26,7 +27,7 @@ def is_null(expr: tree.Expr) -> bool:
     match without_parens(expr):
         case tree.Cast(operand, type=Pointer(Void(space=Space.PRIVATE | Space.GENERIC))):
             return is_null(operand)
-    return is_integer(expr.type) and fold(expr) == 0
+    return is_integer(expr.type) and peek(expr) == 0 and fold(expr) == 0  # records only a zero
 
 
 def first_varying(expr: tree.Expr) -> tree.Expr | None:
@@ -49,7 +50,7 @@ def first_varying(expr: tree.Expr) -> tree.Expr | None:
 
 
 def _folds(expr: tree.Expr) -> bool:
-    return fold(expr, through_variables=True) is not None
+    return peek(expr, through_variables=True) is not None
 
 
 def _is_address(expr: tree.Expr) -> bool:

@@ -6,7 +6,7 @@ An expression is an lvalue exactly if its type has an address space.
 from __future__ import annotations
 
 from ...language import tree
-from ...language.folding import fold
+from ...language.folding import peek
 from ...language.types import (
     EVENT,
     INT,
@@ -139,7 +139,7 @@ def _check_widening(cx: Context, scalar: tree.Expr, vector: Numeric, at: int) ->
     if rank(own) <= rank(element):
         return
     message = f"the scalar's type '{own.name}' ranks above the elements of '{vector.name}'"
-    constant = fold(scalar)
+    constant = peek(scalar)
     if isinstance(constant, int):
         harmless = element.least <= constant <= element.greatest
     else:
@@ -239,7 +239,7 @@ def assigned(cx: Context, expr: tree.Expr, target: Type, what: str) -> tree.Expr
 def makes_handle(expr: tree.Expr, target: Type) -> bool:
     """Constants make a sampler, and zero makes an event."""
     if target == SAMPLER:
-        return is_integer(expr.type) and fold(expr, through_variables=True) is not None
+        return is_integer(expr.type) and peek(expr, through_variables=True) is not None
     return target == EVENT and is_integer(expr.type) and is_null(expr)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from pycparser import c_ast
 
 from ...language import tree
+from ...language.folding import size_of
 from ...language.limits import MAX_INITIALIZER_ITEMS
 from ...language.source import Span
 from ...language.types import INT, Array, Atomic, Field, Scalar, Struct, Type, Vector
@@ -282,6 +283,7 @@ def _is_union(type_: Type) -> bool:
 def _rely_on_length(cx: Context, type_: Type) -> None:
     if isinstance(type_, Array) and type_.written:
         cx.rely_on(type_.written)
+    size_of(type_)
 
 
 def _excess(cx: Context, item: syntax.Node, type_: Type) -> None:

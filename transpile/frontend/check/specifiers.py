@@ -222,7 +222,7 @@ def _array_of(cx: Context, element: Type, node: syntax.ArrayOf) -> Array:
     length = written = None
     if node.length is not None:
         written = expressions.check(cx, node.length)
-        length = constants.integer(cx, written, "the length of an array")
+        length = constants.integer(cx, written, "the length of an array", stays=True)
         if length < 0:
             cx.fail(written, f"the length of an array cannot be negative, and is {length}")
         check_size(cx, length * max(element.size, 1), node.at)

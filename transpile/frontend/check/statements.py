@@ -225,11 +225,11 @@ def _case(cx: Context, node: syntax.Labelled) -> list[tree.Expr]:
         return []
     values = [expressions.check(cx, value) for value in node.values]
     for value in values:
-        constants.integer(cx, value, "a case")
+        constants.integer(cx, value, "a case", stays=True)
     if not isinstance(switch.type, Scalar):
         return []
     values = [conversions.cast(cx, value, switch.type) for value in values]
-    first, last = (constants.integer(cx, values[end], "a case") for end in (0, -1))
+    first, last = (constants.integer(cx, values[end], "a case", stays=True) for end in (0, -1))
     if first > last:
         cx.fail(at, "the range of this case is empty")
     switch.cases.append((first, last, at))
