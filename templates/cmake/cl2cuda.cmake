@@ -2,7 +2,8 @@
 cl2cuda_add_kernels(<target> <file.cl>... [OPTIONS <option>...] [PREFIX <text>] [JOIN <name>])
 
 Translates each file at build time and compiles it into the target, whose sources can then include
-"<file>.cl.h" for its launchers. A changed file or header is translated again.
+"<file>.cl.h" for its launchers. A changed file or header is translated again. The kernels are
+compiled apart, so the definitions and options of the target and of its folder do not reach them.
 
   OPTIONS  Build options, such as -DTILE=16 or -cl-fast-relaxed-math. The folder of a -I is relative
            to the current source folder.
@@ -52,7 +53,7 @@ function(cl2cuda_add_kernels target)
     message(FATAL_ERROR "cl2cuda_add_kernels takes a target and then its .cl files")
   endif()
   get_property(language GLOBAL PROPERTY CL2CUDA_TARGET)
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/cl2cuda/${target}")
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/cl2cuda/${target}/${language}")
   file(MAKE_DIRECTORY "${folder}")
 
   # The translator runs in the build folder.
@@ -72,9 +73,11 @@ function(cl2cuda_add_kernels target)
   if(language STREQUAL "cuda")
     _cl2cuda_nvcc_flags(flags "${folder}" "${arg_OPTIONS}")
     set(suffix cu)
+    set(compiler CUDA)
   else()
     set(flags "$<$<NOT:$<CONFIG:Debug>>:-O3>" "$<$<C_COMPILER_ID:GNU>:-Wno-psabi>")
     set(suffix c)
+    set(compiler C)
     # Not target_link_libraries, whose two forms cannot be mixed on one target.
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES OpenMP::OpenMP_C m)
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
@@ -99,7 +102,13 @@ endfunction()
 
 # The opening comment of a translation gives the flags that match its options.
 function(_cl2cuda_nvcc_flags result folder options)
-  list(FILTER options INCLUDE REGEX "^-cl-")
+  if(options MATCHES "[:,]-cl-(denorms|fp32|opt-disable|nv-)")
+    message(FATAL_ERROR "-cl-${CMAKE_MATCH_1}... sets a flag of nvcc, so it cannot stand in a "
+      "generator expression")
+  endif()
+  string(REGEX REPLACE "[ =]-cl-" ";-cl-" options "${options}") # within --options
+  list(FILTER options INCLUDE REGEX "^-cl-(denorms|fp32|opt-disable|nv-)")
+  list(TRANSFORM options REPLACE " .*" "")
   file(TOUCH "${folder}/empty")
   execute_process(COMMAND "${CL2CUDA_EXECUTABLE}" - -w ${options}
     INPUT_FILE "${folder}/empty" OUTPUT_VARIABLE code ERROR_VARIABLE errors)
@@ -117,22 +126,27 @@ function(_cl2cuda_add_program name sources)
   if(TARGET ${step})
     message(FATAL_ERROR "${target} has two programs called ${name}; give one a PREFIX")
   endif()
-  set(code "${folder}/${name}.${suffix}")
-  set(header "${folder}/${name}.cl.h")
-  add_custom_command(
-    OUTPUT "${code}" "${header}"
-    COMMAND "${CL2CUDA_EXECUTABLE}" ${sources} ${options} "--prefix=${arg_PREFIX}"
-      -o "${code}" --header "${header}" -MF "${code}.d"
-    DEPENDS ${sources} "${CL2CUDA_EXECUTABLE}"
-    DEPFILE "${code}.d"
-    COMMENT "Translating ${name}.${suffix}"
-    COMMAND_EXPAND_LISTS VERBATIM)
-  # A target of its own, since the user's may belong to another folder.
-  add_custom_target(${step} DEPENDS "${code}" "${header}")
+  add_subdirectory("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/program" "${folder}/${name}.dir"
+    EXCLUDE_FROM_ALL)
   add_dependencies(${target} ${step})
-  target_sources(${target} PRIVATE "${code}")
-  set_source_files_properties("${code}" TARGET_DIRECTORY ${target}
-    PROPERTIES GENERATED ON COMPILE_OPTIONS "${flags}")
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "OBJECT_LIBRARY") # which cannot hold objects, only hand them on
+    target_sources(${target} INTERFACE "$<BUILD_INTERFACE:$<TARGET_OBJECTS:${step}>>")
+  endif()
+  target_sources(${target} PRIVATE "$<TARGET_OBJECTS:${step}>")
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+    CALL _cl2cuda_match_machine ${target} ${step})")
+endfunction()
+
+# Once the project is read, the kernels follow the target in what they must agree on to link and run.
+function(_cl2cuda_match_machine target step)
+  foreach(name CUDA_ARCHITECTURES CUDA_RUNTIME_LIBRARY MSVC_RUNTIME_LIBRARY OSX_ARCHITECTURES)
+    get_property(given TARGET ${target} PROPERTY ${name} SET)
+    if(given)
+      get_target_property(value ${target} ${name})
+      set_property(TARGET ${step} PROPERTY ${name} "${value}")
+    endif()
+  endforeach()
 endfunction()
 
 cmake_policy(POP)

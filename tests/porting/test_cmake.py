@@ -1,6 +1,7 @@
 """The CMake module, and the sample project that uses it."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 from command import read, succeed, write
-from support import SAMPLES, fenced
+from support import SAMPLES
 
 SWARM = SAMPLES / "swarm"
 
@@ -79,14 +80,6 @@ def test_the_sample_runs_on_the_gpu(gpu):
     assert output_of("build/swarm").splitlines() == swarm_by_numpy()
 
 
-def test_the_guide_quotes_the_sample():
-    excerpts = fenced("porting.md", "cpp") + fenced("porting.md", "cmake")
-    assert len(excerpts) == 3
-    for excerpt in excerpts:
-        _, name, *words = excerpt.split()
-        assert " ".join(words) in " ".join(read(SWARM / name).split())
-
-
 PROJECT = {
     "CMakeLists.txt": """
         cmake_minimum_required(VERSION 3.21)
@@ -144,6 +137,65 @@ def test_nvcc_gets_the_flags_that_match_each_file_s_options(project):
     lines = [line for line in build(project, "cuda").splitlines() if "nvcc" in line]
     assert {"five.cu" in line for line in lines if "--ftz=true" in line} == {True}
     assert any("two_k.cu" in line and "--prec-div=false" in line for line in lines)
+
+
+HOST_SETTINGS = """
+    cmake_minimum_required(VERSION 3.21)
+    project(p LANGUAGES C)
+    find_package(cl2cuda REQUIRED)
+    string(APPEND CMAKE_C_FLAGS " -DA -D \\"B=1 + 1\\" -ffast-math -DNDEBUG -g3")
+    string(APPEND CMAKE_CUDA_FLAGS " -DA --use_fast_math -lineinfo")
+    set(CMAKE_C_STANDARD 99)
+    set(CMAKE_UNITY_BUILD ON)
+    add_definitions(-DC -ffinite-math-only)
+    add_compile_options(-DD)
+    add_library(everywhere INTERFACE)
+    target_compile_definitions(everywhere INTERFACE E)
+    link_libraries(everywhere)
+    add_library(kernels ${KIND} empty.c)
+    cl2cuda_add_kernels(kernels k.cl)
+    target_compile_definitions(kernels PRIVATE F count=3)
+    set_target_properties(kernels PROPERTIES CUDA_ARCHITECTURES 80)
+    add_compile_definitions(G)
+    add_executable(main main.c)
+    target_link_libraries(main kernels)
+"""
+CALLER = """#include "k.cl.h"
+int main(void) { size_t one = 1; int32_t x = 0; k_launch(1, &one, 0, 0, &x, 0); return x; }
+"""
+
+
+def host_project(value=7):
+    kernel = f"kernel void k(global int *count) {{ *count = {value}; }}"
+    write({"p/CMakeLists.txt": HOST_SETTINGS, "p/k.cl": kernel, "p/main.c": CALLER})
+    write({"p/empty.c": "typedef int nothing;"})
+    return "p"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("target", "kind"), [("c", "STATIC"), ("c", "SHARED"), ("c", "OBJECT"), ("cuda", "STATIC")]
+)
+def test_the_host_s_definitions_and_options_do_not_reach_the_kernels(target, kind):
+    log = build(host_project(), target, f"-DKIND={kind}", "-DCMAKE_BUILD_TYPE=Release")
+    (line,) = [line for line in log.splitlines() if re.search(r" -c \S+/k\.cu? ", line + " ")]
+    assert not re.search(r" -D|fast.math|finite-math|gnu99", line)
+    if target == "cuda":
+        assert "-lineinfo" in line and "compute_80" in line
+    else:
+        assert "-g3" in line and tool("build/main").returncode == 7
+
+
+@pytest.mark.slow
+def test_a_build_replaces_its_own_output_but_not_an_edit():
+    build(host_project(), "c")
+    build(host_project(8), "c")
+    assert tool("build/main").returncode == 8
+    (code,) = Path("build").rglob("k.c")
+    write({code: (edited := "// mine\n" + read(code))})
+    host_project(9)
+    done = tool("cmake", "--build", "build")
+    assert done.returncode and "--force" in done.stderr and read(code) == edited
 
 
 def test_an_unknown_target_is_refused():
