@@ -216,6 +216,13 @@ def test_verify_shows_a_real_mismatch():
 
 
 @pytest.mark.slow
+def test_verify_fails_if_a_guard_keeps_every_work_item_out():
+    need_opencl()
+    write({"k.cl": "kernel void k(global int *x, int n) { if (get_global_id(0) < n) *x = 5; }"})
+    assert "nothing was verified" in fail("verify k.cl --device cpu --global 1 -a x=[1] -a n=0")
+
+
+@pytest.mark.slow
 def test_verify_passes_every_kind_of_argument():
     need_opencl()
     write({"k.cl": EVERY_KIND, "k.toml": EVERY_KIND_LAUNCH})

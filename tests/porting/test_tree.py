@@ -117,6 +117,39 @@ def test_headers_are_told_from_programs():
     assert [name for name in listing("out") if name.endswith(".cu")] == ["whole.cu"]
 
 
+HIDDEN = {
+    "plain": "#ifdef X\nkernel void k(void) {}\n#endif",
+    "else": "#ifndef X\nvoid f() {}\n#else\n#if Y\n__kernel void k() {}\n#endif\n#endif",
+    "macro": '#include "make.h"\n#if X > 1\nMAKE(k)\n#endif',
+    "included macro": '#ifdef X\n#include "make.h"\nMAKE(k)\n#endif',
+    "included kernel": "#ifdef X\n#include <body.h>\n#endif",
+    "qualifier": "#if X\n#define Q kernel\n#else\n#define Q\n#endif\n#define R Q\nR void k() {}",
+    "option": "#ifdef X\nKERNEL_FQ void k(void) {}\n#endif",
+}
+HEADERS = {
+    "src/make.h": "#define ENTRY kernel void\n#define MAKE(name) ENTRY name(void) {}",
+    "src/body.h": '#include "body.h"\nkernel void k(void) {}',
+}
+
+
+@pytest.mark.parametrize("source", HIDDEN.values(), ids=HIDDEN)
+def test_a_file_whose_kernels_are_all_behind_a_condition_is_not_a_header(source):
+    write({**HEADERS, "src/a.cl": source})
+    status, files = port()
+    (error,) = files["a.cl"]["diagnostics"]
+    assert (status, files["a.cl"]["status"]) == (1, "failed")
+    assert error["source_line"].startswith(("#if", "#else")) and "-D" in error["message"]
+    assert "error: every kernel is in a branch" in fail("check src/a.cl -I src")
+    assert "warning: every kernel is in a branch" in cl2cuda("src/a.cl -I src").err
+
+
+def test_a_condition_does_not_make_a_header_a_program():
+    macros = "#ifdef X\n#define Q kernel\n// a kernel\nstatic void f(void) {}\n#endif"
+    write({"src/macros.cl": macros, "src/part.cl": HIDDEN["plain"]})
+    write({"src/whole.cl": '#define X\n#include "part.cl"'})
+    assert statuses() == (0, {"macros.cl": "header", "part.cl": "header", "whole.cl": "translated"})
+
+
 def test_it_goes_on_past_a_bad_file_whose_earlier_output_stays():
     write({"src/a.cl": SCALE})
     port()
@@ -154,7 +187,7 @@ def test_an_output_is_written_again_only_if_it_changes():
 def test_files_that_it_never_wrote_are_the_users():
     write({"src/a.cl": SCALE, "out/a.cu": "mine", "other/report.html": "mine"})
     assert statuses() == (1, {"a.cl": "conflict"})
-    assert "is not from cl2cuda" in fail("port src -o other")
+    assert "--force" in fail("port src -o other")
     assert read("out/a.cu") == read("other/report.html") == "mine"
 
 

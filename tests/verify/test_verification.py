@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from cl2cuda import DeviceError, Error
+from cl2cuda.analysis.access import signatures
+from cl2cuda.translation import analyse
 from cl2cuda.verify import verification
 from cl2cuda.verify.comparison import Tolerance
 from cl2cuda.verify.launch_file import read_launch_file
@@ -17,10 +19,10 @@ LAUNCH = "[[launch]]\nglobal = 1\nargs.by = 1\n"
 
 @pytest.fixture
 def verdict(monkeypatch):
-    def verify(ours, opencl, source=SCALE):
+    def verify(ours, opencl, source=SCALE, before="[0]"):
         def outcome(device, value):
             plan = plan_of(source, f"{LAUNCH}args.x = [{value}]")
-            return Outcome(device, "", plan, [0.0], 0.0, {}, [])
+            return Outcome(device, "", plan, [0.0], 0.0, signatures(analyse(source)), [])
 
         def run_reference(*_):
             if not opencl:
@@ -29,7 +31,7 @@ def verdict(monkeypatch):
 
         monkeypatch.setattr(verification, "run", lambda _, name, mute: outcome(name, ours[name]))
         monkeypatch.setattr(verification, "run_reference", run_reference)
-        write({"k.toml": LAUNCH})
+        write({"k.toml": f"{LAUNCH}args.x = {before}"})
         return verification.verify(read_launch_file(Path("k.toml")), list(ours), "", Tolerance())
 
     return verify
@@ -56,16 +58,26 @@ def test_one_device_alone_is_not_a_pass(verdict):
         verdict({"cpu": 1}, [])
 
 
-def test_a_kernel_that_writes_nothing_is_not_a_pass(verdict):
+@pytest.mark.parametrize(
+    ("source", "before"),
+    [
+        (SCALE, "[1]"),
+        (SCALE.replace("int *", "float *"), "[1.0000001]"),
+    ],
+)
+def test_launches_that_change_no_compared_value_are_not_a_pass(verdict, source, before):
     with pytest.raises(Error, match="nothing was verified"):
-        verdict({"cpu": 1}, [1, 1], "kernel void k(global int *x, int by) {}")
+        verdict({"cpu": 1}, [1, 1], source, before)
 
 
-def test_the_reference_gets_only_the_options_of_opencl(tmp_path_factory):
+def test_a_change_on_one_side_only_is_a_mismatch(verdict):
+    assert not verdict({"cpu": 1}, [0, 0]).passed
+
+
+def test_the_reference_gets_only_the_options_of_opencl():
     options = "--plain --atomics cas -Wno-lock-step -cl-std=CL2.0 -D 'T=unsigned int'"
     write({"k.toml": f'options = "{options}"\n{LAUNCH}', "k.cl": SCALE})
-    links = tmp_path_factory.mktemp("links")
-    source, flags = reference_program(read_launch_file(Path("k.toml")), links)
+    source, flags = reference_program(read_launch_file(Path("k.toml")))
     assert source == f'#undef T\n#define T unsigned int\n\n#line 1 "k.cl"\n{SCALE}\n'
-    assert flags == ["-cl-std=CL2.0", "-I", str(links / "include0")]
+    assert flags == ["-cl-std=CL2.0", "-I", flags[-1]]
     assert Path(flags[-1]).samefile(".")

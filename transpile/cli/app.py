@@ -24,7 +24,7 @@ Examples:
 
 \b
 With no command, cl2cuda translates. 'cl2cuda translate --help' explains
---target, --header, --helpers, --prefix, --line-directives, -MD and -MF.
+--target, --header, --helpers, --prefix, --line-directives, --force, -MD and -MF.
 """
 
 _BUILD_OPTIONS = """\b

@@ -1,7 +1,7 @@
 """Translating one program, with no use of Typer.
 
 Typer takes longer to start than a small kernel takes to translate. So a command line that has only
-.cl files, build options and `-o` is read here, and the `translate` command ends here too.
+.cl files, build options, `-o` and `--force` is read here; the `translate` command ends here too.
 """
 
 from __future__ import annotations
@@ -28,12 +28,14 @@ _TARGETS = {".cu": "cuda", ".cuh": "cuda", ".c": "c"}
 
 def translate_if_simple(arguments: Sequence[str]) -> bool:
     """Does what a simple command line asks. For any other it does nothing, and returns False."""
-    files, options, output = [], [], None
+    files, options, output, force = [], [], None, False
     remaining = list(reversed(arguments))
     while remaining:
         word = remaining.pop()
         if word == "-o" and remaining and remaining[-1] not in ("", "-"):
             output = Path(remaining.pop())
+        elif word == "--force":
+            force = True
         elif word in TAKES_NEXT_WORD and remaining:
             options += [word, remaining.pop()]
         elif word.startswith(("-D", "-U", "-I", "-W", "-w", "-cl-")):
@@ -45,7 +47,7 @@ def translate_if_simple(arguments: Sequence[str]) -> bool:
     if files:
         from ..outputs.program_files import Destinations
 
-        to = Destinations(output)
+        to = Destinations(output, force=force)
         translate_files(files, checked_options(options), target_of(output), Style(), to)
     return bool(files)
 
@@ -54,7 +56,7 @@ def translate_files(
     files: Sequence[Path], options: Sequence[str], target: str, style: Style, to: Destinations
 ) -> None:
     """Code that has no destination is printed."""
-    from ..outputs.files import encoded
+    from ..outputs.checksums import encoded
     from ..outputs.program_files import write_translation
     from ..translation import analyse
 
@@ -65,6 +67,10 @@ def translate_files(
     else:
         raise UsageError("standard input cannot be joined with other files")
     show_diagnostics(program.diagnostics)
+    if not (program.kernels or program.options.no_warnings):
+        from ..porting.hidden_kernels import hidden_kernels
+
+        show_diagnostics(filter(None, [hidden_kernels(program, "warning")]))
     code = write_translation(program, files, target, style, to)
     if to.code is None:
         sys.stdout.buffer.write(encoded(code))

@@ -12,6 +12,7 @@ import typer
 from ..language.errors import Error
 from .arguments import UsageError, as_usage
 from .terminal import counted, duration, say, show_diagnostics, table
+from .translating import Force
 
 if TYPE_CHECKING:
     from ..verify.comparison import Comparison
@@ -57,7 +58,7 @@ def init(
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Else NAME.toml. - prints it."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace a file that exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Draft a launch file from the kernels' signatures.
 
@@ -65,7 +66,8 @@ def init(
     Example:
       cl2cuda init kernel.cl -D TILE=16
     """
-    from ..outputs.files import write_all
+    from ..outputs.checksums import with_checksum
+    from ..outputs.files import Output, write_all
     from ..outputs.program_files import included_files
     from ..translation import analyse
     from ..verify.drafting import draft
@@ -75,13 +77,11 @@ def init(
     beside = files[-1].with_suffix(".toml")
     path = beside if output in (None, Path("-")) else output
     assert path
-    text = draft(program, files, path)
+    text = with_checksum(draft(program, files, path), "#")
     if output == Path("-"):
         print(text, end="")
         return
-    if path.exists() and not force:
-        raise Error(f"{path} exists; --force replaces it")
-    write_all([(path, text)], [*files, *included_files(program)])
+    write_all([Output(path, text)], [*files, *included_files(program)], force=force)
     say(f"Wrote {path}. Check its guesses, and then: cl2cuda run {shlex.quote(str(path))}")
 
 
@@ -109,6 +109,7 @@ def run(
     check: Annotated[
         bool, typer.Option("--check", help="On the CPU, find bad accesses, barriers and races.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Build a program, launch its kernels, and show the results.
 
@@ -149,7 +150,7 @@ def run(
     if rows:
         say("outputs")
         table(rows, "  ")
-    for path in results.save(file, plan, save or ()):
+    for path in results.save(file, plan, save or (), force):
         say(f"saved {path}")
 
 

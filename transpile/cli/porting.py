@@ -13,7 +13,7 @@ import typer
 from .arguments import UsageError, as_usage
 from .direct import STANDARD, standard_input
 from .terminal import counted, say, show_diagnostics, table
-from .translating import LineDirectives, Target
+from .translating import Force, LineDirectives, Target
 
 if TYPE_CHECKING:
     from ..porting.findings import FileFindings, Report
@@ -76,7 +76,7 @@ def port(
         bool, typer.Option("--headers", help="Add launchers, and declare them in NAME.cl.h.")
     ] = False,
     line_directives: LineDirectives = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace edited outputs too.")] = False,
+    force: Force = False,
     jobs: Jobs = 0,
     json: Json = False,
     quiet: Quiet = False,

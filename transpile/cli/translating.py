@@ -19,6 +19,9 @@ class Target(StrEnum):
 LineDirectives = Annotated[
     bool, typer.Option("--line-directives", help="Point compilers and profilers at the .cl lines.")
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file even if it is not our unedited output.")
+]
 
 
 def translate(
@@ -62,6 +65,7 @@ def translate(
     rule_target: Annotated[
         str | None, typer.Option("-MT", metavar="NAME", help="What that rule makes.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Translate one program. This is the default command.
 
@@ -83,5 +87,5 @@ def translate(
     with as_usage():
         style = Style(line_directives=line_directives, prefix=check_prefix(prefix))
 
-    destinations = Destinations(output, helpers, dependency_file, rule_target, header)
+    destinations = Destinations(output, helpers, dependency_file, rule_target, header, force)
     translate_files(files, context.obj, language, style, destinations)

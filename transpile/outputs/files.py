@@ -1,21 +1,32 @@
-"""Reading inputs, and writing outputs so that a failure loses nothing.
+"""Reading inputs, and writing outputs so that nothing of the user's is lost.
 
-Every output of a command is first written in full beside its place, and only then are they all
-renamed into place. A reader sees the old file or the new one, never a part of either.
+A file is replaced only if it is empty or our own unedited output. Every output of a command is
+first written in full beside its place, and only then are they all renamed into place. A reader
+sees the old file or the new one, never a part of either.
 """
 
 from __future__ import annotations
 
 import os
 import stat
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..frontend.preprocess.files import UnreadableError, as_text, read_bytes
 from ..language.errors import Error
+from .checksums import encoded, is_replaceable, normalised
 
-Output = tuple[Path, str | bytes]
+_DRAFT = ".cl2cuda-draft-"
+_ABANDONED_SECONDS = 3600  # a draft lives for milliseconds, unless its process is killed
+
+
+class Output(NamedTuple):
+    path: Path
+    content: str | bytes
+    ours: bool = False  # the file that is there now needs no checksum: it is known to be unedited
 
 
 @contextmanager
@@ -37,27 +48,37 @@ def read_text(path: Path) -> str:
         raise Error(f"cannot read {path}: {error}") from None
 
 
-def encoded(content: str | bytes) -> bytes:
-    return content if isinstance(content, bytes) else content.encode("utf-8", "surrogateescape")
+def present_bytes(path: Path) -> bytes:
+    """What writing to a path would replace."""
+    with explained("read", path):
+        return path.read_bytes() if path.is_file() else b""
 
 
-def make_folder(path: Path) -> None:
-    with explained("make the folder", path):
-        path.mkdir(parents=True, exist_ok=True)
-
-
-def write_all(outputs: Sequence[Output], inputs: Iterable[Path | str] = ()) -> None:
-    """Writes all of the outputs or none, and refuses to write over any of the inputs."""
-    _refuse_overlaps([path for path, _ in outputs], inputs)
+def write_all(
+    outputs: Sequence[Output],
+    inputs: Iterable[Path | str] = (),
+    *,
+    force: bool = False,
+    make_folders: bool = False,
+) -> None:
+    """Writes all of the outputs or none. Not even `force` writes over one of the inputs."""
+    _refuse_overlaps([output.path for output in outputs], inputs)
+    if not force:
+        _refuse_losses(outputs)
+    for folder in sorted({output.path.parent for output in outputs}):
+        if make_folders:
+            with explained("make the folder", folder):
+                folder.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_drafts(folder)
     staged: list[tuple[Path, Path]] = []
     try:
-        for path, content in outputs:
+        for path, content, _ in outputs:
             with explained("write", path):
                 if path.exists() and not path.is_file():  # /dev/null, a pipe; a folder raises
                     path.write_bytes(encoded(content))
                     continue
                 place = Path(os.path.realpath(path))  # a symbolic link stays one
-                draft = place.with_name(f".cl2cuda-{os.urandom(6).hex()}")
+                draft = place.with_name(_DRAFT + os.urandom(6).hex())
                 with draft.open("xb") as stream:
                     staged.append((draft, place))
                     stream.write(encoded(content))
@@ -69,6 +90,26 @@ def write_all(outputs: Sequence[Output], inputs: Iterable[Path | str] = ()) -> N
     finally:
         for draft, _ in staged:
             draft.unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    with suppress(OSError):
+        for draft in folder.glob(_DRAFT + "*"):
+            if draft.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                draft.unlink()
+
+
+def _refuse_losses(outputs: Sequence[Output]) -> None:
+    kept = []
+    for path, content, ours in outputs:
+        present = present_bytes(path)
+        if not (ours or is_replaceable(present) or normalised(present) == normalised(content)):
+            kept.append(str(path))
+    if kept:
+        raise Error(
+            f"will not write over {', '.join(kept)}, which may hold your work: only unedited "
+            "output with cl2cuda's checksum is replaced. Move it away, or give --force"
+        )
 
 
 def _refuse_overlaps(outputs: Sequence[Path], inputs: Iterable[Path | str]) -> None:

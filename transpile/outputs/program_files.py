@@ -16,9 +16,12 @@ from ..language.errors import Error
 from ..language.tree import Program
 from ..launch.signature import Generated
 from ..translation import generate
-from .files import Output, encoded, explained, read_text, write_all
+from .checksums import normalised, with_checksum
+from .files import Output, explained, present_bytes, write_all
 
 SUFFIXES = {"cuda": ".cu", "c": ".c"}
+
+_MAKE_NAME = re.compile(r"(?:\\.|:(?=[\\/])|[^\s:\\])+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,7 @@ class Destinations:
     dependencies: Path | None = None  # a rule for make or Ninja
     rule_target: str | None = None  # what that rule makes, if not `code`
     header: Path | None = None  # declares the launchers, which the code then has
+    force: bool = False  # replace files that may hold the user's work
 
 
 def check_prefix(prefix: str) -> str:
@@ -48,51 +52,51 @@ def include_name(header: Path, includer: Path | None) -> str:
     return name
 
 
-def _merged_helpers(path: Path, generated: Generated, target: str) -> str:
-    """The shared header with the helpers that it has, and those that this file needs."""
-    text = read_text(path) if path.exists() else ""
-    try:
-        return merge(text, generated, target)
-    except Error as error:
-        raise Error(f"cannot add to {path}: {error}") from None
-
-
 def write_translation(
     program: Program, sources: Sequence[Path], target: str, style: Style, to: Destinations
 ) -> str:
     """Writes every file that has a destination, and returns the code."""
-    if to.helpers:
-        style = replace(style, helpers=include_name(to.helpers, to.code))
-    generated = generate(program, target, style=replace(style, launchers=bool(to.header)))
+    helpers = include_name(to.helpers, to.code) if to.helpers else ""
+    style = replace(style, helpers=helpers, launchers=bool(to.header))
+    generated = generate(program, target, style=style)
     inputs = [*map(str, sources), *included_files(program)]
-    outputs: list[Output] = []
+    code, outputs = generated.code, []
     if to.header:
-        from .launchers import is_header_of_launchers, with_launchers
+        from .launchers import with_launchers
 
-        # A header of the host code often has the kernel's name, and is not one of the inputs.
-        earlier = read_text(to.header) if to.header.is_file() else ""
-        if earlier and not is_header_of_launchers(earlier):
-            raise Error(f"will not write over {to.header}, which is not a header of launchers")
         named = replace(style, output=to.code.name if to.code else "")
         code, header = with_launchers(program, generated, target, named)
-        generated = replace(generated, code=code)
-        outputs.append((to.header, header))
+        outputs.append(Output(to.header, with_checksum(header)))
+    code = with_checksum(code)
     if to.code:
-        outputs.append((to.code, generated.code))
+        outputs.append(Output(to.code, code))
     if to.dependencies:
-        outputs.append((to.dependencies, _rule(to.rule_target or str(to.code), inputs)))
-    with _turn(to.helpers) if to.helpers else nullcontext():
+        rule = _rule([_for_make(name) for name in (to.rule_target or str(to.code), *inputs)])
+        outputs.append(Output(to.dependencies, rule, _is_our_rule(_present_text(to.dependencies))))
+    with _locked_folder(to.helpers) if to.helpers else nullcontext():
         if to.helpers:
-            text = _merged_helpers(to.helpers, generated, target)
-            # Left alone if it has all that is needed, so that its other users are not rebuilt.
-            if not to.helpers.exists() or encoded(text) != to.helpers.read_bytes():
-                outputs.append((to.helpers, text))
-        write_all(outputs, inputs)
-    return generated.code
+            outputs += _grown_helpers(to.helpers, generated, target)
+        write_all(outputs, inputs, force=to.force)
+    return code
+
+
+def _present_text(path: Path) -> str:
+    return normalised(present_bytes(path)).decode("utf-8", "surrogateescape")
+
+
+def _grown_helpers(path: Path, generated: Generated, target: str) -> list[Output]:
+    """The shared header, unless it has all that is needed: then its users are not rebuilt."""
+    present = _present_text(path)
+    opening = merge("", generated, target).partition("\n")[0]
+    try:
+        text = merge(present if opening in present else "", generated, target)
+    except Error as error:
+        raise Error(f"cannot add to {path}: {error}") from None
+    return [] if text.split() == present.split() else [Output(path, with_checksum(text))]
 
 
 @contextmanager
-def _turn(shared: Path) -> Iterator[None]:
+def _locked_folder(shared: Path) -> Iterator[None]:
     """Waits for other processes that add to a file, as those of `make -j` do."""
     if sys.platform == "win32":
         yield
@@ -109,11 +113,17 @@ def _turn(shared: Path) -> Iterator[None]:
         os.close(folder)
 
 
-def _rule(target: str, inputs: Sequence[str]) -> str:
-    """Each input also has an empty rule, so that make goes on when a header has been removed."""
-    names = [_for_make(name) for name in dict.fromkeys(inputs)]
-    rule = " \\\n  ".join([f"{_for_make(target)}:", *names])
-    return "\n".join([rule, *(f"\n{name}:" for name in names[1:]), ""])
+def _rule(names: Sequence[str]) -> str:
+    """The first name needs the rest. A header has an empty rule, for the day that it is removed."""
+    target, inputs = names[0], [*dict.fromkeys(names[1:])]
+    rule = " \\\n  ".join([f"{target}:", *inputs])
+    return "\n".join([rule, *(f"\n{name}:" for name in inputs[1:]), ""])
+
+
+def _is_our_rule(text: str) -> bool:
+    """Ninja reads no comment, and so no checksum: the file must have exactly the form of ours."""
+    names = _MAKE_NAME.findall(text.partition("\n\n")[0])
+    return bool(names) and text == _rule(names)
 
 
 def _for_make(name: str) -> str:

@@ -4,7 +4,7 @@ Each program is first translated with every header of the tree split out. A head
 the programs that agree on its text; any other program is translated again with that header left in
 its own file. The same goes for the header of helpers, as some of them depend on the options.
 
-A .cl file turns out to be a header if it has no kernel, or if it is included and
+A .cl file turns out to be a header if it has no kernel under any options, or if it is included and
 does not stand alone.
 """
 
@@ -30,6 +30,7 @@ from ..outputs.launchers import with_launchers
 from ..outputs.program_files import SUFFIXES, include_name, included_files
 from ..translation import analyse, generate
 from .findings import Clash, FileFindings, Report, Status, kernel_findings
+from .hidden_kernels import hidden_kernels
 from .project import Job
 
 Progress = Callable[[int, int], None]
@@ -166,6 +167,9 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
     else:
         program = analyse(job.sources, job.options)
     included = [os.path.realpath(path) for path in included_files(program)]
+    if hidden := hidden_kernels(program, "error"):
+        findings = FileFindings([*map(str, job.sources)], Status.FAILED, diagnostics=[hidden])
+        return Result(job, findings, included=included)
     output = settings.output_of(job)
     shared = {
         path: include_name(place, None)

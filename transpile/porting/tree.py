@@ -1,27 +1,25 @@
-"""Porting a whole tree, and checking one.
+"""Porting a whole tree, and checking one: a project in, a report out.
 
-The output folder has a record of the digest of each file as it was written. A file that no longer
-has that digest, or that was never written, is the user's work, and stays unless it is forced out.
+A file of the output folder that is neither empty nor as it was written is the user's work. It stays
+unless it is forced out, and the report says whether its translation has changed meanwhile.
 """
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import sha256
 from pathlib import Path
 
-from ..language.errors import Error
-from ..outputs.files import Output, encoded, explained, make_folder, write_all
+from ..outputs.checksums import checksum, is_replaceable, with_checksum
+from ..outputs.files import present_bytes, write_all
+from ..outputs.record import Record
 from .findings import FileFindings, Report, Status
 from .host_calls import find_host_calls
 from .project import Job, Project, read_project
 from .report import as_html, as_json
 from .survey import Progress, Settings, Survey, survey
 
-RECORD = ".cl2cuda-written.json"
 JSON_REPORT = "report.json"
 HTML_REPORT = "report.html"
 
@@ -49,11 +47,10 @@ def port(
     project: Project, out: Path, settings: Settings, *, force: bool, progress: Progress | None
 ) -> Report:
     """Translates the tree into `out`, and writes the reports there."""
-    make_folder(out)
-    record = _read_record(out / RECORD)
+    record = Record(out)
     found = survey(project.jobs, replace(settings, root=project.root), progress)
     report = found.report
-    ours = {(out / name).resolve() for name in record}
+    ours = {(out / name).resolve() for name in record.checksums}
     others = [path for path in project.others if path.resolve() not in ours]
     _add_host_calls(found, others)
 
@@ -61,45 +58,34 @@ def port(
         result.findings.output = str(settings.output_of(result.job))
 
     inputs = {os.path.realpath(path) for path in (*found.inputs, *others, project.file or "")}
-    outputs: list[Output] = []
+    outputs = []
     for file in report.files:
         if file.output:
             name, path = Path(file.output).as_posix(), out / file.output
-            file.output = str(path)
-            if _may_write(file, path, record.get(name), inputs, force=force):
-                outputs.append((path, file.code))
-            if file.status not in (Status.EDITED, Status.CONFLICT, Status.FAILED):
-                record[name] = _digest(file.code)
-    for name, text in (JSON_REPORT, as_json(report)), (HTML_REPORT, as_html(report, project.root)):
-        if (out / name).exists() and name not in record and not force:
-            raise Error(f"{out / name} is not from cl2cuda; move it away, or use --force")
-        record[name] = _digest(text)
-        outputs.append((out / name, text))
-    outputs.append((out / RECORD, json.dumps(record, indent=1, sort_keys=True) + "\n"))
-    for folder in {path.parent for path, _ in outputs}:
-        make_folder(folder)
-    write_all(outputs, found.inputs)
+            file.output, present = str(path), present_bytes(path)
+            if checksum(present) == checksum(file.code):
+                record.add(name, present)  # its time stays, so that no build compiles it again
+            elif _may_replace(file, present, record.checksums.get(name), inputs, force=force):
+                outputs.append(record.add(name, with_checksum(file.code)))
+    outputs.append(record.add(JSON_REPORT, as_json(report)))
+    outputs.append(record.add(HTML_REPORT, as_html(report, project.root)))
+    write_all([*outputs, record.output()], found.inputs, force=force, make_folders=True)
     return report
 
 
-def _may_write(
-    file: FileFindings, path: Path, recorded: str | None, inputs: set[str], *, force: bool
+def _may_replace(
+    file: FileFindings, present: bytes, recorded: str | None, inputs: set[str], *, force: bool
 ) -> bool:
-    """Whether an output needs writing and may be written. If it may not, the findings say why."""
-    if not path.exists():
-        return True
-    with explained("read", path):
-        present, wanted = _digest(path.read_bytes()), _digest(file.code)
-    if present == wanted:
-        return False  # its time stays, so that a build does not compile it again
-    if present == recorded:
+    """Whether an output may take the place of what is present. If not, the findings say why."""
+    path = str(file.output)
+    if is_replaceable(present, recorded):
         return True
     if os.path.realpath(path) in inputs:
         file.status = Status.FAILED
         file.notes.append(f"{path} is a file of the source tree; choose another output folder")
     elif force:
         return True
-    elif wanted == recorded:
+    elif checksum(file.code) == recorded:
         file.status = Status.EDITED
         file.notes.append(f"kept your edits to {path}; the translation has not changed")
     else:
@@ -114,16 +100,3 @@ def _add_host_calls(found: Survey, paths: Sequence[Path]) -> None:
     report.host_calls, report.unread = find_host_calls(
         path for path in paths if os.path.realpath(path) not in kernels
     )
-
-
-def _digest(content: str | bytes) -> str:
-    return sha256(encoded(content).replace(b"\r\n", b"\n")).hexdigest()  # git may change line ends
-
-
-def _read_record(path: Path) -> dict[str, str]:
-    """A record that is missing or damaged is empty, so every file counts as the user's."""
-    try:
-        record = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return record if isinstance(record, dict) else {}

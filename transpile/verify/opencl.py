@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 import re
-import tempfile
+import sys
 import time
 import warnings
 from collections.abc import Mapping
@@ -25,7 +25,8 @@ from ..language.errors import DeviceError, LaunchError
 from ..language.option_parser import as_flags, parse_options
 from ..language.source import printable
 from ..launch.signature import Signature
-from ..outputs.files import encoded, read_text
+from ..outputs.checksums import encoded
+from ..outputs.files import read_text
 from ..runtime.image import Sampler
 from ..runtime.values import LocalMemory
 from .launch_file import LaunchFile
@@ -53,16 +54,15 @@ def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: st
     """
     if not find_spec("pyopencl"):
         raise DeviceError("pyopencl is not installed (pip install pyopencl)")
-    with tempfile.TemporaryDirectory(prefix="cl2cuda-") as links:
-        work = partial(_run, file, kernels, choice, Path(links))
-        return isolated(work, "the OpenCL implementation crashed", mute=True)
+    work = partial(_run, file, kernels, choice)
+    return isolated(work, "the OpenCL implementation crashed", mute=True)
 
 
-def reference_program(file: LaunchFile, links: Path) -> tuple[str, list[str]]:
+def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
     """The source, and its options without cl2cuda's own.
 
     Implementations differ in how they split and unquote options. So macros go in the source, and
-    include folders are reached by plainly named links, which are made in the folder `links`.
+    include folders get plain names.
     """
     options, _ = parse_options(file.options)
     lines = []
@@ -79,16 +79,21 @@ def reference_program(file: LaunchFile, links: Path) -> tuple[str, list[str]]:
     )
     flags = [flag for flag in as_flags(plain, include_dirs=False) if not flag.startswith("--")]
     folders = [*(str(source.parent) for source in file.sources), *options.include_dirs]
-    for index, folder in enumerate(dict.fromkeys(map(os.path.abspath, folders))):
-        link = links / f"include{index}"
-        link.symlink_to(folder)
-        flags += ["-I", f'"{link}"' if " " in str(link) else str(link)]
+    for folder in dict.fromkeys(map(os.path.abspath, folders)):
+        flags += ["-I", _plain_name(folder)]
     return "\n".join([*lines, ""]), flags
 
 
-def _run(
-    file: LaunchFile, kernels: Mapping[str, Signature], choice: str, links: Path
-) -> list[Outcome]:
+def _plain_name(folder: str) -> str:
+    """Linux names each open folder, for as long as the process lives. Elsewhere it takes quotes."""
+    if re.fullmatch(r"[\w/:.+-]+", name := Path(folder).as_posix(), re.ASCII):
+        return name
+    if sys.platform == "linux" and os.path.isdir(folder):
+        return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
+    return f'"{name}"'
+
+
+def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
     # These caches do not notice every change to an included file.
     os.environ |= {"PYOPENCL_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1"}
     warnings.simplefilter("ignore")
@@ -98,7 +103,7 @@ def _run(
         raise DeviceError(f"pyopencl cannot be loaded: {error}") from None
 
     device = _choose(cl, choice)
-    source, flags = reference_program(file, links)
+    source, flags = reference_program(file)
     try:
         context = cl.Context([device])
         started = time.perf_counter()

@@ -12,7 +12,8 @@ import numpy as np
 
 from ..language.errors import Error
 from ..language.types import Vector
-from ..outputs.files import Output, make_folder, write_all
+from ..outputs.files import write_all
+from ..outputs.record import Record
 from ..outputs.tables import Table, suggestion
 from .contents import Values, leaves
 from .launch_file import LaunchFile
@@ -58,9 +59,9 @@ def _statistics(leaf: Values) -> str:
     return ", ".join(parts)
 
 
-def save(file: LaunchFile, plan: Plan, requests: Sequence[str]) -> list[Path]:
+def save(file: LaunchFile, plan: Plan, requests: Sequence[str], force: bool = False) -> list[Path]:
     """Writes files. A request is `NAME=FILE`, or a folder for a .npy file of each output."""
-    outputs: list[Output] = []
+    wanted: list[tuple[Data, Path]] = []
     written = [data for data in plan.data.values() if data.written]
     for request in requests:
         name, equals, target = request.partition("=")
@@ -68,17 +69,19 @@ def save(file: LaunchFile, plan: Plan, requests: Sequence[str]) -> list[Path]:
             if name not in plan.data:
                 hint = suggestion(name, plan.data, "buffers")
                 raise Error(f"--save: there is no buffer '{name}'{hint}")
-            outputs.append(_output(plan.data[name], Path(target)))
+            wanted.append((plan.data[name], Path(target)))
         elif Path(request).suffix.lower() == ".npy":
             if len(written) != 1:
                 raise Error(f"--save: say which buffer goes in the file: NAME={request}")
-            outputs.append(_output(written[0], Path(request)))
+            wanted.append((written[0], Path(request)))
         else:
-            make_folder(Path(request))
-            outputs += [_output(data, Path(request, f"{data.name}.npy")) for data in written]
+            wanted += [(data, Path(request, f"{data.name}.npy")) for data in written]
+    records = {path.parent.resolve(): Record(path.parent) for _, path in wanted}
+    outputs = [records[p.parent.resolve()].add(p.name, _saved(data, p)) for data, p in wanted]
+    outputs += [record.output() for record in records.values()]
     inputs = [path for data in plan.data.values() for path in _files(data.table)]
-    write_all(outputs, [*file.sources, file.table.file, *inputs])
-    return [path for path, _ in outputs]
+    write_all(outputs, [*file.sources, file.table.file, *inputs], force=force, make_folders=True)
+    return [path for _, path in wanted]
 
 
 def _files(table: Table) -> list[Path]:
@@ -87,18 +90,18 @@ def _files(table: Table) -> list[Path]:
     return own + [path for key in fields.entries for path in _files(fields.table(key))]
 
 
-def _output(data: Data, path: Path) -> Output:
+def _saved(data: Data, path: Path) -> bytes:
     array = data.array
     if isinstance(data.type, Vector):
         array = array[..., : data.type.width]
     if path.suffix.lower() != ".npy":
         if data.image and data.image.order in ("BGRA", "ARGB", "ABGR"):
             array = array[..., [data.image.order.index(channel) for channel in "RGBA"]]
-        return path, picture_bytes(array, path)
+        return picture_bytes(array, path)
     try:
         _ = array.dtype.descr
     except ValueError:  # the format cannot describe a union's overlapping fields
         array = array[..., np.newaxis].view(np.uint8)
     stream = io.BytesIO()
     np.save(stream, array)
-    return path, stream.getvalue()
+    return stream.getvalue()

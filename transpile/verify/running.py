@@ -10,6 +10,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -66,7 +67,7 @@ def isolated(work: Callable[[], T], on_crash: str, *, mute: bool) -> T:
         worker.join()  # what kernels printed comes before what the caller prints
     except (EOFError, OSError):
         worker.join()
-        killed = worker.exitcode == -signal.SIGKILL
+        killed = sys.platform != "win32" and worker.exitcode == -signal.SIGKILL
         raise LaunchError(_KILLED if killed else on_crash) from None
     finally:
         worker.kill()

@@ -3,6 +3,7 @@
 The reference is a real OpenCL implementation. It runs twice, since a kernel with a race differs
 from itself, and then a mismatch says nothing about the port. Where there is no implementation, or
 it lacks what the program needs, the CPU is the reference for the GPU, and the verdict says so.
+If the data would pass as it was before the launches, agreement proves nothing, and is an error.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from .comparison import Comparison, Tolerance, compare
 from .launch_file import LaunchFile
 from .opencl import run_reference
 from .running import Outcome, run
+from .workload import Plan, make_plan
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,8 @@ def verify(file: LaunchFile, names: Sequence[str], reference: str, tolerance: To
     """Tries the named devices, or all. `reference` picks the OpenCL device, as in `opencl.py`."""
     names = names or [found.id for found in devices() if not isinstance(found, MissingDevice)]
     # With no device at all, asking for the CPU gives the error that says what to install.
-    ours = {outcome.device: outcome for outcome in _run_all(file, names or ["cpu"])}
+    outcomes = [run(file, name, mute=True) for name in dict.fromkeys(names or ["cpu"])]
+    ours = {outcome.device: outcome for outcome in outcomes}
     kernels = next(iter(ours.values())).kernels
     without_opencl = ""
     try:
@@ -55,18 +58,18 @@ def verify(file: LaunchFile, names: Sequence[str], reference: str, tolerance: To
         first = ours.pop("cpu" if "cpu" in ours else next(iter(ours)))
         second = run(file, first.device, mute=True)
 
-    def against_first(outcome: Outcome) -> list[Comparison]:
+    def against_first(plan: Plan) -> list[Comparison]:
         return [
-            compare(data, outcome.plan.data[name], tolerance.over(data.table).over(file.table))
+            compare(data, plan.data[name], tolerance.over(data.table).over(file.table))
             for name, data in first.plan.data.items()
         ]
 
-    itself = against_first(second)
-    if not any(found.total and first.plan.data[found.name].written for found in itself):
-        raise file.table.error("nothing was verified, as no buffer that is compared is written")
-    trials = [Trial(outcome, against_first(outcome)) for outcome in ours.values()]
-    return Verdict(first, without_opencl, [found for found in itself if found.wrong], trials)
-
-
-def _run_all(file: LaunchFile, names: Sequence[str]) -> list[Outcome]:
-    return [run(file, name, mute=True) for name in dict.fromkeys(names)]
+    unsteady = [found for found in against_first(second.plan) if found.wrong]
+    trials = [Trial(outcome, against_first(outcome.plan)) for outcome in ours.values()]
+    verdict = Verdict(first, without_opencl, unsteady, trials)
+    if verdict.passed and not any(found.wrong for found in against_first(make_plan(file, kernels))):
+        raise file.table.error(
+            "nothing was verified: no value that is compared changed by more than the tolerance, "
+            "so a kernel that does nothing would pass. Check the sizes, arguments and inputs"
+        )
+    return verdict

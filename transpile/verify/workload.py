@@ -198,7 +198,9 @@ def _fits(held: Type, pointer: Pointer) -> bool:
 
 def _buffer(name: str, element: Type, table: Table) -> Data:
     check_keys(table, BUFFER_KEYS)
-    if stated := table.choice("type", [*types.SCALARS, *types.VECTORS]):
+    if stated := table.choice(
+        "type", [*(s for s in types.SCALARS if s in types.NAMED), *types.VECTORS]
+    ):
         element = types.NAMED[stated]
     if isinstance(element, Struct) and not element.size:
         raise table.error(f"{element} has no size, so give the buffer a 'type'")
