@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...analysis.info import Info
+from ...emit import printed
 from ...emit.dialect import CUDA
 from ...emit.marks import spanned
 from ...emit.printed import Printed
@@ -12,13 +14,18 @@ from ...emit.style import Style
 from ...language import tree
 from ...language.builtins import Trait
 from ...language.types import SAMPLER, VOID, ImageType
-from ...launch.schedule import Specialization
+from ...launch.facts import Facts
+from ...launch.schedule import Schedule, Specialization
+from ...lower import passes
 from ..legalize.jumps import bypassed
 from ..legalize.products import in_wide_sums
 from ..legalize.symbols import Symbols
+from ..module import Module
+from ..nodes import Choice, Exact, Helper, Intrinsic
 from ..optimize.bundles import Turn
 from ..optimize.plan import Plan
 from ..optimize.turns import Turns
+from ..pipeline import PASSES
 from .arithmetic import CudaArithmetic
 from .atomics import print_atomic
 from .cooperation import Cooperation
@@ -45,7 +52,13 @@ class CudaPrinter(Printer):
     statements: CudaStatements
 
     def __init__(self, program: tree.Program, variant: Specialization | None, style: Style) -> None:
-        self.plan = Plan(program, variant, style)
+        self.plan = plan = Plan(program, variant, style)
+        facts = plan.variant.facts if plan.variant else Facts()
+        kernels = {function: kernel.signature for function, kernel in plan.kernels.items()}
+        self.module = Module(
+            Info(program), style, bool(variant), facts, Schedule(), plan.items, kernels
+        )
+        passes.run("cuda", PASSES, self.module, lambda module: module.items)
         super().__init__(program, CUDA, self.plan.variant, style)
         self.symbols = Symbols(self.plan.items)
         self.namer.distinct |= self.symbols.shadowing
@@ -114,6 +127,16 @@ class CudaPrinter(Printer):
         return self.cooperation.call(call)
 
     def target_expression(self, node: tree.Expr) -> Printed:
+        match node:
+            case Exact(value):
+                return self.expressions.exact(value)
+            case Intrinsic(callee, arguments):
+                if isinstance(callee, Helper):
+                    callee = self.library.use(callee.entry, *callee.parameters, name=callee.name)
+                elif isinstance(callee, Choice):
+                    file, _, macro = callee.entry.partition(".")
+                    callee = self.library.render(file, macro, *callee.parameters) or ""
+                return printed.call(callee, map(self.expressions.assigned, arguments))
         return self.turns.expression(node)
 
     def target_statement(self, node: tree.Stmt) -> str:
