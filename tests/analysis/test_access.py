@@ -2,12 +2,13 @@
 
 import pytest
 
-import cl2cuda
+from cl2cuda.analysis.info import Info
+from cl2cuda.translation import analyse
 
 
 def uses(body, before=""):
     source = f"{before} kernel void k(global int *a, global int *b, int n) {{ {body} }}"
-    parameters = cl2cuda.translate(source).kernels["k"].parameters[:2]
+    parameters = Info(analyse(source)).signatures["k"].parameters[:2]
     return tuple("r" * p.reads + "w" * p.writes + "a" * p.atomic for p in parameters)
 
 
@@ -29,8 +30,3 @@ def uses(body, before=""):
 )  # fmt: skip
 def test_reads_and_writes_follow_pointers(body, before, wanted):
     assert uses(body, before) == wanted
-
-
-def test_a_cast_raises_the_alignment_that_a_buffer_needs():
-    source = "kernel void k(global char *p) { *(global double4 *)p = 0; }"
-    assert cl2cuda.translate(source).kernels["k"].parameters[0].alignment == 32

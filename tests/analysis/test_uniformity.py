@@ -6,7 +6,7 @@ from cl2cuda.analysis.uniformity import Uniformity
 from cl2cuda.translation import analyse
 
 
-def is_uniform(body):
+def is_uniform(body, scope="work_group"):
     """Whether `x` is the same for all work-items after the body."""
     program = analyse(
         f"""
@@ -16,7 +16,7 @@ def is_uniform(body):
         "-w",
     )
     block = program.kernels[0].body
-    return Uniformity(block).is_uniform(block.statements[-1].expr)
+    return Uniformity(block, scope=scope).is_uniform(block.statements[-1].expr)
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,18 @@ def test_uniform(body):
 )
 def test_varying(body):
     assert not is_uniform(body)
+
+
+@pytest.mark.parametrize(
+    ("body", "wanted"),
+    [
+        ("x = get_sub_group_id()", True),
+        ("while (sub_group_any(id > x)) x++", True),
+        ("x = sub_group_broadcast(id, n)", True),
+        ("x = sub_group_broadcast(n, id)", False),
+        ("x = sub_group_scan_inclusive_add(n)", False),
+        ("if (id) x = sub_group_reduce_add(n)", False),
+    ],
+)
+def test_more_is_uniform_in_a_sub_group(body, wanted):
+    assert (is_uniform(body, "sub_group"), is_uniform(body)) == (wanted, False)

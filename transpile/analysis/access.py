@@ -1,46 +1,33 @@
-"""What a kernel reads, writes and updates outside private memory, and so its signature."""
+"""Takes a kernel, and lists what it reads, writes and updates outside private memory."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..language import tree
-from ..language.builtins import Trait
+from ..language.builtins import ADDRESS_ONLY, AtomicOperation, Operation, Trait
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
-from ..language.types import (
-    HALF,
-    Array,
-    ImageType,
-    Pointer,
-    Space,
-    Type,
-    is_integer,
-    round_up,
-    vector_of,
-)
+from ..language.types import Array, ImageType, Pointer, Space, Type, is_integer, round_up
 from ..language.walk import children, walk
 from ..launch.signature import Parameter, Signature
+from .alignment import alignments, declared_alignment
 from .calls import Calls, discarded
-from .pointers import Pointers, Roots
+from .flow import Buffer, Object, ValueFlow
 
 COMMUTATIVE = frozenset({"min", "max", "and", "or", "xor", "add", "sub", "inc", "dec"})
-_GROUP_BLIND = frozenset(
-    {
-        "get_work_dim",
-        "get_global_id",
-        "get_global_size",
-        "get_global_offset",
-        "get_global_linear_id",
-    }
-)
+
+Roots = frozenset[tree.Variable]
+"""Variables outside private memory, and a kernel's parameters, which stand for their buffers."""
 
 
 @dataclass(frozen=True, slots=True)
 class Access:
     node: tree.Node  # an lvalue, a built-in's call, or inline assembly
     function: tree.Function
-    roots: Roots  # see analysis/pointers.py
+    roots: Roots  # what it may touch; empty if that is unknown
     type: Type  # with its address space
     reads: bool
     writes: bool
@@ -55,24 +42,44 @@ class Accesses:
     def __init__(self, kernel: tree.Function, calls: Calls) -> None:
         self.kernel = kernel
         self.reach = calls.of(kernel)
-        self.pointers = Pointers(kernel, self.reach.functions)
+        self.flow = ValueFlow([kernel], self.reach.functions)
         self.all: list[Access] = []
-        self._alignments: dict[tree.Variable, int] = {}
-        for function in self.reach.functions:
-            if function.body:
-                self._function, self._discarded = function, discarded(function.body)
-                self._visit(function.body)
-        self.waits = self._may_wait()
-        """A loop may be waiting for another work-item: it uses an atomic's result, or reads
-        `volatile` memory."""
+        self._discarded: dict[tree.Function, set[tree.Expr]] = {}
+        for function, (body, *_) in self.flow.nodes.items():
+            self._function = function
+            self._visit(body)
 
     def of(self, root: tree.Variable) -> list[Access]:
         return [access for access in self.all if root in access.roots]
 
-    def alignment(self, root: tree.Variable) -> int:
-        """The strictest alignment of the types that a pointer parameter is used as."""
-        own = root.type.target.alignment if isinstance(root.type, Pointer) else 1
-        return max(own, self._alignments.get(root, 1))
+    @property
+    def escaped(self) -> Roots:
+        """Those whose address is stored in memory, or turned into a number."""
+        return _roots(self.flow.escaped)
+
+    @property
+    def pointers(self) -> Accesses:
+        return self
+
+    @cached_property
+    def waits(self) -> bool:
+        """Whether a loop, or a recursion, may be waiting for another work-item: it uses an atomic's
+        result, or reads `volatile` memory."""
+        polling: set[tree.Node | tree.Function] = {
+            a.node for a in self.all if a.used or (a.type.volatile and a.reads and not a.atomic)
+        }
+        if not polling:
+            return False
+        for function, nodes in self.flow.nodes.items():  # callees first
+            for node in reversed(nodes):  # children first
+                called = isinstance(node, tree.Call) and node.function in polling
+                if called or not polling.isdisjoint(children(node)):
+                    polling.add(node)
+            if nodes[0] in polling:
+                polling.add(function)
+                if function in self.reach.recursive or any(isinstance(n, tree.Goto) for n in nodes):
+                    return True
+        return any(isinstance(node, tree.Loop) for node in polling)
 
     def tunable(self) -> list[Access]:
         """The atomics that may be combined with one another, or skipped if they change nothing.
@@ -86,9 +93,10 @@ class Accesses:
         return [
             access
             for access in self.all
-            if access.atomic in COMMUTATIVE
+            if isinstance(access.node, tree.BuiltinCall)
+            and access.atomic
+            and AtomicOperation(access.atomic).commutative
             and not access.used
-            and isinstance(access.node, tree.BuiltinCall)
             and not access.node.overload.gentype.element.floating
         ]
 
@@ -128,7 +136,7 @@ class Accesses:
             case tree.Name() | tree.Deref() | tree.Index() | tree.Member() | tree.Swizzle():
                 shared = node.type.space not in (None, Space.PRIVATE)
                 if shared and (reads or writes) and not isinstance(node.type, Array):
-                    self._add(node, self.pointers.owners(node), node.type, reads, writes)
+                    self._add(node, self.flow.objects(node), node.type, reads, writes)
                 if not isinstance(node, tree.Name):
                     base = node.operand if isinstance(node, tree.Deref) else node.base
                     self._visit(base, reads=isinstance(base.type, Pointer))
@@ -136,74 +144,58 @@ class Accesses:
                     self._visit(node.index)
             case tree.AsmOperand(constraint, value):
                 self._visit(value, writes="=" in constraint or "+" in constraint)
-                self._add(node, self.pointers.targets(value), value.type, True, True)
+                self._add(node, self.flow.pointees(value), value.type, True, True)
             case _:
                 if isinstance(node, tree.BuiltinCall):
                     self._call(node)
-                elif isinstance(node, tree.Cast) and isinstance(node.type, Pointer):
-                    self._align(self.pointers.targets(node), node.type.target.alignment)
                 for child in children(node):
                     self._visit(child)
 
     def _call(self, call: tree.BuiltinCall) -> None:
-        overload = call.overload
-        if overload.row.family in ("printf", "address_spaces") or overload.name == "prefetch":
+        row = call.overload.row
+        if row.operation in ADDRESS_ONLY:
             return
         for position, (wanted, given) in enumerate(
-            zip(overload.parameters, call.arguments, strict=True)
+            zip(call.overload.parameters, call.arguments, strict=True)
         ):
             if isinstance(wanted, ImageType):
-                writes = bool(overload.row.traits & Trait.OUTPUT)
+                writes = bool(row.traits & Trait.OUTPUT)
                 pixels = wanted.qualified(space=Space.GLOBAL)
-                self._add(call, self.pointers.targets(given), pixels, not writes, writes)
+                self._add(call, self.flow.pointees(given), pixels, not writes, writes)
             elif isinstance(wanted, Pointer):
-                target, roots = pointed_to(given), self.pointers.targets(given)
-                if overload.entry in ("vloada_half", "vstorea_half"):
-                    self._align(roots, vector_of(HALF, overload.gentype.width).alignment)
-                if overload.row.traits & Trait.ATOMIC and position == 0:
-                    self._atomic(call, roots, target)
+                target, objects = pointed_to(given), self.flow.pointees(given)
+                if row.atomic and position == 0:
+                    self._atomic(call, row.atomic, _roots(objects), target)
                 elif target.space != Space.PRIVATE:
-                    self._add(call, roots, target, True, not wanted.target.const)
+                    self._add(call, objects, target, True, not wanted.target.const)
 
-    def _align(self, roots: Roots, needed: int) -> None:
-        for root in roots:
-            self._alignments[root] = max(needed, self._alignments.get(root, 1))
-
-    def _atomic(self, call: tree.BuiltinCall, roots: Roots, target: Type) -> None:
-        overload = call.overload
-        op = overload.entry.removeprefix("fetch_")
-        arguments = dict(zip(overload.parameter_names, call.arguments, strict=True))
-        order = fold(arguments["order"]) if "order" in arguments else None
-        relaxed = overload.row.family == "atomics" or op == "init"
-        ordered = not (relaxed or order == MEMORY_ORDERS["relaxed"])
-        used = call not in self._discarded
+    def _atomic(
+        self, call: tree.BuiltinCall, operation: AtomicOperation, roots: Roots, target: Type
+    ) -> None:
+        function, order = self._function, call.overload.named(call.arguments).get("order")
+        ordered = operation.ordered and not (order and fold(order) == MEMORY_ORDERS["relaxed"])
+        if function not in self._discarded:
+            self._discarded[function] = discarded(self.flow.nodes[function][0])
+        used, writes = call not in self._discarded[function], operation.name != "load"
         self.all.append(
-            Access(call, self._function, roots, target, True, op != "load", op, ordered, used)
+            Access(call, function, roots, target, True, writes, operation.name, ordered, used)
         )
 
-    def _add(self, node: tree.Node, roots: Roots, type_: Type, reads: bool, writes: bool) -> None:
-        if roots or type_.space in (Space.GLOBAL, Space.LOCAL):
+    def _add(
+        self, node: tree.Node, objects: frozenset[Object], type_: Type, reads: bool, writes: bool
+    ) -> None:
+        unknown = type_.space == Space.GENERIC and objects == {None}
+        if (roots := _roots(objects)) or unknown or type_.space in (Space.GLOBAL, Space.LOCAL):
             self.all.append(Access(node, self._function, roots, type_, reads, writes))
 
-    def _may_wait(self) -> bool:
-        polls: set[tree.Node | tree.Function] = set()
-        for access in self.all:
-            if access.used or (access.type.volatile and access.reads and not access.atomic):
-                polls |= {access.node, access.function}
-        if not polls:
-            return False
-        for function in self.reach.functions:  # callees first
-            nodes = list(walk(function.body)) if function.body else []
-            polls.update(n for n in nodes if isinstance(n, tree.Call) and n.function in polls)
-            if polls.isdisjoint(nodes):
-                continue
-            polls.add(function)
-            for node in nodes:
-                if isinstance(node, tree.Goto):
-                    return True
-                if isinstance(node, tree.Loop) and not polls.isdisjoint(walk(node)):
-                    return True
-        return False
+
+def _roots(objects: Iterable[Object]) -> Roots:
+    return frozenset(
+        found.parameter if isinstance(found, Buffer) else found
+        for found in objects
+        if isinstance(found, Buffer)
+        or (isinstance(found, tree.Variable) and found.type.space != Space.PRIVATE)
+    )
 
 
 def pointed_to(pointer: tree.Expr) -> Type:
@@ -217,11 +209,17 @@ def pointed_to(pointer: tree.Expr) -> Type:
     return type_.target if isinstance(type_, Pointer) else type_.element
 
 
-def local_layout(variables: dict[tree.Variable, None]) -> tuple[dict[tree.Variable, int], int]:
-    """An offset for each `__local` variable in one block of memory, and the size of the block."""
+def local_layout(
+    variables: Iterable[tree.Variable], needed: Mapping[Object, int] | None = None
+) -> tuple[dict[tree.Variable, int], int]:
+    """An offset for each `__local` variable in one block of memory, and the size of the block.
+
+    `needed` has the alignments of their accesses.
+    """
     offsets, end = {}, 0
     for variable in variables:
-        offsets[variable] = round_up(end, max(variable.type.alignment, variable.aligned or 1))
+        accessed = needed.get(variable, 1) if needed else 1
+        offsets[variable] = round_up(end, max(declared_alignment(variable), accessed))
         end = offsets[variable] + variable.type.size
     return offsets, end
 
@@ -229,9 +227,13 @@ def local_layout(variables: dict[tree.Variable, None]) -> tuple[dict[tree.Variab
 def signature(accesses: Accesses) -> Signature:
     """The part of a signature that no target changes. The symbol is the kernel's name."""
     kernel, reach = accesses.kernel, accesses.reach
-    bounds = _loop_bounds(accesses)
-    parameters = tuple(_parameter(p, accesses, p in bounds) for p in kernel.parameters)
-    local_bytes = local_layout(reach.local_variables)[1]
+    bounds, needed = _loop_bounds(accesses.flow), alignments(accesses.flow)
+    parameters = tuple(
+        _parameter(p, accesses.of(p), needed.get(Buffer(p), 1), p in bounds)
+        for p in kernel.parameters
+    )
+    local_bytes = local_layout(reach.local_variables, needed)[1]
+    rows = [overload.row for overload in reach.builtins.values()]
     grouped = Trait.GEOMETRY | Trait.BARRIER | Trait.SUB_GROUP
     return Signature(
         name=kernel.name,
@@ -242,12 +244,10 @@ def signature(accesses: Accesses) -> Signature:
         local_bytes=local_bytes,
         cooperative=bool(reach.local_variables or reach.assembly)
         or any(parameter.address_space == "local" for parameter in parameters)
-        or any(
-            overload.row.traits & grouped and name not in _GROUP_BLIND
-            for name, overload in reach.builtins.items()
-        ),
-        prints="printf" in reach.builtins,
+        or any(r.traits & grouped and not (r.query and r.query.ignores_groups) for r in rows),
+        prints=any(row.operation == Operation.PRINTF for row in rows),
         assembly=bool(reach.assembly),
+        recursive=bool(reach.recursive),
     )
 
 
@@ -258,45 +258,36 @@ def signatures(program: tree.Program) -> dict[str, Signature]:
 
 def has_state(program: tree.Program) -> bool:
     """Whether the program has variables that keep a changed value from one launch to the next."""
-    return program.options.version >= 200 and any(
-        isinstance(node, tree.Declarator)
-        and isinstance(node.symbol, tree.Variable)
-        and node.symbol.type.space == Space.GLOBAL
-        and not node.symbol.type.const
-        for item in program.items
-        for node in walk(item)
-    )
+    symbols = (n.symbol for i in program.items for n in walk(i) if isinstance(n, tree.Declarator))
+    types = (symbol.type for symbol in symbols if isinstance(symbol, tree.Variable))
+    return any(type_.space == Space.GLOBAL and not type_.const for type_ in types)
 
 
-def _loop_bounds(accesses: Accesses) -> set[tree.Variable]:
-    """The integer variables that the tests of `for` loops are computed from."""
-    pending: list[tree.Node] = []
-    given: dict[tree.Variable, list[tree.Expr]] = {}
-    for function in accesses.reach.functions:
-        for node in walk(function.body) if function.body else ():
-            if isinstance(node, tree.For) and node.condition:
-                pending.append(node.condition)
-            elif isinstance(node, tree.Call):
-                for parameter, value in zip(node.function.parameters, node.arguments, strict=True):
-                    given.setdefault(parameter, []).append(value)
+def _loop_bounds(flow: ValueFlow) -> set[tree.Variable]:
+    """The integer variables that the tests of `for` loops are computed from, but for steps."""
+    loops = (node for nodes in flow.nodes.values() for node in nodes if isinstance(node, tree.For))
+    pending: list[tree.Node] = [loop.condition for loop in loops if loop.condition]
     found: set[tree.Variable] = set()
     while pending:
-        node = pending.pop()
-        if isinstance(node, tree.Name) and isinstance(variable := node.symbol, tree.Variable):
-            if is_integer(variable.type) and variable not in found:
-                found.add(variable)
-                pending += [*given.get(variable, ()), *filter(None, [variable.initializer])]
-        elif not isinstance(node, tree.Index | tree.Deref):
-            pending += children(node)
+        match node := pending.pop():
+            case tree.Name(tree.Variable() as variable):
+                if is_integer(variable.type) and variable not in found:
+                    found.add(variable)
+                    pending += flow.given(variable)
+            case tree.Index() | tree.Deref() | tree.Assign(operation=Type()):
+                pass
+            case _:
+                pending += children(node)
     return found
 
 
-def _parameter(variable: tree.Variable, accesses: Accesses, bounds_loop: bool) -> Parameter:
+def _parameter(
+    variable: tree.Variable, own: list[Access], alignment: int, bounds_loop: bool
+) -> Parameter:
     type_ = variable.type.unqualified()
     space = Space.GLOBAL if isinstance(type_, ImageType) else Space.PRIVATE
-    if isinstance(type_, Pointer) and type_.target.space:
-        space = type_.target.space
-    own = accesses.of(variable)
+    if isinstance(type_, Pointer):
+        space, alignment = type_.target.space or space, max(alignment, type_.target.alignment)
     return Parameter(
         variable.name,
         type_,
@@ -304,6 +295,6 @@ def _parameter(variable: tree.Variable, accesses: Accesses, bounds_loop: bool) -
         reads=any(access.reads for access in own),
         writes=any(access.writes for access in own),
         atomic=any(access.atomic for access in own),
-        alignment=accesses.alignment(variable),
+        alignment=alignment,
         bounds_loop=bounds_loop,
     )

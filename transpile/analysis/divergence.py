@@ -1,31 +1,42 @@
-"""What the lanes of a warp have in common at a place in a kernel or in its functions."""
+"""Takes functions that call one another, and says what is uniform in each.
+
+A parameter varies if any call gives it a varying value, and a function is reached by all the
+work-items of a group only if each of its calls is. uniformity.py has the rules within one function.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from ..language import tree
+from ..language.folding import peek
 from ..language.walk import children, walk, without_casts
-from .uniformity import Uniformity
+from .uniformity import Scope, Uniformity
 
 
 class Divergence:
-    def __init__(self, functions: Iterable[tree.Function]) -> None:
-        """`functions` has each function after those that it calls."""
+    def __init__(self, functions: Iterable[tree.Function], scope: Scope = "work_group") -> None:
+        """With callees before their callers, only a recursive function is analysed twice."""
         self._uniformity: dict[tree.Function, Uniformity] = {}
-        self._apart: set[tree.Function] = set()  # some call of them is made by part of a warp
+        self._apart: set[tree.Function] = set()  # some call of them is made by part of a group
         self._guarded: dict[tree.Function, set[tree.Node]] = {}
         varying: set[tree.Variable] = set()
-        for function in reversed(list(functions)):
-            assert function.body
-            own = Uniformity(function.body, varying.intersection(function.parameters))
+        blind: dict[tree.Function, bool] = {}
+        pending = dict.fromkeys(functions)
+        while pending:
+            function, _ = pending.popitem()
+            if not function.body:
+                continue
+            own = Uniformity(function.body, varying.intersection(function.parameters), blind, scope)
             self._uniformity[function] = own
-            for node in walk(function.body):
-                if isinstance(node, tree.Call):
-                    given = zip(node.function.parameters, node.arguments, strict=True)
-                    varying.update(p for p, argument in given if not own.is_uniform(argument))
-                    if not self.is_reached_by_all(node, function):
-                        self._apart.add(node.function)
+            for call in own.calls:
+                callee, before = call.function, (len(varying), len(self._apart))
+                given = zip(callee.parameters, call.arguments, strict=True)
+                varying.update(p for p, argument in given if not own.is_uniform(argument))
+                if not self.is_reached_by_all(call, function):
+                    self._apart.add(callee)
+                if before != (len(varying), len(self._apart)):
+                    pending.setdefault(callee)
 
     def is_uniform(self, expr: tree.Expr, function: tree.Function) -> bool:
         return self._uniformity[function].is_uniform(expr)
@@ -69,8 +80,6 @@ def _is_id(expr: tree.Expr) -> bool:
         if not (isinstance(expr.symbol, tree.Variable) and expr.symbol.initializer):
             return False
         expr = expr.symbol.initializer
-    return (
-        isinstance(expr, tree.BuiltinCall)
-        and expr.overload.name.endswith(("local_id", "global_id", "linear_id"))
-        and all(getattr(without_casts(a), "value", None) == 0 for a in expr.arguments)
-    )
+    if not (isinstance(expr, tree.BuiltinCall) and (query := expr.overload.row.query)):
+        return False
+    return query.numbers_items and all(peek(argument) == 0 for argument in expr.arguments)

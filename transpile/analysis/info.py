@@ -24,9 +24,12 @@ from typing import Any, TypeVar
 from ..language import tree
 from ..launch.signature import Signature
 from .access import Accesses, has_state, signature
+from .alignment import alignments
 from .calls import Calls
 from .divergence import Divergence
+from .flow import Object, ValueFlow
 from .strides import Strides
+from .uniformity import Scope
 
 T = TypeVar("T")
 
@@ -44,6 +47,10 @@ class Info:
         answer: T = self._answers[key]
         return answer
 
+    def reached(self, *roots: tree.Function) -> dict[tree.Function, None]:
+        """These functions and all that they call, in the order of `Reach.functions`."""
+        return {function: None for root in roots for function in self.calls.of(root).functions}
+
     def accesses(self, kernel: tree.Function) -> Accesses:
         return self.remember((Accesses, kernel), lambda: Accesses(kernel, self.calls))
 
@@ -51,13 +58,22 @@ class Info:
         """The part of it that no target changes."""
         return self.remember((Signature, kernel), lambda: signature(self.accesses(kernel)))
 
-    def divergence(self, *roots: tree.Function) -> Divergence:
+    def divergence(self, *roots: tree.Function, scope: Scope = "work_group") -> Divergence:
         """What is uniform in these functions and all that they call, given uniform arguments."""
-        functions = {f: None for root in roots for f in self.calls.of(root).functions}
-        return self.remember((Divergence, roots), lambda: Divergence(functions))
+        return self.remember((scope, roots), lambda: Divergence(self.reached(*roots), scope))
+
+    def flow(self, *roots: tree.Function) -> ValueFlow:
+        """The value-flow graph of these functions and all that they call."""
+        if len(roots) == 1:
+            return self.accesses(roots[0]).flow
+        return self.remember((ValueFlow, roots), lambda: ValueFlow(roots, self.reached(*roots)))
+
+    def alignments(self, *roots: tree.Function) -> dict[Object, int]:
+        """The strictest alignment that those functions access each variable and buffer with."""
+        return self.remember((alignments, roots), lambda: alignments(self.flow(*roots)))
 
     def strides(self, kernel: tree.Function) -> Strides:
-        return self.remember((Strides, kernel), lambda: Strides(self.calls.of(kernel).functions))
+        return self.remember((Strides, kernel), lambda: Strides(self.flow(kernel)))
 
     @cached_property
     def signatures(self) -> dict[str, Signature]:

@@ -1,40 +1,33 @@
-"""Which values are the same for all the work-items of a group that compute them together.
+"""Takes a function's body, and says which values are *uniform*: the same for all the work-items of
+a group that compute them together.
 
 "Together" means in the same iteration of every enclosing loop: in `if (id < n) for (int k = 0; ...`
 the counter is uniform, though some work-items never see it. Memory is taken to be free of races,
 so a load from a uniform address is uniform unless it is `volatile`.
 
-Nodes are numbered in source order, which makes control flow a set of *stretches*: ranges of
-positions that a condition or a jump lets a work-item skip. A stretch diverges if its condition
-varies, or if its jump leaves another stretch that diverges. A variable varies if it is given a
-varying value, or is assigned in a diverging stretch and can be seen after it. Everything starts
-uniform, and these rules are applied until nothing changes.
+Nodes are numbered in source order, which makes control flow a set of *regions*: ranges of
+positions that a condition or a jump lets a work-item skip. A region diverges if its condition
+varies, or if its jump leaves another region that diverges. A variable varies if it is given a
+varying value, or is assigned in a diverging region and can be seen after it. Everything starts
+uniform, and each node, region and variable changes to varying at most once.
 """
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import Literal
 
 from ..language import tree as t
-from ..language.builtins import Trait
-from ..language.types import Array, Pointer, Space
+from ..language.builtins import Builtin, Trait
+from ..language.types import Pointer, Space
 from ..language.walk import children, walk
+from .flow import address_of
 
-_SAME_IN_A_GROUP = frozenset(
-    {
-        "get_work_dim",
-        "get_global_size",
-        "get_global_offset",
-        "get_local_size",
-        "get_enqueued_local_size",
-        "get_group_id",
-        "get_num_groups",
-        "get_max_sub_group_size",
-        "get_num_sub_groups",
-        "get_enqueued_num_sub_groups",
-    }
-)
+Scope = Literal["work_group", "sub_group"]
 
 
 def root_variable(place: t.Expr) -> t.Variable | None:
@@ -58,12 +51,8 @@ def is_private(variable: t.Variable) -> bool:
 
 def addressed(node: t.Node) -> t.Variable | None:
     """The private variable whose address this node takes, if it does."""
-    if isinstance(node, t.AddressOf) or (
-        isinstance(node, t.Cast) and isinstance(node.operand.type, Array)
-    ):
-        variable = root_variable(node.operand)
-        return variable if variable and is_private(variable) else None
-    return None
+    variable = root_variable(place) if (place := address_of(node)) else None
+    return variable if variable and is_private(variable) else None
 
 
 def _acts(node: t.Node) -> bool:
@@ -73,58 +62,83 @@ def _acts(node: t.Node) -> bool:
 
 
 @dataclass(eq=False, slots=True)
-class _Stretch:
+class _Region:
     start: int
     end: int  # the first position after it
-    condition: t.Expr | None = None
-    jump: t.Stmt | None = None
+    is_jump: bool = False  # a jump skips it, not a condition
+
+    def covers(self, positions: list[int]) -> list[int]:
+        """Those of some rising positions that lie in it."""
+        return positions[bisect_left(positions, self.start) : bisect_left(positions, self.end)]
+
+    def is_left_by(self, jump: _Region) -> bool:
+        """Whether a jump that stands in it skips code outside it too."""
+        inside = self.start <= jump.start and jump.end <= self.end
+        return not (inside and (self.is_jump or self.start < jump.start))
 
 
 class Uniformity:
     """The analysis of one body. Variables from outside it start uniform, unless in `varying`.
 
     A call is uniform if its arguments are and nothing in the function can tell work-items apart.
+    `blind` remembers that of each function, and may be shared between analyses of one `scope`.
     """
 
-    def __init__(self, body: t.Stmt, varying: Iterable[t.Variable] = ()) -> None:
+    def __init__(
+        self,
+        body: t.Stmt,
+        varying: Iterable[t.Variable] = (),
+        blind: dict[t.Function, bool] | None = None,
+        scope: Scope = "work_group",
+    ) -> None:
+        self._scope = scope
         self.varying = set(varying)
+        self.calls: list[t.Call] = []
+        self._blind = {} if blind is None else blind
+        self._nodes: list[t.Node] = []  # by position, as are the parents and the flags below
+        self._parents: list[int] = []
         self._place: dict[t.Node, tuple[int, int]] = {}
-        self._stretches: list[_Stretch] = []
-        self._loops: list[tuple[int, int]] = []
-        self._writes: list[tuple[t.Variable, t.Node, int]] = []
+        self._uses: defaultdict[t.Variable, list[int]] = defaultdict(list)
+        self._writes: dict[int, t.Variable] = {}
         self._declared: dict[t.Variable, int] = {}
-        self._last_seen: dict[t.Variable, int] = {}
         self._labels: dict[t.Label, int] = {}
-        self._gotos: list[t.Goto] = []
-        self._diverging: list[_Stretch] = []
-        self._blind: dict[t.Function, bool] = {}
-        self._count = 0
-        self._number(body)
-        self._find_stretches(body, None, None)
-        self._tangled = not all(map(self._add_goto, self._gotos))
-        if self._tangled:
-            self.varying.update(
-                variable for variable, write, _ in self._writes if not self._is_fixed(write)
-            )
-        while self._spread():
-            pass
-        self._jumps = {stretch.jump for stretch in self._diverging}
+        self._loops: list[tuple[int, int]] = []
+        self._governed: defaultdict[t.Node | None, list[_Region]] = defaultdict(list)
+        self._jumps: dict[int, _Region] = {}
+        self._diverging: set[_Region] = set()
+        self._number(body, 0)
+        self._find_regions(body, None, None)
+        gotos = [node for node in self._nodes if isinstance(node, t.Goto)]
+        self._irreducible = not all(map(self._add_goto, gotos))
+        if self._irreducible:
+            self.varying.update(v for at, v in self._writes.items() if not self._is_fixed(at))
+        self._write_positions, self._jump_positions = sorted(self._writes), sorted(self._jumps)
+        self._varies = [False] * len(self._nodes)
+        self._propagate()
+        steps = [0] * (len(self._nodes) + 1)
+        for region in self._diverging:
+            steps[region.start] += 1
+            steps[max(region.start, region.end)] -= 1
+        self._skipped = list(accumulate(steps))  # by how many diverging regions
 
     def is_uniform(self, expr: t.Node) -> bool:
-        return not any(map(self._varies, walk(expr)))
+        if expr in self._place:
+            return not self._varies[self._place[expr][0]]
+        return not any(map(self._is_source, walk(expr)))
 
     def diverges(self, jump: t.Stmt) -> bool:
         """Whether some work-items may take this jump while others reach what it skips."""
-        return self._tangled or jump in self._jumps
+        region = self._jumps.get(self._place[jump][0]) if jump in self._place else None
+        return self._irreducible or region in self._diverging
 
-    def is_reached_by_all(self, expr: t.Expr) -> bool:
+    def is_reached_by_all(self, node: t.Node) -> bool:
         """Whether every work-item of the group evaluates it, whenever one does."""
-        if self._tangled or expr not in self._place:
+        if self._irreducible or node not in self._place:
             return False
-        at = self._place[expr][0]
-        return not any(stretch.start <= at < stretch.end for stretch in self._diverging)
+        return not self._skipped[self._place[node][0]]
 
-    def _varies(self, node: t.Node) -> bool:
+    def _is_source(self, node: t.Node) -> bool:
+        """Whether the node varies even if all below it is uniform."""
         match node:
             case t.Name(symbol) if symbol in self.varying:
                 return True
@@ -139,9 +153,10 @@ class Uniformity:
                 if overload.row.traits == Trait.NONE:
                     pointers = (a.type for a in arguments if isinstance(a.type, Pointer))
                     return any(pointer.target.volatile for pointer in pointers)
-                return overload.name not in _SAME_IN_A_GROUP
+                return not self._gives_one_result(overload.row)
             case t.Call(function):
                 if function not in self._blind:
+                    self._blind[function] = False  # what a recursive call takes it to be
                     inside = walk(function.body) if function.body else ()
                     self._blind[function] = not any(map(self._tells_apart, inside))
                 return not self._blind[function]
@@ -149,39 +164,53 @@ class Uniformity:
                 return node.type.volatile
         return isinstance(node, t.Asm)
 
-    def _is_fixed(self, write: t.Node) -> bool:
+    def _gives_one_result(self, row: Builtin) -> bool:
+        if self._scope == "work_group":
+            return bool(row.query and row.query.uniform)
+        if row.collective:
+            return row.collective.one_result
+        return bool(row.query and not row.query.numbers_items)
+
+    def _is_combined(self, at: int) -> bool:
+        """Whether it is the operand of a vote, reduction or broadcast with one result for all."""
+        call = self._nodes[self._parents[at]]
+        row = call.overload.row if isinstance(call, t.BuiltinCall) else None
+        first = at == self._parents[at] + 1
+        return bool(first and row and row.collective and self._gives_one_result(row))
+
+    def _is_fixed(self, write: int) -> bool:
         """Whether it is an initialiser that gives the same value whenever it runs."""
-        return isinstance(write, t.Declarator) and not any(
-            isinstance(node, t.Name | t.Deref | t.Call) for node in walk(write)
+        return isinstance(self._nodes[write], t.Declarator) and not any(
+            isinstance(node, t.Name | t.Deref | t.Call) for node in walk(self._nodes[write])
         )
 
-    def _number(self, node: t.Node) -> None:
-        start = self._count
-        self._count += 1
+    def _number(self, node: t.Node, parent: int) -> None:
+        at = len(self._nodes)
+        self._nodes.append(node)
+        self._parents.append(parent)
         match node:
             case t.Name(t.Variable() as variable):
-                self._last_seen[variable] = start
+                self._uses[variable].append(at)
             case t.Declarator(t.Variable() as variable, initializer) if is_private(variable):
-                self._declared[variable] = start
+                self._declared[variable] = at
                 if initializer:
-                    self._writes.append((variable, node, start))
+                    self._writes[at] = variable
             case t.Assign(target=target) | t.Step(operand=target):
                 if (written := root_variable(target)) and is_private(written):
-                    self._writes.append((written, node, start))
+                    self._writes[at] = written
             case t.Asm(outputs=outputs):
                 self.varying.update(filter(None, (root_variable(o.value) for o in outputs)))
             case t.Labelled(label):
-                self._labels[label] = start
-            case t.Goto():
-                self._gotos.append(node)
+                self._labels[label] = at
+            case t.Call():
+                self.calls.append(node)
         if escaped := addressed(node):
             self.varying.add(escaped)
         for child in children(node):
-            self._number(child)
-        if isinstance(node, t.Stmt | t.Expr):
-            self._place[node] = (start, self._count)
+            self._number(child, at)
+        self._place[node] = (at, len(self._nodes))
 
-    def _find_stretches(self, node: t.Node, loop: t.Stmt | None, exit_: t.Stmt | None) -> None:
+    def _find_regions(self, node: t.Node, loop: t.Stmt | None, exit_: t.Stmt | None) -> None:
         """`loop` is the body that `continue` ends, and `exit_` the statement that `break` does."""
         match node:
             case t.If(condition, then, otherwise) | t.Conditional(condition, then, otherwise):
@@ -193,25 +222,25 @@ class Uniformity:
                 start, end = self._place[node]
                 start = self._place[node.start][1] if isinstance(node, t.For) else start
                 self._loops.append((start, end))
-                self._stretches.append(_Stretch(start, end, node.condition))
+                self._governed[node.condition].append(_Region(start, end))
                 loop, exit_ = node.body, node
             case t.Switch(value, body):
                 start, end = self._place[body]
                 cases = [self._place[n][0] for n in walk(body) if isinstance(n, t.Case)]
-                self._stretches += [_Stretch(start, stop, value) for stop in (*cases, end)]
+                self._governed[value] += [_Region(start, stop) for stop in (*cases, end)]
                 exit_ = node
             case t.Continue() if loop:
                 self._add_jump(node, self._place[loop][1])
             case t.Break() if exit_:
                 self._add_jump(node, self._place[exit_][1])
             case t.Return():
-                self._add_jump(node, self._count)
+                self._add_jump(node, len(self._nodes))
         for child in children(node):
-            self._find_stretches(child, loop, exit_)
+            self._find_regions(child, loop, exit_)
 
     def _add_condition(self, condition: t.Expr, arm: t.Node) -> None:
         if isinstance(arm, t.Stmt) or any(map(_acts, walk(arm))):
-            self._stretches.append(_Stretch(*self._place[arm], condition))
+            self._governed[condition].append(_Region(*self._place[arm]))
 
     def _add_jump(self, jump: t.Stmt, target: int) -> None:
         """A jump out of a loop also skips what stands before it there."""
@@ -219,47 +248,55 @@ class Uniformity:
         left = [start for start, end in self._loops if start <= at < end <= target]
         if isinstance(jump, t.Continue):
             left = []
-        self._stretches.append(_Stretch(min(left, default=at), target, jump=jump))
+        self._jumps[at] = _Region(min(left, default=at), target, is_jump=True)
 
     def _add_goto(self, goto: t.Goto) -> bool:
-        """False if it makes a loop or enters one, which stretches cannot describe."""
-        at, target = self._place[goto][0], self._labels.get(goto.label, self._count)
+        """False if it makes a loop or enters one, which regions cannot describe."""
+        at, target = self._place[goto][0], self._labels.get(goto.label, len(self._nodes))
         self._add_jump(goto, target)
         return at < target and not any(at < start <= target < end for start, end in self._loops)
 
-    def _spread(self) -> bool:
-        before = len(self.varying), len(self._diverging)
-        steady: list[_Stretch] = []
-        for stretch in self._stretches:
-            (self._diverging if self._splits(stretch) else steady).append(stretch)
-        self._stretches = steady
-        for variable, write, at in self._writes:
-            if variable not in self.varying and (
-                not self.is_uniform(write)
-                or any(
-                    s.start <= at < s.end and self._outlives(variable, s) for s in self._diverging
-                )
-            ):
-                self.varying.add(variable)
-        return before != (len(self.varying), len(self._diverging))
+    def _propagate(self) -> None:
+        pending = [at for at, node in enumerate(self._nodes) if self._is_source(node)]
+        while pending:
+            if self._varies[at := pending.pop()]:
+                continue
+            self._varies[at] = True
+            if not self._is_combined(at):
+                pending.append(self._parents[at])
+            written = [self._writes[at]] if at in self._writes else []
+            for region in self._governed.get(self._nodes[at], ()):
+                written += self._diverge(region)
+            for variable in written:
+                if variable not in self.varying:
+                    self.varying.add(variable)
+                    pending += self._uses[variable]
 
-    def _splits(self, stretch: _Stretch) -> bool:
-        if stretch.jump is None:
-            return stretch.condition is not None and not self.is_uniform(stretch.condition)
-        at = self._place[stretch.jump][0]
-        return any(
-            other.start <= at < other.end
-            and (other.jump is None or not other.start <= stretch.start < stretch.end <= other.end)
-            and not (other.start < stretch.start and stretch.end <= other.end)
-            for other in self._diverging
-        )
+    def _diverge(self, region: _Region) -> list[t.Variable]:
+        """Marks it and the jumps out of it. Returns the variables that they make vary."""
+        found: list[t.Variable] = []
+        self._diverging.add(region)
+        pending = [region]
+        while pending:
+            region = pending.pop()
+            found += self._seen_after(region)
+            for at in region.covers(self._jump_positions):
+                if (jump := self._jumps[at]) not in self._diverging and region.is_left_by(jump):
+                    self._diverging.add(jump)
+                    pending.append(jump)
+        return found
 
-    def _outlives(self, variable: t.Variable, stretch: _Stretch) -> bool:
-        """Whether a work-item that skipped the stretch can go on to read the variable."""
-        declared = self._declared.get(variable, -1)
-        return self._last_seen.get(variable, -1) >= stretch.end or any(
-            declared < start <= stretch.start
-            and stretch.end <= end
-            and (start, end) != (stretch.start, stretch.end)
-            for start, end in self._loops
-        )
+    def _seen_after(self, region: _Region) -> list[t.Variable]:
+        """The variables that it writes, and that a work-item which skipped it can go on to read."""
+        written = {self._writes[at] for at in region.covers(self._write_positions)} - self.varying
+        if not written:
+            return []
+        own = region.start, region.end
+        around = (loop for loop in self._loops if loop[0] <= own[0] and own[1] <= loop[1])
+        repeats_from = max((loop[0] for loop in around if loop != own), default=-1)
+        return [
+            variable
+            for variable in written
+            if self._declared.get(variable, -1) < repeats_from
+            or any(at >= region.end for at in self._uses[variable][-1:])
+        ]
