@@ -35,6 +35,7 @@ _LIKE_A_GPU += ["-fno-strict-aliasing", "-fno-exceptions", "-Wno-c++11-narrowing
 # Only for their calls into machine.cpp: at each access, and at what a GPU does differently.
 _HOOKS = ["-fsanitize=thread,alignment,shift-exponent", "-fno-sanitize-thread-func-entry-exit"]
 _HOOKS += ["-fno-sanitize-thread-atomics", "-mllvm", "-tsan-distinguish-volatile"]
+_HOOKS += ["-mllvm", "-tsan-instrument-memintrinsics=0"]  # so a copy keeps its alignment
 
 _KERNEL = re.compile(
     r"__global__\s+(?:void\s+)?(?:__launch_bounds__\s*\((.*?)\)\s*)?(?:void\s+)?"

@@ -2,7 +2,7 @@
 
 import ctypes
 import time
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from ctypes import c_bool, c_char_p, c_int, c_uint, c_uint64, c_void_p
 from types import SimpleNamespace
 
@@ -26,6 +26,18 @@ for _name, (_result, *_parameters) in {
 _MEMORY = 16 << 30
 _STATIC_SHARED_LIMIT = 48 << 10
 _INVALID_PTX, _NOT_FOUND = 218, 500
+_limits = {0: 1024}  # only remembered: each thread has a stack of 1 MB
+
+
+@contextmanager
+def only_the_ends(blocks):
+    """For a grid too large to emulate: runs only so many blocks at each end of its rows."""
+    setting = c_uint.in_dll(_machine, "emulated_ends")
+    setting.value = blocks
+    try:
+        yield
+    finally:
+        setting.value = 0
 
 
 class _Error(RuntimeError):
@@ -43,7 +55,7 @@ class runtime:
     class CUDARuntimeError(_Error):
         pass
 
-    streamLegacy, memcpyDefault = 1, 4
+    streamLegacy, memcpyDefault, cudaLimitStackSize = 1, 4, 0
 
     def getDeviceCount():
         return 1
@@ -68,6 +80,12 @@ class runtime:
             "sharedMemPerBlockOptin": CARD.shared_bytes,
             "sharedMemPerMultiprocessor": CARD.shared_bytes,
         }
+
+    def deviceGetLimit(limit):
+        return _limits[limit]
+
+    def deviceSetLimit(limit, value):
+        _limits[limit] = value
 
     def memGetInfo():
         return _MEMORY, _MEMORY
@@ -172,8 +190,12 @@ class Event(Stream):
         self.time = time.perf_counter()
 
 
-def Device(index=0):
-    return Stream()
+class Device(Stream):
+    def __init__(self, index=0):
+        super().__init__()
+
+    def use(self):
+        pass
 
 
 def get_current_stream(index=0):

@@ -35,6 +35,7 @@ constexpr unsigned int FLUSH_DENORMALS = 0x8040;  // in MXCSR
 extern "C" {
 uint3 threadIdx, blockIdx;
 dim3 blockDim, gridDim;
+unsigned int emulated_ends;  // unless 0, only so many blocks at each end of a row run
 alignas(1024) char emulated_dynamic_shared[1 << 20];  // with room to catch accesses past its end
 }
 
@@ -81,6 +82,8 @@ const char *__machine::emulated_message() { return message; }
 
 static void on_signal(int number, siginfo_t *facts, void *context)
 {
+    if (number == SIGSEGV && facts->si_code == SI_KERNEL)  // as `movaps` gives, to copy a vector
+        emulated_fault(MISALIGNED, "a misaligned access, or a wild pointer");
     if (number != SIGFPE)
         emulated_fault(BAD_ADDRESS, "%s at %p", strsignal(number), facts->si_addr);
     // A GPU divides by zero without a trap, so step over the `div`.
@@ -340,7 +343,11 @@ static void run_grid()
     if (!sigsetjmp(escape, 1))
         for (blockIdx.z = 0; blockIdx.z < gridDim.z; blockIdx.z++)
             for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
-                for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++) run_block();
+                for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++) {
+                    if (emulated_ends && blockIdx.x == emulated_ends)
+                        blockIdx.x = std::max(blockIdx.x, gridDim.x - emulated_ends);
+                    run_block();
+                }
 
     _mm_setcsr(control);
     for (int k = 0; k < 4; k++) sigaction(signals[k], &theirs[k], nullptr);
@@ -453,8 +460,13 @@ int __machine::emulated_attribute(const Kernel *asked, int attribute)
 
 struct Place { const char *file; unsigned int line, column; };
 
+static inline void check_alignment(const void *p, int size)
+{
+    if ((Word)p % std::min(size, 8) && kernel) emulated_fault(MISALIGNED, "a misaligned access");
+}
+
 #define HOOKS(action, size) \
-    void __tsan_##action##size(void *p) { check(p, size); } \
+    void __tsan_##action##size(void *p) { check(p, size), check_alignment(p, size); } \
     void __tsan_unaligned_##action##size(void *p) { check(p, size); } \
     void __tsan_volatile_##action##size(void *p) { check(p, size), emulated_yield(); } \
     void __tsan_unaligned_volatile_##action##size(void *p) { check(p, size), emulated_yield(); }

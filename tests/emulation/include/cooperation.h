@@ -92,12 +92,13 @@ __REDUCE(unsigned int, and, a & b) __REDUCE(unsigned int, or, a | b) __REDUCE(un
         *p = result; \
         return old; \
     }
-#define __ORDERED_ATOMICS(T) __ATOMIC(T, atomicMin, min(old, v), T v) __ATOMIC(T, atomicMax, max(old, v), T v)
+#define __EXTENDED_ATOMICS(T) \
+    __ATOMIC(T, atomicMin, min(old, v), T v) __ATOMIC(T, atomicMax, max(old, v), T v) \
+    __ATOMIC(T, atomicAnd, old & v, T v) __ATOMIC(T, atomicOr, old | v, T v) __ATOMIC(T, atomicXor, old ^ v, T v)
 #define __ATOMICS(T) \
-    __ORDERED_ATOMICS(T) __ATOMIC(T, atomicAdd, (unsigned long long)old + v, T v) \
-    __ATOMIC(T, atomicAnd, old & v, T v) __ATOMIC(T, atomicOr, old | v, T v) __ATOMIC(T, atomicXor, old ^ v, T v) \
+    __EXTENDED_ATOMICS(T) __ATOMIC(T, atomicAdd, (unsigned long long)old + v, T v) \
     __ATOMIC(T, atomicExch, v, T v) __ATOMIC(T, atomicCAS, old == expected ? v : old, T expected, T v)
-__ATOMICS(int) __ATOMICS(unsigned int) __ATOMICS(unsigned long long) __ORDERED_ATOMICS(long long)
+__ATOMICS(int) __ATOMICS(unsigned int) __ATOMICS(unsigned long long) __EXTENDED_ATOMICS(long long)
 __ATOMIC(int, atomicSub, (unsigned int)old - v, int v)
 __ATOMIC(unsigned int, atomicSub, old - v, unsigned int v)
 __ATOMIC(unsigned int, atomicInc, old >= bound ? 0 : old + 1, unsigned int bound)
