@@ -15,14 +15,14 @@ from .chart import chart
 from .implementations import contenders
 from .results import GROUPS, KERNEL_GROUPS, Results, load
 from .suite import Suite
-from .tables import number, report, with_report
+from .tables import number, report, with_summary
 from .timing import CLOCKS, Settings
 from .workload import SCALES
 
 DOCS = Path(__file__).parents[1] / "docs"
 
 _EXAMPLES = f"""groups: {", ".join(GROUPS)}
-On a GPU the default is those up to applications, and launch; on the CPU, all.
+On a GPU the default is those up to images, and launch; on the CPU, all.
 
 examples:
   python -m benchmarks --save gpu.json
@@ -45,12 +45,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--device", default="auto", help="auto, cpu or cuda")
     add("--scale", choices=SCALES, help="the size of the data; by default that of the device")
     add("--clock", choices=CLOCKS, default="wall", help="cpu: CPU time, for a busy machine")
-    add("--recordings", type=Path, metavar="DIR", help="add the five longest launches of these")
     add("--translate", action="append", default=[], metavar="'FILE OPTIONS'", help="time it too")
     add("--patience", type=float, metavar="SECONDS", help="give up on a figure after so long")
     add("--save", type=Path, metavar="JSON", help="write the figures here as they come")
     add("--load", type=Path, nargs="+", metavar="JSON", help="use these in place of a run")
-    add("--publish", action="store_true", help="write the tables and the chart into docs/")
+    add("--publish", action="store_true", help="write a summary and the chart into docs/")
     return parser
 
 
@@ -59,8 +58,6 @@ def main(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"there is no group {min(unknown)}; there are {', '.join(GROUPS)}")
-    if options.recordings and not any(options.recordings.glob("*/*/program.json")):
-        parser.error(f"{options.recordings} holds no APP/PROGRAM/program.json")
     try:
         runs = load(options.load) if options.load else [_measure(options)]
         if not any(results.rows for results in runs):
@@ -77,7 +74,7 @@ def publish(runs: Sequence[Results], docs: Path) -> None:
     path = docs / "performance.md"
     page = path.read_text(encoding="utf-8")
     for results in runs:
-        page = with_report(page, results)
+        page = with_summary(page, results)
     path.write_text(page, encoding="utf-8")
     (docs / "speed.svg").write_text(chart(runs), encoding="utf-8")
 
@@ -99,7 +96,6 @@ def _measure(options: argparse.Namespace) -> Results:
         settings=Settings(SCALES[scale], options.clock, 1 if scale == "cpu" else 0.1),
         gpu=gpu,
         patience=options.patience or (30 if gpu else 600),
-        recordings=options.recordings,
         sources=options.translate,
     )
     hardware = device.name if gpu else f"{device.name}, {device.compute_units} threads"
@@ -107,8 +103,8 @@ def _measure(options: argparse.Namespace) -> Results:
     results = Results(kind, hardware, software, scale, options.clock, [_command(options)])
     if not results.peers and not options.on:
         print(f"pyopencl finds no OpenCL for a {kind.upper()} to compare with", file=sys.stderr)
-    for group, name, tags, column, figure in suite.run():
-        results.row(group, name, tags).figures[column] = figure
+    for group, name, column, figure in suite.run():
+        results.row(group, name).figures[column] = figure
         outcome = figure.error or f"{number(figure.seconds * 1e3)} ms"
         elapsed = time.monotonic() - started
         print(f"{elapsed:5.0f} s  {group} {name} on {column}: {outcome}", file=sys.stderr)
@@ -123,8 +119,9 @@ def _command(options: argparse.Namespace) -> str:
     for name in ("cases", "on", "device", "scale", "clock"):
         if (value := getattr(options, name)) != _parser().get_default(name):
             words += [f"--{name}", value]
-    words += ["--recordings", "DIR"] * bool(options.recordings)
-    return shlex.join(words + ["--translate", "FILE OPTIONS"] * len(options.translate))
+    if options.translate:
+        words += ["--translate", "FILE OPTIONS"]
+    return shlex.join(words)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ _SECTIONS = {
     "atomics": "Atomics",
     "samples": "Samples",
     "images": "Images",
-    "applications": "Applications",
 }
 _PANEL, _NAMES, _VALUES, _LINE, _TOP = 440, 172, 40, 13, 66
 _LETTERS = 28  # of a name
@@ -65,7 +64,7 @@ class _Panel:
         yield _text(10, 36, f"{results.hardware}. Means are geometric.", "note")
         for tick in (0.01, 0.1, 0.5, 1, 2, 10, 100, 1000):
             if self._least <= tick <= self._most:
-                x, kind = self._x(tick), ' class="even"' * (tick == 1)
+                x, kind = self._x(tick), ' class="even"' if tick == 1 else ""
                 yield f'<line{kind} x1="{x}" x2="{x}" y1="{_TOP - 8}" y2="{self.height - 12}"/>'
                 yield _text(x, _TOP - 12, f"{tick:g}", "note", "middle")
 

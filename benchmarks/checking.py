@@ -7,11 +7,9 @@ Oclgrind runs twice: as it is by default, finding bad accesses and divergent bar
 from __future__ import annotations
 
 import argparse
-import resource
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatch
 from functools import partial
@@ -22,23 +20,16 @@ import cl2cuda
 
 from .cases import CASES
 from .implementations import Implementation, OpenCL, Product
+from .overheads import with_children
 from .results import Figure
 from .tables import number, table
-from .timing import Run
+from .timing import CLOCKS, Run
 from .workers import attempt, supervised
 from .workload import Case, Scale, Workload
 
 SCALE = Scale(1 << 16, 1 << 20)  # Oclgrind takes seconds over this
 PATIENCE = 900  # seconds
 _DEBIAN_ICD = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
-
-
-def _cpu_time() -> float:
-    compilers = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + compilers.ru_utime + compilers.ru_stime
-
-
-CLOCKS = {"wall": time.perf_counter, "cpu": _cpu_time}
 
 
 class Checked(Product):
@@ -50,7 +41,7 @@ def _figures(ours: bool, clock: str, steps: Sequence[tuple[Case, bool]]) -> Iter
     """For a case's first step, its build and one launch; for its second, a launch."""
     implementation = Checked("cpu") if ours else OpenCL(gpu=False, number=0)
     for case, builds in steps:
-        yield attempt(partial(_figure, implementation, case, CLOCKS[clock], builds))
+        yield attempt(partial(_figure, implementation, case, with_children(clock), builds))
 
 
 def _figure(
@@ -77,7 +68,8 @@ def _report(cases: Sequence[Case], columns: Sequence[Sequence[Figure]]) -> str:
         for k, case in enumerate(cases):
             ours, plain, racing = (column[2 * k + step].seconds for column in columns)
             first, second = (ours and theirs and theirs / ours for theirs in (plain, racing))
-            ratios += [(first, second)] if first and second else []
+            if first and second:
+                ratios.append((first, second))
             ours, plain, racing = (each and each * 1e3 for each in (ours, plain, racing))
             lines.append([case.name, *map(number, (ours, plain, first, racing, second))])
         if ratios:

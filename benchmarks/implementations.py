@@ -221,7 +221,7 @@ class OpenCL(Implementation):
         self.queue = self._cl.CommandQueue(self._context)
 
     def _build(self, workload: Workload) -> Any:
-        source = workload.prelude.encode() + workload.source.read_bytes()
+        source = workload.source.read_bytes()
         return self._cl.Program(self._context, source).build(workload.options)
 
     def _upload(self, buffer: Buffer) -> Any:

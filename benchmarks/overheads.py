@@ -81,7 +81,7 @@ def build(case: Case, contender: Contender, settings: Settings, *, first: bool) 
     With an empty cache cl2cuda tests the C compiler as it opens the CPU, so a first build includes
     opening the device. Loading an OpenCL library, or the runtime of cl2cuda, is never included.
     """
-    workload, clock = case.make(SCALES["tiny"]), _with_children(settings)
+    workload, clock = case.make(SCALES["tiny"]), with_children(settings.clock)
     if contender.name == PRODUCT:
         import_module("cl2cuda.runtime.program")
     else:
@@ -107,7 +107,9 @@ def translation(source: str, settings: Settings, *, nvcc: bool) -> Figure:
         peak = _peak_memory_of(command)
         if nvcc:
             command, peak = ["nvcc", "-c", code, "-o", f"{code}.o"], 0
-        sample = partial(_duration, partial(_peak_memory_of, command), _with_children(settings))
+        sample = partial(
+            _duration, partial(_peak_memory_of, command), with_children(settings.clock)
+        )
         return Figure(median_of(sample, settings.budget), peak)
 
 
@@ -131,9 +133,9 @@ def _duration(work: Call, clock: Callable[[], float]) -> float:
     return clock() - start
 
 
-def _with_children(settings: Settings) -> Callable[[], float]:
+def with_children(clock: str) -> Callable[[], float]:
     """The clock, which as CPU time also counts compilers that run as processes."""
-    if settings.clock == "wall":
+    if clock == "wall":
         return time.perf_counter
     return lambda: time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 

@@ -14,7 +14,7 @@ NVCC = "nvcc -c"
 THREADS = {1: "1 thread", 2: "2 threads"}
 LENGTHS = {1: "1x", 10: "10x"}
 
-KERNEL_GROUPS = ("baselines", "atomics", "samples", "general", "images", "applications")
+KERNEL_GROUPS = ("baselines", "atomics", "samples", "general", "images")
 GROUPS = (
     *KERNEL_GROUPS,
     "threads",
@@ -37,7 +37,6 @@ class Figure:
 class Row:
     group: str
     name: str
-    tags: list[str]
     figures: dict[str, Figure] = field(default_factory=dict)
 
     def seconds(self, column: str) -> float | None:
@@ -66,15 +65,14 @@ class Results:
     def peers(self) -> list[str]:
         return [name for name in self.software if name not in (PRODUCT, FILE)]
 
-    def select(self, label: str) -> list[Row]:
-        """The rows of a group, or those with a tag."""
-        return [row for row in self.rows if label == row.group or label in row.tags]
+    def select(self, group: str) -> list[Row]:
+        return [row for row in self.rows if row.group == group]
 
-    def row(self, group: str, name: str, tags: Iterable[str] = ()) -> Row:
+    def row(self, group: str, name: str) -> Row:
         for row in self.rows:
             if (row.group, row.name) == (group, name):
                 return row
-        self.rows.append(Row(group, name, list(tags)))
+        self.rows.append(Row(group, name))
         return self.rows[-1]
 
     def save(self, path: Path) -> None:
@@ -93,5 +91,5 @@ def load(paths: Iterable[Path]) -> list[Results]:
         first.commands = list(dict.fromkeys(first.commands + results.commands))
         for row in data["rows"]:
             figures = {name: Figure(**figure) for name, figure in row["figures"].items()}
-            first.row(row["group"], row["name"], row["tags"]).figures = figures
+            first.row(row["group"], row["name"]).figures = figures
     return list(merged.values())

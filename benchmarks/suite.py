@@ -5,10 +5,9 @@ from __future__ import annotations
 import compileall
 import shlex
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,8 @@ from pathlib import Path
 import cl2cuda
 
 from . import overheads
-from .cases import CASES, applications
+from .cases import CASES
+from .cases.general import COMPUTING
 from .cases.samples import SAMPLES
 from .implementations import Contender
 from .results import FILE, LENGTHS, NVCC, PRODUCT, RAW_KERNEL, THREADS, Figure
@@ -24,7 +24,7 @@ from .timing import Settings, time_cases
 from .workers import each, supervised
 from .workload import Case
 
-Measured = tuple[str, str, Sequence[str], str, Figure]  # group, case, tags, column
+Measured = tuple[str, str, str, Figure]  # group, case, column
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,6 @@ class Suite:
     settings: Settings
     gpu: bool
     patience: float  # seconds to wait for one figure
-    recordings: Path | None = None
     sources: Sequence[str] = ()  # to translate: each a file and its options
 
     def run(self) -> Iterator[Measured]:
@@ -52,30 +51,13 @@ class Suite:
         if "scaling" in self.groups:
             for length, column in LENGTHS.items():
                 figure = self._alone(partial(overheads.scaling, length, self.settings))
-                yield "scaling", "translate", (), column, figure
+                yield "scaling", "translate", column, figure
 
     def _kernels(self) -> Iterator[Measured]:
-        cases = self._matching([*CASES, *self._recorded()])
+        cases = self._matching(CASES)
         runs = [(c, one) for c in cases if c.group in self.groups for one in self.contenders]
         for figure, (case, contender) in zip(self._timed(runs), runs, strict=True):
-            yield case.group, case.name, case.tags, contender.name, figure
-
-    def _recorded(self) -> list[Case]:
-        if not self.recordings or "applications" not in self.groups:
-            return []
-        if not (self.recordings / applications.RANKING).exists():
-            runs = [(c, self.contenders[-1]) for c in applications.every_launch(self.recordings)]
-            print(f"Timing {len(runs)} launches, once, to find the longest", file=sys.stderr)
-            brief = replace(
-                self, settings=replace(self.settings, budget=0), patience=min(self.patience, 60)
-            )
-            seconds = []
-            for figure, (case, contender) in zip(brief._timed(runs), runs, strict=True):
-                seconds.append(figure.seconds)
-                if figure.error:
-                    print(f"{case.name} on {contender.name}: {figure.error}", file=sys.stderr)
-            applications.save_ranking(self.recordings, seconds)
-        return applications.longest(self.recordings)
+            yield case.group, case.name, contender.name, figure
 
     def _launch(self) -> Iterator[Measured]:
         launch = partial(overheads.launch, settings=self.settings)
@@ -84,15 +66,15 @@ class Suite:
             jobs[RAW_KERNEL] = partial(jobs[PRODUCT], raw=True)
         figures = supervised(each, list(jobs.values()), self.patience, self._environment)
         for figure, column in zip(figures, jobs, strict=True):
-            yield "launch", "saxpy", (), column, figure
+            yield "launch", "saxpy", column, figure
 
     def _threads(self) -> Iterator[Measured]:
-        cases = self._matching([case for case in CASES if "computing" in case.tags])
+        cases = self._matching([case for case in CASES if case.make in COMPUTING])
         runs = [(case, one) for case in cases for one in self.contenders if one.name == PRODUCT]
         for count, column in THREADS.items():
             figures = self._timed(runs, OMP_NUM_THREADS=str(count))
             for figure, (case, _) in zip(figures, runs, strict=True):
-                yield "threads", case.name, (), column, figure
+                yield "threads", case.name, column, figure
 
     def _builds(self) -> Iterator[Measured]:
         for case in self._matching([c for c in CASES if c.group in ("samples", "general")]):
@@ -101,14 +83,14 @@ class Suite:
                     caches = dict.fromkeys(overheads.CACHES, folder)
                     for group, first in (("first-build", True), ("cached-build", False)):
                         job = partial(overheads.build, case, contender, self.settings, first=first)
-                        yield group, case.name, (), contender.name, self._alone(job, **caches)
+                        yield group, case.name, contender.name, self._alone(job, **caches)
 
     def _translation(self) -> Iterator[Measured]:
         for source in (shlex.quote(str(SAMPLES / "zbuffer.cl")), *self.sources):
             path = Path(shlex.split(source)[0])
             for column in (PRODUCT, NVCC) if shutil.which("nvcc") else (PRODUCT,):
                 job = partial(overheads.translation, source, self.settings, nvcc=column == NVCC)
-                yield "translation", f"{path.parent.name}/{path.name}", (), column, self._alone(job)
+                yield "translation", f"{path.parent.name}/{path.name}", column, self._alone(job)
 
     def _matching(self, cases: Sequence[Case]) -> list[Case]:
         return [c for c in cases if any(fnmatchcase(c.name, pattern) for pattern in self.patterns)]

@@ -111,7 +111,6 @@ class Workload:
     checks: Sequence[Check]
     options: str = ""  # paths are relative to the source's folder
     bytes_moved: int = 0  # given for a kernel that only streams
-    prelude: str = ""  # lets other OpenCL compilers take code that was written for NVIDIA's
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +118,6 @@ class Case:
     group: str
     name: str
     make: Callable[[Scale], Workload]
-    tags: tuple[str, ...] = ()  # the targets that it counts towards
 
 
 def output(shape: int | Sizes, dtype: Any) -> Buffer:

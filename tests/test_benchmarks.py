@@ -1,4 +1,4 @@
-"""The benchmarks run, check their results and judge their figures. No test depends on a time."""
+"""The benchmarks run, check their results and report their figures. No test depends on a time."""
 
 import importlib
 import json
@@ -28,15 +28,16 @@ def run_tiny(tmp_path, *words):
 
 
 def test_chosen_cases_run_and_are_saved(tmp_path, device):
-    words = "general", "atomics", "launch", "-k", "saxpy,xor64-o*", "--on", "cl2cuda"
-    rows = run_tiny(tmp_path, *words, "--device", device)
+    words = "general", "atomics", "launch", "-k", "saxpy,xor64-o*", "--on"
+    ours = "cl2cuda" if device == "cpu" else "cl2cuda,.cu file"
+    rows = run_tiny(tmp_path, *words, ours, "--device", device)
     assert rows == {("general", "saxpy"), ("atomics", "xor64-one"), ("launch", "saxpy")}
 
 
 @pytest.mark.slow
-def test_every_kernel_gives_its_reference_result(tmp_path, module):
+def test_every_kernel_gives_its_reference_result(tmp_path, module, device):
     groups = "baselines", "atomics", "samples", "general", "images"
-    rows = run_tiny(tmp_path, *groups, "--device", "cpu", "--on", "cl2cuda")
+    rows = run_tiny(tmp_path, *groups, "--device", device, "--on", "cl2cuda")
     assert rows == {(case.group, case.name) for case in module("cases").CASES}
 
 
@@ -78,15 +79,13 @@ def results(module):
     return made
 
 
-def test_targets_compare_with_the_faster_peer_case_by_case(module, results):
-    mean, lowest = module("targets").verdicts(results)
-    assert (mean.value, mean.met) == (pytest.approx(4 ** (1 / 3)), True)
-    assert (lowest.value, lowest.case, lowest.met) == (0.25, "c", False)
+def test_the_summary_compares_with_the_faster_peer_case_by_case(module, results):
+    assert "| 1.59 |  0.250 (c) |" in module("tables").summary(results)
 
 
-def test_a_failed_case_meets_no_target(module, results):
+def test_the_summary_tells_of_a_failed_case(module, results):
     results.row("general", "c").figures["cl2cuda"] = module("results").Figure(error="crashed")
-    assert [verdict.met for verdict in module("targets").verdicts(results)] == [False, False]
+    assert "| 4.00 | 2.00 (b), 1 failed |" in module("tables").summary(results)
 
 
 def test_publishing_replaces_the_tables_and_draws_losses_too(module, results, tmp_path):
@@ -95,6 +94,6 @@ def test_publishing_replaces_the_tables_and_draws_losses_too(module, results, tm
     results.save(tmp_path / "cpu.json")
     for _ in range(2):
         module("__main__").publish(module("results").load([tmp_path / "cpu.json"]), tmp_path)
-    assert page.read_text(encoding="utf-8").count("| 0.250 (c) | **missed** |") == 1
+    assert page.read_text(encoding="utf-8").count("0.250 (c)") == 1
     bars = [item.get("class") for item in ElementTree.parse(tmp_path / "speed.svg").iter()]
     assert (bars.count("faster"), bars.count("slower")) == (2, 1)

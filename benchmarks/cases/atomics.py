@@ -9,8 +9,6 @@ import numpy as np
 from ..workload import KERNELS, Buffer, Case, Check, Launch, Scale, Workload, equal, output, sampled
 from .data import GROUP, falling, pieces, words
 
-CONTENDED_BINS = 512
-
 _OPERATIONS: dict[str, np.ufunc] = {
     "min": np.minimum,
     "max": np.maximum,
@@ -75,15 +73,9 @@ def _update(row: int, scale: Scale) -> Workload:
 
 def _case(row: int) -> Case:
     name, width, target, values = _ROWS[row]
-    tags = ["atomic"]
-    few = target in ("one", "local") or (target != "all" and int(target) <= CONTENDED_BINS)
-    if width == 64 and few:
-        tags.append("contended")
-    if target == "256" and name in ("xor", "add"):
-        tags.append("few-bins")
     place = target if target in ("one", "local") else f"{target}-bins"
     suffix = "-falling" if values is falling else ""
-    return Case("atomics", f"{name}{width}-{place}{suffix}", partial(_update, row), tuple(tags))
+    return Case("atomics", f"{name}{width}-{place}{suffix}", partial(_update, row))
 
 
 def compact(scale: Scale) -> Workload:
@@ -99,4 +91,4 @@ def compact(scale: Scale) -> Workload:
     return Workload(KERNELS / "compact.cl", launch, checks)
 
 
-CASES = [*map(_case, range(len(_ROWS))), Case("atomics", "inc32-result-used", compact, ("atomic",))]
+CASES = [*map(_case, range(len(_ROWS))), Case("atomics", "inc32-result-used", compact)]

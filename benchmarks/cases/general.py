@@ -261,10 +261,6 @@ def kmeans(scale: Scale) -> Workload:
 
 _STREAMING = (saxpy, add, blend)
 _MIXED = (stencil, transpose, reduce, scan, histogram, spmv, fir, kmeans)
-_COMPUTING = (matmul, nbody, black_scholes, mandelbrot, hash, haversine)
+COMPUTING = (matmul, nbody, black_scholes, mandelbrot, hash, haversine)
 
-CASES = [
-    Case("general", make.__name__, make, tags)
-    for makers, tags in ((_STREAMING, ("streaming",)), (_MIXED, ()), (_COMPUTING, ("computing",)))
-    for make in makers
-]
+CASES = [Case("general", make.__name__, make) for make in (*_STREAMING, *_MIXED, *COMPUTING)]

@@ -64,7 +64,7 @@ def resize(dtype: str, scale: Scale) -> Workload:
 
 
 CASES = [
-    Case("images", f"{make.__name__}-{name}", partial(make, dtype), (make.__name__,))
+    Case("images", f"{make.__name__}-{name}", partial(make, dtype))
     for make in (blur, resize)
     for name, dtype in (("float", "FLOAT"), ("8-bit", "UNORM_INT8"))
 ]

@@ -128,7 +128,6 @@ def sharpen(scale: Scale) -> Workload:
 
 
 CASES = [
-    *(Case("samples", make.__name__, make, ("atomic", "contended")) for make in (bounds, checksum)),
-    *(Case("samples", make.__name__, make, ("atomic",)) for make in (bloom, zbuffer, sieve, paths)),
-    *(Case("samples", make.__name__, make) for make in (energy, sharpen)),
+    Case("samples", make.__name__, make)
+    for make in (bounds, checksum, bloom, zbuffer, sieve, paths, energy, sharpen)
 ]

@@ -6,6 +6,8 @@ from contextlib import contextmanager, nullcontext
 from ctypes import c_bool, c_char_p, c_int, c_uint, c_uint64, c_void_p
 from types import SimpleNamespace
 
+import numpy as np
+
 from . import compiler
 from .compiler import CARD
 
@@ -137,6 +139,21 @@ class driver:
         driver.CUDADriverError.check(status)
 
 
+class Function:
+    def __init__(self, ptr):
+        self.ptr = ptr
+
+    def __call__(self, grid, block, arguments, shared_mem=0):
+        """An argument is an array on the device, or a value of NumPy's."""
+        values = [
+            np.array(value if isinstance(value, np.generic | np.ndarray) else value.data.ptr)
+            for value in arguments
+        ]
+        table = (c_void_p * len(values))(*(value.ctypes.data for value in values))
+        sizes = (*grid, 1, 1)[:3] + (*block, 1, 1)[:3]
+        driver.launchKernel(self.ptr, *sizes, shared_mem, 0, table, 0)
+
+
 class Module:
     def load(self, binary):
         self._library = compiler.load_module(binary)
@@ -147,7 +164,7 @@ class Module:
             raise driver.CUDADriverError(_NOT_FOUND, f"no kernel is called {name}")
         if driver.funcGetAttribute(1, kernel) > _STATIC_SHARED_LIMIT:
             raise driver.CUDADriverError(_INVALID_PTX, f"{name} uses too much shared data")
-        return SimpleNamespace(ptr=kernel)
+        return Function(kernel)
 
 
 class memory:

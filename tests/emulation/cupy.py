@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from . import cuda
+from . import compiler, cuda
 
 __version__ = "13.6.0+emulated"
 
@@ -74,6 +74,12 @@ def _call(function, *arguments, **settings):
     cuda.runtime.deviceSynchronize()
     settings = {name: _on_host(value) for name, value in settings.items()}
     return _on_device(function(*_on_host(arguments), **settings))
+
+
+def RawKernel(code, name, options=()):
+    module = cuda.Module()
+    module.load(compiler.compile_module(code, options))
+    return module.get_function(name)
 
 
 def asnumpy(array):

@@ -1,6 +1,5 @@
 """The emulator runs CUDA as documented, and objects to what a GPU may get wrong."""
 
-import ctypes
 from functools import cache
 
 import numpy as np
@@ -57,10 +56,7 @@ def launch(emulator):
     def launch(name, block=(40, 1, 1), shared=0, overlap=False):
         p = cupy.zeros(40, np.uint32)
         q = p if overlap else cupy.zeros(40, np.uint32)
-        pointers = [ctypes.c_void_p(array.data.ptr) for array in (p, q)]
-        table = (ctypes.c_void_p * 2)(*map(ctypes.addressof, pointers))
-        function = module.get_function(name).ptr
-        cupy.cuda.driver.launchKernel(function, 1, 1, 1, *block, shared, 0, table, 0)
+        module.get_function(name)((1,), block, (p, q), shared_mem=shared)
         return p.get()
 
     return launch
