@@ -1,38 +1,91 @@
-"""The translations of the samples, as they were last read and accepted.
+"""The translations of the samples, and variants for the runtime, as last read and accepted.
 
 After a change that is meant, run `python tests/test_stored_outputs.py`, and read the diff.
 """
 
 import contextlib
-from pathlib import Path
+from dataclasses import fields, replace
+from functools import cache, partial
 
 import pytest
 
 from cl2cuda import translate
+from cl2cuda.emit.style import Style
+from cl2cuda.language.constants import ADDRESSING, CHANNEL_ORDERS, CHANNEL_TYPES, FILTERS
+from cl2cuda.launch.facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, Facts
+from cl2cuda.launch.schedule import Specialization
 from cl2cuda.outputs.program_files import SUFFIXES
+from cl2cuda.translation import analyse, generate
 from cl2cuda.verify.launch_file import read_launch_file
 from support import ROOT, SAMPLES
 
 STORED = ROOT / "tests" / "stored"
-OUTPUTS = {
-    source.stem + suffix: (source.relative_to(ROOT), target)
+
+USUAL = Facts((256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
+usual = partial(replace, USUAL)
+VARIANTS = [
+    ("scale", Facts()),
+    ("scale", usual(small_ids=False, disjoint=False, short_buffers=False)),
+    ("scale", usual(waves=MANY_WAVES)),
+    ("filter", usual(local_size=(16, 16, 1), constants=((3, 5),), waves=FILLING_WAVES)),
+    ("count", USUAL),
+    ("count", usual(small_buffers=frozenset({0, 1}), small_bytes=1024, waves=RESIDENT_WAVES)),
+    ("reverse", usual(local_size=(128, 1, 1), waves=MANY_WAVES)),
+    (
+        "fetch",
+        usual(
+            formats=((1, CHANNEL_ORDERS["R"], CHANNEL_TYPES["FLOAT"]),),
+            samplers=((2, ADDRESSING["CLAMP_TO_EDGE"] | FILTERS["NEAREST"]),),
+        ),
+    ),
+]
+
+
+@cache
+def sample(name, target):
+    with contextlib.chdir(ROOT):
+        source = (SAMPLES / name).relative_to(ROOT)
+        return translate(source, target, read_launch_file(source.with_suffix(".toml")).options).code
+
+
+def described(value):
+    """A dataclass without the fields that have their defaults."""
+    given = {field: getattr(value, field.name) for field in fields(value)}
+    shown = [f"{field.name}={one}" for field, one in given.items() if one != field.default]
+    return f"{type(value).__name__}({', '.join(shown)})"
+
+
+def variants(target):
+    """All in one text, without the paragraphs that it or a sample's file has already."""
+    program, parts = analyse(STORED / "variants.cl"), []
+    seen = {
+        paragraph
+        for source in SAMPLES.glob("*.cl")
+        for paragraph in sample(source.name, target).strip().split("\n\n")
+    }
+    for kernel, facts in VARIANTS:
+        generated = generate(program, target, Specialization(kernel, facts), Style())
+        parts.append(f"// ==== {kernel}\n// {described(facts)}\n// {described(generated.schedule)}")
+        paragraphs = generated.code.strip().split("\n\n")
+        parts += [paragraph for paragraph in paragraphs if paragraph not in seen]
+        seen.update(paragraphs)
+    return "\n\n".join(parts) + "\n"
+
+
+OUTPUTS = {f"variants{suffix}": partial(variants, target) for target, suffix in SUFFIXES.items()}
+OUTPUTS |= {
+    source.stem + suffix: partial(sample, source.name, target)
     for source in sorted(SAMPLES.glob("*.cl"))
     for target, suffix in SUFFIXES.items()
 }
 
 
-def translation(source: Path, target):
-    with contextlib.chdir(ROOT):
-        return translate(source, target, read_launch_file(source.with_suffix(".toml")).options).code
-
-
 @pytest.mark.parametrize("name", OUTPUTS)
-def test_a_sample_translates_as_stored(name):
+def test_an_output_is_as_stored(name):
     advice = "if the change is meant, run: python tests/test_stored_outputs.py"
-    assert translation(*OUTPUTS[name]) == (STORED / name).read_text("utf-8"), advice
+    assert OUTPUTS[name]() == (STORED / name).read_text("utf-8"), advice
 
 
 if __name__ == "__main__":
-    STORED.mkdir(exist_ok=True)
-    for name, request in OUTPUTS.items():
-        (STORED / name).write_text(translation(*request), "utf-8")
+    for name, make in OUTPUTS.items():
+        (STORED / name).write_text(make(), "utf-8")

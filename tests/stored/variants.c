@@ -1,0 +1,1222 @@
+// ==== scale
+// Facts()
+// Schedule()
+
+static inline cl_uint cl_apply_or_uint(cl_uint old, cl_uint v)
+{
+    return (cl_uint)((cl_uint)old | v);
+}
+
+static inline cl_int cl_fold_or_int(const cl_int *lanes, int count)
+{
+    cl_uint all = 0;
+    for (int lane = 0; lane < count; lane++)
+        all = cl_apply_or_uint(all, lanes[lane]);
+    return all;
+}
+
+// `lanes` is aligned to 64 bytes.
+static inline int cl_any_lane(const cl_int *lanes, int count)
+{
+#if defined __AVX512F__
+    typedef int __attribute__((vector_size(64), may_alias)) part;
+    const int width = 16;
+#elif defined __AVX__
+    typedef long long __attribute__((vector_size(32), may_alias)) part;
+    const int width = 8;
+#endif
+#if defined __AVX__
+    if (count % width == 0) {
+        part all = *(const part *)lanes;
+#pragma GCC unroll 8
+        for (int k = 1; k < count / width; k++)
+            all |= ((const part *)lanes)[k];
+#if defined __AVX512F__
+        return __builtin_ia32_cmpd512_mask(all, (part){0}, 4, 0xffff) != 0;
+#else
+        return !__builtin_ia32_ptestz256(all, all);
+#endif
+    }
+#endif
+    return cl_fold_or_int(lanes, count) != 0;
+}
+
+// Chooses the groups of a kernel that cannot tell how it is grouped. A row of one is `lanes` long
+// or a multiple of that, unless so few work-items would leave the other threads idle.
+static inline void cl_regroup(cl_item *range, size_t widest, size_t lanes, size_t least)
+{
+    size_t *size = range->global_size, total = cl_volume(size);
+    size_t items = total / cl_shares();
+    items = items < least ? least : items > 4096 ? 4096 : items;
+    if (total >= 2 * lanes)
+        items = (items + lanes - 1) / lanes * lanes;
+    size_t width = size[1] > 1 && widest < items ? widest : items;
+    range->enqueued_size[0] = size[0] && size[0] < width ? size[0] : width;
+    range->enqueued_size[1] = items / range->enqueued_size[0];
+    range->enqueued_size[2] = 1;
+}
+
+static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
+{
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    {
+        {
+            __label__ finish;
+            for (cl_int y_ = 0; y_ < height; y_++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    cl_int guard;
+                    start = 0;
+                    {
+                        __label__ row;
+                        for (;;) {
+                            {
+                                cl_int count;
+                                count = width - start;
+                                guard = first_id + (cl_ulong)start < (cl_ulong)n;
+                                count = cl_run_below_rising_ulong(first_id + (cl_ulong)start, (cl_ulong)n, 1, count);
+                                stop = start + count;
+                            }
+                            if (guard ? 1 : 0) {
+                                {
+                                    __label__ rest;
+                                    for (;;) {
+                                        if (stop - start < 32) {
+                                            goto rest;
+                                        }
+                                        {
+                                            cl_ulong i_0;
+                                            cl_float *start_;
+                                            cl_long zero;
+                                            cl_long expected;
+                                            cl_float *first;
+                                            const cl_float *start_2;
+                                            cl_long zero_;
+                                            cl_long expected_;
+                                            const cl_float *first_;
+                                            cl_float *start_3;
+                                            cl_long zero_2;
+                                            cl_long expected_2;
+                                            cl_float *first_2;
+                                            cl_long index_lanes[32] __attribute__((aligned(64)));
+                                            cl_int astray_lanes[32] __attribute__((aligned(64)));
+                                            cl_long index_lanes_[32] __attribute__((aligned(64)));
+                                            cl_int astray_lanes_[32] __attribute__((aligned(64)));
+                                            cl_long index_lanes_2[32] __attribute__((aligned(64)));
+                                            cl_int astray_lanes_2[32] __attribute__((aligned(64)));
+                                            cl_float stored_lanes[32] __attribute__((aligned(64)));
+                                            cl_float loaded_lanes[32] __attribute__((aligned(64)));
+                                            cl_float t_lanes[32] __attribute__((aligned(64)));
+                                            cl_ulong i_lanes[32] __attribute__((aligned(64)));
+                                            cl_float loaded_lanes_[32] __attribute__((aligned(64)));
+                                            i_0 = first_id + (cl_ulong)start;
+                                            #pragma omp simd
+                                            for (cl_int lane = 0; lane < 32; lane++) {
+                                                cl_ulong i;
+                                                cl_int x_;
+                                                x_ = start + lane * 1;
+                                                i = first_id + (cl_ulong)x_;
+                                                i_lanes[lane] = i;
+                                            }
+                                            if (guard) {
+                                                start_ = (cl_float *)y;
+                                                zero = cl_opaque_long(0);
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_long index;
+                                                    cl_ulong i;
+                                                    i = i_lanes[lane];
+                                                    index = 0ll + (cl_long)i * 1ll ^ zero;
+                                                    index_lanes[lane] = index;
+                                                }
+                                                expected = index_lanes[0];
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_int astray;
+                                                    cl_long index;
+                                                    index = index_lanes[lane];
+                                                    astray = index - (cl_long)lane != expected;
+                                                    astray_lanes[lane] = astray;
+                                                }
+                                                if (!cl_any_lane(astray_lanes, 32)) {
+                                                    first = start_ + expected;
+                                                    #pragma omp simd
+                                                    for (cl_int lane = 0; lane < 32; lane++) {
+                                                        cl_float loaded;
+                                                        loaded = ((cl_float *)first)[(cl_long)lane];
+                                                        loaded_lanes_[lane] = loaded;
+                                                    }
+                                                } else {
+                                                    #pragma omp simd
+                                                    for (cl_int lane = 0; lane < 32; lane++) {
+                                                        cl_float loaded;
+                                                        cl_long index;
+                                                        index = index_lanes[lane];
+                                                        loaded = start_[index];
+                                                        loaded_lanes_[lane] = loaded;
+                                                    }
+                                                }
+                                                start_2 = (const cl_float *)x;
+                                                zero_ = cl_opaque_long(0);
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_float t;
+                                                    cl_float loaded;
+                                                    cl_long index_;
+                                                    cl_ulong i;
+                                                    loaded = loaded_lanes_[lane];
+                                                    i = i_lanes[lane];
+                                                    t = loaded;
+                                                    index_ = 0ll + (cl_long)i * 1ll ^ zero_;
+                                                    t_lanes[lane] = t;
+                                                    index_lanes_[lane] = index_;
+                                                }
+                                                expected_ = index_lanes_[0];
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_int astray_;
+                                                    cl_long index_;
+                                                    index_ = index_lanes_[lane];
+                                                    astray_ = index_ - (cl_long)lane != expected_;
+                                                    astray_lanes_[lane] = astray_;
+                                                }
+                                                if (!cl_any_lane(astray_lanes_, 32)) {
+                                                    first_ = start_2 + expected_;
+                                                    #pragma omp simd
+                                                    for (cl_int lane = 0; lane < 32; lane++) {
+                                                        cl_float loaded_;
+                                                        loaded_ = ((const cl_float *)first_)[(cl_long)lane];
+                                                        loaded_lanes[lane] = loaded_;
+                                                    }
+                                                } else {
+                                                    #pragma omp simd
+                                                    for (cl_int lane = 0; lane < 32; lane++) {
+                                                        cl_float loaded_;
+                                                        cl_long index_;
+                                                        index_ = index_lanes_[lane];
+                                                        loaded_ = start_2[index_];
+                                                        loaded_lanes[lane] = loaded_;
+                                                    }
+                                                }
+                                                start_3 = (cl_float *)y;
+                                                zero_2 = cl_opaque_long(0);
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_float t_;
+                                                    cl_float loaded_;
+                                                    cl_float stored;
+                                                    cl_float t;
+                                                    cl_long index_2;
+                                                    cl_ulong i;
+                                                    loaded_ = loaded_lanes[lane];
+                                                    t = t_lanes[lane];
+                                                    i = i_lanes[lane];
+                                                    t_ = loaded_;
+                                                    stored = cl_multiply_add_float(a, t_, t);
+                                                    index_2 = 0ll + (cl_long)i * 1ll ^ zero_2;
+                                                    stored_lanes[lane] = stored;
+                                                    index_lanes_2[lane] = index_2;
+                                                }
+                                                expected_2 = index_lanes_2[0];
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_int astray_2;
+                                                    cl_long index_2;
+                                                    index_2 = index_lanes_2[lane];
+                                                    astray_2 = index_2 - (cl_long)lane != expected_2;
+                                                    astray_lanes_2[lane] = astray_2;
+                                                }
+                                                if (!cl_any_lane(astray_lanes_2, 32)) {
+                                                    first_2 = start_3 + expected_2;
+                                                    #pragma omp simd
+                                                    for (cl_int lane = 0; lane < 32; lane++) {
+                                                        cl_float stored;
+                                                        stored = stored_lanes[lane];
+                                                        ((cl_float *)first_2)[(cl_long)lane] = stored;
+                                                    }
+                                                } else {
+                                                    for (cl_int lane = 0; lane < 32; lane++) {
+                                                        cl_long index_2;
+                                                        cl_float stored;
+                                                        index_2 = index_lanes_2[lane];
+                                                        stored = stored_lanes[lane];
+                                                        start_3[index_2] = stored;
+                                                    }
+                                                }
+                                            }
+                                        }
+                                        start = start + 32;
+                                    }
+                                    rest:;
+                                }
+                                for (cl_int x_ = start; x_ < stop; x_++) {
+                                    cl_ulong i;
+                                    cl_float t;
+                                    cl_float t_;
+                                    i = first_id + (cl_ulong)x_;
+                                    if (guard) {
+                                        t = y[i];
+                                        t_ = x[i];
+                                        y[i] = cl_multiply_add_float(a, t_, t);
+                                    }
+                                }
+                            }
+                            if (stop == width) {
+                                goto row;
+                            }
+                            start = stop;
+                        }
+                        row:;
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+static int scale(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
+{
+    cl_item cl_range = {0};
+    cl_range.work_dim = work_dim;
+    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
+    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
+    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
+    cl_regroup(&cl_range, 4096, 32, 4096);
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                scale_group(&cl_own, y, x, a, n);
+            }
+        }
+    }
+    return cl_next < cl_groups;
+}
+
+int cl_run_scale(const void *cl_block)
+{
+    const char *cl_from = (const char *)cl_block;
+    size_t cl_sizes[10];
+    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
+    cl_from += sizeof cl_sizes;
+    cl_float *y;
+    __builtin_memcpy((void *)&y, cl_from, sizeof y);
+    cl_from += sizeof y;
+    const cl_float *x;
+    __builtin_memcpy((void *)&x, cl_from, sizeof x);
+    cl_from += sizeof x;
+    cl_float a;
+    __builtin_memcpy((void *)&a, cl_from, sizeof a);
+    cl_from += sizeof a;
+    cl_uint n;
+    __builtin_memcpy((void *)&n, cl_from, sizeof n);
+    cl_from += sizeof n;
+    return scale(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, y, x, a, n);
+}
+
+// ==== scale
+// Facts(local_size=(256, 1, 1), ranged=False)
+// Schedule()
+
+// ==== scale
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// Schedule()
+
+static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
+{
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    {
+        {
+            __label__ finish;
+            for (cl_int y_ = 0; y_ < height; y_++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    cl_int guard;
+                    start = 0;
+                    {
+                        __label__ row;
+                        for (;;) {
+                            {
+                                cl_int count;
+                                count = width - start;
+                                guard = first_id + (cl_ulong)start < (cl_ulong)n;
+                                count = cl_run_below_rising_ulong(first_id + (cl_ulong)start, (cl_ulong)n, 1, count);
+                                stop = start + count;
+                            }
+                            if (guard ? 1 : 0) {
+                                {
+                                    __label__ rest;
+                                    for (;;) {
+                                        if (stop - start < 32) {
+                                            goto rest;
+                                        }
+                                        {
+                                            cl_ulong i_0;
+                                            cl_uchar *start_;
+                                            cl_uchar *start_2;
+                                            i_0 = first_id + (cl_ulong)start;
+                                            if (guard) {
+                                                start_ = (cl_uchar *)y + (cl_long)(cl_int)i_0 * 4ll;
+                                                start_2 = (cl_uchar *)x + (cl_long)(cl_int)i_0 * 4ll;
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_float loaded;
+                                                    cl_float t;
+                                                    cl_float loaded_;
+                                                    cl_float t_;
+                                                    cl_float stored;
+                                                    loaded = ((cl_float *)start_)[(cl_long)lane];
+                                                    t = loaded;
+                                                    loaded_ = ((const cl_float *)start_2)[(cl_long)lane];
+                                                    t_ = loaded_;
+                                                    stored = cl_multiply_add_float(a, t_, t);
+                                                    ((cl_float *)start_)[(cl_long)lane] = stored;
+                                                }
+                                            }
+                                        }
+                                        start = start + 32;
+                                    }
+                                    rest:;
+                                }
+                                for (cl_int x_ = start; x_ < stop; x_++) {
+                                    cl_ulong i;
+                                    cl_float t;
+                                    cl_float t_;
+                                    i = first_id + (cl_ulong)x_;
+                                    if (guard) {
+                                        t = y[i];
+                                        t_ = x[i];
+                                        y[i] = cl_multiply_add_float(a, t_, t);
+                                    }
+                                }
+                            }
+                            if (stop == width) {
+                                goto row;
+                            }
+                            start = stop;
+                        }
+                        row:;
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+// ==== filter
+// Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
+// Schedule()
+
+static __attribute__((noinline, flatten)) void filter_group(cl_item *item, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
+{
+    cl_ulong first_id = cl_first_id(item, 1);
+    cl_ulong global_size = cl_get_global_size(item, 0);
+    cl_ulong first_id_ = cl_first_id(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    {
+        cl_int k;
+        cl_int k_;
+        {
+            __label__ finish;
+            k = 0;
+            for (cl_int y = 0; y < height; y++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    start = 0;
+                    stop = width;
+                    if (1) {
+                        {
+                            __label__ rest;
+                            for (;;) {
+                                if (stop - start < 64) {
+                                    goto rest;
+                                }
+                                {
+                                    cl_int k_2;
+                                    cl_int t;
+                                    cl_int i_0;
+                                    cl_uchar *start_;
+                                    cl_uchar *start_2;
+                                    cl_int sum_lanes[64] __attribute__((aligned(64)));
+                                    k_2 = k;
+                                    i_0 = (first_id + (cl_ulong)y) * global_size + (first_id_ + (cl_ulong)start);
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_int sum;
+                                        sum = 0;
+                                        sum_lanes[lane] = sum;
+                                    }
+                                    {
+                                        __label__ done;
+                                        for (;;) {
+                                            if (!(k_2 < taps)) {
+                                                goto done;
+                                            }
+                                            t = weights[k_2];
+                                            start_ = (cl_uchar *)in + (cl_long)(i_0 + k_2) * 4ll;
+                                            #pragma omp simd
+                                            for (cl_int lane = 0; lane < 64; lane++) {
+                                                cl_int loaded;
+                                                cl_int t_;
+                                                cl_int sum;
+                                                sum = sum_lanes[lane];
+                                                loaded = ((const cl_int *)start_)[(cl_long)lane];
+                                                t_ = loaded;
+                                                sum = sum + t * t_;
+                                                sum_lanes[lane] = sum;
+                                            }
+                                            k_2 = k_2 + 1;
+                                        }
+                                        done:;
+                                    }
+                                    start_2 = (cl_uchar *)out + (cl_long)i_0 * 4ll;
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_int stored;
+                                        cl_int sum;
+                                        sum = sum_lanes[lane];
+                                        stored = sum;
+                                        ((cl_int *)start_2)[(cl_long)lane] = stored;
+                                    }
+                                }
+                                start = start + 64;
+                            }
+                            rest:;
+                        }
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_int k_2;
+                            cl_int i;
+                            cl_int sum;
+                            cl_int t;
+                            cl_int t_;
+                            k_2 = k;
+                            i = (first_id + (cl_ulong)y) * global_size + (first_id_ + (cl_ulong)x);
+                            sum = 0;
+                            {
+                                __label__ done_;
+                                for (;;) {
+                                    if (!(k_2 < taps)) {
+                                        goto done_;
+                                    }
+                                    t = weights[k_2];
+                                    t_ = in[i + k_2];
+                                    sum = sum + t * t_;
+                                    k_2 = k_2 + 1;
+                                }
+                                done_:;
+                            }
+                            out[i] = sum;
+                        }
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+static int filter(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
+{
+    cl_item cl_range = {0};
+    cl_range.work_dim = work_dim;
+    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
+    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
+    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
+    cl_regroup(&cl_range, 256, 64, 1);
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                filter_group(&cl_own, out, in, weights, taps);
+            }
+        }
+    }
+    return cl_next < cl_groups;
+}
+
+int cl_run_filter(const void *cl_block)
+{
+    const char *cl_from = (const char *)cl_block;
+    size_t cl_sizes[10];
+    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
+    cl_from += sizeof cl_sizes;
+    cl_int *out;
+    __builtin_memcpy((void *)&out, cl_from, sizeof out);
+    cl_from += sizeof out;
+    const cl_int *in;
+    __builtin_memcpy((void *)&in, cl_from, sizeof in);
+    cl_from += sizeof in;
+    const cl_int *weights;
+    __builtin_memcpy((void *)&weights, cl_from, sizeof weights);
+    cl_from += sizeof weights;
+    cl_int taps;
+    __builtin_memcpy((void *)&taps, cl_from, sizeof taps);
+    cl_from += sizeof taps;
+    return filter(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, in, weights, taps);
+}
+
+// ==== count
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
+// Schedule()
+
+static inline void cl_prefetch(const volatile void *p)
+{
+    __builtin_prefetch((const void *)p, 1);
+}
+
+static inline cl_uint cl_atomic_add_uint(volatile cl_uint *p, cl_uint v)
+{
+    return __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST);
+}
+
+static inline void cl_unseen_add_uint(volatile cl_uint *p, cl_uint v)
+{
+    cl_atomic_add_uint(p, v);
+}
+
+// Updates the thread's own bin, if it has one for this part of the buffer.
+static inline void cl_binned_add_uint(volatile cl_uint *p, cl_uint v, const volatile void *buffer, void *bins, size_t size)
+{
+    size_t offset = (size_t)p - (size_t)buffer;
+    if (__builtin_expect(offset < size, 1)) {
+        cl_uint *bin = (cl_uint *)((char *)bins + offset);
+        *bin = (cl_uint)((cl_uint)*bin + v);
+    } else {
+        cl_unseen_add_uint(p, v);
+    }
+}
+
+static inline void cl_unseen_min_ulong(volatile cl_ulong *p, cl_ulong v)
+{
+    cl_load_first_min_ulong(p, v);
+}
+
+// Updates the thread's own bin, if it has one for this part of the buffer.
+static inline void cl_binned_min_ulong(volatile cl_ulong *p, cl_ulong v, const volatile void *buffer, void *bins, size_t size)
+{
+    size_t offset = (size_t)p - (size_t)buffer;
+    if (__builtin_expect(offset < size, 1)) {
+        cl_ulong *bin = (cl_ulong *)((char *)bins + offset);
+        if (v < *bin)
+            *bin = v;
+    } else {
+        cl_unseen_min_ulong(p, v);
+    }
+}
+
+static inline cl_ulong cl_apply_min_ulong(cl_ulong old, cl_ulong v)
+{
+    return cl_min_ulong(old, v);
+}
+
+static inline cl_ulong cl_fold_min_ulong(const cl_ulong *lanes, int count)
+{
+    cl_ulong all = lanes[0];
+    for (int lane = 0; lane < count; lane++)
+        all = cl_apply_min_ulong(all, lanes[lane]);
+    return all;
+}
+
+static inline void cl_clear_bins_uint(const cl_item *item, size_t set, cl_uint identity)
+{
+    cl_uint *bins = (cl_uint *)cl_bins(item, set);
+    size_t count = item->bin_bytes / sizeof *bins;
+#pragma omp simd
+    for (size_t k = 0; k < count; k++)
+        bins[k] = identity;
+}
+
+// A bin that was never updated may lie beyond the end of the buffer.
+static inline void cl_merge_bins_add_uint(const cl_item *item, size_t set, cl_uint identity, const volatile void *buffer)
+{
+    cl_uint *bins = (cl_uint *)cl_bins(item, set);
+    for (size_t first = 0, count = item->bin_bytes / sizeof *bins; first < count; first += 32) {
+        cl_uint changes = 0;
+        for (int k = 0; k < 32; k++)
+            changes |= bins[first + k] ^ identity;
+        for (size_t k = first; changes && k < first + 32; k++)
+            if (bins[k] != identity)
+                cl_unseen_add_uint((cl_uint *)buffer + k, bins[k]);
+    }
+}
+
+// A bin that was never updated may lie beyond the end of the buffer.
+static inline void cl_merge_bins_min_ulong(const cl_item *item, size_t set, cl_ulong identity, const volatile void *buffer)
+{
+    cl_ulong *bins = (cl_ulong *)cl_bins(item, set);
+    for (size_t first = 0, count = item->bin_bytes / sizeof *bins; first < count; first += 32) {
+        cl_ulong changes = 0;
+        for (int k = 0; k < 32; k++)
+            changes |= bins[first + k] ^ identity;
+        for (size_t k = first; changes && k < first + 32; k++)
+            if (bins[k] != identity)
+                cl_unseen_min_ulong((cl_ulong *)buffer + k, bins[k]);
+    }
+}
+
+static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uint *bins, cl_ulong *least, const cl_uint *in)
+{
+    cl_ulong first_id = cl_first_id(item, 0);
+    void *bins_ = cl_bins(item, 0);
+    cl_ulong binned = cl_bin_bytes(item);
+    void *bins_2 = cl_bins(item, 1);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    {
+        {
+            __label__ finish;
+            for (cl_int y = 0; y < height; y++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    start = 0;
+                    stop = width;
+                    if (1) {
+                        {
+                            __label__ rest;
+                            for (;;) {
+                                if (stop - start < 64) {
+                                    goto rest;
+                                }
+                                {
+                                    cl_uchar *start_;
+                                    cl_ulong amount_lanes[64] __attribute__((aligned(64)));
+                                    cl_uint value_lanes[64] __attribute__((aligned(64)));
+                                    start_ = (cl_uchar *)in + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_uint loaded;
+                                        cl_uint t;
+                                        cl_uint value;
+                                        loaded = ((const cl_uint *)start_)[(cl_long)lane];
+                                        t = loaded;
+                                        value = t;
+                                        value_lanes[lane] = value;
+                                    }
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_uint value;
+                                        value = value_lanes[lane];
+                                        cl_prefetch((volatile cl_uint *)(bins + value % (cl_uint)256));
+                                    }
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_uint value;
+                                        value = value_lanes[lane];
+                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
+                                    }
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_ulong amount;
+                                        cl_uint value;
+                                        cl_int x;
+                                        value = value_lanes[lane];
+                                        x = start + lane * 1;
+                                        amount = (cl_ulong)value << 32 | first_id + (cl_ulong)x;
+                                        amount_lanes[lane] = amount;
+                                    }
+                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_2, binned);
+                                }
+                                start = start + 64;
+                            }
+                            rest:;
+                        }
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_uint t;
+                            cl_uint value;
+                            t = in[first_id + (cl_ulong)x];
+                            value = t;
+                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
+                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_2, binned);
+                        }
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+static int count(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_uint *bins, cl_ulong *least, const cl_uint *in)
+{
+    cl_item cl_range = {0};
+    cl_range.work_dim = work_dim;
+    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
+    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
+    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
+    cl_regroup(&cl_range, 4096, 64, 4096);
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    cl_reserve(&cl_range, 0ull + 0ull * cl_range.column, 1);
+    cl_reserve_bins(&cl_range, 2);
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        void *cl_block = cl_allocate(&cl_own, 128);
+        if (cl_block) cl_clear_bins_uint(&cl_own, 0, 0u);
+        if (cl_block) cl_clear_bins_ulong(&cl_own, 1, 18446744073709551615ull);
+        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                count_group(&cl_own, bins, least, in);
+            }
+        }
+        if (cl_block) cl_merge_bins_add_uint(&cl_own, 0, 0u, bins);
+        if (cl_block) cl_merge_bins_min_ulong(&cl_own, 1, 18446744073709551615ull, least);
+        __builtin_free(cl_block);
+    }
+    return cl_next < cl_groups;
+}
+
+int cl_run_count(const void *cl_block)
+{
+    const char *cl_from = (const char *)cl_block;
+    size_t cl_sizes[10];
+    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
+    cl_from += sizeof cl_sizes;
+    cl_uint *bins;
+    __builtin_memcpy((void *)&bins, cl_from, sizeof bins);
+    cl_from += sizeof bins;
+    cl_ulong *least;
+    __builtin_memcpy((void *)&least, cl_from, sizeof least);
+    cl_from += sizeof least;
+    const cl_uint *in;
+    __builtin_memcpy((void *)&in, cl_from, sizeof in);
+    cl_from += sizeof in;
+    return count(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, bins, least, in);
+}
+
+// ==== count
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
+// Schedule()
+
+static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uint *bins, cl_ulong *least, const cl_uint *in)
+{
+    cl_ulong first_id = cl_first_id(item, 0);
+    void *bins_ = cl_bins(item, 0);
+    cl_ulong binned = cl_bin_bytes(item);
+    void *bins_2 = cl_bins(item, 1);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    {
+        {
+            __label__ finish;
+            for (cl_int y = 0; y < height; y++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    start = 0;
+                    stop = width;
+                    if (1) {
+                        {
+                            __label__ rest;
+                            for (;;) {
+                                if (stop - start < 64) {
+                                    goto rest;
+                                }
+                                {
+                                    cl_uchar *start_;
+                                    cl_ulong amount_lanes[64] __attribute__((aligned(64)));
+                                    cl_uint value_lanes[64] __attribute__((aligned(64)));
+                                    start_ = (cl_uchar *)in + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_uint loaded;
+                                        cl_uint t;
+                                        cl_uint value;
+                                        loaded = ((const cl_uint *)start_)[(cl_long)lane];
+                                        t = loaded;
+                                        value = t;
+                                        value_lanes[lane] = value;
+                                    }
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_uint value;
+                                        value = value_lanes[lane];
+                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
+                                    }
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_ulong amount;
+                                        cl_uint value;
+                                        cl_int x;
+                                        value = value_lanes[lane];
+                                        x = start + lane * 1;
+                                        amount = (cl_ulong)value << 32 | first_id + (cl_ulong)x;
+                                        amount_lanes[lane] = amount;
+                                    }
+                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_2, binned);
+                                }
+                                start = start + 64;
+                            }
+                            rest:;
+                        }
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_uint t;
+                            cl_uint value;
+                            t = in[first_id + (cl_ulong)x];
+                            value = t;
+                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
+                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_2, binned);
+                        }
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+// ==== reverse
+// Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// Schedule()
+
+static __attribute__((noinline, flatten)) void reverse_group(cl_item *item, cl_int *data)
+{
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int (*tile)[256] = (cl_int (*)[256])cl_scratch(item, 0ull, 0ull);
+    {
+        {
+            __label__ finish;
+            {
+                cl_int start;
+                cl_int stop;
+                start = 0;
+                stop = 128;
+                if (1) {
+                    {
+                        __label__ rest;
+                        for (;;) {
+                            if (stop - start < 32) {
+                                goto rest;
+                            }
+                            {
+                                cl_int own_0;
+                                cl_uchar *start_;
+                                cl_uchar *start_2;
+                                own_0 = (cl_ulong)start;
+                                start_ = (cl_uchar *)data + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
+                                start_2 = (cl_uchar *)tile + (cl_long)own_0 * 4ll;
+                                #pragma omp simd
+                                for (cl_int lane = 0; lane < 32; lane++) {
+                                    cl_int loaded;
+                                    cl_int t;
+                                    cl_int stored;
+                                    loaded = ((cl_int *)start_)[(cl_long)lane];
+                                    t = loaded;
+                                    stored = t;
+                                    ((cl_int *)start_2)[(cl_long)lane] = stored;
+                                }
+                            }
+                            start = start + 32;
+                        }
+                        rest:;
+                    }
+                }
+            }
+            {
+                cl_int start_3;
+                cl_int stop_;
+                start_3 = 0;
+                stop_ = 128;
+                if (1) {
+                    {
+                        __label__ rest_;
+                        for (;;) {
+                            if (stop_ - start_3 < 32) {
+                                goto rest_;
+                            }
+                            {
+                                cl_int own_0_;
+                                cl_uchar *start_4;
+                                cl_uchar *start_5;
+                                cl_int loaded_lanes[32] __attribute__((aligned(64)));
+                                own_0_ = (cl_ulong)start_3;
+                                start_4 = (cl_uchar *)tile + (cl_long)(cl_int)((cl_ulong)128 - (cl_ulong)1 - (cl_ulong)own_0_) * 4ll;
+                                start_5 = (cl_uchar *)data + (cl_long)(cl_int)(first_id + (cl_ulong)start_3) * 4ll;
+                                #pragma omp simd
+                                for (cl_int lane_ = 0; lane_ < 32; lane_++) {
+                                    cl_int loaded_;
+                                    loaded_ = ((cl_int *)start_4)[(cl_long)lane_ * -1ll];
+                                    loaded_lanes[lane_] = loaded_;
+                                }
+                                #pragma omp simd
+                                for (cl_int lane_ = 0; lane_ < 32; lane_++) {
+                                    cl_int t_;
+                                    cl_int loaded_;
+                                    cl_int stored_;
+                                    loaded_ = loaded_lanes[lane_];
+                                    t_ = loaded_;
+                                    stored_ = t_;
+                                    ((cl_int *)start_5)[(cl_long)lane_] = stored_;
+                                }
+                            }
+                            start_3 = start_3 + 32;
+                        }
+                        rest_:;
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+static int reverse(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *data)
+{
+    cl_item cl_range = {0};
+    cl_range.work_dim = work_dim;
+    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
+    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
+    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    cl_reserve(&cl_range, 1024ull + 0ull * cl_range.column, 1);
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        void *cl_block = cl_allocate(&cl_own, 128);
+        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                reverse_group(&cl_own, data);
+            }
+        }
+        __builtin_free(cl_block);
+    }
+    return cl_next < cl_groups;
+}
+
+int cl_run_reverse(const void *cl_block)
+{
+    const char *cl_from = (const char *)cl_block;
+    size_t cl_sizes[10];
+    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
+    cl_from += sizeof cl_sizes;
+    cl_int *data;
+    __builtin_memcpy((void *)&data, cl_from, sizeof data);
+    cl_from += sizeof data;
+    return reverse(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, data);
+}
+
+// ==== fetch
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
+// Schedule()
+
+static inline __attribute__((always_inline)) cl_uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
+{
+    cl_uint4 w = {0, 0, 0, 0};
+    switch (size) {
+    case 1: w.x = *((const cl_uchar *)row + x); break;
+    case 2: w.x = *((const cl_ushort *)row + x); break;
+    case 4: w.x = *((const cl_uint *)row + x); break;
+    case 8:
+        w.x = ((const cl_uint *)row)[2ull * x + 0];
+        w.y = ((const cl_uint *)row)[2ull * x + 1];
+        break;
+    default:
+        w.x = ((const cl_uint *)row)[4ull * x + 0];
+        w.y = ((const cl_uint *)row)[4ull * x + 1];
+        w.z = ((const cl_uint *)row)[4ull * x + 2];
+        w.w = ((const cl_uint *)row)[4ull * x + 3];
+        break;
+    }
+    return w;
+}
+
+static inline __attribute__((always_inline)) int cl_pixel_size(int order, int type)
+{
+    int channels = 4;
+    switch (order) {
+    case cl_image_R: case cl_image_A: case cl_image_INTENSITY: case cl_image_LUMINANCE: channels = 1; break;
+    case cl_image_RG: case cl_image_RA: channels = 2; break;
+    }
+    switch (type) {
+    case cl_image_UNORM_SHORT_565: case cl_image_UNORM_SHORT_555: return 2;
+    case cl_image_UNORM_INT_101010: return 4;
+    case cl_image_FLOAT: case cl_image_SIGNED_INT32: case cl_image_UNSIGNED_INT32: return channels * 4;
+    case cl_image_UNORM_INT16: case cl_image_SNORM_INT16: case cl_image_HALF_FLOAT:
+    case cl_image_SIGNED_INT16: case cl_image_UNSIGNED_INT16: return channels * 2;
+    default: return channels;
+    }
+}
+
+// With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
+static inline __attribute__((always_inline)) cl_float4 cl_pixel_decode_float(const unsigned char *row, int x, int keep, int order, int type)
+{
+    cl_uint4 w = cl_pixel_load(row, x, cl_pixel_size(order, type));
+    w = make_cl_uint4(keep ? w.x : 0, keep ? w.y : 0, keep ? w.z : 0, keep ? w.w : 0);
+    cl_float4 c = {0, 0, 0, 0};
+    switch (type) {
+    case cl_image_UNORM_INT8:
+        c.x = (cl_uchar)w.x * (1.0f / 255);
+        c.y = (cl_uchar)(w.x >> 8) * (1.0f / 255);
+        c.z = (cl_uchar)(w.x >> 16) * (1.0f / 255);
+        c.w = (cl_uchar)(w.x >> 24) * (1.0f / 255);
+        break;
+    case cl_image_UNORM_INT16:
+        c.x = (cl_ushort)w.x * (1.0f / 65535);
+        c.y = (cl_ushort)(w.x >> 16) * (1.0f / 65535);
+        c.z = (cl_ushort)w.y * (1.0f / 65535);
+        c.w = (cl_ushort)(w.y >> 16) * (1.0f / 65535);
+        break;
+    case cl_image_SNORM_INT8:
+        c.x = cl_max_int((int)(cl_char)w.x, -127) * (1.0f / 127);
+        c.y = cl_max_int((int)(cl_char)(w.x >> 8), -127) * (1.0f / 127);
+        c.z = cl_max_int((int)(cl_char)(w.x >> 16), -127) * (1.0f / 127);
+        c.w = cl_max_int((int)(cl_char)(w.x >> 24), -127) * (1.0f / 127);
+        break;
+    case cl_image_SNORM_INT16:
+        c.x = cl_max_int((int)(cl_short)w.x, -32767) * (1.0f / 32767);
+        c.y = cl_max_int((int)(cl_short)(w.x >> 16), -32767) * (1.0f / 32767);
+        c.z = cl_max_int((int)(cl_short)w.y, -32767) * (1.0f / 32767);
+        c.w = cl_max_int((int)(cl_short)(w.y >> 16), -32767) * (1.0f / 32767);
+        break;
+    case cl_image_HALF_FLOAT:
+        c.x = cl_convert_float_half(cl_as_half_ushort((cl_ushort)w.x));
+        c.y = cl_convert_float_half(cl_as_half_ushort((cl_ushort)(w.x >> 16)));
+        c.z = cl_convert_float_half(cl_as_half_ushort((cl_ushort)w.y));
+        c.w = cl_convert_float_half(cl_as_half_ushort((cl_ushort)(w.y >> 16)));
+        break;
+    case cl_image_FLOAT:
+        c.x = cl_as_float_uint(w.x);
+        c.y = cl_as_float_uint(w.y);
+        c.z = cl_as_float_uint(w.z);
+        c.w = cl_as_float_uint(w.w);
+        break;
+    case cl_image_UNORM_SHORT_565:
+        c.x = (int)(w.x >> 11 & 31) * (1.0f / 31);
+        c.y = (int)(w.x >> 5 & 63) * (1.0f / 63);
+        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
+        break;
+    case cl_image_UNORM_SHORT_555:
+        c.x = (int)(w.x >> 10 & 31) * (1.0f / 31);
+        c.y = (int)(w.x >> 5 & 31) * (1.0f / 31);
+        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
+        break;
+    case cl_image_UNORM_INT_101010:
+        c.x = (int)(w.x >> 20 & 1023) * (1.0f / 1023);
+        c.y = (int)(w.x >> 10 & 1023) * (1.0f / 1023);
+        c.z = (int)(w.x >> 0 & 1023) * (1.0f / 1023);
+        break;
+    }
+    if (order == cl_image_sRGBA || order == cl_image_sBGRA)
+        c = make_cl_float4(cl_pixel_from_srgb(c.x), cl_pixel_from_srgb(c.y), cl_pixel_from_srgb(c.z), c.w);
+    switch (order) {
+    case cl_image_R: return make_cl_float4(c.x, 0, 0, 1);
+    case cl_image_A: return make_cl_float4(0, 0, 0, c.x);
+    case cl_image_RG: return make_cl_float4(c.x, c.y, 0, 1);
+    case cl_image_RA: return make_cl_float4(c.x, 0, 0, c.y);
+    case cl_image_RGB: return make_cl_float4(c.x, c.y, c.z, 1);
+    case cl_image_BGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
+    case cl_image_ARGB: return make_cl_float4(c.y, c.z, c.w, c.x);
+    case cl_image_ABGR: return make_cl_float4(c.w, c.z, c.y, c.x);
+    case cl_image_INTENSITY: return make_cl_float4(c.x, c.x, c.x, c.x);
+    case cl_image_LUMINANCE: return make_cl_float4(c.x, c.x, c.x, 1);
+    case cl_image_sBGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
+    default: return c;
+    }
+}
+
+static inline __attribute__((always_inline)) cl_float4 cl_pixel_read_float(const unsigned char *row, int x, int keep, int order, int type)
+{
+    return cl_pixel_decode_float(row, x, keep, order, type);
+}
+
+// The pixel at the nearest place inside the image or, with `border`, the border colour outside it.
+static inline __attribute__((always_inline)) cl_float4 cl_fetch_float_2d(cl_image image, int border, int x, int y)
+{
+    int keep = !border || ((unsigned int)x < (unsigned int)image.width && (unsigned int)y < (unsigned int)image.height);
+    x = cl_max_int(cl_min_int(x, image.width - 1), 0);
+    y = cl_max_int(cl_min_int(y, image.height - 1), 0);
+    const unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)y;
+    return cl_pixel_read_float(row, x, keep, image.order, image.type);
+}
+
+static inline __attribute__((always_inline)) cl_float4 cl_read_imagef_2d_int2(cl_image image, cl_sampler sampler, cl_int2 coord)
+{
+    return cl_fetch_float_2d(image, (sampler & cl_sampler_ADDRESS) == cl_sampler_CLAMP, coord.x, coord.y);
+}
+
+static __attribute__((noinline)) void fetch_group(cl_item *item, cl_float *out, cl_image picture, cl_sampler sampler)
+{
+    picture.order = 4272, picture.type = 4318;
+    sampler = 18;
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    {
+        {
+            __label__ finish;
+            for (cl_int y = 0; y < height; y++) {
+                for (cl_int x = 0; x < width; x++) {
+                    cl_int x_;
+                    cl_float4 t;
+                    cl_float t_;
+                    x_ = first_id + (cl_ulong)x;
+                    t = cl_read_imagef_2d_int2(picture, sampler, make_cl_int2(x_, 0));
+                    t_ = t.x;
+                    out[x_] = t_;
+                }
+            }
+            finish:;
+        }
+    }
+}
+
+static int fetch(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *out, cl_image picture, cl_sampler sampler)
+{
+    cl_item cl_range = {0};
+    cl_range.work_dim = work_dim;
+    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
+    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
+    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
+    cl_regroup(&cl_range, 4096, 1, 4096);
+    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    #pragma omp parallel if (cl_groups > 1)
+    {
+        cl_item cl_own = cl_range;
+        size_t cl_first, cl_stop;
+        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                fetch_group(&cl_own, out, picture, sampler);
+            }
+        }
+    }
+    return cl_next < cl_groups;
+}
+
+int cl_run_fetch(const void *cl_block)
+{
+    const char *cl_from = (const char *)cl_block;
+    size_t cl_sizes[10];
+    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
+    cl_from += sizeof cl_sizes;
+    cl_float *out;
+    __builtin_memcpy((void *)&out, cl_from, sizeof out);
+    cl_from += sizeof out;
+    cl_image picture;
+    __builtin_memcpy((void *)&picture, cl_from, sizeof picture);
+    cl_from += sizeof picture;
+    cl_sampler sampler;
+    __builtin_memcpy((void *)&sampler, cl_from, sizeof sampler);
+    cl_from += sizeof sampler;
+    return fetch(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, picture, sampler);
+}

@@ -1,0 +1,483 @@
+// ==== scale
+// Facts()
+// Schedule()
+
+// An OpenCL range, for kernels that need more of it than the grid and the block say.
+struct cl_range {
+    unsigned long long global_offset[3], global_size[3], num_groups[3];
+    unsigned long long first_group[3];  // the group that block (0, 0, 0) of this grid runs
+    unsigned int local_size[3];         // as enqueued
+    unsigned int work_dim;
+};
+
+static __device__ inline size_t cl_group_id(const cl_range &range, int axis)
+{
+    return range.first_group[axis] + (axis == 0 ? blockIdx.x : axis == 1 ? blockIdx.y : blockIdx.z);
+}
+
+static __device__ inline size_t cl_global_id(const cl_range &range, int axis)
+{
+    unsigned int item = axis == 0 ? threadIdx.x : axis == 1 ? threadIdx.y : threadIdx.z;
+    return range.global_offset[axis] + cl_group_id(range, axis) * range.local_size[axis] + item;
+}
+
+static __device__ __forceinline__ void scale_body(float *y, const float *x, float a, uint n, const cl_range &range)
+{
+    size_t i = cl_global_id(range, 0);
+    if (i < n) y[i] += a * x[i];
+}
+
+extern "C" __global__ void scale(float *y, const float *x, float a, uint n, const cl_range range)
+{
+    scale_body(y, x, a, n, range);
+}
+
+// ==== scale
+// Facts(local_size=(256, 1, 1), ranged=False)
+// Schedule()
+
+static __device__ __forceinline__ void scale_body(float *y, const float *x, float a, uint n)
+{
+    size_t i = (size_t)blockIdx.x * 256u + threadIdx.x;
+    if (i < n) y[i] += a * x[i];
+}
+
+extern "C" __global__ void __launch_bounds__(256) scale(float *y, const float *x, float a, uint n)
+{
+    scale_body(y, x, a, n);
+}
+
+// ==== scale
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// Schedule()
+
+// What CUDA's variables would be for a work-item that had a thread to itself.
+struct cl_place {
+    uint3 threadIdx, blockIdx, gridDim;
+};
+
+static __device__ __forceinline__ void scale_body(float *__restrict__ y, const float *__restrict__ x, float a, uint n, cl_place place)
+{
+    size_t i = (size_t)(place.blockIdx.x * 256u + place.threadIdx.x);
+    if (i < n) y[i] += a * x[i];
+}
+
+static __device__ __forceinline__ void scale_bundle(float *__restrict__ y, const float *__restrict__ x, float a, uint n, cl_place place)
+{
+    auto place_1 = place;
+    place_1.threadIdx.x += 256;
+    auto place_2 = place;
+    place_2.threadIdx.x += 512;
+    auto place_3 = place;
+    place_3.threadIdx.x += 768;
+    size_t i = (size_t)(place.blockIdx.x * 256u + place.threadIdx.x);
+    size_t i_1 = (size_t)(place_1.blockIdx.x * 256u + place_1.threadIdx.x);
+    size_t i_2 = (size_t)(place_2.blockIdx.x * 256u + place_2.threadIdx.x);
+    size_t i_3 = (size_t)(place_3.blockIdx.x * 256u + place_3.threadIdx.x);
+    if (__all_sync(__activemask(), (bool)(i < n && i_1 < n && i_2 < n && i_3 < n))) {
+        float value = y[i] + a * x[i];
+        float value_1 = y[i_1] + a * x[i_1];
+        float value_2 = y[i_2] + a * x[i_2];
+        float value_3 = y[i_3] + a * x[i_3];
+        y[i] = value;
+        y[i_1] = value_1;
+        y[i_2] = value_2;
+        y[i_3] = value_3;
+    } else {
+        if (i < n) y[i] += a * x[i];
+        if (i_1 < n) y[i_1] += a * x[i_1];
+        if (i_2 < n) y[i_2] += a * x[i_2];
+        if (i_3 < n) y[i_3] += a * x[i_3];
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, const float *__restrict__ x, float a, uint n, const cl_range range)
+{
+    cl_place place = {threadIdx, blockIdx, gridDim};
+    place.blockIdx.x *= 4;
+    place.gridDim.x = range.num_groups[0];
+    if (place.blockIdx.x + 4 <= place.gridDim.x) {
+        scale_bundle(y, x, a, n, place);
+        return;
+    }
+    #pragma unroll 1
+    for (; place.blockIdx.x < place.gridDim.x; place.blockIdx.x++) scale_body(y, x, a, n, place);
+}
+
+// ==== filter
+// Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
+// Schedule()
+
+static __device__ __forceinline__ void filter_bundle(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps, cl_place place)
+{
+    auto place_1 = place;
+    place_1.threadIdx.y += 4;
+    auto place_2 = place;
+    place_2.threadIdx.y += 8;
+    auto place_3 = place;
+    place_3.threadIdx.y += 12;
+    int i = (place.blockIdx.y * 16u + place.threadIdx.y) * (place.gridDim.x * 16u) + (place.blockIdx.x * 16u + place.threadIdx.x), sum = 0;
+    int i_1 = (place_1.blockIdx.y * 16u + place_1.threadIdx.y) * (place_1.gridDim.x * 16u) + (place_1.blockIdx.x * 16u + place_1.threadIdx.x), sum_1 = 0;
+    int i_2 = (place_2.blockIdx.y * 16u + place_2.threadIdx.y) * (place_2.gridDim.x * 16u) + (place_2.blockIdx.x * 16u + place_2.threadIdx.x), sum_2 = 0;
+    int i_3 = (place_3.blockIdx.y * 16u + place_3.threadIdx.y) * (place_3.gridDim.x * 16u) + (place_3.blockIdx.x * 16u + place_3.threadIdx.x), sum_3 = 0;
+    {
+        int k = 0;
+        int k_1 = 0;
+        int k_2 = 0;
+        int k_3 = 0;
+        for (; k < taps; k++, k_1++, k_2++, k_3++) {
+            sum += weights[k] * in[i + k];
+            sum_1 += weights[k_1] * in[i_1 + k_1];
+            sum_2 += weights[k_2] * in[i_2 + k_2];
+            sum_3 += weights[k_3] * in[i_3 + k_3];
+        }
+    }
+    out[i] = sum;
+    out[i_1] = sum_1;
+    out[i_2] = sum_2;
+    out[i_3] = sum_3;
+}
+
+extern "C" __global__ void __launch_bounds__(64) filter(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps, const cl_range range)
+{
+    taps = 5;
+    cl_place place = {threadIdx, blockIdx, gridDim};
+    filter_bundle(out, in, weights, taps, place);
+}
+
+// ==== count
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
+// Schedule()
+
+// A relaxed load that the L1 cache may answer with an older value.
+static __device__ inline unsigned long long cl_load_stale(unsigned long long *p)
+{
+#if __CUDA_ARCH__ >= 700
+    unsigned long long value;
+    asm volatile("ld.relaxed.cta.b64 %0, [%1];" : "=l"(value) : "l"(p) : "memory");
+    return value;
+#else
+    return *(volatile unsigned long long *)p;
+#endif
+}
+
+static __device__ inline unsigned long long cl_warp_min(unsigned int lanes, unsigned long long v)
+{
+#if __CUDA_ARCH__ >= 800
+    unsigned int own = (unsigned int)(v >> 32), high = __reduce_min_sync(lanes, own);
+    unsigned int low = __reduce_min_sync(lanes, own == high ? (unsigned int)v : ~0u);
+    return (unsigned long long)high << 32 | low;
+#else
+    unsigned long long result = 18446744073709551615ull;
+    for (unsigned int rest = lanes; rest; rest &= rest - 1)
+        result = min(result, __shfl_sync(lanes, v, __ffs(rest) - 1));
+    return result;
+#endif
+}
+
+// An atomic min whose result nobody uses.
+static __device__ inline void cl_atomic_min_if_needed_per_warp(unsigned long long *p, unsigned long long v)
+{
+    unsigned long long old = cl_load_stale(p);
+    if (!(v < old))
+        return;
+    unsigned int lanes = __activemask();
+    if (!cl_one_address(lanes, p)) {
+        atomicMin(p, v);
+        return;
+    }
+    v = cl_warp_min(lanes, v);
+    __syncwarp(lanes);  // the update keeps its place among each lane's other accesses
+    if (cl_lane_id() == __ffs(lanes) - 1)
+        atomicMin(p, v);
+    __syncwarp(lanes);
+}
+
+static __device__ __forceinline__ void count_body(uint *bins, unsigned long long *least, const uint *__restrict__ in)
+{
+    uint value = in[(size_t)(blockIdx.x * 256u + threadIdx.x)];
+    atomicAdd(bins + value % 256, 1);
+    cl_atomic_min_if_needed_per_warp(least, (unsigned long long)value << 32 | (size_t)(blockIdx.x * 256u + threadIdx.x));
+}
+
+extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned long long *least, const uint *__restrict__ in)
+{
+    count_body(bins, least, in);
+}
+
+// ==== count
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
+// Schedule()
+
+// An atomic min whose result nobody uses.
+static __device__ inline void cl_atomic_min_if_needed_shared_per_warp(unsigned long long *p, unsigned long long v)
+{
+    unsigned long long old = *(volatile unsigned long long *)p;
+    if (!(v < old))
+        return;
+    unsigned int lanes = __activemask();
+    if (!cl_one_address(lanes, p)) {
+        atomicMin(p, v);
+        return;
+    }
+    v = cl_warp_min(lanes, v);
+    __syncwarp(lanes);  // the update keeps its place among each lane's other accesses
+    if (cl_lane_id() == __ffs(lanes) - 1)
+        atomicMin(p, v);
+    __syncwarp(lanes);
+}
+
+// Carries a group's x, which has passed the end of a row, into y and z. False past the last group.
+static __device__ inline bool cl_next_row(uint3 &group, uint3 groups)
+{
+    group.y += group.x / groups.x;
+    group.x %= groups.x;
+    group.z += group.y / groups.y;
+    group.y %= groups.y;
+    return group.z < groups.z;
+}
+
+static __device__ inline void cl_merge_add_uint(unsigned int *p, unsigned int v)
+{
+    atomicAdd(p, v);
+}
+
+static __device__ inline void cl_merge_min_ulong(unsigned long long *p, unsigned long long v)
+{
+    unsigned long long old = *(volatile unsigned long long *)p;
+    if (v < old)
+    atomicMin(p, v);
+}
+
+static __device__ __forceinline__ void count_body(uint *bins, unsigned long long *least, const uint *__restrict__ in, cl_place place)
+{
+    uint value = in[(size_t)(place.blockIdx.x * 256u + place.threadIdx.x)];
+    atomicAdd(bins + value % 256, 1);
+    cl_atomic_min_if_needed_shared_per_warp(least, (unsigned long long)value << 32 | (size_t)(place.blockIdx.x * 256u + place.threadIdx.x));
+}
+
+extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned long long *least, const uint *__restrict__ in, const cl_range range, unsigned int bins_bytes, unsigned int least_bytes)
+{
+    unsigned char *cl_free = cl_local_memory;
+    unsigned int *bins_copy = (unsigned int *)cl_free;
+    cl_free += (bins_bytes + 15) & ~15u;
+    for (unsigned int cl_bin = cl_local_linear_id(); cl_bin < bins_bytes / 4; cl_bin += cl_local_count()) {
+        bins_copy[cl_bin] = 0u;
+    }
+    unsigned long long *least_copy = (unsigned long long *)cl_free;
+    cl_free += (least_bytes + 15) & ~15u;
+    for (unsigned int cl_bin = cl_local_linear_id(); cl_bin < least_bytes / 8; cl_bin += cl_local_count()) {
+        least_copy[cl_bin] = 18446744073709551615ull;
+    }
+    __syncthreads();
+    cl_place place = {threadIdx, blockIdx};
+    place.gridDim.x = range.num_groups[0];
+    place.gridDim.y = range.num_groups[1];
+    place.gridDim.z = range.num_groups[2];
+    for (;; place.blockIdx.x += gridDim.x) {
+        if (place.blockIdx.x >= place.gridDim.x && !cl_next_row(place.blockIdx, place.gridDim)) break;
+        count_body((uint *)bins_copy, (unsigned long long *)least_copy, in, place);
+    }
+    __syncthreads();
+    for (unsigned int cl_bin = cl_local_linear_id(); cl_bin < bins_bytes / 4; cl_bin += cl_local_count()) {
+        if (bins_copy[cl_bin] != 0u) cl_merge_add_uint((unsigned int *)bins + cl_bin, bins_copy[cl_bin]);
+    }
+    for (unsigned int cl_bin = cl_local_linear_id(); cl_bin < least_bytes / 8; cl_bin += cl_local_count()) {
+        if (least_copy[cl_bin] != 18446744073709551615ull) cl_merge_min_ulong((unsigned long long *)least + cl_bin, least_copy[cl_bin]);
+    }
+}
+
+// ==== reverse
+// Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// Schedule()
+
+static __device__ __forceinline__ void reverse_bundle(int *data, cl_place place)
+{
+    auto place_1 = place;
+    place_1.threadIdx.x += 64;
+    __shared__ int tile[256];
+    int own = place.threadIdx.x;
+    int own_1 = place_1.threadIdx.x;
+    int value = data[(size_t)(place.blockIdx.x * 128u + place.threadIdx.x)];
+    int value_1 = data[(size_t)(place_1.blockIdx.x * 128u + place_1.threadIdx.x)];
+    tile[own] = value;
+    tile[own_1] = value_1;
+    __syncthreads();
+    int value_ = tile[(size_t)128u - 1 - own];
+    int value_1_ = tile[(size_t)128u - 1 - own_1];
+    data[(size_t)(place.blockIdx.x * 128u + place.threadIdx.x)] = value_;
+    data[(size_t)(place_1.blockIdx.x * 128u + place_1.threadIdx.x)] = value_1_;
+}
+
+extern "C" __global__ void __launch_bounds__(64) reverse(int *data, const cl_range range)
+{
+    cl_place place = {threadIdx, blockIdx, gridDim};
+    place.blockIdx.x *= 4;
+    place.gridDim.x = range.num_groups[0];
+    #pragma unroll 1
+    for (unsigned int cl_end = min(place.blockIdx.x + 4, place.gridDim.x); place.blockIdx.x < cl_end; place.blockIdx.x++) {
+        reverse_bundle(data, place);
+        __syncthreads();
+    }
+}
+
+// ==== fetch
+// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
+// Schedule()
+
+static __device__ __forceinline__ uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
+{
+    uint4 w = {0, 0, 0, 0};
+    switch (size) {
+    case 1: w.x = __ldg((const unsigned char *)row + x); break;
+    case 2: w.x = __ldg((const unsigned short *)row + x); break;
+    case 4: w.x = __ldg((const unsigned int *)row + x); break;
+    case 8: { uint2 two = __ldg((const uint2 *)row + x); w.x = two.x, w.y = two.y; break; }
+    default: w = __ldg((const uint4 *)row + x);
+    }
+    return w;
+}
+
+static __device__ __forceinline__ int cl_pixel_size(int order, int type)
+{
+    int channels = 4;
+    switch (order) {
+    case cl_image_R: case cl_image_A: case cl_image_INTENSITY: case cl_image_LUMINANCE: channels = 1; break;
+    case cl_image_RG: case cl_image_RA: channels = 2; break;
+    }
+    switch (type) {
+    case cl_image_UNORM_SHORT_565: case cl_image_UNORM_SHORT_555: return 2;
+    case cl_image_UNORM_INT_101010: return 4;
+    case cl_image_FLOAT: case cl_image_SIGNED_INT32: case cl_image_UNSIGNED_INT32: return channels * 4;
+    case cl_image_UNORM_INT16: case cl_image_SNORM_INT16: case cl_image_HALF_FLOAT:
+    case cl_image_SIGNED_INT16: case cl_image_UNSIGNED_INT16: return channels * 2;
+    default: return channels;
+    }
+}
+
+// Puts the channel in the low bits of the float 2^23, which is faster than converting it.
+static __device__ __forceinline__ float cl_pixel_unorm_8(unsigned int word, int byte)
+{
+    const float step = 1.0f / 255;
+    unsigned int bits = __byte_perm(word, 0x4b000000, 0x7440 + byte);
+    return __fmaf_rn(__uint_as_float(bits), step, -8388608 * step);
+}
+
+// Puts the channel in the low bits of the float 2^23, which is faster than converting it.
+static __device__ __forceinline__ float cl_pixel_unorm_16(unsigned int word, int byte)
+{
+    const float step = 1.0f / 65535;
+    unsigned int bits = __byte_perm(word, 0x4b000000, 0x7410 + byte * 0x11);
+    return __fmaf_rn(__uint_as_float(bits), step, -8388608 * step);
+}
+
+// With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
+static __device__ __forceinline__ float4 cl_pixel_decode_float(const unsigned char *row, int x, int keep, int order, int type)
+{
+    uint4 w = cl_pixel_load(row, x, cl_pixel_size(order, type));
+    w = make_uint4(keep ? w.x : 0, keep ? w.y : 0, keep ? w.z : 0, keep ? w.w : 0);
+    float4 c = {0, 0, 0, 0};
+    switch (type) {
+    case cl_image_UNORM_INT8:
+        c.x = cl_pixel_unorm_8(w.x, 0);
+        c.y = cl_pixel_unorm_8(w.x, 1);
+        c.z = cl_pixel_unorm_8(w.x, 2);
+        c.w = cl_pixel_unorm_8(w.x, 3);
+        break;
+    case cl_image_UNORM_INT16:
+        c.x = cl_pixel_unorm_16(w.x, 0);
+        c.y = cl_pixel_unorm_16(w.x, 2);
+        c.z = cl_pixel_unorm_16(w.y, 0);
+        c.w = cl_pixel_unorm_16(w.y, 2);
+        break;
+    case cl_image_SNORM_INT8:
+        c.x = max((int)(signed char)w.x, -127) * (1.0f / 127);
+        c.y = max((int)(signed char)(w.x >> 8), -127) * (1.0f / 127);
+        c.z = max((int)(signed char)(w.x >> 16), -127) * (1.0f / 127);
+        c.w = max((int)(signed char)(w.x >> 24), -127) * (1.0f / 127);
+        break;
+    case cl_image_SNORM_INT16:
+        c.x = max((int)(short)w.x, -32767) * (1.0f / 32767);
+        c.y = max((int)(short)(w.x >> 16), -32767) * (1.0f / 32767);
+        c.z = max((int)(short)w.y, -32767) * (1.0f / 32767);
+        c.w = max((int)(short)(w.y >> 16), -32767) * (1.0f / 32767);
+        break;
+    case cl_image_HALF_FLOAT:
+        c.x = __half2float(__ushort_as_half((unsigned short)w.x));
+        c.y = __half2float(__ushort_as_half((unsigned short)(w.x >> 16)));
+        c.z = __half2float(__ushort_as_half((unsigned short)w.y));
+        c.w = __half2float(__ushort_as_half((unsigned short)(w.y >> 16)));
+        break;
+    case cl_image_FLOAT:
+        c.x = __uint_as_float(w.x);
+        c.y = __uint_as_float(w.y);
+        c.z = __uint_as_float(w.z);
+        c.w = __uint_as_float(w.w);
+        break;
+    case cl_image_UNORM_SHORT_565:
+        c.x = (int)(w.x >> 11 & 31) * (1.0f / 31);
+        c.y = (int)(w.x >> 5 & 63) * (1.0f / 63);
+        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
+        break;
+    case cl_image_UNORM_SHORT_555:
+        c.x = (int)(w.x >> 10 & 31) * (1.0f / 31);
+        c.y = (int)(w.x >> 5 & 31) * (1.0f / 31);
+        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
+        break;
+    case cl_image_UNORM_INT_101010:
+        c.x = (int)(w.x >> 20 & 1023) * (1.0f / 1023);
+        c.y = (int)(w.x >> 10 & 1023) * (1.0f / 1023);
+        c.z = (int)(w.x >> 0 & 1023) * (1.0f / 1023);
+        break;
+    }
+    if (order == cl_image_sRGBA || order == cl_image_sBGRA)
+        c = make_float4(cl_pixel_from_srgb(c.x), cl_pixel_from_srgb(c.y), cl_pixel_from_srgb(c.z), c.w);
+    switch (order) {
+    case cl_image_R: return make_float4(c.x, 0, 0, 1);
+    case cl_image_A: return make_float4(0, 0, 0, c.x);
+    case cl_image_RG: return make_float4(c.x, c.y, 0, 1);
+    case cl_image_RA: return make_float4(c.x, 0, 0, c.y);
+    case cl_image_RGB: return make_float4(c.x, c.y, c.z, 1);
+    case cl_image_BGRA: return make_float4(c.z, c.y, c.x, c.w);
+    case cl_image_ARGB: return make_float4(c.y, c.z, c.w, c.x);
+    case cl_image_ABGR: return make_float4(c.w, c.z, c.y, c.x);
+    case cl_image_INTENSITY: return make_float4(c.x, c.x, c.x, c.x);
+    case cl_image_LUMINANCE: return make_float4(c.x, c.x, c.x, 1);
+    case cl_image_sBGRA: return make_float4(c.z, c.y, c.x, c.w);
+    default: return c;
+    }
+}
+
+static __device__ __forceinline__ float4 cl_pixel_read_float(const unsigned char *row, int x, int keep, int order, int type)
+{
+    return cl_pixel_decode_float(row, x, keep, order, type);
+}
+
+// The pixel at the nearest place inside the image or, with `border`, the border colour outside it.
+static __device__ __forceinline__ float4 cl_fetch_float_2d(cl_image image, int border, int x, int y)
+{
+    int keep = !border || ((unsigned int)x < (unsigned int)image.width && (unsigned int)y < (unsigned int)image.height);
+    x = max(min(x, image.width - 1), 0);
+    y = max(min(y, image.height - 1), 0);
+    const unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)y;
+    return cl_pixel_read_float(row, x, keep, image.order, image.type);
+}
+
+static __device__ __forceinline__ float4 read_imagef(cl_image image, cl_sampler sampler, int2 coord)
+{
+    return cl_fetch_float_2d(image, (sampler & cl_sampler_ADDRESS) == cl_sampler_CLAMP, coord.x, coord.y);
+}
+
+static __device__ __forceinline__ void fetch_body(float *__restrict__ out, cl_image picture, cl_sampler sampler)
+{
+    int x = blockIdx.x * 256u + threadIdx.x;
+    out[x] = read_imagef(picture, sampler, make_int2(x, 0)).x;
+}
+
+extern "C" __global__ void __launch_bounds__(256) fetch(float *__restrict__ out, cl_image picture, cl_sampler sampler)
+{
+    picture.order = 4272;
+    picture.type = 4318;
+    sampler = 18;
+    fetch_body(out, picture, sampler);
+}
