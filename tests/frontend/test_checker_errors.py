@@ -306,10 +306,10 @@ BEYOND_CLANG = """
 int f(int); int g(int n) { return f(n); } int f(int n) { return @g(n); }
 OpenCL C has no recursion, and 'g' calls 'f' calls 'g'
 
-int f(int); int g() { return @f(1); }
+int f(int); int g() { return @f(1); } kernel void k() { g(); }
 'f' is declared but never defined
 
-extern constant int a; int g() { return @a; }
+extern constant int a; kernel void k(global int *p) { *p = @a; }
 'a' is declared but never defined
 
 void f(int n) { goto @in; n = ({ in: 1; }); }
@@ -331,7 +331,7 @@ void f(int4 m) { printf("%d", @m); }
 '%d' does not print 'int4'
 
 void f(constant char *s) { printf(@s); }
-the format of 'printf' must be a string literal
+the format of 'printf' must be a constant string
 
 kernel void k(read_only @pipe int p) {}
 pipes are not supported ('pipe')
@@ -342,19 +342,19 @@ device-side enqueue is not supported ('queue_t')
 void f(global atomic_int *a) { @*a = 1; }
 an 'atomic_int' is only accessed by the atomic_* functions
 
-typedef int t __attribute__((@vector_size(16)));
-the attribute 'vector_size' is not supported
+typedef int t __attribute__((@vector_size(128)));
+OpenCL C has no vector of 32 'int'
 """
 
 
 @pytest.mark.parametrize(("body", "message"), cases(IN_A_KERNEL))
 def test_a_fault_in_a_kernel_is_named_and_placed(body, message):
-    assert_reports(in_kernel(body), message)
+    assert_reports(in_kernel(body), message, "-cl-std=CL1.2")
 
 
 @pytest.mark.parametrize(("source", "message"), cases(AT_FILE_SCOPE))
 def test_a_faulty_declaration_is_named_and_placed(source, message):
-    assert_reports(source, message)
+    assert_reports(source, message, "-cl-std=CL1.2")
 
 
 @pytest.mark.parametrize(("source", "message"), cases(BEYOND_CLANG))

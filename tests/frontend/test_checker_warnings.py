@@ -49,7 +49,7 @@ float4 w = @{1, 2};
 OpenCL C has no 'register'; it is ignored
 
 long @long a;
-'long long' is reserved in OpenCL C; it is taken as the 64-bit 'long'
+'long long' is reserved in OpenCL C; as in the drivers, it has 128 bits
 
 { local int @a; }
 a __local variable belongs in the outermost block of its kernel
@@ -67,7 +67,7 @@ def test_a_doubtful_construct_gets_a_warning(body, message):
 
 @pytest.mark.parametrize(("body", "message"), cases(TOLERATED))
 def test_what_only_some_compilers_accept_is_an_error_under_strict(body, message):
-    assert_reports(in_kernel(body), message, severity="warning")
+    assert_reports(in_kernel(body), message, "-cl-std=CL1.2", "warning")
     assert_reports(in_kernel(body), message, "--strict")
 
 

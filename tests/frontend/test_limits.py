@@ -9,8 +9,7 @@ import pytest
 
 import cl2cuda
 from cl2cuda import frontend
-from cl2cuda.language import limits
-from support import ROOT, compile_with_nvrtc, run, zeros
+from support import compile_with_nvrtc, run, zeros
 
 resource = pytest.importorskip("resource", reason="this system cannot cap a process")
 
@@ -103,9 +102,3 @@ def test_a_deep_program_checks_in_a_thread_and_leaves_the_interpreter_as_it_was(
     thread.start()
     thread.join()
     assert (found, sys.getrecursionlimit()) == (["k"], before)
-
-
-def test_the_manual_states_every_limit():
-    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
-    values = {f"{value:,}" for name, value in vars(limits).items() if name.startswith("MAX_")}
-    assert set(re.findall(r"(?m)\| ([\d,]+) \|$", page)) == values

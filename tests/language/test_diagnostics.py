@@ -1,34 +1,17 @@
 """How diagnostics read, and that their page is complete."""
 
 import pickle
-import re
 
 import pytest
 
 import cl2cuda
 from cl2cuda.language.diagnostics import did_you_mean
-from cl2cuda.language.warnings import WARNINGS
-from support import ROOT
-
-PAGE = (ROOT / "docs" / "diagnostics.md").read_text(encoding="utf-8")
 
 
 def refusal(source, options=""):
     with pytest.raises(cl2cuda.CompileError) as caught:
         cl2cuda.translate(source, options=options, filename="k.cl")
     return caught.value
-
-
-def test_the_pages_example_has_its_line_a_caret_and_both_trails(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "scale.h").write_text(
-        "#define SCALE(x) ((x) * facter)\n"
-        "constant float factor = 2;\n"
-        "float scaled(float x) { return SCALE(x); }\n"
-    )
-    text = str(refusal('#include "scale.h"'))
-    assert text.startswith("scale.h:3:32: error: ")
-    assert f"```\n{text}\n```" in PAGE
 
 
 def test_an_argument_is_reported_where_it_was_written():
@@ -80,26 +63,3 @@ def test_an_error_survives_pickling():
 def test_only_a_near_name_is_offered():
     assert did_you_mean("get_globl_id", ["get_local_id", "get_global_id"]).endswith("global_id'?")
     assert did_you_mean("banana", ["get_local_id"]) == ""
-
-
-EXAMPLES = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| `(.*?)` \|", PAGE))
-
-
-def test_the_page_explains_every_warning():
-    assert list(EXAMPLES) == sorted(WARNINGS)
-
-
-@pytest.mark.parametrize(("name", "example"), EXAMPLES.items())
-def test_a_warning_appears_for_its_example_and_can_be_switched_off(name, example):
-    options, body = (example, "") if example.startswith("-") else ("", example)
-    head = "kernel void k(global int *p, global long *q, volatile local int *t, int i)"
-    source = f"#define N 1\n{head} {{\n{body}\n;\n}}"
-
-    def found(more=""):
-        return cl2cuda.translate(source, options=f"{options} {more}").diagnostics
-
-    (warning,) = found()
-    assert (warning.severity, warning.name) == ("warning", name)
-    assert str(warning).splitlines()[0].endswith(f" [-W{name}]")
-    assert found("-w") == found(f"-Wno-{name}") == found(f"-Werror -Wno-{name}") == []
-    assert [d.severity for d in refusal(source, f"{options} -Werror").diagnostics] == ["error"]

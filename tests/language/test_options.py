@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from cl2cuda.language.option_parser import as_flags, parse_options
+from cl2cuda.language.option_parser import as_flags, parse_options, split_options
 from cl2cuda.language.options import Options
 from cl2cuda.translation import analyse, generate
 from support import compile_with_nvrtc, run, zeros
@@ -14,10 +14,12 @@ MEANINGS = {
     "-DA -D B=2 -DC= -U A": {"macros": (("A", "1"), ("B", "2"), ("C", ""), ("A", None))},
     "-D 'F(a, b)=a + b' -DS=\\\"=\\\"": {"macros": (("F(a, b)", "a + b"), ("S", '"="'))},
     "-Ia -I 'b c'": {"include_dirs": ("a", "b c")},
-    "-cl-std=CL1.0": {"version": 100},
-    "-cl-std=cl1.1": {"version": 110},
-    "-cl-std=CL2.0": {"version": 200, "uniform_work_group_size": False},
-    "-cl-uniform-work-group-size -cl-std=CL3.0": {"version": 300},
+    "-cl-std=CL1.0": {"version": 100, "version_given": True},
+    "-cl-std=cl1.1": {"version": 110, "version_given": True},
+    "-cl-std=CL2.0": {"version": 200, "version_given": True, "uniform_work_group_size": False},
+    "-cl-uniform-work-group-size -cl-std=CL3.0": {"version": 300, "version_given": True},
+    "-cl-std=CL1.2": {"version_given": True},
+    "-cl-std=CL3.1": {"version": 310, "version_given": True, "uniform_work_group_size": False},
     "-cl-single-precision-constant": {"single_precision_constant": True},
     "-cl-denorms-are-zero": {"denorms_are_zero": True},
     "-cl-fp32-correctly-rounded-divide-sqrt": {"correctly_rounded_divide_sqrt": True},
@@ -31,7 +33,7 @@ MEANINGS = {
     "-cl-nv-maxrregcount=40": {"max_registers": 40},
     "-cl-nv-opt-level 0": {"optimize": False},
     "-w -Werror": {"no_warnings": True, "warnings_as_errors": True},
-    "-Wno-lock-step": {"silenced": frozenset({"lock-step"})},
+    "-Wno-format": {"silenced": frozenset({"format"})},
     "--strict --plain --atomics cas": {"strict": True, "plain": True, "atomics": "cas"},
 }
 
@@ -40,6 +42,23 @@ MEANINGS = {
 def test_an_option_is_read_and_written_back(text, fields):
     assert parse_options(text) == (Options(**fields), [])
     assert parse_options(as_flags(Options(**fields))) == (Options(**fields), [])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (r"-I a\b -I..\new\table", ["-I", r"a\b", r"-I..\new\table"]),
+        (r"-I \\host\share\kernels", ["-I", r"\\host\share\kernels"]),
+        (r'-I "C:\Program Files\x" -w', ["-I", r"C:\Program Files\x", "-w"]),
+        (r'-I"C:\a b\" -I "D:\c\"', [r"-IC:\a b/", "-I", r"D:\c/"]),
+        (r"-I kernels\ -DX", ["-I", "kernels/", "-DX"]),
+        ("-I kernels\\", ["-I", "kernels\\"]),
+        (r"-I my\ kernels", ["-I", "my kernels"]),
+        (r"""-DS=\"a\n\" "-DT=\"b c\"" -DC=\'x\'""", [r'-DS="a\n"', '-DT="b c"', "-DC='x'"]),
+    ],
+)
+def test_a_backslash_escapes_only_a_quote_or_a_space(text, words):
+    assert split_options(text) == words
 
 
 def test_the_items_of_a_list_are_taken_whole():

@@ -30,7 +30,6 @@ def check_source(
     from ..language.diagnostics import Reporter
     from ..language.option_parser import parse_options
     from .check import check_program
-    from .parse.parser import Parser
     from .preprocess.preprocessor import preprocess
 
     parsed_options, warnings = parse_options(options)
@@ -38,5 +37,4 @@ def check_source(
     reporter.diagnostics += warnings
     with deep_recursion():
         preprocessed = preprocess(source, filename, parsed_options, reporter, files=files)
-        parser = Parser(preprocessed.tokens, parsed_options.version, reporter)
-        return check_program(parser.items(), preprocessed, parsed_options, reporter)
+        return check_program(preprocessed, reporter)

@@ -65,7 +65,14 @@ class Reporter:
         self.options = options
         self.diagnostics: list[Diagnostic] = []
         self._seen: set[tuple[str, int, int, str]] = set()
-        self._errors = 0
+        self.errors = 0
+
+    def copy(self) -> Reporter:
+        """One that goes on from here by itself."""
+        other = Reporter(self.options)
+        other.diagnostics, other._seen = list(self.diagnostics), set(self._seen)
+        other.errors = self.errors
+        return other
 
     def error(self, at: Token, message: str, notes: Sequence[Note] = ()) -> None:
         """Records an error. Raises `CompileError` once there are too many to be of use."""
@@ -94,8 +101,8 @@ class Reporter:
         trail += [(token.site, note) for token, note in notes]
         placed = tuple(_placed("note", token, note) for token, note in trail)
         self.diagnostics.append(_placed(severity, site, text, name, placed))
-        self._errors += severity == "error"
-        if self._errors >= MAX_ERRORS:
+        self.errors += severity == "error"
+        if self.errors >= MAX_ERRORS:
             stop = f"stopping after {MAX_ERRORS} errors"
             self.diagnostics.append(Diagnostic("note", stop, *key[:3]))
             raise CompileError(self.diagnostics)

@@ -12,6 +12,7 @@ class Extension:
     core_since: int | None = None  # the version from which it needs no pragma
     needs_pragma: bool = True  # False where its specification defines none
     has_macro: bool = True  # False where it adds nothing to the language, or is a vendor's
+    since: int = 100  # the first version that has its macro
 
 
 _TABLE = (
@@ -37,7 +38,7 @@ _TABLE = (
     Extension("cl_khr_subgroup_clustered_reduce", "Reductions of clusters", needs_pragma=False),
     Extension("cl_khr_subgroup_extended_types", "Narrow types and vectors", needs_pragma=False),
     Extension("cl_khr_subgroup_rotate", "`sub_group_rotate` and its kin", needs_pragma=False),
-    Extension("cl_ext_float_atomics", "Atomics on floating-point types", needs_pragma=False),
+    Extension("cl_ext_float_atomics", "Floating-point atomics", needs_pragma=False, since=200),
     # With Intel's macros, programs take paths that are tuned for its hardware, and assume the rest.
     *(
         Extension(f"cl_intel_{name}", summary, needs_pragma=False, has_macro=False)

@@ -127,6 +127,14 @@ def peek(expr: tree.Expr, *, through_variables: bool = False) -> Value | None:
     return tuple(lanes) if isinstance(expr.type, Vector) else lanes[0]
 
 
+def initial_value(place: tree.Expr) -> tree.Expr | None:
+    """What a variable that cannot change, or a part of one, was initialised with."""
+    try:
+        return _Folder(through_variables=True).initializer(place)
+    except _NotConstantError:
+        return None
+
+
 def convert(value: Number, type_: Scalar, rounding: str = "rte") -> Number:
     """A number as a cast to `type_` leaves it. A float too large for an integer saturates."""
     if type_.floating:
@@ -203,7 +211,7 @@ class _Folder:
             case tree.Swizzle(base, chosen, arrow=False):
                 lanes = [*self.lanes(base), convert(0, element)]
                 return [lanes[lane] for lane in chosen]
-        initializer = self._initializer(expr)
+        initializer = self.initializer(expr)
         return [convert(0, element)] * width if initializer is None else self._once(initializer)
 
     def _binary(self, expr: tree.Binary, result: Numeric) -> list[Number]:
@@ -232,7 +240,7 @@ class _Folder:
         choices = zip(condition, then, self.lanes(expr.otherwise), strict=True)
         return [a if int(mask) >> top else b for mask, a, b in choices]
 
-    def _initializer(self, place: tree.Expr) -> tree.Expr | None:
+    def initializer(self, place: tree.Expr) -> tree.Expr | None:
         """What an unchanging object was given, or None if its initialiser left it zero."""
         match place:
             case tree.Name(tree.Variable(type=held, initializer=tree.Expr() as initializer)):
@@ -240,15 +248,15 @@ class _Folder:
                 if fixed and self.through_variables:
                     return initializer
             case tree.Paren(inner):
-                return self._initializer(inner)
+                return self.initializer(inner)
             case tree.Index(base, index):
                 position = int(self.lanes(index)[0])
                 if 0 <= position * place.type.size < base.type.size:
-                    return _item(self._initializer(base), position)
+                    return _item(self.initializer(base), position)
             case tree.Member(base, member, arrow=False):
                 record = getattr(base.type, "record", None)
                 if record and record.keyword == "struct" and not member.type.volatile:
-                    return _item(self._initializer(base), record.fields.index(member))
+                    return _item(self.initializer(base), record.fields.index(member))
         raise _NotConstantError
 
     def _once(self, initializer: tree.Expr) -> list[Number]:

@@ -1,13 +1,12 @@
 """Reads build options as `clBuildProgram` takes them, and writes them back.
 
-A string is split as a shell would split it. The items of a list are taken whole, so they may hold
+A string is split by `split_options`. The items of a list are taken whole, so they may hold
 spaces and quotes. A fault is placed at its column in the options, as one line of text.
 """
 
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,7 +17,7 @@ from .options import Options
 from .source import COMMAND_LINE, printable
 from .warnings import WARNINGS
 
-_VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300}
+_VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300, "CL3.1": 310}
 _UNSAFE = {"unsafe_math": True, "no_signed_zeros": True, "mad_enable": True}
 
 # An option comes before those that it implies.
@@ -50,7 +49,28 @@ _SWITCHES: dict[str, dict[str, bool]] = {
 _VALUED = ("-cl-std", "-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch", "--atomics")
 TAKES_NEXT_WORD = frozenset({"-D", "-U", "-I", *_VALUED})  # when written with no value
 _FOREIGN = re.compile(r"-cl-(nv|intel|amd|arm|qcom|ext)\b.*|-O[0-5s]|-f(no-)?bin-\w+", re.DOTALL)
+_FOLDER_END = re.compile(r"""(-I\s*(?:"[^"]*(?=\\"(?:\s|$))|[^\s"']*(?=\\ +(?:-|$))))\\""")
 _MACRO = re.compile(r"((?:[^\W\d]|\$)[\w$]*(?:\([\w\s,.]*\))?)(?:=(.*))?", re.DOTALL)
+_WORD = re.compile(r"""(?:\\["' ]|"(?:\\"|[^"])*"|'[^']*'|[^\s"'])+|(["'])""")
+_QUOTING = re.compile(r"""\\(["' ])|"((?:\\"|[^"])*)"|'([^']*)'""")
+
+
+def split_options(text: str) -> list[str]:
+    r"""The words of a string, without their quotes. Raises `ValueError` if a quote is left open.
+
+    A backslash escapes only a quote or a space, so `-I a\b` and `-I \\host\c` keep theirs. One
+    that ends a folder, as in `-I a\ -DX` or `-I "a b\" -DX`, escapes nothing and becomes a slash.
+    """
+    text = _FOLDER_END.sub(r"\1/", text)
+    words = list(_WORD.finditer(text))
+    if any(word[1] for word in words):
+        raise ValueError("no closing quotation")
+    return [_QUOTING.sub(_unquoted, word[0]) for word in words]
+
+
+def _unquoted(quoting: re.Match[str]) -> str:
+    escaped, double, single = quoting.groups("")
+    return escaped + re.sub(r'\\"', '"', double) + single
 
 
 def parse_options(options: str | Sequence[str]) -> tuple[Options, list[Diagnostic]]:
@@ -78,7 +98,7 @@ def as_flags(options: Options, *, include_dirs: bool = True) -> list[str]:
     flags = [f"-U{name}" if body is None else f"-D{name}={body}" for name, body in options.macros]
     flags += [f"-I{folder}" for folder in options.include_dirs if include_dirs]
     said = Options(uniform_work_group_size=options.version < 200)
-    if options.version != said.version:
+    if options.version_given:
         flags += [f"-cl-std={name}" for name in _VERSIONS if _VERSIONS[name] == options.version]
     for flag, fields in _SWITCHES.items():
         changed = replace(said, **fields)  # type: ignore[arg-type]
@@ -112,9 +132,9 @@ class _Reader:
 
     def _split(self, options: str) -> list[str]:
         try:
-            return shlex.split(options)
+            return split_options(options)
         except ValueError as error:
-            self.report(f"cannot split the options into words: {str(error).lower()}")
+            self.report(f"cannot split the options into words: {error}")
             return []
 
     def take(self) -> str:
@@ -142,6 +162,8 @@ class _Reader:
             if word[5:] not in WARNINGS:
                 hint = did_you_mean(word[5:], WARNINGS)
                 self.report(f"there is no warning '{word[5:]}'{hint}", "ignored-option")
+        elif name == "-cl-ext" and "-" in value:
+            self.report("extensions cannot be switched off; -U NAME hides one from the program")
         elif _FOREIGN.fullmatch(word):
             self._ignore(word)
         elif word.startswith("-") and len(parts := self._split(word)) > 1:
@@ -164,7 +186,7 @@ class _Reader:
             case "-D" | "-U":
                 self._macro(option, value)
             case "-cl-std" if value.upper() in _VERSIONS:
-                self.fields["version"] = _VERSIONS[value.upper()]
+                self.fields |= {"version": _VERSIONS[value.upper()], "version_given": True}
             case "-cl-std":
                 self.report(f"-cl-std={value} is not supported; there are {', '.join(_VERSIONS)}")
             case "--atomics" if value in ("native", "cas"):

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 class Options:
     macros: tuple[tuple[str, str | None], ...] = ()  # -D and, with None, -U, in order
     include_dirs: tuple[str, ...] = ()
-    version: int = 120  # -cl-std: 100, 110, 120, 200 or 300
+    version: int = 120  # -cl-std: 100, 110, 120, 200, 300 or 310
+    version_given: bool = False
     no_warnings: bool = False
     warnings_as_errors: bool = False
     silenced: frozenset[str] = frozenset()  # -Wno-NAME
@@ -31,6 +32,14 @@ class Options:
     plain: bool = False  # --plain: atomics one to one, with no tuning
     atomics: str = "native"  # --atomics native|cas
     load_first: bool = False  # --load-first: wherever it is legal, whatever the target's size
+
+    @property
+    def feature_version(self) -> int:
+        """The version whose features a program may use. `version` is what its macros say.
+
+        With no -cl-std, NVIDIA's driver takes all of OpenCL C 3.0.
+        """
+        return self.version if self.version_given or self.strict else 300
 
     @property
     def tune_atomics(self) -> bool:

@@ -126,6 +126,7 @@ class Scalar(Type):
 class Vector(Type):
     element: Scalar
     width: int
+    gnu: bool = field(default=False, compare=False, repr=False)  # from `vector_size`
 
     @property
     def name(self) -> str:

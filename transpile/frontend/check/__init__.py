@@ -8,43 +8,60 @@ it; names that it may have left undeclared are not reported again.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from copy import copy
 from functools import cache
 from itertools import tee
 
 from ...language import tree
 from ...language.diagnostics import Reporter
+from ...language.errors import CompileError
 from ...language.folding import observing
-from ...language.options import Options
 from ...language.preprocessed import Preprocessed
 from ..parse import syntax
+from ..parse.parser import Parser
 from . import declarations, functions, linking
 from .context import Context
 
 
-def check_program(
-    parsed: Iterator[syntax.Node], source: Preprocessed, options: Options, reporter: Reporter
-) -> tree.Program:
-    """Raises `CompileError`."""
-    (remaining,) = tee(parsed, 1)
+def check_program(source: Preprocessed, reporter: Reporter) -> tree.Program:
+    """Parses and checks the tokens. Raises `CompileError`.
+
+    With no -cl-std, a plain `int *` is private if the program is valid that way, and generic if
+    not: some programs are valid in only one reading, and private pointers give faster code.
+    """
+    options, again = reporter.options, reporter.copy()
+    try:
+        return _check(source, reporter, generic=options.version >= 200)
+    except CompileError:
+        if options.feature_version == options.version or again.errors:
+            raise
+    try:
+        return _check(source, again, generic=True)
+    except CompileError:
+        nearer = again if again.errors < reporter.errors else reporter
+        raise CompileError(nearer.diagnostics) from None
+
+
+def _check(source: Preprocessed, reporter: Reporter, *, generic: bool) -> tree.Program:
+    (remaining,) = tee(Parser(source.tokens, reporter, generic=generic).items(), 1)
+    options = reporter.options
 
     @cache
     def defined_later() -> set[str]:
         definitions = filter(_is_definition, copy(remaining))
         return {definition.declarators[0].name.value for definition in definitions}
 
-    cx = Context(source, options, reporter, defined_later)
+    cx = Context(source, reporter, defined_later, generic=generic)
     items: list[tree.Declaration | tree.FunctionDefinition] = []
     with observing() as used:
         for node in remaining:
             rule = functions.definition if _is_definition(node) else declarations.declaration
             item = rule(cx, node)
-            items += cx.hoisted
+            items += [*cx.helpers.take_new(), *cx.hoisted]
             cx.hoisted.clear()
             if item:
                 items.append(item)
-        linking.check(cx)
+        linking.check(cx, items)
     reporter.raise_errors()
     relied_on, extensions = list(dict.fromkeys(cx.relied_on)), frozenset(cx.pragmas.extensions)
     return tree.Program(

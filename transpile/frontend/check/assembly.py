@@ -31,7 +31,7 @@ def _operand(cx: Context, node: syntax.AsmOperand, *, output: bool) -> tree.AsmO
     if output:
         operators.check_modifiable(cx, value, start(value))
     else:
-        value = conversions.value(cx, value)
+        value = conversions.within_64_bits(conversions.value(cx, value))
     if not isinstance(value.type, Scalar | Pointer):
         cx.fail(value, f"an operand of 'asm' must be a scalar, not '{value.type.unqualified()}'")
     return tree.AsmOperand(_as_written(node.constraint), value, node.name, span=node.coord)

@@ -1,19 +1,19 @@
 """Calls of the program's functions and of built-ins.
 
-A function of the program that has a built-in's name joins its overloads, and wins a tie.
+A function of the program that has a built-in's name joins its overloads, and wins a tie. It always
+wins over the built-ins of extensions and later versions, for which programs bring stand-ins.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any, NoReturn
 
 from pycparser import c_ast
 
-from ...language import builtins, tree
-from ...language.builtins import Overload
+from ...language import builtins, clang, tree
+from ...language.builtins import Operation, Overload
 from ...language.folding import peek
 from ...language.source import Span
 from ...language.types import Numeric, Pointer, Scalar, Space, Type, Void
@@ -37,31 +37,34 @@ def call(cx: Context, node: Any) -> tree.Expr:
     if entry is not None and not isinstance(entry, list):
         hint = "; it hides the built-in function" if name in builtins.names() else ""
         cx.fail(at, f"'{name}' is not a function{hint}")
-    if not entry and name not in builtins.names() and name not in intrinsics.NAMES:
+    if not entry and name not in builtins.names() and name not in clang.BUILTINS:
         names.undeclared(cx, name, at, "function")
     arguments = [expressions.value(cx, item) for item in (node.args.exprs if node.args else ())]
     last = end(arguments[-1]) if arguments else cx.next_token(node.name.coord[1]) + 1
     span = node.name.coord[0], cx.next_token(last) + 1
     if entry:
         chosen = _among_functions(cx, entry, arguments, at)
-    elif name in intrinsics.NAMES:
-        return intrinsics.call(cx, name, arguments, span)
-    elif name == "printf":
+        if isinstance(chosen, Overload):
+            return _builtin_call(cx, chosen, arguments, span)
+        return function_call(cx, chosen, arguments, span)
+    if name in ("printf", "__builtin_printf"):
         return printf.call(cx, arguments, span)
-    else:
-        chosen = _among_builtins(cx, name, arguments, at)
-    if isinstance(chosen, Overload):
-        return _builtin_call(cx, chosen, arguments, span)
-    return _function_call(cx, chosen, arguments, span)
+    if name in clang.BUILTINS:
+        return intrinsics.call(cx, name, arguments, span)
+    return builtin(cx, name, arguments, span)
 
 
-def _function_call(
+def builtin(cx: Context, name: str, arguments: list[tree.Expr], span: Span) -> tree.Expr:
+    return _builtin_call(cx, _among_builtins(cx, name, arguments, span[0]), arguments, span)
+
+
+def function_call(
     cx: Context, function: tree.Function, arguments: list[tree.Expr], span: Span
 ) -> tree.Expr:
     name, parameters = function.name, function.parameters
     if len(arguments) != len(parameters):
         notes = [(function.span[0], "it is declared here")] if function.span else []
-        cx.fail(span[0], _wrong_count(name, [len(parameters)], len(arguments)), notes)
+        cx.fail(span[0], wrong_count(name, [len(parameters)], len(arguments)), notes)
     result = function.result.unqualified()
     if not (isinstance(result, Void) or conversions.is_complete(result)):
         cx.fail(span[0], f"'{name}' returns the incomplete type '{result}'")
@@ -69,8 +72,7 @@ def _function_call(
         conversions.assigned(cx, argument, parameter.type, f"argument {number} of '{name}'")
         for number, (argument, parameter) in enumerate(zip(arguments, parameters, strict=True), 1)
     ]
-    if not cx.unevaluated:
-        cx.calls.setdefault(cx.body.function if cx.body else None, {}).setdefault(function, span[0])
+    cx.note_use(function, span[0])
     return tree.Call(function, converted, type=result, span=span)
 
 
@@ -79,7 +81,7 @@ def _builtin_call(
 ) -> tree.Expr:
     name, row, at = overload.name, overload.row, span[0]
     if row.extension:
-        on_type = f" on '{overload.gentype}'" if row.family.endswith("atomics") else ""
+        on_type = f" on '{overload.gentype}'" if row.atomic else ""
         cx.pragmas.use(row.extension, at, f"'{name}'{on_type}")
     if row.nonstandard:
         proper = name.replace("atomic_", "atom_")
@@ -109,8 +111,9 @@ def _among_functions(
     cx: Context, functions: list[tree.Function], arguments: list[tree.Expr], at: int
 ) -> tree.Function | Overload:
     name = functions[0].name
-    others = [o for o in _available(name, cx.options.version) if not o.variadic]
-    if len(functions) == 1 and not others:
+    known = [o for o in _available(name, cx.options.feature_version) if not o.variadic]
+    others = [o for o in known if o.row.version <= cx.options.version and not o.row.extension]
+    if len(functions) == 1 and not known:
         return functions[0]
     candidates: list[tree.Function | Overload] = [*functions, *others]
     signatures = [_parameters(candidate) for candidate in candidates]
@@ -118,34 +121,43 @@ def _among_functions(
     own = [index for index in front if index < len(functions)]
     if len(own or front) == 1:
         return candidates[(own or front)[0]]
-    if front and not own:
+    if not own and (front or overloads.best([o.parameters for o in known], arguments)):
         return _among_builtins(cx, name, arguments, at)
     _refuse(cx, name, signatures, own, arguments, at)
 
 
 def _among_builtins(cx: Context, name: str, arguments: list[tree.Expr], at: int) -> Overload:
-    candidates = _available(name, cx.options.version)
+    candidates = _available(name, cx.options.feature_version)
     if not candidates:
         cx.fail(at, f"'{name}' needs -cl-std=CL2.0 or later")
     if len(candidates) == 1 and len(candidates[0].parameters) == len(arguments):
         return candidates[0]
-    types = [argument.type.unqualified() for argument in arguments]
+    types = [overloads.type_of(argument) for argument in arguments]
     # A number's value matters only where it might stand for a pointer, a sampler or an event.
     by_value = not _takes_only_numbers(name)
-    key = (name, *types, *(_constancy(argument) for argument in arguments if by_value))
+    constancy = [_constancy(argument) for argument in arguments if by_value]
+    key = (name, *types, *map(overloads.distinction, types), *constancy)
     if (front := cx.resolved.get(key)) is None:
-        indexes = overloads.best([candidate.parameters for candidate in candidates], arguments)
-        front = cx.resolved[key] = [candidates[index] for index in indexes]
-    if name.startswith("as_"):  # it takes the bits as they are
-        front = [found for found in front if found.parameters[0].size == types[0].size]
+        front = cx.resolved[key] = _best_builtins(candidates, arguments)
     if len(front) == 1:
         return front[0]
-    if single := _as_without_double(front, arguments):
+    narrowed = _best_builtins(candidates, [conversions.within_64_bits(a) for a in arguments])
+    if single := narrowed[0] if len(narrowed) == 1 else _as_without_double(narrowed, arguments):
         wanted = ", ".join(map(str, single.parameters))
         cx.tolerate(at, f"{_spelt(name, arguments)} is ambiguous; it is taken as {name}({wanted})")
         return single
     signatures = [candidate.parameters for candidate in candidates]
     _refuse(cx, name, signatures, [candidates.index(found) for found in front], arguments, at)
+
+
+def _best_builtins(candidates: Sequence[Overload], arguments: list[tree.Expr]) -> list[Overload]:
+    if candidates[0].row.operation is Operation.REINTERPRET and len(arguments) == 1:
+        type_ = arguments[0].type.unqualified()  # it takes the bits as they are
+        candidates = [found for found in candidates if found.parameters[0].size == type_.size]
+        if exact := [found for found in candidates if found.parameters[0] == type_]:
+            return exact
+    indexes = overloads.best([candidate.parameters for candidate in candidates], arguments)
+    return [candidates[index] for index in indexes]
 
 
 def _as_without_double(front: list[Overload], arguments: list[tree.Expr]) -> Overload | None:
@@ -194,7 +206,7 @@ def _refuse(
 ) -> NoReturn:
     counts = sorted({len(parameters) for parameters in signatures})
     if len(arguments) not in counts:
-        cx.fail(at, _wrong_count(name, counts, len(arguments)))
+        cx.fail(at, wrong_count(name, counts, len(arguments)))
     costs = {
         overloads.cost(argument, parameter, builtin=True)
         for index in front
@@ -209,10 +221,10 @@ def _refuse(
 
 def _spelt(name: str, arguments: list[tree.Expr]) -> str:
     types = [argument.type.unqualified() for argument in arguments]
-    plain = [replace(type_, spelling="") if isinstance(type_, Scalar) else type_ for type_ in types]
+    plain = [type_.element if isinstance(type_, Scalar) else type_ for type_ in types]
     return f"{name}({', '.join(map(conversions.describe, plain))})"
 
 
-def _wrong_count(name: str, counts: list[int], given: int) -> str:
+def wrong_count(name: str, counts: list[int], given: int) -> str:
     plural = "s" * (counts != [1])
     return f"'{name}' takes {' or '.join(map(str, counts))} argument{plural}, not {given}"

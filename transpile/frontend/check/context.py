@@ -11,7 +11,6 @@ from ...language import tree
 from ...language.builtins import Overload
 from ...language.diagnostics import Reporter
 from ...language.limits import MAX_DEPTH
-from ...language.options import Options
 from ...language.preprocessed import Preprocessed
 from ...language.source import Span, Token, TokenKind
 from ...language.types import Record, Space, Type
@@ -59,22 +58,37 @@ class Body:
     can_continue: bool = False
 
 
+class Helpers:
+    """The functions that were added to the program for clang's built-ins."""
+
+    def __init__(self) -> None:
+        self.by_text: dict[str, tree.Function] = {}
+        self.new: list[tree.FunctionDefinition] = []  # to stand before the current item
+
+    def take_new(self) -> list[tree.FunctionDefinition]:
+        taken, self.new = self.new, []
+        return taken
+
+
 class Context:
     def __init__(
         self,
         source: Preprocessed,
-        options: Options,
         reporter: Reporter,
         defined_later: Callable[[], set[str]],
+        *,
+        generic: bool,
     ) -> None:
+        """`generic` says whether there is a generic address space."""
         self.source = source
         self.tokens = tokens = source.tokens
-        self.options = options
+        self.options = options = reporter.options
         self.reporter = reporter
         self.defined_later = defined_later  # the names of functions with a body further on
         self.pragmas = Pragmas(tokens, options, reporter)
-        self.default_space = Space.GENERIC if options.version >= 200 else Space.PRIVATE
-        self.scopes = [Scope(dict(predefined_types(options.version))), Scope()]
+        self.generic = generic
+        self.default_space = Space.GENERIC if generic else Space.PRIVATE
+        self.scopes = [Scope(dict(predefined_types(options))), Scope()]
         self.body: Body | None = None
         self.depth = 0
         self.rejections = 0
@@ -83,8 +97,10 @@ class Context:
         self.hoisted: list[tree.Declaration] = []  # to stand before the current statement
         self.relied_on: list[Span] = []
         self.linked: dict[str, tree.Variable | list[tree.Function]] = {}
-        self.undefined: dict[tree.Variable, int | None] = {}  # `extern`, and where first used
-        self.calls: dict[tree.Function | None, dict[tree.Function, int]] = {}
+        self.undefined: set[tree.Variable] = set()  # only `extern` so far
+        # What each function, or else the file scope, calls or takes as `extern`; and where first.
+        self.uses: dict[tree.Function | None, dict[tree.Function | tree.Variable, int]] = {}
+        self.helpers = Helpers()
         self.open_records: set[Record] = set()
         self.const_records: set[Record] = set()  # with a `const` member at any depth
         self.resolved: dict[tuple[object, ...], list[Overload]] = {}
@@ -169,6 +185,11 @@ class Context:
                     raise RejectedError
                 return entry
         return None
+
+    def note_use(self, symbol: tree.Function | tree.Variable, at: int) -> None:
+        if not self.unevaluated:
+            user = self.body.function if self.body else None
+            self.uses.setdefault(user, {}).setdefault(symbol, at)
 
     def declare(self, name: str, entry: Entry, at: int) -> None:
         scope = self.scopes[-1]

@@ -10,6 +10,7 @@ from ...language.folding import peek
 from ...language.types import (
     EVENT,
     INT,
+    LONG,
     SAMPLER,
     SCALARS,
     ULONG,
@@ -83,13 +84,22 @@ def cast(cx: Context, expr: tree.Expr, type_: Type) -> tree.Expr:
         expr = cast(cx, expr, type_.element)
     elif isinstance(source, Pointer):
         expr = _as_address(expr, type_)
+    elif isinstance(type_, Pointer):
+        expr = within_64_bits(expr)
     return tree.Cast(expr, True, cx.pragmas.mode(start(expr)), type=type_, span=expr.span)
 
 
 def _as_address(pointer: tree.Expr, target: Type) -> tree.Expr:
-    """On its way to an integer that cannot hold it, a pointer first becomes a `ulong`."""
-    narrow = isinstance(target, Scalar) and target.bits < 64 and target.name != "bool"
-    return tree.Cast(pointer, type=ULONG, span=pointer.span) if narrow else pointer
+    """On its way to an integer of another size, a pointer first becomes a `ulong`."""
+    resized = isinstance(target, Scalar) and target.bits != 64 and target.name != "bool"
+    return tree.Cast(pointer, type=ULONG, span=pointer.span) if resized else pointer
+
+
+def within_64_bits(expr: tree.Expr) -> tree.Expr:
+    """A `long long` as a `long`, for what takes nothing wider; anything else as it is."""
+    if isinstance(type_ := expr.type, Scalar) and type_.bits > LONG.bits:
+        return tree.Cast(expr, type=LONG if type_.signed else ULONG, span=expr.span)
+    return expr
 
 
 def spread(cx: Context, scalar: tree.Expr, vector: Vector) -> tree.Expr:
@@ -261,8 +271,10 @@ def cast_operand(cx: Context, expr: tree.Expr, target: Type, at: int) -> tree.Ex
     expr = value(cx, expr)
     source, hint = expr.type.unqualified(), ""
     match source, target:
-        case (Scalar(), Scalar()) | (Scalar(floating=False), Pointer()) | (_, Void()):
+        case (Scalar(), Scalar()) | (_, Void()):
             return expr
+        case Scalar(floating=False), Pointer():
+            return within_64_bits(expr)
         case Pointer(), Scalar(floating=False):
             return _as_address(expr, target)
         case Scalar(), Vector() as vector:

@@ -142,12 +142,13 @@ def _space(cx: Context, type_: Type, at: int, *, lasting: bool) -> Space:
         return Space.CONSTANT
     if lasting:
         kind = "a program-scope variable" if cx.at_file_scope else "a static variable"
-        if cx.options.version >= 200:
+        as_constant = space is None and type_.const and not cx.generic
+        if cx.options.feature_version >= 200:
             if space not in (None, Space.GLOBAL):
                 cx.fail(at, f"{kind} must be in __global or __constant memory")
-            return Space.GLOBAL
+            return Space.CONSTANT if as_constant else Space.GLOBAL
         message = f"{kind} must be in __constant memory before OpenCL C 2.0"
-        if space is not None or not type_.const:
+        if not as_constant:
             cx.fail(at, f"{message} (-cl-std=CL2.0)")
         cx.tolerate(at, f"{message}; it is put there")
         return Space.CONSTANT
@@ -167,7 +168,7 @@ def _link(cx: Context, new: tree.Variable, at: int, *, defines: bool) -> tree.Va
     if not isinstance(known, tree.Variable):
         cx.redeclared(new.name, at, f"'{new.name}' is already a function")
     if known is new:
-        cx.undefined[known] = None
+        cx.undefined.add(known)
     else:
         a, b = known.type, new.type
         same_qualifiers = (a.const, a.volatile, a.space) == (b.const, b.volatile, b.space)
@@ -176,5 +177,5 @@ def _link(cx: Context, new: tree.Variable, at: int, *, defines: bool) -> tree.Va
         known.type = a if conversions.is_complete(a) else b
         known.aligned = new.aligned or known.aligned
     if defines:
-        cx.undefined.pop(known, None)
+        cx.undefined.discard(known)
     return known

@@ -20,9 +20,11 @@ from . import (
     constants,
     conversions,
     initializers,
+    intrinsics,
     literals,
     names,
     operators,
+    overloads,
     parts,
     specifiers,
     statements,
@@ -31,7 +33,7 @@ from .context import Context, end, start
 
 
 @dataclass(slots=True)
-class _Checked:
+class Checked:
     """Stands in the syntax for what is already an expression."""
 
     expr: tree.Expr
@@ -44,6 +46,10 @@ def check(cx: Context, node: syntax.Node) -> tree.Expr:
     expr = _RULES[type(node)](cx, node)
     cx.depth -= 1
     return expr
+
+
+def is_expression(node: syntax.Node) -> bool:
+    return type(node) in _RULES
 
 
 def value(cx: Context, node: syntax.Node) -> tree.Expr:
@@ -124,8 +130,18 @@ def _cast(cx: Context, node: Any) -> tree.Expr:
     conversions.check_half(cx, type_, at)
     if isinstance(type_, Vector) and (literal := _vector_literal(cx, type_, node)):
         return literal
-    operand = conversions.cast_operand(cx, check(cx, node.expr), type_, at)
+    operand = check(cx, node.expr)
+    if _reinterprets(operand.type, type_):
+        return intrinsics.reinterpreted(cx, operand, type_, node.coord)
+    operand = conversions.cast_operand(cx, operand, type_, at)
     return tree.Cast(operand, False, cx.pragmas.mode(at), type=type_, span=node.coord)
+
+
+def _reinterprets(source: Type, target: Type) -> bool:
+    """A cast from or to a `vector_size` type keeps the bits, where OpenCL's would convert."""
+    has_gnu = any(isinstance(type_, Vector) and type_.gnu for type_ in (source, target))
+    numbers = isinstance(source, Numeric) and isinstance(target, Numeric)
+    return has_gnu and numbers and source.size == target.size and source.unqualified() != target
 
 
 def _vector_literal(cx: Context, vector: Vector, cast: Any) -> tree.Expr | None:
@@ -141,8 +157,12 @@ def _vector_literal(cx: Context, vector: Vector, cast: Any) -> tree.Expr | None:
             return None
     items = inner.inner.exprs if isinstance(inner.inner, c_ast.ExprList) else [inner.inner]
     span = cast.coord[0], inner.coord[1]
-    literal = parts.vector_literal(cx, vector, [check(cx, item) for item in items], span)
-    setattr(holder, slot, _Checked(literal, span))
+    values = [check(cx, item) for item in items]
+    if len(values) == 1 and _reinterprets(values[0].type, vector):
+        literal = intrinsics.reinterpreted(cx, values[0], vector, span)
+    else:
+        literal = parts.vector_literal(cx, vector, values, span)
+    setattr(holder, slot, Checked(literal, span))
     return check(cx, cast.expr)
 
 
@@ -150,7 +170,7 @@ def _compound_literal(cx: Context, node: Any) -> tree.Expr:
     at = node.coord[0]
     type_ = specifiers.type_name(cx, node.type)
     if not cx.body:
-        writable = cx.options.version >= 200 and type_.space is not Space.CONSTANT
+        writable = cx.generic and type_.space is not Space.CONSTANT
         type_ = type_.qualified(space=Space.GLOBAL if writable else Space.CONSTANT)
     elif type_.space not in (None, Space.PRIVATE):
         cx.fail(at, f"a compound literal in a function cannot be in __{type_.space} memory")
@@ -220,14 +240,15 @@ def _generic(cx: Context, node: Any) -> tree.Expr:
     """`_Generic` leaves only the expression that it chooses."""
     control = conversions.value(cx, unevaluated(cx, node.expr))
     cx.rely_on(control)
+    type_ = overloads.type_of(control)
     matches = [
         option
         for option in node.associations
-        if option.type and specifiers.type_name(cx, option.type) == control.type.unqualified()
+        if option.type and overloads.interchangeable(specifiers.type_name(cx, option.type), type_)
     ] or [option for option in node.associations if option.type is None]
     if len(matches) != 1:
         how_many = "more than one" if matches else "no"
-        cx.fail(control, f"'_Generic' has {how_many} choice for '{control.type.unqualified()}'")
+        cx.fail(control, f"'_Generic' has {how_many} choice for '{type_}'")
     chosen = check(cx, matches[0].expr)
     return tree.Paren(chosen, type=chosen.type, span=node.coord)
 
@@ -249,6 +270,7 @@ _RULES: dict[type, Callable[[Context, Any], tree.Expr]] = {
     syntax.Paren: _paren,
     syntax.Strings: literals.string,
     syntax.Measure: _measure,
+    syntax.TypeCall: lambda cx, node: intrinsics.type_call(cx, node),
     syntax.StatementExpr: lambda cx, node: statements.statement_expression(cx, node),
-    _Checked: lambda cx, node: node.expr,
+    Checked: lambda cx, node: node.expr,
 }

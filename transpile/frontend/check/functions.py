@@ -19,7 +19,7 @@ from ...language.types import (
     named_part,
 )
 from ..parse import syntax
-from . import attributes, conversions, declarations, specifiers, statements
+from . import attributes, conversions, declarations, overloads, specifiers, statements
 from .context import Body, Context, Scope
 
 _HOST_SIZED = ("size_t", "ptrdiff_t", "intptr_t", "uintptr_t")
@@ -124,8 +124,7 @@ def _link(cx: Context, new: tree.Function, at: int) -> tree.Function:
     known = cx.linked.setdefault(name, [])
     if not isinstance(known, list):
         cx.redeclared(name, at, f"'{name}' is already a variable")
-    signature = _signature(new)
-    function = next((other for other in known if _signature(other) == signature), new)
+    function = next((other for other in known if _same_parameters(other, new)), new)
     if function is new:
         unmarked = sum(not other.overloadable for other in (*known, new))
         if known and (unmarked > 1 or any(other.kernel for other in (*known, new))):
@@ -142,8 +141,11 @@ def _link(cx: Context, new: tree.Function, at: int) -> tree.Function:
     return function
 
 
-def _signature(function: tree.Function) -> list[Type]:
-    return [parameter.type.unqualified() for parameter in function.parameters]
+def _same_parameters(one: tree.Function, other: tree.Function) -> bool:
+    a, b = ([parameter.type.unqualified() for parameter in f.parameters] for f in (one, other))
+    if a == b and one.overloadable and other.overloadable:
+        return list(map(overloads.distinction, a)) == list(map(overloads.distinction, b))
+    return a == b
 
 
 def _variables(parameters: list[tree.Declaration]) -> list[tree.Variable]:
@@ -196,7 +198,7 @@ def _check_kernel_parameter(cx: Context, type_: Type, at: int) -> None:
     match type_:
         case Pointer(target) if target.space in (Space.PRIVATE, Space.GENERIC):
             cx.error(at, "a kernel's pointer must be to __global, __constant or __local memory")
-        case Pointer(Pointer()) if cx.options.version < 200:
+        case Pointer(Pointer()) if cx.options.feature_version < 200:
             cx.error(at, "a kernel takes no pointer to a pointer before OpenCL C 2.0")
         case Scalar(name="bool"):
             cx.error(at, "a kernel's parameter cannot have the type 'bool'")

@@ -18,8 +18,10 @@ from ...language.types import (
     HALF,
     INT,
     LONG,
+    LONGLONG,
     UINT,
     ULONG,
+    ULONGLONG,
     Array,
     Scalar,
     Space,
@@ -27,6 +29,7 @@ from ...language.types import (
 from ..parse import syntax
 from .context import Context
 
+_WIDE_LONG_LONG = False
 _INTEGER = re.compile(
     r"(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9][0-9]*)([uU]?(?:ll|LL|[lL])?|(?:ll|LL|[lL])[uU])"
 )
@@ -43,17 +46,16 @@ _ESCAPE = re.compile(
 _ESCAPES = dict(zip(b"abeEfnrtv", b"\a\b\x1b\x1b\f\n\r\t\v", strict=True))
 
 
-def number(cx: Context, text: str, span: Span) -> tree.Literal:
+def number(cx: Context, text: str, span: Span) -> tree.Expr:
     at = span[0]
     if len(text) > MAX_NUMBER_LENGTH:
         cx.fail(at, f"this number is longer than the limit of {MAX_NUMBER_LENGTH:,} characters")
     if parts := _INTEGER.fullmatch(text):
         digits, suffix = parts.groups()
         value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
-        if value >> 64:
+        if value >> (128 if _WIDE_LONG_LONG else 64):
             cx.fail(at, f"'{text}' is too large for any integer type")
-        type_ = _integer_type(value, suffix.lower(), decimal=digits[0] != "0")
-        return tree.Literal(value, text, type=type_, span=span)
+        return integer(value, _integer_type(value, suffix.lower(), digits[0] != "0"), span, text)
     if not (parts := _DECIMAL.fullmatch(text) or _HEXADECIMAL.fullmatch(text)):
         hint = f"; write '{text[:-1]}.0f'" if re.fullmatch("[0-9]+[fF]", text) else ""
         cx.fail(at, f"'{text[:40]}' is not a valid number{hint}")
@@ -63,14 +65,27 @@ def number(cx: Context, text: str, span: Span) -> tree.Literal:
     return tree.Literal(_floating(parts[1], type_.bits), text, type=type_, span=span)
 
 
-def _integer_type(value: int, suffix: str, *, decimal: bool) -> Scalar:
+def integer(value: int, type_: Scalar, span: Span, text: str = "") -> tree.Expr:
+    """The targets have no literals of more than 64 bits, so such a value is put together."""
+    if LONG.least <= value <= ULONG.greatest:
+        return tree.Literal(value, text, type=type_, span=span)
+    high, low = (tree.Literal(half, type=type_) for half in divmod(value, 1 << 64))
+    shifted = tree.Binary("<<", high, tree.Literal(64, type=INT), type=type_)
+    return tree.Paren(tree.Binary("|", shifted, low, type=type_), type=type_, span=span)
+
+
+def _integer_type(value: int, suffix: str, decimal: bool) -> Scalar:
+    """The first that holds the value, of those that C99 6.4.4.1 lists for its form."""
     unsigned = "u" in suffix
-    if "l" not in suffix:
-        if value < 1 << 31 and not unsigned:
-            return INT
-        if value < 1 << 32 and (unsigned or not decimal):
-            return UINT
-    return ULONG if unsigned or value >> 63 else LONG
+    ranks = ((INT, UINT), (LONG, ULONG), (LONGLONG, ULONGLONG))
+    if not _WIDE_LONG_LONG:
+        ranks = ((INT, UINT), (LONG, ULONG), (LONG, ULONG))
+    for signed_type, unsigned_type in ranks[suffix.count("l") :]:
+        if value <= signed_type.greatest and not unsigned:
+            return signed_type
+        if value <= unsigned_type.greatest and (unsigned or not decimal):
+            return unsigned_type
+    return ranks[-1][1]
 
 
 def _unsuffixed(cx: Context, at: int) -> Scalar:

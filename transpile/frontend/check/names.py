@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NoReturn
 
-from ...language import builtins, constants, tree
+from ...language import builtins, clang, constants, tree
 from ...language.diagnostics import did_you_mean
 from ...language.source import Span
 from ...language.types import BOOL, INT, NAMED_SINCE_2_0
@@ -34,15 +34,15 @@ _UNSUPPORTED = {
 def name(cx: Context, text: str, span: Span) -> tree.Expr:
     entry = cx.find(text)
     if isinstance(entry, tree.Variable):
-        if entry in cx.undefined and cx.undefined[entry] is None and not cx.unevaluated:
-            cx.undefined[entry] = span[0]
+        if entry in cx.undefined:
+            cx.note_use(entry, span[0])
         return tree.Name(entry, type=entry.type, span=span)
     if isinstance(entry, tree.Enumerator):
         return tree.Name(entry, type=entry.type, span=span)
     if entry is None:
         if text in ("true", "false"):
             return tree.Literal(int(text == "true"), text, type=BOOL, span=span)
-        if text in _SCOPES or (text in _ORDERS and cx.options.version >= 200):
+        if text in _SCOPES or (text in _ORDERS and cx.options.feature_version >= 200):
             return tree.Literal((_SCOPES | _ORDERS)[text], text, type=INT, span=span)
         if text in ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__") and cx.body:
             return literals.string_of(cx.body.function.name.encode(), (), span)
@@ -61,11 +61,11 @@ def undeclared(cx: Context, text: str, at: int, kind: str) -> NoReturn:
     for pattern, feature in _UNSUPPORTED.items():
         if re.fullmatch(pattern, text):
             cx.fail(at, f"{feature} not supported ('{text}')")
-    if cx.options.version < 200 and (text in NAMED_SINCE_2_0 or text in (*_ORDERS, "generic")):
+    if not cx.generic and (text in NAMED_SINCE_2_0 or text in (*_ORDERS, "generic")):
         cx.fail(at, f"'{text}' needs -cl-std=CL2.0 or later")
     known = [*cx.visible(types=kind == "type"), *cx.macro_names()]
     if kind == "function":
-        known += builtins.names()
+        known += [*builtins.names(), *clang.BUILTINS]
     else:
         known += _KEYWORDS.split() if kind == "type" else ("true", "false", *_SCOPES, *_ORDERS)
     problem = "unknown type" if kind == "type" else f"undeclared {kind}"

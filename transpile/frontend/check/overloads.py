@@ -2,6 +2,8 @@
 
 Each argument gets a cost for each candidate. The winner is no worse than any other on every
 argument. A candidate that needs a pointer to change its type loses to all that do not.
+
+Here `signed char` and each enum are types of their own, although they equal others elsewhere.
 """
 
 from __future__ import annotations
@@ -10,7 +12,8 @@ from collections.abc import Sequence
 from enum import IntEnum, auto
 
 from ...language import tree
-from ...language.types import DOUBLE, FLOAT, INT, Pointer, Scalar, Space, Type, Vector, Void
+from ...language.types import DOUBLE, FLOAT, INT, Array, Pointer, Scalar, Space, Type, Vector, Void
+from ...language.walk import without_parens
 from . import conversions
 from .constants import is_null
 
@@ -23,8 +26,39 @@ class Cost(IntEnum):
     CONVERSION = auto()
     WIDENING = auto()
     FROM_VOID = auto()
+    OTHER_SPELLING = auto()  # `signed char *` for `char *`
     DROPS_QUALIFIER = auto()
     OTHER_POINTER = auto()
+
+
+def distinction(type_: Type) -> tree.Enumeration | str | None:
+    """What tells the type from those that it equals."""
+    while isinstance(type_, Pointer | Array):
+        type_ = type_.target if isinstance(type_, Pointer) else type_.element
+    if not isinstance(type_, Scalar):
+        return None
+    is_signed_char = type_.name == "char" and "signed" in type_.spelling
+    return type_.enumeration or ("signed char" if is_signed_char else None)
+
+
+def type_of(expr: tree.Expr) -> Type:
+    """The unqualified type as C has it, where an enumerator and `-e` are plain integers."""
+    type_ = expr.type.unqualified()
+    if isinstance(type_, Scalar) and type_.enumeration:
+        match without_parens(expr):
+            case tree.Name(tree.Enumerator()) | tree.Unary():
+                return type_.element
+    return type_
+
+
+def interchangeable(a: Type, b: Type) -> bool:
+    """Whether C calls two types compatible, as an enum is with its integer type."""
+    marks = {distinction(a), distinction(b)}
+    enum_and_integer = None in marks and "signed char" not in marks
+    same_qualifiers = (a.const, a.volatile, a.space) == (b.const, b.volatile, b.space)
+    return (
+        same_qualifiers and conversions.compatible(a, b) and (len(marks) == 1 or enum_and_integer)
+    )
 
 
 def best(
@@ -58,17 +92,18 @@ def _beats(a: list[Cost], b: list[Cost]) -> bool:
 
 
 def cost(argument: tree.Expr, parameter: Type, *, builtin: bool) -> Cost | None:
-    source, target = argument.type.unqualified(), parameter.unqualified()
+    source, target = type_of(argument), parameter.unqualified()
     if isinstance(target, Vector):
         if isinstance(source, Vector):
             return Cost.EXACT if source.name == target.name else None
         return Cost.WIDENING if isinstance(source, Scalar) else None
-    if source == target:
+    if source == target and distinction(source) == distinction(target):
         return Cost.EXACT
     if isinstance(target, Scalar):
         if isinstance(source, Scalar):
             widens = (source, target) == (FLOAT, DOUBLE)
-            promotes = target == INT and conversions.promoted(source) is INT
+            grows = source.bits < INT.bits or source.enumeration
+            promotes = grows and target == conversions.promoted(source) and not target.enumeration
             return Cost.PROMOTION if widens or promotes else Cost.CONVERSION
         return Cost.CONVERSION if isinstance(source, Pointer) and target.name == "bool" else None
     if isinstance(target, Pointer):
@@ -89,6 +124,8 @@ def _pointer_cost(old: Type, new: Type, *, builtin: bool) -> Cost | None:
             return Cost.CONVERSION if isinstance(new, Void) else Cost.FROM_VOID
     if conversions.drops_qualifiers(old, new):
         return Cost.DROPS_QUALIFIER
+    if distinction(old) != distinction(new):
+        return Cost.OTHER_SPELLING
     return Cost.QUALIFIED if old.space is new.space else Cost.GENERIC
 
 

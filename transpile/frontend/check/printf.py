@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ...language import builtins, printf_format, tree
+from ...language.folding import fold, initial_value
 from ...language.printf_format import Conversion
 from ...language.source import Span
-from ...language.types import INT, ULONG, Numeric, Pointer, Space, is_integer
-from ...language.walk import without_casts
+from ...language.types import INT, ULONG, Numeric, Pointer, is_integer
+from ...language.walk import without_casts, without_spans
 from . import conversions, literals
 from .context import Context
+
+_constant = partial(fold, through_variables=True)
 
 
 def call(cx: Context, arguments: list[tree.Expr], span: Span) -> tree.Expr:
     if not arguments:
         cx.fail(span[0], "'printf' needs a format")
     (overload,) = builtins.overloads("printf")
-    string, values = _format(cx, arguments[0]), arguments[1:]
+    values = [conversions.within_64_bits(value) for value in arguments[1:]]
+    match without_casts(arguments[0]):
+        case tree.Conditional(test, tree.Expr() as then, otherwise) if _constant(test) is None:
+            calls = [call(cx, [format_, *values], span) for format_ in (then, otherwise)]
+            choice = tree.Conditional(test, calls[0], calls[1], type=INT)
+            return tree.Paren(without_spans(choice), type=INT, span=span)
+    string = _format(cx, arguments[0])
     try:
         pieces = printf_format.parse(string.value)
     except printf_format.FormatError as error:
@@ -36,15 +47,30 @@ def call(cx: Context, arguments: list[tree.Expr], span: Span) -> tree.Expr:
 
 
 def _format(cx: Context, argument: tree.Expr) -> tree.String:
-    match without_casts(argument):
-        case tree.String() as string:
-            return string
-        case tree.Name(tree.Variable(type=held, initializer=tree.Expr() as initializer)):
-            text = without_casts(initializer)
-            if isinstance(text, tree.String) and (held.const or held.space is Space.CONSTANT):
-                cx.rely_on(text)
-                return literals.string_of(text.value, (), argument.span)
-    cx.fail(argument, "the format of 'printf' must be a string literal")
+    if isinstance(string := without_casts(argument), tree.String):
+        return string
+    if (text := _text(cx, argument, set())) is None:
+        cx.fail(argument, "the format of 'printf' must be a constant string")
+    return literals.string_of(text, (), argument.span)
+
+
+def _text(cx: Context, pointer: tree.Expr, followed: set[tree.Expr]) -> bytes | None:
+    """The string that a constant pointer points to."""
+    cx.rely_on(pointer)
+    match place := without_casts(pointer):
+        case tree.String(value):
+            return value
+        case tree.Conditional(test, then, otherwise) if (holds := _constant(test)) is not None:
+            return _text(cx, (then or test) if holds else otherwise, followed)
+        case tree.Binary("+", base, offset) | tree.AddressOf(tree.Index(base, offset)):
+            text, skipped = _text(cx, base, followed), _constant(offset)
+            if text is None or not isinstance(skipped, int) or skipped < 0:
+                return None
+            return text[skipped:]
+    initializer = initial_value(place)
+    if initializer is None or initializer in followed:
+        return None
+    return _text(cx, initializer, followed | {initializer})
 
 
 def _argument(cx: Context, value: tree.Expr, conversion: Conversion) -> tree.Expr:

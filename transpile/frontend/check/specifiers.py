@@ -12,7 +12,6 @@ from ...language.types import (
     SAMPLER,
     SCALARS,
     VOID,
-    WIDTHS,
     Array,
     Atomic,
     ImageType,
@@ -23,12 +22,11 @@ from ...language.types import (
     Type,
     Void,
     innermost,
-    vector_of,
 )
 from ...language.walk import without_spans
 from ..parse import syntax
 from ..parse.syntax import Lexeme
-from . import attributes, constants, conversions, expressions, names, records
+from . import attributes, constants, conversions, expressions, literals, names, overloads, records
 from .context import Context
 
 Definition = tree.RecordDefinition | tree.EnumDefinition
@@ -42,8 +40,9 @@ _INTEGER_WORDS = {
     "int short": "short",
     "long": "long",
     "int long": "long",
-    "long long": "long",
-    "int long long": "long",
+    "long long": "longlong",
+    "int long long": "longlong",
+    "__int128": "longlong",
 }
 
 
@@ -63,6 +62,8 @@ def base_type(
             type_, definition = records.tagged(cx, tag, alone=not node.declarators)
         case [syntax.TypeOf(operand)]:
             type_ = _type_of(cx, operand)
+        case [Lexeme(type="__AUTO_TYPE") as word]:
+            type_ = _deduced(cx, node, word.index)
         case [Lexeme(type="ID" | "TYPEID") as word, *others] if word.type == "ID" or not others:
             type_ = _named(cx, word)
         case words:
@@ -70,11 +71,7 @@ def base_type(
     if definition and not in_place:
         cx.hoisted.append(tree.Declaration(type_, [], (), without_spans(definition)))
         definition = None
-    for declarator in node.declarators:
-        for attribute in (*written.attributes, *declarator.attributes):
-            if attribute.name == "ext_vector_type":
-                type_ = _as_vector(cx, type_, attribute)
-    return qualify(cx, type_, written.qualifiers), definition
+    return qualify(cx, attributes.retyped(cx, type_, node), written.qualifiers), definition
 
 
 def _named(cx: Context, word: Lexeme) -> Type:
@@ -127,7 +124,9 @@ def _from_keywords(cx: Context, written: list[Lexeme | syntax.Tag | syntax.TypeO
         spelling = " ".join(word.value if isinstance(word, Lexeme) else "..." for word in written)
         cx.fail(at, f"'{spelling[:60]}' is not a type of OpenCL C")
     if words.count("long") == 2:
-        cx.tolerate(at, "'long long' is reserved in OpenCL C; it is taken as the 64-bit 'long'")
+        cx.tolerate(at, "'long long' is reserved in OpenCL C; as in the drivers, it has 128 bits")
+    if not literals._WIDE_LONG_LONG:
+        name = name.replace("longlong", "long")
     return _spelt("u" * (signs == ["unsigned"]) + name, " ".join(words))
 
 
@@ -139,18 +138,26 @@ def _type_of(cx: Context, operand: syntax.Node) -> Type:
     return _without_space(expr.type)
 
 
+def _deduced(cx: Context, node: syntax.Declaration, at: int) -> Type:
+    """`__auto_type`: the type of the initialiser, which is left checked in the declarator."""
+    found = set()
+    for declarator in node.declarators:
+        if declarator.derivations or not expressions.is_expression(declarator.initializer):
+            cx.fail(at, "'__auto_type' needs a plain name and an expression that initialises it")
+        value = expressions.value(cx, declarator.initializer)
+        declarator.initializer = expressions.Checked(value, declarator.coord)
+        cx.rely_on(value)
+        found.add(overloads.type_of(value))
+    if len(found) != 1:
+        cx.fail(at, "'__auto_type' must stand for one type in a declaration")
+    return found.pop()
+
+
 def _without_space(type_: Type) -> Type:
     if isinstance(type_, Array):
         length = None if type_.length is None else tree.Literal(type_.length, type=INT)
         return replace(type_, element=_without_space(type_.element), space=None, written=length)
     return replace(type_, space=None)
-
-
-def _as_vector(cx: Context, element: Type, attribute: syntax.Attribute) -> Type:
-    (width,) = attributes.numbers(cx, attribute, 1)
-    if not isinstance(element, Scalar) or element.name == "bool" or width not in WIDTHS:
-        cx.fail(attribute.at, f"OpenCL C has no vector of {width} '{element}'")
-    return vector_of(element, width)
 
 
 def qualify(cx: Context, type_: Type, qualifiers: list[Lexeme]) -> Type:
@@ -166,7 +173,7 @@ def qualify(cx: Context, type_: Type, qualifiers: list[Lexeme]) -> Type:
             type_ = replace(type_, restrict=True)
         elif word in _ACCESSES:
             type_ = _with_access(cx, type_, word, at)
-        elif word == "generic" and cx.options.version < 200:
+        elif word == "generic" and not cx.generic:
             cx.fail(at, f"'{qualifier.value}' needs -cl-std=CL2.0 or later")
         elif type_.space not in (None, word):
             cx.fail(at, f"a type cannot be in both __{type_.space} and __{word} memory")
@@ -179,7 +186,7 @@ def _with_access(cx: Context, type_: Type, access: str, at: int) -> Type:
     if not isinstance(type_, ImageType):
         cx.tolerate(at, f"'{access}' is only for images; it is ignored")
         return type_
-    if access == "read_write" and cx.options.version < 200:
+    if access == "read_write" and cx.options.feature_version < 200:
         cx.fail(at, "'read_write' needs -cl-std=CL2.0 or later")
     if type_.access not in ("read_only", access):
         cx.fail(at, f"an image cannot be both '{type_.access}' and '{access}'")

@@ -11,6 +11,7 @@ from ...language import tree
 from ...language.diagnostics import did_you_mean
 from ...language.limits import MAX_NESTING
 from ...language.types import INT, VOID, Scalar, Void, is_integer
+from ...language.walk import without_spans
 from ..parse import syntax
 from . import assembly, attributes, constants, conversions, declarations, expressions
 from .context import Body, Context, OpenSwitch, Scope
@@ -141,10 +142,14 @@ def _do_while(cx: Context, node: Any) -> tree.Stmt:
 def _for(cx: Context, node: Any) -> tree.Stmt:
     cx.scopes.append(Scope())
     start: tree.Declaration | tree.ExprStmt
+    before: list[tree.Stmt] = []
     if isinstance(node.init, c_ast.DeclList):
         start = declarations.declaration(cx, node.init.decls[0]) or tree.ExprStmt(None)
-        if isinstance(start, tree.Declaration) and (start.definition or not _is_automatic(start)):
+        if isinstance(start, tree.Declaration) and not _is_automatic(start):
             cx.error(start, "a 'for' can only declare private variables")
+        elif isinstance(start, tree.Declaration) and start.definition:
+            before.append(tree.Declaration(start.base, [], (), without_spans(start.definition)))
+            start.definition = None
     else:
         first = _optional(cx, node.init)
         span = (first.span[0], cx.next_token(first.span[1]) + 1) if first and first.span else None
@@ -153,7 +158,8 @@ def _for(cx: Context, node: Any) -> tree.Stmt:
     step, body = _optional(cx, node.next), _loop_body(cx, node.stmt)
     cx.scopes.pop()
     unroll = cx.pragmas.unroll(node.coord[0])
-    return tree.For(start, condition, step, body, unroll=unroll, span=node.coord)
+    loop = tree.For(start, condition, step, body, unroll=unroll, span=node.coord)
+    return tree.Block([*before, loop]) if before else loop
 
 
 def _is_automatic(declaration: tree.Declaration) -> bool:

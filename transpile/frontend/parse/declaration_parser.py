@@ -102,7 +102,7 @@ class DeclarationParser:
             p.expected("a type")
         return Declaration(specifiers, [self._declarator(named=False)], p.span(specifiers.at))
 
-    def _type_or_expression(self) -> Node:
+    def type_or_expression(self) -> Node:
         p = self.parser
         return self.type_name() if p.kind() in DECLARATION_STARTS else p.assignment()
 
@@ -148,7 +148,7 @@ class DeclarationParser:
     def _operand(self) -> Node:
         p = self.parser
         p.expect("LPAREN")
-        operand = self._type_or_expression()
+        operand = self.type_or_expression()
         p.expect("RPAREN")
         return operand
 
@@ -177,7 +177,7 @@ class DeclarationParser:
         name = p.advance()
         arguments = []
         if p.accept("LPAREN"):
-            arguments = [] if p.kind() == "RPAREN" else p.commas(self._type_or_expression)
+            arguments = [] if p.kind() == "RPAREN" else p.commas(self.type_or_expression)
             p.expect("RPAREN")
         return Attribute(name.value.strip("_"), arguments, name.index)
 

@@ -14,6 +14,7 @@ from typing import NoReturn
 from pycparser import c_ast
 from pycparser.c_parser import CParser
 
+from ...language.clang import TAKE_A_TYPE
 from ...language.diagnostics import Reporter
 from ...language.limits import MAX_CHAIN, MAX_NESTING
 from ...language.source import Span, Token
@@ -31,17 +32,18 @@ class _SyntaxError(Exception):
 
 
 class Parser(CParser):  # type: ignore[misc]
-    def __init__(self, tokens: list[Token], version: int, reporter: Reporter) -> None:
+    def __init__(self, tokens: list[Token], reporter: Reporter, *, generic: bool) -> None:
+        """`generic` says whether that word is a keyword."""
         super().__init__()
         self.tokens = tokens
         self.reporter = reporter
-        self.lexemes = vocabulary.lexemes(tokens, version)
+        self.lexemes = vocabulary.lexemes(tokens, generic=generic)
         self.position = 0
         self.depth = 0
         self.reported: set[int] = set()
         self.cast_types: dict[int, tuple[Node, int]] = {}
         self.declarations = DeclarationParser(self)
-        self._scope_stack = [dict.fromkeys(vocabulary.predefined_types(version), True)]
+        self._scope_stack = [dict.fromkeys(vocabulary.predefined_types(reporter.options), True)]
 
     def items(self) -> Iterator[Node]:
         """The program's declarations, each parsed when it is asked for."""
@@ -383,6 +385,11 @@ class Parser(CParser):  # type: ignore[misc]
     def _parse_primary_expression(self) -> Node:
         first = self.peek()
         match first.type:
+            case "ID" if first.value in TAKE_A_TYPE and self.kind(2) == "LPAREN":
+                self.position += 2
+                operands = self.commas(self.declarations.type_or_expression)
+                self.expect("RPAREN")
+                return syntax.TypeCall(first.value, operands, self.span(first.index))
             case "ID":
                 self.position += 1
                 return c_ast.ID(first.value, self._tok_coord(first))

@@ -143,6 +143,15 @@ class Measure:
 
 
 @dataclass(eq=False, slots=True)
+class TypeCall:
+    """A call of one of clang's built-ins that take a type: `__builtin_astype(x, int)`."""
+
+    name: str
+    operands: list[Node]  # expressions, or a `Declaration` for a type
+    coord: Span
+
+
+@dataclass(eq=False, slots=True)
 class IndexDesignator:
     """`[first]` or `[first ... last]`."""
 

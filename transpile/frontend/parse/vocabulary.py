@@ -6,14 +6,16 @@ is a `CONST`, `kernel` an `INLINE`, `vec_step` a `SIZEOF`. Its text tells them a
 
 from __future__ import annotations
 
+from ...language.options import Options
 from ...language.source import Token, TokenKind
-from ...language.types import NAMED, NAMED_SINCE_2_0, Type
+from ...language.types import LONGLONG, NAMED, NAMED_SINCE_2_0, ULONGLONG, Type
 from .syntax import Lexeme
 
 _C_KEYWORDS = """
     auto break case char const continue default do double else enum extern float for goto if inline
     int long register restrict return short signed sizeof static struct switch typedef union
     unsigned void volatile while _Bool _Generic _Noreturn _Static_assert _Alignas
+    __int128 __auto_type
 """
 _QUALIFIERS = "global local constant private read_only write_only read_write"
 _KEYWORDS = {
@@ -56,20 +58,22 @@ QUALIFIERS = frozenset({"CONST", "VOLATILE", "RESTRICT"})
 STORAGE = frozenset({"TYPEDEF", "STATIC", "EXTERN", "AUTO", "REGISTER", "INLINE", "_NORETURN"})
 TYPE_WORDS = frozenset(
     {"VOID", "_BOOL", "CHAR", "SHORT", "INT", "LONG", "FLOAT", "DOUBLE", "SIGNED", "UNSIGNED"}
+    | {"__INT128", "__AUTO_TYPE"}
 )
 TAGS = frozenset({"STRUCT", "UNION", "ENUM"})
 TYPE_STARTS = TYPE_WORDS | TAGS | {"TYPEID", "TYPEOF"}
 DECLARATION_STARTS = TYPE_STARTS | QUALIFIERS | STORAGE | {"ATTRIBUTE_BEGIN", "_ALIGNAS"}
 
 
-def predefined_types(version: int) -> dict[str, Type]:
+def predefined_types(options: Options) -> dict[str, Type]:
     """The types that have a name before the program begins. It may hide them."""
-    return NAMED | NAMED_SINCE_2_0 if version >= 200 else NAMED
+    named = NAMED | {"__int128_t": LONGLONG, "__uint128_t": ULONGLONG}
+    return named | NAMED_SINCE_2_0 if options.feature_version >= 200 else named
 
 
-def lexemes(tokens: list[Token], version: int) -> list[Lexeme]:
+def lexemes(tokens: list[Token], *, generic: bool) -> list[Lexeme]:
     """The tokens but the pragmas. The last is an `END`."""
-    known = _KEYWORDS | dict(_PAIRS) | ({"generic": "CONST"} if version >= 200 else {})
+    known = _KEYWORDS | dict(_PAIRS) | ({"generic": "CONST"} if generic else {})
     found = [
         Lexeme(known.get(token.text) or _KINDS.get(token.kind, "STRAY"), token.text, index)
         for index, token in enumerate(tokens)

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...language import clang
 from ...language.limits import MAX_NESTING
 from ...language.source import Token, TokenKind
 
@@ -77,8 +78,10 @@ def answer_queries(
             answer = has_include(token, operand)
         elif len(operand) != 1 or operand[0].kind is not TokenKind.IDENTIFIER:
             raise ConditionError(token, f"'{token.text}' needs one name")
-        else:  # of what else a compiler may have, nothing is promised
-            answer = token.text == "defined" and is_defined(operand[0].text)
+        elif token.text == "defined":
+            answer = is_defined(operand[0].text)
+        else:
+            answer = clang.has(token.text, operand[0].text)
         result.append(replace(token, kind=TokenKind.NUMBER, text=str(int(answer))))
     return result
 

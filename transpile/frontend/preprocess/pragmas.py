@@ -24,7 +24,16 @@ _BEHAVIOURS = ("enable", "disable", "require")
 _OPENCL_PRAGMAS = ("EXTENSION", "FP_CONTRACT", "SELECT_ROUNDING_MODE")
 _ROUNDING = re.compile(r"OPENCL SELECT_ROUNDING_MODE (rt[ezpn])")
 _CONTRACT = re.compile(
-    r"(?:OPENCL|STDC) FP_CONTRACT (?i:(on|off|default))|clang fp contract ?\( ?(on|off|fast) ?\)"
+    r"(?:OPENCL|STDC) FP_CONTRACT (?i:(on|off|default))"
+    r"|clang fp .*?\bcontract ?\( ?(on|off|fast) ?\).*"
+)
+_CHANGES_MEANING = re.compile(
+    r"clang fp .*\beval_method ?\( ?(double|extended)|STDC FENV_ROUND FE_(UP|DOWN|TOWARD|\w+ZERO)"
+    r"|(options )?align ?= ?(packed|mac68k)|redefine_extname|weak \w+ ?="
+    r"|clang attribute .*\b_*(overloadable|aligned|packed|mode|address_space|enable_if)_*\b"
+)
+_UNDOES_FAST_MATH = re.compile(
+    r"float_control ?\( ?precise ?, ?on|clang fp .*\b(reassociate|reciprocal) ?\( ?off"
 )
 _UNROLL = re.compile(
     r"(?:GCC )?unroll\b(.*)|clang loop .*?\bunroll(?:_count)? (\( (?:[^()]|\([^()]*\))* \)).*"
@@ -101,7 +110,8 @@ class Pragmas:
     def enabled(self, extension: str, index: int) -> bool:
         """Whether it is core in this version, needs no pragma, or has been enabled by one."""
         known = EXTENSIONS[extension]
-        if not known.needs_pragma or (known.core_since or 999) <= self._options.version:
+        is_core = known.core_since and known.core_since <= self._options.feature_version
+        if is_core or not known.needs_pragma:
             return True
         switch = self._last_switch(extension, index)
         return switch is not None and switch[1]
@@ -137,6 +147,10 @@ class Pragmas:
                 self.use("cl_khr_select_fprounding_mode", index, "SELECT_ROUNDING_MODE")
                 if not _ROUNDING.fullmatch(text):
                     self._reporter.error(token, "the rounding mode must be rte, rtz, rtp or rtn")
+            case _ if _CHANGES_MEANING.match(text):
+                self._reporter.error(token, f"'#pragma {text}' is not supported")
+            case _ if _UNDOES_FAST_MATH.match(text) and self._options.unsafe_math:
+                self._reporter.error(token, "unsafe math cannot be switched off by a pragma")
             case _ if _CONTRACT.fullmatch(text):
                 pass
             case ["OPENCL" | "STDC" as family, "FP_CONTRACT", *_]:
@@ -170,6 +184,8 @@ class Pragmas:
             self._switches[extension.name].append((index, on))
             if on:
                 self.extensions.add(extension.name)
+            if on and name.startswith("cl_intel_subgroups"):  # which has the same basic functions
+                self._switches["cl_khr_subgroups"].append((index, on))
         elif name == "all" and not on:
             for switches in self._switches.values():
                 switches.append((index, False))

@@ -75,6 +75,7 @@ _ALWAYS = {
     "CL_VERSION_1_2": "120",
     "CL_VERSION_2_0": "200",
     "CL_VERSION_3_0": "300",
+    "CL_VERSION_3_1": "310",
     "NULL": "((void*)0)",
     "MAXFLOAT": "0x1.fffffep127f",
     "HUGE_VALF": "__builtin_huge_valf()",
@@ -101,17 +102,19 @@ def predefined(options: Options) -> dict[str, str]:
     ):
         bodies |= {pattern.format(key): f"{n:#x}" if n > 9 else str(n) for key, n in table.items()}
 
-    bodies |= {name: "1" for name, extension in EXTENSIONS.items() if extension.has_macro}
+    for name, extension in EXTENSIONS.items():
+        if extension.has_macro and extension.since <= options.version:
+            bodies[name] = "1"
     # Programs test the device's version and then use that version's language.
     bodies["__OPENCL_VERSION__"] = str(max(options.version, 120))
     bodies["__OPENCL_C_VERSION__"] = str(options.version)
     if options.fast_relaxed_math:
         bodies["__FAST_RELAXED_MATH__"] = "1"
     if options.version >= 200:
-        bodies |= dict.fromkeys(FEATURES, "1") | {"ATOMIC_FLAG_INIT": "0"}
+        bodies |= dict.fromkeys(FEATURES, "1")
 
     macros = {name: " " + body for name, body in bodies.items()}
     macros |= {"__kernel_exec": _KERNEL_EXEC, "kernel_exec": _KERNEL_EXEC}
-    if options.version >= 200:
-        macros["ATOMIC_VAR_INIT"] = "(value) (value)"
+    if options.feature_version >= 200:
+        macros |= {"ATOMIC_VAR_INIT": "(value) (value)", "ATOMIC_FLAG_INIT": " 0"}
     return macros
