@@ -225,7 +225,8 @@ def test_verify_fails_if_a_guard_keeps_every_work_item_out():
 @pytest.mark.slow
 def test_verify_passes_every_kind_of_argument():
     need_opencl()
-    write({"k.cl": EVERY_KIND, "k.toml": EVERY_KIND_LAUNCH})
+    latin_1 = EVERY_KIND.replace("+ !none", '+ !none + "é"[0] /* é */').encode("latin-1")
+    write({"k.cl": latin_1, "k.toml": EVERY_KIND_LAUNCH})
     assert succeed("verify k.cl").endswith("with OpenCL.\n")
 
 

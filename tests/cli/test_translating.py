@@ -99,6 +99,7 @@ def test_warnings_go_to_standard_error_and_can_fail_the_run():
         ("k.cl -MD", "give -o FILE"),
         ("k.cl -", "cannot be joined"),
         ("-o k.cu", "Missing argument"),
+        ("port .", "Missing option"),
         ("chek k.cl", "did you mean 'check'"),
     ],
 )

@@ -25,7 +25,6 @@ from ..language.errors import DeviceError, LaunchError
 from ..language.option_parser import as_flags, parse_options
 from ..language.source import printable
 from ..launch.signature import Signature
-from ..outputs.checksums import encoded
 from ..outputs.files import read_text
 from ..runtime.image import Sampler
 from ..runtime.values import LocalMemory
@@ -81,7 +80,9 @@ def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
     folders = [*(str(source.parent) for source in file.sources), *options.include_dirs]
     for folder in dict.fromkeys(map(os.path.abspath, folders)):
         flags += ["-I", _plain_name(folder)]
-    return "\n".join([*lines, ""]), flags
+    # pyopencl takes only UTF-8. Other bytes are in comments or strings, where an escape is as good.
+    text = "\n".join([*lines, ""])
+    return re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", text), flags
 
 
 def _plain_name(folder: str) -> str:
@@ -107,7 +108,7 @@ def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> lis
     try:
         context = cl.Context([device])
         started = time.perf_counter()
-        program = cl.Program(context, encoded(source)).build(flags)
+        program = cl.Program(context, source).build(flags)
         build_seconds = time.perf_counter() - started
         plans = [make_plan(file, kernels) for _ in range(2)]
         runs = [(plan, _launch(cl, context, program, plan)) for plan in plans]

@@ -1,0 +1,3 @@
+#include "common.h"
+
+kernel void shift(global int *x, Band band) { *x = limited(*x + STEP, band); }
