@@ -23,7 +23,7 @@ _PIECE = re.compile(
     r"|[\w$]+|<<=|>>=|\+\+|--|&&|\|\||<<|>>|->|[-+*/%&|^<>=!]=|\S",
     re.DOTALL,
 )
-_GUARD = re.compile(r'^\s*(static_assert\(.*translate again"|CL_UNCHANGED\(.*)\);$', re.MULTILINE)
+_GUARD = re.compile(r'^\s*static_assert\(.*translate again"\);$', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|.)*", re.MULTILINE)
 
 
@@ -39,18 +39,18 @@ def preprocessed(code, *flags, folder=None):
     """The tokens that `cpp` makes of CUDA, without system headers and guards."""
     code = _GUARD.sub("", re.sub(r"(?m)^#include <.*", "", code))
     command = ["cpp", "-xc++", "-P", "-undef", "-nostdinc"]
-    command += ["-DCL_SAME_TYPE", "-DCL_SAME_VALUE", "-DCL_UNCHANGED"]
+    command += ["-DCL_SAME_TYPE(...)=@", "-DCL_UNCHANGED(...)=@"]
     done = subprocess.run(
         [*command, *flags], input=code, capture_output=True, encoding="utf-8", cwd=folder
     )
     assert done.returncode == 0 and not done.stderr, done.stderr
-    return tokens(done.stdout)
+    return tokens(done.stdout.replace("@;", ""))
 
 
 def plain_code(program, style=None):
     """The CUDA file as it would be with nothing restored."""
 
-    def plainly(items, program, style, **_):
+    def plainly(items, program, style, taken):
         return layout.Restored(layout.plain(items, program, line_directives=False))
 
     with mock.patch.object(layout, "restore", plainly):
@@ -71,7 +71,8 @@ def figures(program, code):
     main = program.source.mains[0]
     text = printable(main.text)
     code = re.sub(r"(?ms)^// ---- (\S+) ----$.*?^// ---- end of \1 ----", "", code)
-    code = _GUARD.sub("", authors_part(code))
+    code = _GUARD.sub("", authors_part(code).partition("// The translation holds only")[0])
+    code = re.sub(r"(?m)^\s*CL_(SAME_TYPE|UNCHANGED)\(.*", "", code)
 
     constants = Counter(
         use.use.text

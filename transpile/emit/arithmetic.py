@@ -6,10 +6,11 @@ directed rounding mode, and for a division that could trap. Shift counts are mas
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..language import tree
-from ..language.folding import fold
+from ..language.folding import Value, fold, holds, peek
 from ..language.types import Numeric, Pointer, Scalar, Type, Vector, is_integer
 from ..language.walk import without_parens
 from ..lower import rewrites
@@ -27,6 +28,7 @@ WORDS = {
     "==": "equal", "!=": "not_equal", "<": "less", "<=": "less_equal",
     ">": "greater", ">=": "greater_equal", "&&": "both", "||": "either",
 }  # fmt: skip
+_WIDEST = 128  # bits of an integer
 _UNARY_WORDS = {"-": "negate", "~": "complement", "!": "not"}
 
 
@@ -48,10 +50,7 @@ class Arithmetic:
         if contracted := self.contracted(node):
             return contracted
         if self.needs_helper(op, type_, right, node.mode):
-            self.printer.rely_on_types(left, right)
             return self.by_helper(node)
-        if op in ("<<", ">>") and not _is_below(right, 32):
-            self.printer.rely_on_types(left)
         return printed.infix(expressions.operand(left), op, self.right_operand(op, type_, right))
 
     def assign(self, node: tree.Assign) -> Printed:
@@ -114,7 +113,7 @@ class Arithmetic:
     # What C++ does differently
 
     def may_trap(self, divisor: tree.Expr) -> bool:
-        return fold(divisor) in (None, 0, -1)
+        return peek(divisor) in (None, 0, -1)
 
     def needs_plain_assignment(self, node: tree.Assign) -> bool:
         assert node.operation
@@ -181,9 +180,7 @@ class Arithmetic:
             return self.expressions.subscript(right)
         if op not in ("<<", ">>") or not isinstance(type_, Scalar):
             return self.expressions.operand(right)
-        count = fold(right)
-        if (isinstance(count, int) and 0 <= count < type_.bits) or _is_below(right, type_.bits):
-            self.printer.rely_on(right)
+        if _is_below(right, type_.bits):
             return self.expressions.operand(right)
         mask = printed.infix(self.expressions.operand(right), "&", Printed(str(type_.bits - 1)))
         return Printed(f"({mask.text})")
@@ -195,21 +192,23 @@ def _product(expr: tree.Expr) -> tree.Binary | None:
 
 
 def _is_below(count: tree.Expr, limit: int) -> bool:
-    """Whether the author has masked a shift count already."""
-    most = _greatest(count)
-    return most is not None and most < limit
+    """Whether a shift count needs no mask: it is a small constant, or the author has masked it."""
+    if isinstance(value := peek(count), int):
+        return 0 <= value < limit and holds(count, ">=", 0) and holds(count, "<", limit)
+    most = _greatest(count, peek)
+    return most is not None and most < limit and _greatest(count, fold) == most
 
 
-def _greatest(expr: tree.Expr) -> int | None:
+def _greatest(expr: tree.Expr, evaluate: Callable[[tree.Expr], Value | None]) -> int | None:
     """A bound on an integer that cannot be negative; None if there is no small one."""
     expr = without_parens(expr)
     most = None
     if isinstance(expr, tree.Binary) and expr.op in ("&", "+", "*", "<<"):
-        left, right = _greatest(expr.left), _greatest(expr.right)
+        left, right = _greatest(expr.left, evaluate), _greatest(expr.right, evaluate)
         if expr.op == "&":
             most = min((side for side in (left, right) if side is not None), default=None)
         elif left is not None and right is not None:
             most = {"+": left + right, "*": left * right, "<<": left << right}[expr.op]
-    elif isinstance(value := fold(expr), int):
+    elif isinstance(value := evaluate(expr), int):
         most = value
-    return most if most is not None and 0 <= most < 64 else None
+    return most if most is not None and 0 <= most < _WIDEST else None

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..language import tree
+from ..language.folding import fold
 from ..language.types import Array, Field, Pointer, Record, Space, Struct, Type, innermost
 from .marks import spanned
 
@@ -96,6 +97,8 @@ class Declarations:
         return self.namer.of(named)
 
     def length(self, array: Array) -> str:
+        if array.written:
+            return str(fold(array.written, through_variables=True))
         return "" if array.length is None else str(array.length)
 
     def variable(self, variable: tree.Variable) -> str:

@@ -13,7 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..language import tree
-from ..language.builtins import Overload, deciding, exact_overload
+from ..language.builtins import Overload, exact_overload
 from ..language.folding import fold
 from ..language.types import (
     BOOL,
@@ -85,7 +85,6 @@ class Expressions:
         value = fold(expr, through_variables=True)
         if value is None:  # an address
             return self.value(self._with_folded_parts(expr))
-        self.printer.rely_on(expr)
         if isinstance(value, tuple):
             assert isinstance(expr.type, Vector)
             element = expr.type.element
@@ -97,7 +96,7 @@ class Expressions:
     def number(self, value: int | float, type_: Scalar) -> Printed:
         if type_.bits == 128:
             return self._wide_number(int(value), type_)
-        text = literals.number(value, type_, self.library.dialect)
+        text = self.library.literal(value, type_)
         return Printed(text, UNARY if text.startswith("-") else POSTFIX)
 
     def _wide_number(self, value: int, type_: Scalar) -> Printed:
@@ -198,8 +197,9 @@ class Expressions:
         return self.place(operand)
 
     def measure(self, node: tree.Measure) -> Printed:
-        assert isinstance(node.type, Scalar)
-        return self.number(node.value, node.type)
+        value = fold(node)
+        assert isinstance(node.type, Scalar) and isinstance(value, int)
+        return self.number(value, node.type)
 
     def compound_literal(self, node: tree.CompoundLiteral) -> Printed:
         if node.type.space in ("constant", "global"):
@@ -291,18 +291,13 @@ class Expressions:
 
     def invoke(self, overload: Overload, arguments: list[tree.Expr]) -> Printed:
         """A call of a built-in that the library's templates define."""
-        self._rely_on_overload(overload, arguments)
         callee = self.library.function(overload)
         return printed.call(callee, self.arguments(callee, overload, arguments))
-
-    def _rely_on_overload(self, overload: Overload, arguments: list[tree.Expr]) -> None:
-        self.printer.rely_on_types(*(arguments[position] for position in deciding(overload)))
 
     def _with_folded_parts(self, expr: tree.Expr, *, addressed: bool = False) -> tree.Expr:
         addressed = addressed and rewrites.is_place(expr)
         value = None if addressed else fold(expr, through_variables=True)
         if isinstance(value, int) and isinstance(expr.type, Scalar):
-            self.printer.rely_on(expr)
             return tree.Literal(value, type=expr.type.unqualified(), span=expr.span)
         if isinstance(expr, tree.CompoundLiteral):
             return expr
@@ -321,7 +316,6 @@ class Expressions:
         if overload.variadic:
             return print_printf(node, self.printer)
         if own := self.printer.target_builtin(node):
-            self._rely_on_overload(overload, node.arguments)
             return own
         result = overload.result
         floating = isinstance(result, Numeric) and result.element.floating
@@ -339,7 +333,6 @@ class Expressions:
 
     def _conditional(self, node: tree.Conditional) -> Printed:
         if node.then is None:
-            self.printer.rely_on_types(node.condition)
             return self.value(rewrites.with_explicit_condition(node))
         if isinstance(mask := node.condition.type.unqualified(), Vector):
             result = node.type.unqualified()
@@ -383,7 +376,6 @@ class Expressions:
     def _lane(self, node: tree.Index, vector: Vector) -> Printed:
         base, lane = node.base, fold(node.index)
         if isinstance(lane, int) and 0 <= lane < vector.width:
-            self.printer.rely_on(node.index)
             return self._swizzle(tree.Swizzle(base, (lane,), type=node.type))
         index = self.value(node.index)
         if isinstance(swizzle := without_parens(base), tree.Swizzle):

@@ -36,7 +36,6 @@ import re
 import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from ..language import constants, types
@@ -78,7 +77,7 @@ class Library:
             "make": self.make,
             "include": self.include,
             "lanes": _lanes,
-            "literal": partial(literals.number, dialect=dialect),
+            "literal": self.literal,
             "t": types.NAMED,
             "vector": types.vector_of,
             "integer_like": types.integer_like,
@@ -128,6 +127,14 @@ class Library:
             case Handle(name):
                 return self.use("types.handle", name=f"cl_{name.removesuffix('_t')}")
         return "void"
+
+    def literal(self, value: int | float, type_: Scalar) -> str:
+        """An exact constant. NVRTC has no INFINITY and no NAN, and before 12.3 no such built-in."""
+        if self.dialect.name == "cuda" and type_.floating and not math.isfinite(value):
+            entry = "non_finite.nan" if math.isnan(value) else "non_finite.infinity"
+            name = self.use(entry, types.DOUBLE if type_.bits == 64 else types.FLOAT)
+            return f"-{name}" if math.copysign(1, value) < 0 else name
+        return literals.number(value, type_)
 
     def make(self, vector: Numeric, *parts: Type) -> str:
         """What builds a vector from these parts, by default its lanes. Empty for a scalar."""

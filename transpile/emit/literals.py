@@ -6,8 +6,8 @@ import math
 import struct
 
 from ..language.types import Scalar
-from .dialect import Dialect
 
+_OVERFLOWS_FLOAT = 2.0**128 - 2.0**103  # the least number that rounds to infinity
 _ESCAPES = {ord("\n"): "\\n", ord("\t"): "\\t", ord('"'): '\\"', ord("\\"): "\\\\"}
 
 
@@ -16,13 +16,13 @@ def string(value: bytes) -> str:
     return '"' + body.replace("??", "?\\?") + '"'  # no trigraphs
 
 
-def number(value: int | float, type_: Scalar, dialect: Dialect) -> str:
+def number(value: int | float, type_: Scalar) -> str:
     """A constant, perhaps signed. A `half` is spelt as a `float`, a narrow integer as `int`.
 
     No target has literals of 128 bits: the caller converts one of 64.
     """
     if type_.floating:
-        return _floating(float(value), dialect, single=type_.bits < 64)
+        return _floating(float(value), single=type_.bits < 64)
     suffix = ("" if type_.signed or type_.bits < 32 else "u") + ("ll" if type_.bits == 64 else "")
     if type_.bits >= 32 and type_.signed and value == type_.least:
         return f"({value + 1}{suffix} - 1)"
@@ -34,21 +34,17 @@ def half_bits(value: float) -> int:
     return int.from_bytes(struct.pack("<e", value), "little")
 
 
-def _floating(value: float, dialect: Dialect, *, single: bool) -> str:
+def _floating(value: float, *, single: bool) -> str:
     suffix = "f" if single else ""
-    if dialect.name == "cuda" and not math.isfinite(value):  # NVRTC has no INFINITY and no NAN
-        bits = struct.pack(">f" if single else ">d", value).hex()
-        name, width = ("float", "") if single else ("double", "ll")
-        return f"__builtin_bit_cast({name}, 0x{bits}u{width})"
     if math.isnan(value):
         return f'__builtin_nan{suffix}("")'
     if math.isinf(value):
-        return f"{'-' * (value < 0)}__builtin_huge_val{suffix}()"
+        return f"{'-' if value < 0 else ''}__builtin_huge_val{suffix}()"
     if not single:
         return repr(value)
     exact = struct.pack("f", value)
     for digits in range(1, 10):
         shortest = float(f"{value:.{digits}g}")
-        if abs(shortest) < 3.4028235677973366e38 and struct.pack("f", shortest) == exact:
+        if abs(shortest) < _OVERFLOWS_FLOAT and struct.pack("f", shortest) == exact:
             break
     return f"{shortest!r}f"

@@ -17,6 +17,7 @@ from .library import suffix
 from .marks import SYMBOL, SYMBOL_END, SYMBOL_MARK
 from .reserved import is_taken_at_file_scope, is_taken_everywhere
 
+_OF_THE_EXECUTOR = ("cl2cuda_", "CL2CUDA_")  # see `templates/executor/`
 _WORD = re.compile(
     r"""(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//.*|(?:\.|->|\d)[\w.]*)|([A-Za-z_]\w*)"""
 )
@@ -123,7 +124,8 @@ class Namer:
         if not stem and symbol not in self._mentioned:
             name = ""
         else:
-            name = stem = _in_ascii(stem.replace("$", "_")) or "unnamed"
+            stem = _in_ascii(stem.replace("$", "_")) or "unnamed"
+            name = stem = f"my_{stem}" if stem.startswith(_OF_THE_EXECUTOR) else stem
             attempt = 0
             while clashes(name) or (name != symbol.name and name in self._written):
                 attempt += 1

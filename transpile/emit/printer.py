@@ -14,7 +14,7 @@ from ..analysis.calls import discarded
 from ..language import tree
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
-from ..language.source import Span
+from ..language.folding import fold
 from ..language.walk import walk
 from ..launch.schedule import Specialization
 from .arithmetic import Arithmetic
@@ -43,8 +43,6 @@ class Printer:
         self.variant = variant
         self.library = Library(dialect, program.options, variant)
         self.namer = Namer(style.prefix, flat=not dialect.overloads)
-        self.relied_on: list[Span] = list(program.relied_on)
-        self.typed: list[tree.Expr] = []
         self.discarded: set[tree.Expr] = set()  # the expressions whose value is not used
         self.expressions = self.expressions_class(self)
         self.arithmetic = self.arithmetic_class(self)
@@ -102,13 +100,10 @@ class Printer:
         return self.namer.resolve(items, self.library.names())
 
     def rely_on(self, expr: tree.Expr) -> None:
-        """Notes that the output is right only for the value that this constant has now."""
-        if span := next((node.span for node in walk(expr) if node.span), None):
-            self.relied_on.append(span)
+        fold(expr, through_variables=True)
 
     def rely_on_types(self, *operands: tree.Expr) -> None:
-        """Notes that the output is right only for the types that these have now."""
-        self.typed += operands
+        pass
 
     def refuse(self, node: tree.Node, message: str) -> NoReturn:
         """Raises a `CompileError` at a node that the target cannot translate faithfully."""

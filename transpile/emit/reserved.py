@@ -9,9 +9,8 @@ from __future__ import annotations
 from functools import cache
 from importlib.resources import files
 
-_OF_GUARDS = frozenset(  # see `templates/cuda/guards.j2`
-    {"cl_same_type", "cl_same_text", "cl_same_value"}
-    | {"CL_SAME_TYPE", "CL_SAME_VALUE", "CL_TEXT", "CL_UNCHANGED"}
+_OF_GUARDS = frozenset(  # see `templates/layout/guards.j2`
+    {"cl_same_type", "cl_same_text", "CL_SAME_TYPE", "CL_TEXT", "CL_UNCHANGED"}
 )
 
 

@@ -8,6 +8,7 @@ from .. import layout
 from ..emit.helper_header import code_or_include, listed
 from ..emit.printer import Printer
 from ..emit.style import Style
+from ..language.folding import size_of
 from ..language.option_parser import as_flags
 from ..language.source import printable
 from ..language.version import VERSION
@@ -26,14 +27,10 @@ def assemble(
     if printer.variant or not library.dialect.overloads:
         body = layout.Restored(layout.plain(items, program, line_directives=style.line_directives))
     else:
-        body = layout.restore(
-            items,
-            program,
-            style,
-            relied_on=printer.relied_on,
-            typed=printer.typed,
-            taken=library.names(),
-        )
+        for kernel in program.kernels if style.launchers else ():
+            for parameter in kernel.parameters:  # the host's types have their lengths as numbers
+                size_of(getattr(parameter.type, "target", parameter.type))
+        body = layout.restore(items, program, style, library.names())
     if printer.variant:
         return Generated(f"{library.code()}\n\n{body.code}".lstrip("\n"), {}, flags)
     source = " + ".join(shown_path(main.name) for main in program.source.mains)

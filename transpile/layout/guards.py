@@ -1,6 +1,11 @@
-"""Assertions that stop the build if a macro that the translation relied on is changed.
+"""Takes the macros that the output keeps, and gives assertions that stop the build if one changes.
 
-A guard stands where its macro's life ends: before its `#undef`, or at the end of the file.
+    #define TILE 16          CL_SAME_TYPE(TILE, int);
+    #define BITS 3           CL_SAME_TYPE(BITS, int);  static_assert(BITS < 32, ...);
+    #define REAL float       CL_UNCHANGED(REAL, float);
+
+Every macro that the code uses must stay as it is, except a constant (constants.py) whose value no
+decision used. A guard stands where its macro's life ends: before its `#undef`, or last in the file.
 """
 
 from __future__ import annotations
@@ -10,157 +15,179 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate, takewhile
 
-from ..emit.declarations import is_read_only
 from ..emit.dialect import CUDA
 from ..emit.environment import environment
-from ..emit.literals import number
 from ..frontend.preprocess.expander import Expander
 from ..frontend.preprocess.lexer import lex, spell
 from ..frontend.preprocess.macros import MacroTable
 from ..language import tree
 from ..language.diagnostics import Reporter
+from ..language.errors import CompileError
+from ..language.folding import Observed
 from ..language.options import Options
-from ..language.preprocessed import Passage
-from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, Span, TokenKind
-from ..language.walk import walk
+from ..language.preprocessed import Passage, PassageKind
+from ..language.source import BUILT_IN, Macro, SourceFile, Span, Token
+from ..language.types import Scalar, is_integer
+from ..language.walk import walk, without_parens
+from .constants import Constants
+from .headers import Headers, file_scope_boundaries
 from .macros import Definition, Kept, Macros
 from .spacing import must_part
-from .typed import Demand, Typed
-from .words import C_TYPE_WORDS, trail
+from .words import trail
 
-_LONGEST = 48  # tokens of a body that a guard repeats; a longer macro is expanded instead
-_MOST_FOLLOWED = 200
-_NUMBER = r"[-+]?(?:(?:0|[1-9]\d{0,17}|0x[\da-f]{1,16})u?(?:ll)?|\d{1,9}\.\d{0,9}f?)"
-_VALUE = re.compile(rf"{_NUMBER}|\({_NUMBER}\)", re.IGNORECASE)  # any compiler can evaluate it
-_TYPE_WORDS = C_TYPE_WORDS | {"float", "double"}
-_HELPERS = {"value": "same_value", "text": "same_text"}  # all other forms compare types
-
-_Form = tuple[str, ...]  # an entry of guards.j2, and its arguments after the macro
+_LONGEST_EXPANSION = 4000  # tokens; the compiler compares a guard's two texts letter by letter
+_WIDTH = 90  # of a line of a guard's text
+_SAME_IN_CUDA = re.compile(r"[-+*/%()&|^~]|<<|>>|(?:0x[\da-f]{1,7}|\d{1,9})u?", re.IGNORECASE)
 
 
 @dataclass(slots=True)
 class Guards:
     helpers: list[str] = field(default_factory=list)
     lines: dict[Passage | None, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """What stands before a passage; by None, at the end of the file."""
     impossible: set[str] = field(default_factory=set)  # these macros must be expanded instead
 
 
-class Reliance:
-    """What the translation of one program took for granted."""
+class Assumptions:
+    """What the translation of one program took for granted about its macros."""
 
     def __init__(
-        self,
-        program: tree.Program,
-        spans: Collection[Span],
-        operands: Collection[tree.Expr],
-        macros: Macros,
+        self, program: tree.Program, observed: Observed, macros: Macros, headers: Headers
     ) -> None:
-        """It took the values at these spans, and the types of these operands."""
-        self._program, self._macros = program, macros
-        typed = Typed(program.tokens, operands if macros.own else (), macros.ends)
-        self._types = typed.demands
-        relied_on = self._with_definitions(spans) if macros.own else ()
-        self._values = {use.macro for span in relied_on for use in self._uses_within(span)}
-        self._values |= typed.fixed
-        for passage in program.source.passages:
-            if passage.consulted and passage.tokens[1].text in ("pragma", "include"):
-                self._values.update(filter(None, passage.consulted.values()))
+        self._program, self._macros, self._headers = program, macros, headers
+        self._conditions = dict.fromkeys(observed.conditions)
+        self._values = [*program.folded, *observed.values]
 
-    def guards(self, kept: Kept, by_conditions: set[Macro]) -> Guards:
+    def guards(self, kept: Kept, by_conditionals: set[Macro]) -> Guards:
         guards, undone = Guards(), kept.undone
-        fixed = self._values | by_conditions | undone.expanded | undone.pasted | undone.types
-        needs: set[str] = set()
-        for macro in self._macros.own:
-            definition, end = kept.definitions.get(macro), self._macros.ends.get(macro)
-            if not definition or not (macro in fixed or macro in self._types):
-                continue
-            if macro in fixed:
-                forms = self._for_its_text(macro, definition, kept)
+        fixed = undone.expanded | undone.pasted | by_conditionals | self._in_directives
+        used = fixed | undone.kept | {use.macro for use in undone.empty}
+        guarded = {m for m in self._macros.own if m in used and m in kept.definitions}
+        if not guarded:
+            return guards
+        free = self._free & guarded - fixed
+        conditions = self._asserted(free, kept)
+        helpers = set()
+        for macro, table in self._in_force(guarded, kept):
+            definition, place = kept.definitions[macro], self._places.get(macro)
+            if macro in free:
+                line = _type_guard(definition.name, self._constants.types[macro])
             else:
-                forms = _for_its_type(self._types[macro].values())
-            if (end and end.position not in self._boundaries) or not forms:
+                line = _text_guard(macro, definition, table)
+            if not line or (place and place.position not in self._boundaries):
                 guards.impossible.add(macro.name.text)
-                continue
-            for form, *arguments in forms:
-                guards.lines[end].append(_render(form, definition.head(macro, "rest"), *arguments))
-                needs.add(_HELPERS.get(form, "same_type"))
-        guards.helpers = [_render(name) for name in sorted(needs)]
+            guards.lines[place].append(line)
+            helpers.add("same_type" if macro in free else "same_text")
+        for condition, place in conditions:
+            guards.lines[place].append(_render("condition", condition))
+        guards.helpers = [_render(name) for name in sorted(helpers)]
         return guards
 
-    def _for_its_text(self, macro: Macro, definition: Definition, kept: Kept) -> list[_Form]:
-        texts, is_plain = definition.reading.body.texts, macro.parameters is None
-        if is_plain and _VALUE.fullmatch(re.sub(r"\B | \B", "", " ".join(texts))):
-            return [("value", "".join(texts))]
-        if is_plain and texts and _TYPE_WORDS.issuperset(texts):
-            return [("type", " ".join(texts))]
-        text = self._text(macro, definition, kept)
-        return [] if text is None else [("text", text)]
+    @cached_property
+    def _free(self) -> set[Macro]:
+        """The constants whose value was not used, and whose guard can evaluate them."""
+        constants = self._constants
+        free = constants.types.keys() - constants.behind(self._values)
+        for use, spans in constants.uses.items():
+            if use.macro in free:
+                tokens = self._program.tokens[slice(*spans[0])]
+                inner = (o.macro for token in tokens for o in takewhile(use.__ne__, trail(token)))
+                is_early = self._places.get(use.macro) is not self._macros.ends.get(use.macro)
+                if any(is_early or other in self._macros.ends for other in inner):
+                    free.discard(use.macro)
+        return free
 
-    def _text(self, macro: Macro, definition: Definition, kept: Kept) -> str | None:
-        """The body, as one step of expansion leaves it; None if no guard can repeat it."""
-        words, texts = definition.reading.words, definition.reading.body.texts
-        is_worth_it = len(texts) <= _LONGEST and (macro in kept.undone.kept or not macro.parameters)
-        levels = _levels(texts)
-        if not (is_worth_it or macro.name.file in self._macros.shared):
-            return None
-        if min(levels) < 0 or levels[-1] or "_Pragma" in texts or self._is_recursive(macro):
-            return None
-        text = ""
-        for word, previous in zip(words, ["", *texts], strict=False):
-            text += (
-                " " * bool(previous and (word.space or must_part(previous, word.text))) + word.text
-            )
-        if not {"#", "##", "__VA_ARGS__"} & set(texts):
-            return text
-        reporter = Reporter(Options())
-        parameters = definition.head(macro, "...").removeprefix(definition.name)
-        table = MacroTable({definition.name: f"{parameters} {text}"}, reporter)
-        use = lex(SourceFile(BUILT_IN, definition.head(macro, "rest")), reporter)[0]
-        text = spell(Expander(table, reporter, str).expand(use, []))
-        return None if reporter.diagnostics else text
+    def _asserted(self, free: set[Macro], kept: Kept) -> Collection[tuple[str, Passage | None]]:
+        """The conditions, and their places. A macro whose own cannot be written leaves `free`."""
+        conditions = {}
+        for expr, op, bound in self._conditions:
+            concerned = self._constants.behind([expr]) & free
+            is_unsigned = isinstance(expr.type, Scalar) and not expr.type.signed
+            if not concerned or (is_unsigned and (op, bound) == (">=", 0)):
+                continue
+            span = _span_to_test(expr, op, bound)
+            text = span and self._in_terms_of(span, free, kept)
+            place, *others = {self._places.get(macro) for macro in concerned}
+            if text and not others:
+                conditions[f"{text} {op} {bound}", place] = True
+            else:
+                free -= concerned
+        return conditions
 
-    def _is_recursive(self, macro: Macro) -> bool:
-        """Or too entangled to find out."""
-        waiting, seen = [macro], set[str]()
-        while waiting and len(seen) < _MOST_FOLLOWED:
-            for name in {token.text for token in waiting.pop().body} - seen:
-                seen.add(name)
-                waiting += self._macros.by_name.get(name, ())
-        return bool(waiting) or macro.name.text in seen
+    def _in_terms_of(self, span: Span, free: set[Macro], kept: Kept) -> str:
+        """An integer expression with the free macros put back; empty if it has other names."""
+        index, texts = span[0], []
+        while index < span[1]:
+            token = self._program.tokens[index]
+            text, end = token.text, index + 1
+            if uses := [use for use in trail(token) if use.macro in free]:
+                use = uses[-1]
+                start, end = next(s for s in self._constants.uses[use] if s[0] <= index < s[1])
+                if start < span[0] or end > span[1]:
+                    return ""
+                text = kept.definitions[use.macro].name
+            elif not _SAME_IN_CUDA.fullmatch(text):
+                return ""
+            texts.append(text)
+            index = end
+        text = " ".join(texts).replace("( ", "(").replace(" )", ")")
+        return text if len(texts) == 1 else f"({text})"
 
-    def _with_definitions(self, spans: Collection[Span]) -> set[Span]:
-        """These, and the definitions of the enumerators and constants that they name."""
-        definitions: dict[str, set[Span]] = defaultdict(set)
-        for node in self._nodes if spans else ():
-            match node:
-                case tree.EnumDefinition(_, items):
-                    counted_from = None
-                    for item in items:
-                        counted_from = item.value.span if item.value else counted_from
-                        if counted_from:
-                            definitions[item.enumerator.name].add(counted_from)
-                case tree.Declarator(tree.Variable(name, type_), tree.Expr(span=span)) if span:
-                    if is_read_only(type_):
-                        definitions[name].add(span)
-        found, waiting = set(spans), list(set(spans))
-        while waiting and definitions:
-            for token in self._program.tokens[slice(*waiting.pop())]:
-                named = definitions.pop(token.text, ())
-                found.update(named)
-                waiting += named
-        return found
+    def _in_force(self, guarded: set[Macro], kept: Kept) -> Iterator[tuple[Macro, MacroTable]]:
+        """Each of these macros, with the output's definitions as they are where its guard is."""
+        table = MacroTable({}, Reporter(Options()))
+        at: dict[Passage | None, list[Macro]] = defaultdict(list)
+        for macro in filter(guarded.__contains__, self._macros.own):
+            at[self._places.get(macro)].append(macro)
 
-    def _uses_within(self, span: Span) -> Iterator[Expansion]:
-        """The uses that lie inside a span, and those of constants that reach into it."""
-        tokens = self._program.tokens
-        inside = {use for token in tokens[slice(*span)] for use in trail(token)}
-        outside = {*trail(tokens[span[0] - 1]), *trail(tokens[span[1]])} if inside else ()
-        for use in inside:
-            if use not in outside or all(
-                t.kind is not TokenKind.IDENTIFIER for t in use.macro.body
-            ):
-                yield use
+        def define(macro: Macro) -> None:
+            if definition := kept.definitions.get(macro):
+                parameters = definition.signature(macro).removeprefix(definition.name)
+                table.entries[definition.name] = f"{parameters} {_body(definition)}"
+
+        for macro in self._program.source.given:
+            define(macro)
+        for passage in self._program.source.passages:
+            yield from ((macro, table) for macro in at[passage])
+            if passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
+                table.undefine(self._macros.renamed.get(passage.tokens[2].text, ""))
+            if passage.macro:
+                define(passage.macro)
+        yield from ((macro, table) for macro in at[None])
+
+    @cached_property
+    def _places(self) -> dict[Macro, Passage]:
+        """Where the guard of each macro that does not last stands.
+
+        An `#undef` may be inside an expression. Expanding its macro would change a shared header
+        for this program alone, so the guard goes after that header's `#include` instead.
+        """
+        places = dict(self._macros.ends)
+        misplaced = {end: m for m, end in places.items() if end.position not in self._boundaries}
+        waiting = set(self._program.source.given).intersection(misplaced.values())
+        for passage in self._program.source.passages if misplaced else ():
+            if passage in misplaced:
+                waiting.discard(misplaced[passage])
+            if passage.macro and places.get(passage.macro) in misplaced:
+                waiting.add(passage.macro)
+            elif passage in self._headers.exits:
+                places |= dict.fromkeys(waiting, passage)
+        return places
+
+    @cached_property
+    def _in_directives(self) -> set[Macro]:
+        return {
+            macro
+            for passage in self._program.source.passages
+            if passage.consulted and passage.tokens[1].text in ("pragma", "include")
+            for macro in filter(None, passage.consulted.values())
+        }
+
+    @cached_property
+    def _constants(self) -> Constants:
+        return Constants(self._program, self._nodes)
 
     @cached_property
     def _nodes(self) -> list[tree.Node]:
@@ -175,35 +202,61 @@ class Reliance:
         return inner | file_scope_boundaries(self._program)
 
 
-def file_scope_boundaries(program: tree.Program) -> set[int]:
-    """The positions among the tokens that are inside no declaration."""
-    outside = set(range(len(program.tokens)))
-    for item in program.items:
-        if item.span:
-            outside.difference_update(range(item.span[0] + 1, item.span[1]))
-    return outside
+def _span_to_test(expr: tree.Expr, op: str, bound: int) -> Span | None:
+    """The tokens of an integer, unless a conversion that they do not show could matter."""
+    while isinstance(expr, tree.Cast) and expr.implicit:
+        if (op, bound) != ("!=", 0) or expr.type.size < expr.operand.type.size:
+            return None
+        expr = expr.operand
+    return without_parens(expr).span or expr.span if is_integer(expr.type) else None
 
 
-def _for_its_type(demands: Collection[Demand]) -> list[_Form]:
-    forms: list[_Form] = []
-    for type_, exact in [demand for demand in demands if demand.exact] or demands:
-        name, zero = CUDA.scalars[type_.name], number(0, type_, CUDA)
-        if not exact:
-            forms.append(("type_up_to", name, zero))
-        elif type_.bits == 64 and not type_.floating:
-            forms.append(("type_of_64_bits", name))
-        else:
-            forms.append(("type_of", name))
-    return forms
+def _type_guard(name: str, type_: Scalar) -> str:
+    is_long = type_.bits == 64 and not type_.floating
+    return _render("type_of_64_bits" if is_long else "type", name, CUDA.scalars[type_.name])
 
 
-def _levels(texts: tuple[str, ...]) -> list[int]:
-    levels = [0]
-    for text in texts:
-        levels.append(levels[-1] + (text == "(") - (text == ")"))
-    return levels
+def _text_guard(macro: Macro, definition: Definition, table: MacroTable) -> str:
+    """Nothing, if the body cannot be a macro's argument or does not expand as a use of it does."""
+    use, texts = definition.head(macro, "rest"), definition.reading.body.texts
+    body = _body(definition, wrapped=True)
+    levels = list(accumulate(((text == "(") - (text == ")") for text in texts), initial=0))
+    if min(levels) < 0 or levels[-1] or len(texts) > _LONGEST_EXPANSION:
+        return ""
+    try:
+        if pastes := macro.variadic or "#" in texts or "##" in texts:
+            body = spell(_expanded(use, {definition.name: table.entries[definition.name]}))
+        if pastes or not table.entries.keys().isdisjoint([*texts, *(macro.parameters or ())]):
+            ours, theirs = ([t.text for t in _expanded(x, table.entries)] for x in (use, body))
+            if ours != theirs or len(ours) > _LONGEST_EXPANSION:
+                return ""
+    except CompileError:
+        return ""
+    return _render("text", use, body)
+
+
+def _expanded(text: str, definitions: dict[str, Macro | str]) -> list[Token]:
+    reporter = Reporter(Options())
+    table = MacroTable({}, reporter)
+    table.entries = definitions
+    written = lex(SourceFile(BUILT_IN, text), reporter)[0] if text else []
+    tokens = Expander(table, reporter, str).expand(written, [])
+    if reporter.diagnostics:
+        raise CompileError(reporter.diagnostics)
+    return tokens
+
+
+def _body(definition: Definition, *, wrapped: bool = False) -> str:
+    lines, previous = [""], ""
+    for word, text in zip(definition.reading.words, definition.reading.body.texts, strict=True):
+        if previous and (word.space or must_part(previous, text)):
+            lines[-1] += " "
+            if wrapped and len(lines[-1]) > _WIDTH:
+                lines.append("")
+        lines[-1] += (previous := text)
+    return "\n    ".join(line.rstrip() for line in lines)
 
 
 def _render(entry: str, *arguments: str) -> str:
-    module = environment().get_template("cuda/guards.j2").module
+    module = environment().get_template("layout/guards.j2").module
     return str(getattr(module, entry)(*arguments)).strip()

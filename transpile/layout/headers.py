@@ -11,7 +11,6 @@ from ..emit.style import Style
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import SourceFile, printable
 from ..language.tree import Program
-from .guards import file_scope_boundaries
 from .spacing import commented, unchecked
 
 _BEGIN, _END = "\x10", "\x11"
@@ -22,6 +21,7 @@ class Headers:
     def __init__(self, program: Program, style: Style) -> None:
         self.shared: set[SourceFile] = set()
         self.texts: dict[Passage, str] = {}  # of each `#include` and end of a file
+        self.exits: set[Passage] = set()  # the ends of shared headers that the program includes
         self._cut: list[tuple[str, str]] = []  # a header's real path, and what includes it
         passages = program.source.passages
         ends: dict[Passage, Passage] = {}
@@ -52,6 +52,8 @@ class Headers:
                     self.texts |= {passage: f"{_BEGIN}{len(self._cut)}{_BEGIN}\n", end: f"\n{_END}"}
                     self._cut.append((passage.path, line))
                     self.shared.add(end.tokens[0].file)
+                    if outputs[-1] == style.output:
+                        self.exits.add(end)
                     outputs.append(output)
             elif end := ends.get(passage):
                 name = _base_name(passage.path)
@@ -79,6 +81,15 @@ class Headers:
                 text = "".join(parts).strip("\n")
                 headers[path] = f"{commented(note)}\n#pragma once\n\n{text}"
         return "".join(files[0][1]) + page[done:], headers
+
+
+def file_scope_boundaries(program: Program) -> set[int]:
+    """The positions among the tokens that are inside no declaration."""
+    outside = set(range(len(program.tokens)))
+    for item in program.items:
+        if item.span:
+            outside.difference_update(range(item.span[0] + 1, item.span[1]))
+    return outside
 
 
 def _base_name(path: str) -> str:

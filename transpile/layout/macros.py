@@ -19,7 +19,7 @@ from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
 from ..language.types import NAMED, NAMED_SINCE_2_0
 from .bodies import Body, Reading, is_faithful
 from .uses import Undone, undo
-from .words import C_TYPE_WORDS, QUALIFIERS, Word
+from .words import QUALIFIERS, Word
 
 _VOTES = 3  # a macro's body can change with what was decided for the macros that it uses
 
@@ -57,6 +57,11 @@ class Definition:
         names = (rest if name == "__VA_ARGS__" else name for name in self.reading.body.parameters)
         return self.name if macro.parameters is None else f"{self.name}({', '.join(names)})"
 
+    def signature(self, macro: Macro) -> str:
+        """What follows `#define`, up to the body."""
+        head = self.head(macro, "...")
+        return f"{head[:-1]}...)" if macro.variadic and not head.endswith("...)") else head
+
 
 @dataclass(slots=True)
 class Kept:
@@ -90,7 +95,6 @@ class Macros:
         self.taken = taken
         self._program, self._words = program, words
         self._predefined = predefined(program.options)
-        self._type_names = _type_names(program) if source.expansions else set()
         self.renamed = self._choose_names()
         self._portable: dict[Macro, bool] = {}
 
@@ -121,7 +125,7 @@ class Macros:
         for last in [False] * _VOTES + [True]:
             votes.clear()
             home_votes.clear()
-            undone = undo(self._words, expansions, names, self._type_names, accept)
+            undone = undo(self._words, expansions, names, accept)
             winners = {
                 macro: body
                 for macro in names
@@ -258,14 +262,3 @@ def _ends(given: list[Macro], passages: list[Passage]) -> dict[Macro, Passage]:
             if passage.macro:
                 current[name] = passage.macro
     return ends
-
-
-def _type_names(program: tree.Program) -> set[str]:
-    typedefs = {
-        declarator.symbol.name
-        for item in program.items
-        if isinstance(item, tree.Declaration) and "typedef" in item.storage
-        for declarator in item.declarators
-    }
-    words = {*NAMED, *NAMED_SINCE_2_0, *C_TYPE_WORDS, "struct", "union", "enum"}
-    return (words | typedefs) - {"void"}

@@ -50,7 +50,11 @@ class Page:
         for passage, place in self._directives.items():
             text = branches.texts.get(passage) or self._directive(passage, kept)
             before = branches.errors.get(passage, "").splitlines()
-            before += map(unchecked, guards.lines.get(passage, ()))
+            asserted = [unchecked(line.replace("\n", INNER)) for line in guards.lines[passage]]
+            if passage in self._headers.exits:
+                text = "\n".join([text, *asserted])
+            else:
+                before += asserted
             indent = re.split(r"[^ \t]", passage.tokens[0].leading)[-1]
             fillers[place] = "".join(f"{line}\n{indent}" for line in before) + text
         for use in kept.undone.empty:
@@ -64,14 +68,14 @@ class Page:
         mark = (lambda token: f"\x01{max(self._place(token), 0)}\x02") if lines else None
         code = self._realigned(weave(words, places, leadings, fillers, mark).strip("\n"))
         names = dict.fromkeys(d.name for d in kept.definitions.values() if not d.standard)
+        helpers, last = list(map(unchecked, guards.helpers)), map(unchecked, guards.lines[None])
+        is_early = any(lines for place, lines in guards.lines.items() if place)
         sections = [
-            _section("For the assertions about macros.", map(unchecked, guards.helpers)),
+            _section("For the assertions about macros.", helpers if is_early else ()),
             *self._early_definitions(kept),
             code,
-            _section(
-                "The translation holds only while these macros are as they were.",
-                map(unchecked, guards.lines.get(None, ())),
-            ),
+            _section("For the assertions about macros.", () if is_early else helpers),
+            _section("The translation holds only while these assertions do.", last),
             "\n".join(f"#undef {name}" for name in names if undefine),
         ]
         return "\n\n".join(filter(None, sections))
@@ -176,10 +180,7 @@ def _define(macro: Macro, definition: Definition, written: list[Token] | None = 
         names[macro.name.text] = definition.name
         head = as_written(written[: len(written) - len(macro.body)], names)
     else:
-        head = definition.head(macro, "...")
-        if macro.variadic and not head.endswith("...)"):
-            head = head[:-1] + "...)"
-        head = f"#define {head}"
+        head = f"#define {definition.signature(macro)}"
     leadings = [token.leading for token in macro.body] + [""]
     body = weave(reading.words, reading.slots, leadings, {}).rstrip("\n")
     return continued(head + " " * (body[:1] not in ("", " ", "\t")) + body)

@@ -13,11 +13,12 @@ from ..emit.style import Style
 from ..frontend.preprocess.preprocessor import preprocess
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
+from ..language.folding import observed
 from ..language.options import Options
-from ..language.source import Span, TokenKind
-from ..language.tree import Expr, Program
+from ..language.source import TokenKind
+from ..language.tree import Program
 from .branches import find_conditionals, write_branches
-from .guards import Reliance
+from .guards import Assumptions
 from .headers import CUT, Headers
 from .indentation import plain
 from .macros import Kept, Macros
@@ -33,25 +34,13 @@ class Restored(NamedTuple):
     includes: tuple[tuple[str, str], ...] = ()  # the real path and code of each shared header
 
 
-def restore(
-    items: list[str],
-    program: Program,
-    style: Style,
-    *,
-    relied_on: Collection[Span],
-    typed: Collection[Expr],
-    taken: Collection[str],
-) -> Restored:
-    """Marked text as CUDA in the author's layout.
-
-    `relied_on` are the constants whose values the code depends on, `typed` the operands whose
-    types it does, and `taken` the names that the code before it declares.
-    """
+def restore(items: list[str], program: Program, style: Style, taken: Collection[str]) -> Restored:
+    """Marked text as CUDA in the author's layout. The code before it declares `taken`."""
     words = read_words(items, program.tokens)
     headers = Headers(program, style)
     macros = Macros(program, words, taken, headers.shared)
     conditionals = find_conditionals(program)
-    reliance = Reliance(program, relied_on, typed, macros)
+    assumptions = Assumptions(program, observed(), macros, headers)
     page = Page(program, macros, headers)
     every_macro = {*macros.by_name, *(use.use.text for use in program.source.expansions)}
     refused: set[str] = set()
@@ -60,7 +49,7 @@ def restore(
             refused = every_macro
         kept = macros.keep(refused)
         branches = write_branches(conditionals, program.source.passages, macros, kept)
-        guards = reliance.guards(kept, branches.relied_on)
+        guards = assumptions.guards(kept, branches.relied_on)
         if guards.impossible:
             refused |= guards.impossible
             continue

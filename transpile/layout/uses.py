@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -28,7 +28,6 @@ class Undone:
     kept: set[Macro] = field(default_factory=set)  # a use of it was put back
     expanded: set[Macro] = field(default_factory=set)  # a use of it was not
     pasted: set[Macro] = field(default_factory=set)  # what it stands for became part of a token
-    types: set[Macro] = field(default_factory=set)  # it stands for a type
     empty: list[Expansion] = field(default_factory=list)  # uses in the text that came to nothing
 
 
@@ -37,20 +36,15 @@ class _Link(Word):
     previous: _Link | None = None
     next: _Link | None = None
     pasted: bool = False
-    is_type: bool = False
 
 
 def undo(
-    words: list[Word],
-    expansions: list[Expansion],
-    names: Mapping[Macro, str],
-    type_names: Collection[str],
-    accept: Accept,
+    words: list[Word], expansions: list[Expansion], names: Mapping[Macro, str], accept: Accept
 ) -> Undone:
     """`names` has the macros that may be put back, and what the output calls them."""
     if not expansions:
         return Undone(words)
-    undoing = _Undoing(words, names, type_names, accept)
+    undoing = _Undoing(words, names, accept)
     for expansion in reversed(expansions):
         undoing.step(expansion)
     link = undoing.head.next
@@ -61,20 +55,12 @@ def undo(
 
 
 class _Undoing:
-    def __init__(
-        self,
-        words: list[Word],
-        names: Mapping[Macro, str],
-        type_names: Collection[str],
-        accept: Accept,
-    ) -> None:
+    def __init__(self, words: list[Word], names: Mapping[Macro, str], accept: Accept) -> None:
         self.result = Undone()
         self.head = _Link("")
         self._names, self._accept = names, accept
         self._members: dict[Expansion | None, list[_Link]] = defaultdict(list)
         links = [_Link(w.text, w.space, w.depth, w.token, w.exact, w.anchor) for w in words]
-        for link in links:
-            link.is_type = link.token is not None and link.token.text in type_names
         self._insert(self.head, links, _Link(""))
 
     def step(self, expansion: Expansion) -> None:
@@ -117,10 +103,6 @@ class _Undoing:
         if any(link.pasted for link in run):
             self.result.pasted.add(macro)
             links[0].pasted = True
-        if any(link.is_type for link in run) and all(map(_may_be_in_a_type, run)):
-            self.result.types.add(macro)
-            for link in links:
-                link.is_type = True
         assert run[0].previous and run[-1].next
         self._insert(run[0].previous, links, run[-1].next)
 
@@ -179,10 +161,6 @@ def _space_as_defined(macro: Macro, run: list[_Link]) -> None:
 
 def _written(token: Token) -> _Link:
     return _Link(token.text, " " if token.leading else "", 1 << 30, token, True, token)
-
-
-def _may_be_in_a_type(link: _Link) -> bool:
-    return link.is_type or link.text == "*" or link.text.isidentifier()
 
 
 def _surroundings(member: _Link, expansion: Expansion) -> tuple[list[_Link], int, int]:
