@@ -14,7 +14,7 @@ def translate(define, line, options=""):
 
 
 def edited(code, name, body):
-    text, count = re.subn(rf"(?m)^(#define {name}(\(.*?\))?) .*", rf"\1 {body}", code)
+    text, count = re.subn(rf"(?m)^(#define {name}(\(.*?\))?)( .*)?$", rf"\1 {body}", code)
     assert count == 1
     return text
 
@@ -73,6 +73,22 @@ RELIED_ON = [
     ("#define M(x) sqrt(x)", "f[0] = M(f[1]) + M(f[2]) + M(2.0);", "expf(x)"),
     ("#define M 4\n#define J(a, b) a##b\n#define V(n) J(float, n)", "V(M) a = v[0];", "2"),
     ("#define M 3", "f[0] = n << M;\n#undef M\nn++;", "35"),
+    ("#define M 2", "f[0] = n / M;", "0"),
+    ("#define M 2", "f[0] = n % (4 - M);", "4"),
+    ("#define M 2", "f[0] = n << (30 - M);", "-2"),
+    ("#define M 31", "f[0] = n << (n & M);", "63"),
+    ("#define M 2", "f[0] = fmax(f[1], M);", "1 / 2"),
+    ("#define M 2\nenum { A = M, B };", "f[0] = B > n;", "2147483647"),
+    ("#define M 2\nenum e { A = M };", "enum e a = n; f[0] = a < 0;", "-2"),
+    ("#define M 16384", "local int a[M], b[8]; a[n] = b[n] = n; f[0] = a[0] + b[0];", "20000"),
+    ("#define M 4", "int a[M], b[sizeof(a)] = {0}; f[0] = b[n] + (n << sizeof(b) / 4);", "9"),
+    ("#define M(x) (x + 1.0f)", "f[0] = sqrt(M(f[1]));", "(x + 1.0)"),
+    ("#define M(x) (x << 2)", "f[0] = M(n);", "(x << 34)"),
+    ("#define M (n * 2)", "f[0] = M << n;", "(n * 2LL)"),
+    ("#define M f[1]", "f[0] = sqrt(M);", "n"),
+    ("#pragma OPENCL FP_CONTRACT ON\n#define M 2", "f[0] = n * M;", "2.5f"),
+    ("#define M 2", 'printf("%d", M);', "2.5"),
+    ("#define M", "M int a = n; f[0] = a << n;", "long"),
 ]
 
 
@@ -89,13 +105,16 @@ def test_changing_what_was_relied_on_stops_the_build(define, line, body):
     [
         ("#define M 2.0f", "f[0] = M;", "3.0f", "1077936128"),
         ("#define M 2.0f", "f[0] = fmax(f[1], M);", "3.0f", "0f40400000"),
-        ("#define M 2", "f[0] = fmax(f[1], M);", "3.0f", "0f40400000"),
-        ("#define M (n * 2)", "f[0] = M << n;", "(n * 1234)", "1234"),
+        ("#define M 2", "f[0] = fmax(f[1], M);", "3", "0f40400000"),
+        ("#define M 2\n#define S(x) (x * M)", "f[0] = S(n) << (n * M);", "1234", "1234"),
+        ("#define M 2\n#define H (M / 2)", "f[0] = n / M + n % (M - 1) + n * H;", "2468", "1234"),
+        ("#define M 8", "local int a[M][M]; a[n][0] = n; f[0] = a[0][n];", "32", "[4096]"),
+        ("#define M 2", "switch (n) { case M: f[0] = 1; }", "1234", "1234"),
         ("#define M 1L", "f[0] = M << n;", "1234LL", "1234"),
-        ("#define M 1L", "f[0] = (M << 1) + n;", "617", "1234"),
+        ("#define M 1L", "f[0] = (M << 1) + n;", "617LL", "1234"),
         ("#define M 2", "#if M > 1\nf[0] = M;\n#endif", "3", "1077936128"),
-        ("#define M(x) (x << 2)", "f[0] = M(n);", "(x ^ 1234)", "1234"),
-        ("#define M 3", "f[0] = n << M;", " 3 /* the same */", "shl"),
+        ("#define M 3", "f[0] = n << M;", "27", ", 27;"),
+        ("#define M(x) (x<<2)", "f[0] = M(n);", " ( x << 2 ) /* the same */", "shl"),
     ],
 )
 def test_changing_anything_else_takes_effect(define, line, body, shows):
@@ -128,8 +147,15 @@ def test_the_guards_of_every_kind_of_constant_hold_as_written(use, options):
         line = re.sub(r"\bM\b", f"M{k}", use)
         source += f"#define M{k} {constant}\nkernel void k{k}(global float *f, int n) {{{line}}}\n"
     code = cl2cuda.translate(source, options=f"-w {options}").code
-    assert code.count("translate again") > 20
+    assert code.count("CL_SAME_TYPE(") > 10
     assert ".entry k0" in compile_with_nvrtc(code)
+
+
+def test_a_double_is_refused_where_constants_are_single():
+    code = translate("#define M 0.1", "f[0] = f[1] * M;", "-cl-single-precision-constant")
+    compile_with_nvrtc(edited(code, "M", "0.2f"))
+    with pytest.raises(AssertionError, match="has another type"):
+        compile_with_nvrtc(edited(code, "M", "0.2"))
 
 
 def test_an_option_is_guarded_like_a_definition():
@@ -141,7 +167,7 @@ def test_an_option_is_guarded_like_a_definition():
 def test_a_default_is_guarded_against_the_compilers_command_line():
     code = translate("#ifndef BITS\n#define BITS 3\n#endif", "f[0] = n << BITS;")
     compile_with_nvrtc(code, "-DBITS=3")
-    with pytest.raises(AssertionError, match="BITS has changed: translate again"):
+    with pytest.raises(AssertionError, match="has changed: translate again"):
         compile_with_nvrtc(code, "-DBITS=35")
 
 
@@ -163,5 +189,5 @@ def test_guards_of_pasting_variadic_and_recursive_macros_hold():
 def test_two_guarded_files_compile_as_one_with_nvcc():
     defines = "#define T float\n#define U uint2\n#define S 2.0f\n#define B 3"
     code = translate(defines, "T a = fmax(f[0], S); U u = n << B; f[u.x] = a;")
-    both = code + code[code.index("// For the assertions") :].replace("void k(", "void other(")
+    both = code + code[code.index("#define T") :].replace("void k(", "void other(")
     assert compile_with(["nvcc"], both, ".cu") == ""

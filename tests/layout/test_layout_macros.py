@@ -173,7 +173,7 @@ def test_macros_are_undefined_before_launchers(cpp):
 
 def test_a_redefinition_is_undefined_first(restored):
     code = restored(program("#define N 1", "n = N;", "#define N 2", "n = N;"))
-    assert "n = N;\n#undef N\n#define N 2\nn = N;" in code
+    assert "n = N;\nCL_SAME_TYPE(N, int);\n#undef N\n#define N 2\nn = N;" in code
 
 
 def test_pushed_macros_are_expanded(restored):

@@ -6,14 +6,15 @@ directed rounding mode, and for a division that could trap. Shift counts are mas
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..language import tree
-from ..language.folding import Value, fold, holds, peek
+from ..language.folding import peek
 from ..language.types import Numeric, Pointer, Scalar, Type, Vector, is_integer
 from ..language.walk import without_parens
 from ..lower import rewrites
+from ..lower.expressions import is_floating as is_floating
+from ..lower.expressions import needs_mask
 from . import printed
 from .expressions import is_half
 from .library import lane_name, suffix
@@ -28,12 +29,7 @@ WORDS = {
     "==": "equal", "!=": "not_equal", "<": "less", "<=": "less_equal",
     ">": "greater", ">=": "greater_equal", "&&": "both", "||": "either",
 }  # fmt: skip
-_WIDEST = 128  # bits of an integer
 _UNARY_WORDS = {"-": "negate", "~": "complement", "!": "not"}
-
-
-def is_floating(type_: Type) -> bool:
-    return isinstance(type_, Numeric) and type_.element.floating
 
 
 class Arithmetic:
@@ -180,7 +176,7 @@ class Arithmetic:
             return self.expressions.subscript(right)
         if op not in ("<<", ">>") or not isinstance(type_, Scalar):
             return self.expressions.operand(right)
-        if _is_below(right, type_.bits):
+        if not needs_mask(right, type_):
             return self.expressions.operand(right)
         mask = printed.infix(self.expressions.operand(right), "&", Printed(str(type_.bits - 1)))
         return Printed(f"({mask.text})")
@@ -189,26 +185,3 @@ class Arithmetic:
 def _product(expr: tree.Expr) -> tree.Binary | None:
     expr = without_parens(expr)
     return expr if isinstance(expr, tree.Binary) and expr.op == "*" else None
-
-
-def _is_below(count: tree.Expr, limit: int) -> bool:
-    """Whether a shift count needs no mask: it is a small constant, or the author has masked it."""
-    if isinstance(value := peek(count), int):
-        return 0 <= value < limit and holds(count, ">=", 0) and holds(count, "<", limit)
-    most = _greatest(count, peek)
-    return most is not None and most < limit and _greatest(count, fold) == most
-
-
-def _greatest(expr: tree.Expr, evaluate: Callable[[tree.Expr], Value | None]) -> int | None:
-    """A bound on an integer that cannot be negative; None if there is no small one."""
-    expr = without_parens(expr)
-    most = None
-    if isinstance(expr, tree.Binary) and expr.op in ("&", "+", "*", "<<"):
-        left, right = _greatest(expr.left, evaluate), _greatest(expr.right, evaluate)
-        if expr.op == "&":
-            most = min((side for side in (left, right) if side is not None), default=None)
-        elif left is not None and right is not None:
-            most = {"+": left + right, "*": left * right, "<<": left << right}[expr.op]
-    elif isinstance(value := evaluate(expr), int):
-        most = value
-    return most if most is not None and 0 <= most < _WIDEST else None

@@ -31,13 +31,13 @@ from ..language.types import (
     Vector,
     Void,
 )
-from ..language.walk import map_children, without_parens
+from ..language.walk import map_children, without_casts, without_parens
 from ..lower import rewrites
+from ..lower.printf import NativePrintf, lower_printf
 from . import literals, printed
 from .library import lane_name
 from .marks import spanned
 from .printed import ASSIGNMENT, COMMA, CONDITIONAL, POSTFIX, UNARY, Printed
-from .printf import NativePrintf, print_native, print_printf
 
 if TYPE_CHECKING:
     from .printer import Printer
@@ -179,8 +179,6 @@ class Expressions:
                 return self.compound_literal(tree.CompoundLiteral(expr, type=expr.type))
             case tree.StatementExpr():
                 return self.statement_expression(expr)
-            case NativePrintf():
-                return print_native(expr, self.printer)
         return self.printer.target_expression(expr)
 
     # What C++ does differently
@@ -313,8 +311,11 @@ class Expressions:
 
     def _builtin(self, node: tree.BuiltinCall) -> Printed:
         overload = node.overload
+        if isinstance(node, NativePrintf):
+            self.library.use("types.printf")
+            return printed.call("printf", map(self._printed_value, node.arguments))
         if overload.variadic:
-            return print_printf(node, self.printer)
+            return self.value(lower_printf(node, used=node not in self.printer.discarded))
         if own := self.printer.target_builtin(node):
             return own
         result = overload.result
@@ -324,6 +325,14 @@ class Expressions:
         if node.mode.rounding != "rte" and not overload.rounding and (converts or stores):
             overload = exact_overload(f"{overload.name}_{node.mode.rounding}", *overload.parameters)
         return self.invoke(overload, node.arguments)
+
+    def _printed_value(self, value: tree.Expr) -> Printed:
+        """`printf` takes text as plain `char`, which no type of ours is."""
+        if not isinstance(value.type, Pointer | Array) or _points_to_void(value):
+            return self.value(value)
+        if isinstance(literal := without_casts(value), tree.String):
+            return Printed(spanned(self.string(literal), literal.span))
+        return printed.cast("const char *", self.value(value))
 
     def _construct(self, type_: Vector, parts: list[tree.Expr]) -> Printed:
         if len(parts) == 1 and isinstance(parts[0].type, Vector):
@@ -388,6 +397,10 @@ class Expressions:
         pointer = Pointer(element.qualified(space=base.type.space))
         first = self.cast(pointer, printed.prefix("&", self.place(base)))
         return Printed(f"{first.at(POSTFIX)}[{index.text}]")
+
+
+def _points_to_void(value: tree.Expr) -> bool:
+    return isinstance(value.type, Pointer) and isinstance(value.type.target, Void)
 
 
 def _only_adds_qualifiers(old: Type, new: Type) -> bool:

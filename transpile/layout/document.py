@@ -31,6 +31,7 @@ def assemble(
             for parameter in kernel.parameters:  # the host's types have their lengths as numbers
                 size_of(getattr(parameter.type, "target", parameter.type))
         body = layout.restore(items, program, style, library.names())
+        library.helpers += body.helpers
     if printer.variant:
         return Generated(f"{library.code()}\n\n{body.code}".lstrip("\n"), {}, flags)
     source = " + ".join(shown_path(main.name) for main in program.source.mains)

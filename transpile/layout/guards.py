@@ -15,10 +15,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 from ..emit.dialect import CUDA
 from ..emit.environment import environment
+from ..emit.library import Helper
 from ..frontend.preprocess.expander import Expander
 from ..frontend.preprocess.lexer import lex, spell
 from ..frontend.preprocess.macros import MacroTable
@@ -44,7 +45,7 @@ _SAME_IN_CUDA = re.compile(r"[-+*/%()&|^~]|<<|>>|(?:0x[\da-f]{1,7}|\d{1,9})u?", 
 
 @dataclass(slots=True)
 class Guards:
-    helpers: list[str] = field(default_factory=list)
+    helpers: list[Helper] = field(default_factory=list)
     lines: dict[Passage | None, list[str]] = field(default_factory=lambda: defaultdict(list))
     """What stands before a passage; by None, at the end of the file."""
     impossible: set[str] = field(default_factory=set)  # these macros must be expanded instead
@@ -82,7 +83,7 @@ class Assumptions:
             helpers.add("same_type" if macro in free else "same_text")
         for condition, place in conditions:
             guards.lines[place].append(_render("condition", condition))
-        guards.helpers = [_render(name) for name in sorted(helpers)]
+        guards.helpers = [Helper(f"cl_{name}", _render(name)) for name in sorted(helpers)]
         return guards
 
     @cached_property
@@ -92,8 +93,8 @@ class Assumptions:
         free = constants.types.keys() - constants.behind(self._values)
         for use, spans in constants.uses.items():
             if use.macro in free:
-                tokens = self._program.tokens[slice(*spans[0])]
-                inner = (o.macro for token in tokens for o in takewhile(use.__ne__, trail(token)))
+                trails = map(list, map(trail, self._program.tokens[slice(*spans[0])]))
+                inner = (other.macro for uses in trails for other in uses[: uses.index(use)])
                 is_early = self._places.get(use.macro) is not self._macros.ends.get(use.macro)
                 if any(is_early or other in self._macros.ends for other in inner):
                     free.discard(use.macro)

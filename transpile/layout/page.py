@@ -68,13 +68,10 @@ class Page:
         mark = (lambda token: f"\x01{max(self._place(token), 0)}\x02") if lines else None
         code = self._realigned(weave(words, places, leadings, fillers, mark).strip("\n"))
         names = dict.fromkeys(d.name for d in kept.definitions.values() if not d.standard)
-        helpers, last = list(map(unchecked, guards.helpers)), map(unchecked, guards.lines[None])
-        is_early = any(lines for place, lines in guards.lines.items() if place)
+        last = map(unchecked, guards.lines[None])
         sections = [
-            _section("For the assertions about macros.", helpers if is_early else ()),
             *self._early_definitions(kept),
             code,
-            _section("For the assertions about macros.", () if is_early else helpers),
             _section("The translation holds only while these assertions do.", last),
             "\n".join(f"#undef {name}" for name in names if undefine),
         ]

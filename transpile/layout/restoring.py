@@ -6,9 +6,10 @@ this is expanded, and the page is written again.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ..emit.library import Helper
 from ..emit.style import Style
 from ..frontend.preprocess.preprocessor import preprocess
 from ..language.diagnostics import Reporter
@@ -32,6 +33,7 @@ _ATTEMPTS = 8  # the last keeps no macro
 class Restored(NamedTuple):
     code: str
     includes: tuple[tuple[str, str], ...] = ()  # the real path and code of each shared header
+    helpers: Sequence[Helper] = ()  # that its guards need
 
 
 def restore(items: list[str], program: Program, style: Style, taken: Collection[str]) -> Restored:
@@ -59,8 +61,8 @@ def restore(items: list[str], program: Program, style: Style, taken: Collection[
         suspects = _check(text, words, kept)
         if suspects is None:
             code, includes = headers.cut_out(text)
-            finish = page.finish
-            return Restored(finish(code), tuple((p, finish(t)) for p, t in includes.items()))
+            shared = tuple((path, page.finish(header)) for path, header in includes.items())
+            return Restored(page.finish(code), shared, guards.helpers)
         if refused >= every_macro:
             break
         refused |= suspects - refused or every_macro
