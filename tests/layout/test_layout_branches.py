@@ -150,10 +150,21 @@ def test_a_header_is_the_same_whatever_its_includer_uses(split):
     assert '#include "common.cuh"\n' in one["out/more.cuh"]
     assert "#define ROOT(x) sqrtf(x)\n" in code
     assert "f[n << BITS] = ROOT(twice(f[0]));" in code
-    assert "static_assert(cl_same_value(BITS, 3)" in code
+    assert "static_assert(BITS < 32, " in code
 
 
 def test_a_header_inside_a_function_stays_in_place(split):
     files = split('kernel void k(int n) { n =\n#include "piece.h"\n2; }')
     assert list(files) == ["k.cu"]
     assert "// ---- piece.h ----\n1 +\n// ---- end of piece.h ----\n2; }" in files["k.cu"]
+
+
+def test_an_undef_inside_an_expression_leaves_a_shared_header_alone(split):
+    one = split('#include "common.h"\nkernel void k() {}')
+    other = split(
+        '#include "common.h"\nkernel void k(int n) { n = (n << BITS) +\n#undef BITS\n1; }'
+    )
+    code = other.pop("k.cu")
+    assert other["out/common.cuh"] == one["out/common.cuh"]
+    assert '#include "out/common.cuh"\nCL_SAME_TYPE(BITS, int);\n' in code
+    assert "(n << BITS) +\n#undef BITS\n" in code
