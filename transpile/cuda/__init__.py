@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ..emit.style import Style
-from ..language import tree
+from ..language import folding, tree
 from ..language.options import Options
 from ..language.source import Token
 from ..launch.schedule import Specialization
@@ -31,9 +31,10 @@ class KernelNotes:
 
 
 def generate(program: tree.Program, variant: Specialization | None, style: Style) -> Generated:
-    printer = CudaPrinter(program, variant, style)
     flags = compiler_flags(program.options)
-    generated = assemble(printer, printer.items(), style, "nvcc -c", flags)
+    with folding.observing():
+        printer = CudaPrinter(program, variant, style)
+        generated = assemble(printer, printer.items(), style, "nvcc -c", flags)
     signatures = map(printer.entries.signature, printer.plan.kernels.values())
     return replace(generated, kernels={kernel.name: kernel for kernel in signatures})
 
