@@ -163,8 +163,7 @@ def _launch(cl: Any, context: Any, program: Any, plan: Plan) -> list[float]:
     for step in plan.steps:
         launch, kernel = step.launch, cl.Kernel(program, step.kernel)
         arguments = [passed(argument) for argument in step.arguments]  # they outlive the launch
-        for index, argument in enumerate(arguments):
-            kernel.set_arg(index, argument)
+        kernel.set_args(*arguments)
         sizes = launch.global_size, launch.local_size, launch.offset
         events = [cl.enqueue_nd_range_kernel(queue, kernel, *sizes) for _ in range(launch.repeat)]
         queue.finish()
