@@ -13,11 +13,13 @@ from .language.version import VERSION
 __version__ = VERSION
 __all__ = [
     "BackendError",
+    "BuildWarning",
     "CompileError",
     "Device",
     "DeviceError",
     "Diagnostic",
     "Error",
+    "FallbackWarning",
     "Image",
     "Kernel",
     "LaunchError",
@@ -39,13 +41,13 @@ __all__ = [
 
 if TYPE_CHECKING:
     from .language.diagnostics import Diagnostic
+    from .launch.arguments import LocalMemory
     from .launch.signature import Parameter, Signature
     from .runtime.device import Device
-    from .runtime.discovery import MissingDevice, devices, get_device, synchronize
+    from .runtime.discovery import FallbackWarning, MissingDevice, devices, get_device, synchronize
     from .runtime.image import Image, Sampler
     from .runtime.kernel import Kernel
-    from .runtime.program import Program, build
-    from .runtime.values import LocalMemory
+    from .runtime.program import BuildWarning, Program, build
     from .toolchain.cache import cache_usage, clear_cache
     from .translation import Unit, translate
 else:
@@ -54,11 +56,17 @@ else:
         ".launch.signature": ("Parameter", "Signature"),
         ".toolchain.cache": ("cache_usage", "clear_cache"),
         ".runtime.device": ("Device",),
-        ".runtime.discovery": ("MissingDevice", "devices", "get_device", "synchronize"),
+        ".runtime.discovery": (
+            "FallbackWarning",
+            "MissingDevice",
+            "devices",
+            "get_device",
+            "synchronize",
+        ),
         ".runtime.image": ("Image", "Sampler"),
         ".runtime.kernel": ("Kernel",),
-        ".runtime.program": ("Program", "build"),
-        ".runtime.values": ("LocalMemory",),
+        ".runtime.program": ("BuildWarning", "Program", "build"),
+        ".launch.arguments": ("LocalMemory",),
         ".translation": ("Unit", "translate"),
     }
 

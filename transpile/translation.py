@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import frontend
+from .analysis.info import Info
 from .emit.style import Style
 from .language.diagnostics import Diagnostic
 from .language.errors import Error
@@ -64,10 +65,14 @@ def analyse(
 
 
 def generate(
-    program: Program, target: str, variant: Specialization | None = None, style: Style | None = None
+    program: Program | Info,
+    target: str,
+    variant: Specialization | None = None,
+    style: Style | None = None,
 ) -> Generated:
     """A file for people or, given a variant, code for the runtime to compile and launch."""
     style = style or Style(line_directives=variant is not None)
+    program = program.program if isinstance(program, Info) else program
     with frontend.deep_recursion():
         if target == "cuda":
             from . import cuda

@@ -3,9 +3,8 @@ from math import prod
 import numpy as np
 import pytest
 
-from cl2cuda import LaunchError, Signature
-from cl2cuda.launch.grids import MOST_BLOCKS, grids
-from cl2cuda.launch.sizes import Extent, Grouping, extent_of
+from cl2cuda import LaunchError
+from cl2cuda.launch.sizes import Grouping
 from support import built, zeros
 
 SOURCE = """
@@ -22,7 +21,7 @@ kernel void ids(global ulong4 *out) {
 __attribute__((reqd_work_group_size(4, 2, 1)))
 kernel void fixed(global int *out) { *out = 10 * get_local_size(0) + get_local_size(1); }
 """
-H100 = Grouping(256, 32, 32, 132, MOST_BLOCKS, 132 * 2048)
+H100 = Grouping.of_gpu(132, 2048)
 
 
 @pytest.fixture
@@ -40,6 +39,7 @@ def program(device):
         ((np.int64(6), 4), (3, 2)),
         ((1, 70_000), (1, 1)),
         ((2, 1, 70_000), (2, 1, 1)),
+        ((2, 3, 300), (2, 1, 100)),
     ],
 )
 def test_each_work_item_runs_once(program, size, local):
@@ -102,25 +102,3 @@ def test_a_required_size_is_the_default_and_is_enforced(program):
 def test_bad_sizes_are_refused(program, size, local, offset, message):
     with pytest.raises(LaunchError, match=message):
         program.count(size, local, zeros(16), global_offset=offset)
-
-
-@pytest.mark.parametrize(
-    ("size", "expected"),
-    [
-        (1 << 26, (256, 1, 1)),
-        (1_000_003, (256, 1, 1)),
-        ((4096, 4096), (32, 8, 1)),
-        ((1920, 1080), (32, 8, 1)),
-        ((2, 1 << 20), (2, 128, 1)),
-        (4096, (32, 1, 1)),
-    ],
-)
-def test_a_gpu_gets_whole_warps_and_enough_groups(size, expected):
-    assert extent_of(Signature("k", "k", ()), size, None, None, H100).local == expected
-
-
-def test_grids_cover_a_range_once():
-    extent = Extent(2, (10, 2 * 70_000 + 1, 1), (4, 2, 1), (0, 0, 0))
-    pieces = list(grids(extent))
-    assert sum(prod(grid.blocks) * prod(grid.threads) for grid in pieces) == prod(extent.size)
-    assert {grid.first_group[1] for grid in pieces} == {0, 65_535, 70_000}

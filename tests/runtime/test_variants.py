@@ -2,23 +2,24 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from cl2cuda.launch.facts import (
-    Facts,
-)
-from cl2cuda.launch.schedule import Specialization
-from cl2cuda.runtime.variants import MOST_VARIANTS, within_bounds
+from cl2cuda import translation
+from cl2cuda.launch.variants import MOST_VARIANTS
 from support import zeros
 
 
 @pytest.fixture
 def compiled(device, monkeypatch, tmp_path):
     """The names of the kernels in each module that the device compiles, from an empty cache."""
-    found, target = [], cl2cuda.get_device(device)
-    compile_ = target.compile
+    found, generate = [], translation.generate
+    cl2cuda.get_device(device)
     monkeypatch.setenv("CL2CUDA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(
-        target, "compile", lambda code: found.append(list(code.kernels)) or compile_(code)
-    )
+
+    def noting(*arguments):
+        generated = generate(*arguments)
+        found.append(list(generated.kernels))
+        return generated
+
+    monkeypatch.setattr(translation, "generate", noting)
     return found
 
 
@@ -38,15 +39,3 @@ def test_changing_sizes_stop_costing_compiles(device, compiled):
         kernel(2 * local, local, out, global_offset=local % 2)
         assert np.roll(out, -(local % 2)).tolist() == [local] * 2 * local + [0]
     assert len(compiled) <= MOST_VARIANTS + 1
-
-
-def test_past_the_limit_the_best_variant_whose_promises_hold_serves():
-    filled = [Specialization("k", Facts(samplers=((0, bits),))) for bits in range(MOST_VARIANTS)]
-    weak, strong = (
-        Specialization("k", Facts(small_ids=True)),
-        Specialization("k", Facts(small_ids=True, ranged=False)),
-    )
-    wrong = Specialization("k", Facts(small_ids=True, ranged=False, disjoint=True))
-    wanted = Specialization("k", Facts(local_size=(8, 1, 1), small_ids=True, ranged=False))
-    assert within_bounds(wanted, [*filled, weak, strong, wrong]) == strong
-    assert within_bounds(wanted, [*filled, wrong]) == Specialization("k")

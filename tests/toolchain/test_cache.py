@@ -66,7 +66,7 @@ def test_included_files_are_part_of_the_key(tmp_path):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: data[:-9], lambda data: data[:99] + bytes(9) + data[108:]],
+    [lambda data: b"", lambda data: data[:-9], lambda data: data[:99] + b"?" * 9 + data[108:]],
     ids=["emptied", "cut", "overwritten"],
 )
 def test_a_damaged_entry_is_rebuilt(folder, damage):
@@ -79,8 +79,8 @@ def test_a_damaged_entry_is_rebuilt(folder, damage):
 
 
 def test_an_entry_under_another_name_is_not_believed(folder):
-    one, other = cache.key(1), cache.key(2)
-    cache.store(one, "value")
+    one, other = cache.key("1"), cache.key("2")
+    cache.store(one, b"value")
     (folder / f"{one}.entry").rename(folder / f"{other}.entry")
     assert cache.fetch(other) is None
 
@@ -102,25 +102,25 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(folder):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
-        cache.store(cache.key(1), bytes(1000))
+        cache.store(cache.key("1"), bytes(1000))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not list(folder.iterdir())
 
 
 def test_the_cache_is_private_and_ignores_what_others_could_have_written(folder):
-    name = cache.key(1)
-    cache.store(name, "value")
+    name = cache.key("1")
+    cache.store(name, b"value")
     (entry,) = folder.iterdir()
     assert [stat.S_IMODE(path.stat().st_mode) for path in (folder, entry)] == [0o700, 0o600]
-    assert cache.fetch(name) == "value"
+    assert cache.fetch(name) == b"value"
     entry.chmod(0o666)
     assert cache.fetch(name) is None
 
 
 def test_the_least_recently_used_go_when_it_is_full(folder, monkeypatch):
     monkeypatch.setenv("CL2CUDA_CACHE_MB", "1")
-    names = [cache.key(n) for n in range(4)]
+    names = [cache.key(str(n)) for n in range(4)]
     for second, name in enumerate(names[:3]):
         cache.store(name, bytes(300_000))
         os.utime(folder / f"{name}.entry", (second, second))

@@ -3,9 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 
-from ..language.types import Type
+from ..language.types import Handle, ImageType, Pointer, Type
 from .schedule import Schedule
+
+
+class Kind(IntEnum):
+    """What a caller passes for a parameter."""
+
+    VALUE = 0
+    BUFFER = 1
+    LOCAL = 2
+    IMAGE = 3
+    SAMPLER = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +29,14 @@ class Parameter:
     atomic: bool = False  # the kernel may update it with atomics
     alignment: int = 1  # the strictest of any access through it, casts included
     bounds_loop: bool = False  # an integer that says how often a loop runs
+
+    @property
+    def kind(self) -> Kind:
+        if isinstance(self.type, Pointer):
+            return Kind.LOCAL if self.address_space == "local" else Kind.BUFFER
+        if isinstance(self.type, ImageType):
+            return Kind.IMAGE
+        return Kind.SAMPLER if isinstance(self.type, Handle) else Kind.VALUE
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +51,8 @@ class Signature:
     prints: bool = False
     assembly: bool = False  # it reaches inline PTX
     recursive: bool = False  # it reaches a function that calls itself, so it needs a deep stack
+    uniform_groups: bool = False  # the local size must divide the global size
+    regroupable: bool = False  # a launch may use groups of another size than it asks for
 
     # CUDA only.
     takes_range: bool = False  # a `cl_range` follows its own parameters

@@ -43,7 +43,7 @@ def generate(program: tree.Program, variant: Specialization | None, style: Style
     flags: tuple[str, ...] = () if program.options.optimize else ("-O1",)
     if not variant:
         printer.library.use("launch.settings")
-        items.append(printer.library.render("launch", "usage") or "")
+        items.append(printer.library.render("entry", "usage") or "")
     reached = {f: None for kernel in wanted for f in printer.calls.of(kernel).functions}
     printer.truths.learn([(function, function.body) for function in reached if function.body])
     for kernel in wanted:

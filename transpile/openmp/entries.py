@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..language import tree
 from ..language.types import SIZE_T, VOID, Type
+from ..launch.plan import c_demands, planned
 from ..launch.signature import Signature
 from .kernels import Group
 from .lower import nodes
@@ -33,6 +34,7 @@ def print_kernel(
     strictest = max([frames.alignment, *(p.alignment for p in signature.parameters)])
     layout = group.storage.layout(start, strictest)
     runner = namer.of(tree.Function(f"{kernel.name}_group", VOID, []))
+    ranger = namer.of(tree.Function(f"{kernel.name}_range", VOID, []))
     formats = (
         {position: tuple(rest) for position, *rest in variant.facts.formats} if variant else {}
     )
@@ -62,10 +64,9 @@ def print_kernel(
         render(
             "launch",
             "entry",
-            namer.of(kernel),
+            ranger,
             runner,
             arguments,
-            signature,
             layout,
             group,
             bool(variant),
@@ -73,6 +74,13 @@ def print_kernel(
             render("checked", "guard") if variant and variant.check else "",
         ),
     ]
+    if not variant:
+        demands = c_demands(planned(signature, printer.program.options))
+        texts.append(
+            render("entry", "function", namer.of(kernel), ranger, arguments, signature, demands)
+        )
+    elif signature.prints:
+        printer.library.use("entry.held_printf")
     if variant or launchers:
-        texts.append(render("launch", "unpacking", namer.of(kernel), arguments))
+        texts.append(render("entry", "unpacking", namer.of(kernel), ranger, arguments))
     return [text or "" for text in texts]

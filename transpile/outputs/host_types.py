@@ -94,15 +94,19 @@ class HostTypes:
             target, f"(*{name})" if isinstance(target, Array) else f"*{name}"
         )
         nameless = isinstance(element, Struct) and not self._name_of(element.record)
+        const = "const " if is_read_only(element) else ""
         if nameless or isinstance(element, Pointer):
-            return f"{'const ' * is_read_only(element)}void *{name}"
-        return f"{'const ' * is_read_only(element)}{self._base(element)} {declarator}"
+            return f"{const}void *{name}"
+        return f"{const}{self._base(element)} {declarator}"
 
     def _base(self, type_: Type) -> str:
         match type_:
+            case Scalar(name, bits=128):  # `long long`: its low half, then its high half
+                self._vectors[name] = HostVector(name, "uint64_t", 2, type_.size)
+                return f"cl2cuda_{name}"
             case Scalar(name, bits, signed=signed):
                 self.needs_bool |= name == "bool"
-                return _SCALARS.get(name) or f"{'u' * (not signed)}int{bits}_t"
+                return _SCALARS.get(name) or f"{'' if signed else 'u'}int{bits}_t"
             case Atomic(value):
                 return self._base(value)
             case Vector(element, name=name, size=size):

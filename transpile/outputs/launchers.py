@@ -13,15 +13,16 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..analysis.access import signatures
+from ..analysis.info import Info
 from ..emit.environment import environment
 from ..emit.style import Style
 from ..language import constants, tree
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
-from ..language.types import Handle, Pointer, Scalar, Space, Type
+from ..language.types import Handle, Numeric, Pointer, Scalar, Space, Type
 from ..language.version import VERSION
-from ..launch.signature import Generated, Parameter, Signature
+from ..launch.plan import PARAMETER_USES, c_demands, c_flags, planned
+from ..launch.signature import Generated, Kind, Parameter, Signature
 from ..layout.document import banner, comment
 from ..layout.indentation import back_to_output, shown_path
 from .host_types import HostTypes, unused_name
@@ -32,6 +33,7 @@ _SIZES = {
     "local_size": "const size_t *",
     "global_offset": "const size_t *",
 }
+_EXECUTOR_PARTS = ("results", "sizes", "cpu", "plan", "images", "grids", "block")
 _WIDTH = 100
 _HEADING = "Launchers for the kernels of"
 
@@ -39,11 +41,10 @@ _HEADING = "Launchers for the kernels of"
 @dataclass(frozen=True, slots=True)
 class _Argument:
     name: str
-    kind: str  # "VALUE", "POINTER" or "LOCAL"
     typed: str  # its declaration in the header
     plain: str  # and in the generated file
-    size: int
-    alignment: int = 1  # of what it points to
+    record: str  # its `cl2cuda_parameter`
+    passed: str  # a type of C++ with the layout that the kernel must take
     by_address: bool = False
 
 
@@ -53,17 +54,14 @@ class _Launcher:
     signature: Signature
     arguments: list[_Argument]
     built: Signature | None  # None for a kernel that the target leaves out
-
-
-def is_header_of_launchers(text: str) -> bool:
-    return comment(_HEADING) in text
+    demands: str
 
 
 def with_launchers(
     program: tree.Program, generated: Generated, target: str, style: Style
 ) -> tuple[str, str]:
     """The code with the launchers' definitions, and the header. It needs `Style.launchers`."""
-    kernels, prefix = signatures(program), style.prefix
+    kernels, prefix = Info(program).signatures, style.prefix
     _refuse_our_names(program, target, prefix)
     types = HostTypes(program, kernels.values(), prefix)
     launchers = _launchers(program, kernels, generated, types, prefix)
@@ -79,15 +77,25 @@ def with_launchers(
         "definitions",
         banner=banner("Launchers"),
         target=target,
-        uniform=program.options.uniform_work_group_size,
+        executor=_executor(target, generated, images=types.needs_images),
         most_arguments=max((len(one.arguments) for one in launchers), default=0),
-        most_bytes=max((sum(a.size for a in one.arguments) for one in launchers), default=0),
+        most_bytes=max(
+            (sum(p.type.size for p in k.parameters) for k in kernels.values()), default=0
+        ),
         launchers=launchers,
     )
     code = f"{generated.code.rstrip()}\n\n"
     if style.line_directives:
         code = back_to_output(code, PurePosixPath(style.output).name or "<stdout>")
     return code + definitions, header
+
+
+def _executor(target: str, generated: Generated, *, images: bool) -> list[str]:
+    """The parts of templates/executor that the launchers need, and the file lacks."""
+    if not generated.kernels:
+        return ["results"]
+    own = ["results", "sizes", "plan", "grids"] if target == "cuda" else ["plan", "block"]
+    return [*own, "images"] if images else own
 
 
 def _refuse_our_names(program: tree.Program, target: str, prefix: str) -> None:
@@ -107,10 +115,10 @@ def _our_names(target: str) -> set[str]:
         "definitions",
         banner="",
         target=target,
-        uniform=True,
+        executor=_EXECUTOR_PARTS,
         most_arguments=0,
         most_bytes=0,
-        launchers=[],
+        launchers=[_Launcher("", Signature("", "", ()), [], Signature("", "", ()), "")],
     )
     return set(re.findall(r"\w+", text))
 
@@ -134,26 +142,36 @@ def _launchers(
         names = {*_SIZES, "stream", *types.names}
         arguments = [_argument(parameter, types, names) for parameter in signature.parameters]
         own = unused_name(f"{prefix}{name}_launch", taken, file_scope=True)
-        launchers.append(_Launcher(own, signature, arguments, generated.kernels.get(name)))
+        demands = c_demands(planned(signature, program.options))
+        launchers.append(_Launcher(own, signature, arguments, generated.kernels.get(name), demands))
     return launchers
 
 
 def _argument(parameter: Parameter, types: HostTypes, taken: set[str]) -> _Argument:
     type_: Type = parameter.type.unqualified()
-    local = parameter.address_space == Space.LOCAL
-    name = unused_name((parameter.name or "unnamed") + "_bytes" * local, taken)
-    if local:
-        declared = f"size_t {name}"
-        return _Argument(name, "LOCAL", declared, declared, 8, parameter.alignment)
-    if isinstance(type_, Scalar | Handle):
+    kind, uses = parameter.kind, c_flags(parameter, PARAMETER_USES)
+    record = f"{{CL2CUDA_{kind.name}, {uses}, {type_.size}, {parameter.alignment}}}"
+    name = unused_name(
+        f"{parameter.name or 'unnamed'}{'_bytes' if kind == Kind.LOCAL else ''}", taken
+    )
+    if kind == Kind.LOCAL:
+        return _Argument(name, f"size_t {name}", f"size_t {name}", record, "uint32_t")
+    if isinstance(type_, Scalar | Handle) and type_.size <= 8:
         declared = types.declare(type_, name)
-        return _Argument(name, "VALUE", declared, declared, type_.size)
+        return _Argument(name, declared, declared, record, _layout(type_))
     if isinstance(type_, Pointer):
-        plain = f"{'const ' * (type_.target.const or type_.target.space == Space.CONSTANT)}void *"
-        typed = types.declare(type_, name)
-        return _Argument(name, "POINTER", typed, plain + name, 8, type_.target.alignment)
+        const = type_.target.const or type_.target.space == Space.CONSTANT
+        plain = f"const void *{name}" if const else f"void *{name}"
+        passed = _layout(type_.target) if isinstance(type_.target, Numeric) else "void"
+        return _Argument(name, types.declare(type_, name), plain, record, f"{passed} *")
     typed = types.declare(Pointer(type_.qualified(const=True)), name)
-    return _Argument(name, "VALUE", typed, f"const void *{name}", type_.size, by_address=True)
+    return _Argument(name, typed, f"const void *{name}", record, _layout(type_), by_address=True)
+
+
+def _layout(type_: Type) -> str:
+    if isinstance(type_, Scalar) and type_.bits <= 64 and type_.name != "half":
+        return type_.name if type_.floating else f"{'' if type_.signed else 'u'}int{type_.bits}_t"
+    return f"cl2cuda_bytes<{type_.size}>"
 
 
 def _head(launcher: _Launcher, form: str, linkage: str = "") -> str:

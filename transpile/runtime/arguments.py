@@ -8,12 +8,13 @@ from typing import Any
 
 from ..language.errors import LaunchError
 from ..language.types import Handle, ImageType, Pointer, Vector, round_up
+from ..launch.arguments import Argument, LocalMemory
 from ..launch.signature import Parameter, Signature
-from .device import Argument, Buffer, Device
+from .device import ArrayArgument, Device
 from .dtypes import DType, element_dtype, fits
 from .image import Image, Sampler
 from .memory import Memory, memory_of
-from .values import LocalMemory, describe, encode
+from .values import describe, encode
 
 NULL = bytes(8)
 
@@ -27,7 +28,8 @@ class Binder:
         parameters = self._signature.parameters
         if len(values) != len(parameters):
             names = [parameter.name for parameter in parameters]
-            missing = f"; missing: {', '.join(names[len(values) :])}" * (len(values) < len(names))
+            left = ", ".join(names[len(values) :])
+            missing = f"; missing: {left}" if left else ""
             raise LaunchError(
                 f"takes {len(names)} argument(s) after the two sizes ({', '.join(names)}), "
                 f"but got {len(values)}{missing}"
@@ -62,14 +64,28 @@ class Binder:
                     self._dtypes[position] = element_dtype(pointer)
                 memory = self._memory(parameter, value)
                 _check_elements(memory, pointer, self._dtypes[position])
-                return Buffer(parameter, memory, memory.address, parameter.alignment)
+                return ArrayArgument(
+                    parameter,
+                    memory.address,
+                    memory.nbytes,
+                    memory=memory,
+                    alignment=parameter.alignment,
+                )
             case ImageType(kind):
                 _require(value, Image)
                 if value.kind != kind:
                     raise LaunchError(f"got a {value.kind} image; make it with kind={kind!r}")
                 value.move_to(self._device)
                 memory = self._memory(parameter, value.pixels)
-                return Buffer(parameter, memory, memory.address, value.pixel_bytes, value.layout)
+                return ArrayArgument(
+                    parameter,
+                    memory.address,
+                    memory.nbytes,
+                    value.format,
+                    value.layout,
+                    memory=memory,
+                    alignment=value.pixel_bytes,
+                )
             case Handle():
                 _require(value, Sampler)
                 return struct.pack("=I", value.bits)

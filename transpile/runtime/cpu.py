@@ -7,7 +7,11 @@ import os
 import platform
 import struct
 import sys
+import threading
 import time
+
+# The wrapper in `signal` tries to make an enum of the handler, which is half a small launch.
+from _signal import SIGINT, default_int_handler, getsignal  # type: ignore[import-not-found]
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -17,19 +21,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..language.errors import LaunchError
-from ..launch.signature import Generated, Signature
+from ..launch.arguments import Argument, LocalMemory
+from ..launch.plan import Entry
+from ..launch.signature import Signature
 from ..launch.sizes import Extent, Grouping
-from ..toolchain.cc import Compiler, Library, libc, processor
-from .device import Argument, Buffer, Device, Entry, Launcher, Module, NativeArrays
+from ..toolchain.cc import CCompiler, Library, processor
+from .device import ArrayArgument, Code, Device, Launcher, LoadedModule, NativeArrays
 from .memory import aligned_bytes, aligned_copy
-from .values import LocalMemory
 
-MAX_GROUP_SIZE = 8192
 LOCAL_MEMORY = 16 << 20
 
 _GEOMETRY = struct.Struct("=10Q")
 _RUN = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)
-_PAUSE_SOFT = 1
+_PAUSE_SOFT = 1  # omp_pause_soft
+_FAILURES = {
+    1: "out of memory for its local and private variables; use smaller work-groups, or fewer "
+    "threads (OMP_NUM_THREADS)",
+    3: "its recursion is too deep for a thread's stack",
+    5: "it was stopped by a second Ctrl-C, and its results are incomplete",
+}
 
 # NumPy's ABI puts an array's address straight after the object header, where `PyArray_DATA` reads
 # it. `a.ctypes.data` takes several times as long, which is most of the cost of a small launch.
@@ -38,24 +48,18 @@ _ADDRESS = f"word_at(id({{a}}) + {object.__basicsize__}).value"
 
 class CpuDevice(Device):
     def __init__(self, command: tuple[str, ...]) -> None:
-        self._cc = Compiler(command)
-        openmp = self._cc.probe.symbols
+        compiler = CCompiler(command)
+        self._openmp = openmp = compiler.support.symbols
         threads = openmp.cl_threads()
         super().__init__(
             id="cpu",
             name=processor().get("model name", platform.machine()),
-            compiler=self._cc.description,
             compute_units=threads,
             global_memory_size=os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
             local_memory_size=LOCAL_MEMORY,
-            max_work_group_size=MAX_GROUP_SIZE,
-            max_work_item_sizes=(MAX_GROUP_SIZE,) * 3,
-            target="c",
-            identity=self._cc.identity,
+            toolchain=compiler,
             gpu=None,
-            grouping=Grouping(
-                group=1024, row=256, lanes=16, least_groups=4 * threads, most_groups=(2**63,) * 3
-            ),
+            grouping=Grouping.of_cpu(threads),
             native=NativeArrays(
                 np.ndarray, "{a}.flags.c_contiguous", "{a}.flags.writeable", _ADDRESS
             ),
@@ -83,13 +87,13 @@ class CpuDevice(Device):
     def synchronize(self) -> None:
         pass  # a launch returns when it has finished and flushed
 
-    def compile(self, generated: Generated) -> bytes:
-        return self._cc.compile(generated.code, generated.flags)
+    def load(self, binary: bytes) -> LoadedModule:
+        library = Library(binary)
+        hooks = ctypes.c_void_p.in_dll(library.symbols, "cl2cuda_interrupted_by")
+        hooks.value = _interrupts(self._openmp).calls
+        return partial(CpuCode, library, _interrupts(self._openmp).patience)
 
-    def load(self, binary: bytes) -> Module:
-        return partial(CpuEntry, Library(binary))
-
-    def using(self, buffers: Sequence[Buffer]) -> AbstractContextManager[object]:
+    def using(self, arrays: Sequence[ArrayArgument]) -> AbstractContextManager[None]:
         return nullcontext()
 
     def allocate(self, nbytes: int) -> tuple[int, object]:
@@ -100,36 +104,54 @@ class CpuDevice(Device):
         ctypes.memmove(to, source, nbytes)
 
     def _stop_threads(self) -> None:
-        self._cc.probe.symbols.omp_pause_resource_all(_PAUSE_SOFT)
+        self._openmp.omp_pause_resource_all(_PAUSE_SOFT)
 
     def _use_one_thread(self) -> None:
-        self._cc.probe.symbols.omp_set_num_threads(1)
+        self._openmp.omp_set_num_threads(1)
 
 
-class CpuEntry(Entry):
-    def __init__(self, library: Library, signature: Signature) -> None:
-        super().__init__(signature, MAX_GROUP_SIZE, signature.local_bytes)
-        self._library = library  # `_run` is valid while this lives
-        self._run = _RUN((f"cl_run_{signature.symbol}", library.symbols))
+class _Interrupts:
+    """The calls of `templates/runtime/interrupts.c`. One copy serves every compiler's kernels."""
 
-    def launcher(
-        self, extent: Extent, arguments: Sequence[Argument], small_buffers: frozenset[int]
-    ) -> Launcher:
+    def __init__(self, support: ctypes.CDLL) -> None:
+        self._connect = support.cl_interrupts
+        self._connect.restype, self._connect.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+        self.calls: int = self._connect(threading.main_thread().ident)
+        self.patience = ctypes.c_int.in_dll(support, "cl_patience")
+        os.register_at_fork(after_in_child=lambda: self._connect(threading.get_ident()))
+
+
+_connected: list[_Interrupts] = []
+
+
+def _interrupts(support: ctypes.CDLL) -> _Interrupts:
+    if not _connected:
+        _connected.append(_Interrupts(support))
+    return _connected[0]
+
+
+class CpuCode(Code):
+    def __init__(
+        self, library: Library, patience: ctypes.c_int, kernel: Signature, entry: Entry
+    ) -> None:
+        super().__init__(kernel, entry, Grouping.of_cpu(1).largest_group, kernel.local_bytes)
+        self._library, self._patience = library, patience  # `_run` is valid while the first lives
+        self._run = _RUN((f"cl_run_{entry.symbol}", library.symbols))
+
+    def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher:
         geometry = _GEOMETRY.pack(extent.dimensions, *extent.size, *extent.local, *extent.offset)
         sizes = {
             position: struct.pack("=Q", argument.nbytes)
             for position, argument in enumerate(arguments)
             if isinstance(argument, LocalMemory)
         }
-        submit = self._submit_printing if self.signature.prints else self._submit
+        submit = self._submit_printing if self.kernel.prints else self._submit
         return Launcher(partial(submit, geometry), sizes)
 
     def _submit(self, geometry: bytes, block: bytes) -> None:
-        if self._run(geometry + block):
-            raise LaunchError(
-                "out of memory for its local and private variables; use smaller work-groups, or "
-                "fewer threads (OMP_NUM_THREADS)"
-            )
+        self._patience.value = getsignal(SIGINT) is not default_int_handler
+        if status := self._run(geometry + block):
+            raise LaunchError(_FAILURES[status])
 
     def _submit_printing(self, geometry: bytes, block: bytes) -> None:
         if sys.stdout:
@@ -137,4 +159,4 @@ class CpuEntry(Entry):
         try:
             self._submit(geometry, block)
         finally:
-            libc.fflush(None)
+            ctypes.CDLL(None).fflush(None)

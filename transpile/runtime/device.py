@@ -12,61 +12,55 @@ from numpy.typing import NDArray
 
 from ..language.errors import DeviceError
 from ..language.extensions import EXTENSIONS
-from ..launch.signature import Generated, Parameter, Signature
+from ..launch.arguments import Argument, Buffer
+from ..launch.plan import Entry
+from ..launch.signature import Signature
 from ..launch.sizes import Extent, Grouping, Triple
+from ..toolchain.compiler import Compiler
 from .memory import Memory
-from .values import LocalMemory
+
+Submit = Callable[..., object]
+"""Takes the bytes of all the arguments, with no padding, and on a GPU perhaps a stream."""
 
 
-@dataclass(slots=True)
-class Buffer:
-    """An argument that points to memory: an array, or the pixels of an image."""
+@dataclass(slots=True, kw_only=True)
+class ArrayArgument(Buffer):
+    """A buffer and the array that it came from. Staging moves its `address` to a copy."""
 
-    parameter: Parameter
     memory: Memory
-    address: int  # where the kernel finds it; staging moves this
     alignment: int
-    layout: bytes = b""  # of an image: what follows the address in its `cl_image`
-
-    @property
-    def end(self) -> int:
-        return self.address + self.memory.nbytes
-
-
-Argument = bytes | Buffer | LocalMemory
 
 
 @dataclass(frozen=True, slots=True)
 class Launcher:
     """Runs one compiled kernel over one extent."""
 
-    submit: Callable[[bytes], object]  # takes the bytes of all the arguments, with no padding
+    submit: Submit
     local_arguments: dict[int, bytes]  # the bytes for each `__local` pointer, by position
 
 
 @dataclass(eq=False)
-class Entry(ABC):
-    """A variant of a kernel, loaded on a device."""
+class Code(ABC):
+    """An entry of the plan, loaded on a device."""
 
-    signature: Signature
+    kernel: Signature
+    entry: Entry
     max_group_size: int
     local_bytes: int
     registers: int | None = None
     private_bytes: int | None = None
 
     @abstractmethod
-    def launcher(
-        self, extent: Extent, arguments: Sequence[Argument], small_buffers: frozenset[int]
-    ) -> Launcher: ...
+    def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher: ...
 
 
-Module = Callable[[Signature], Entry]
-"""Loaded code. It is unloaded when it and its entries are dropped."""
+LoadedModule = Callable[[Signature, Entry], Code]
+"""It is unloaded when it and its entries are dropped."""
 
 
 @dataclass(frozen=True, slots=True)
 class NativeArrays:
-    """The arrays that a device uses in place, as Python expressions in `{a}` for `shortcut.py`."""
+    """Arrays that a device uses in place, as Python expressions in `{a}` for `fast_path.py`."""
 
     type: type
     usable: str
@@ -81,15 +75,11 @@ class Device(ABC):
 
     id: str  # "cpu" or "cuda:0"
     name: str
-    compiler: str
     compute_units: int
     global_memory_size: int
     local_memory_size: int
-    max_work_group_size: int
-    max_work_item_sizes: Triple
 
-    target: str  # of the translation
-    identity: str  # all that compiled code depends on, besides the program
+    toolchain: Compiler
     gpu: int | None  # as in `Memory`
     grouping: Grouping
     native: NativeArrays
@@ -102,6 +92,18 @@ class Device(ABC):
 
     def __reduce__(self) -> NoReturn:
         raise DeviceError("a device does not pickle; send its id, or the program")
+
+    @property
+    def compiler(self) -> str:
+        return self.toolchain.description
+
+    @property
+    def max_work_group_size(self) -> int:
+        return self.grouping.largest_group
+
+    @property
+    def max_work_item_sizes(self) -> Triple:
+        return (self.max_work_group_size,) * 3
 
     @property
     def extensions(self) -> tuple[str, ...]:
@@ -124,14 +126,18 @@ class Device(ABC):
         """Waits for every launch on this device, and flushes `printf`."""
 
     @abstractmethod
-    def compile(self, generated: Generated) -> bytes: ...
+    def load(self, binary: bytes) -> LoadedModule: ...
 
     @abstractmethod
-    def load(self, binary: bytes) -> Module: ...
+    def using(self, arrays: Sequence[ArrayArgument]) -> AbstractContextManager[int | None]:
+        """Surrounds the copies and the launch. Host memory is up to date when it is left.
 
-    @abstractmethod
-    def using(self, buffers: Sequence[Buffer]) -> AbstractContextManager[object]:
-        """Surrounds the copies and the launch. Host memory is up to date when it is left."""
+        It gives the stream for the launch, where that is not the usual one.
+        """
+
+    def among_tensors(self, submit: Submit) -> Submit:
+        """What `using` and `submit` do together, for tensors that are used in place."""
+        return submit
 
     @abstractmethod
     def allocate(self, nbytes: int) -> tuple[int, object]:

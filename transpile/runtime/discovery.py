@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
+import subprocess
+import warnings
 from dataclasses import dataclass
+from functools import cache
+from glob import glob
 
 from ..language.errors import DeviceError, Unavailable
-from ..toolchain.cc import find_compiler
-from .cpu import CpuDevice
 from .device import Device
 
 _NAME = re.compile(r"auto|cpu|cuda(:[0-9]{1,4})?")
@@ -16,6 +19,10 @@ _CHOICES = "the choices are 'auto', 'cpu', 'cuda' and 'cuda:N'"
 
 _cpus: dict[tuple[str, ...], Device] = {}  # by the compiler's command
 _gpus: dict[tuple[int, int], Device] = {}  # by process and index: CUDA does not survive a fork
+
+
+class FallbackWarning(RuntimeWarning):
+    """The device "auto" is the CPU, although the machine has a GPU."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +67,13 @@ def get_device(name: str | Device = "auto") -> Device:
         return _gpu(None)
     except Unavailable as no_gpu:
         try:
-            return _cpu()
+            cpu = _cpu()
         except Unavailable as no_cpu:
             raise DeviceError(f"no device is usable.\ncuda: {no_gpu}\ncpu: {no_cpu}") from None
+        if os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1") and _has_a_gpu():
+            message = f"kernels run on the CPU, though there is an NVIDIA GPU: {no_gpu}"
+            warnings.warn(message, FallbackWarning, stacklevel=2)
+        return cpu
 
 
 def synchronize() -> None:
@@ -72,7 +83,33 @@ def synchronize() -> None:
             device.synchronize()
 
 
+def _has_a_gpu() -> bool:
+    from .gpu import count_gpus
+
+    try:
+        return count_gpus() > 0
+    except Unavailable:
+        return _driver_has_a_gpu()
+
+
+@cache
+def _driver_has_a_gpu() -> bool:
+    """Found without starting CUDA, which a later fork would not survive."""
+    if glob("/dev/nvidia[0-9]*") or os.path.exists("/dev/nvmap"):  # the second is a Jetson's
+        return True
+    tool = shutil.which("nvidia-smi")  # WSL and Windows
+    return bool(
+        tool and subprocess.run([tool, "-L"], capture_output=True).stdout.startswith(b"GPU")
+    )
+
+
 def _cpu() -> Device:
+    try:
+        from ..toolchain.cc import find_compiler
+    except ModuleNotFoundError:  # fcntl
+        raise Unavailable("the CPU needs a POSIX system", "On Windows, use WSL.") from None
+    from .cpu import CpuDevice
+
     command = find_compiler()
     return _cpus.get(command) or _cpus.setdefault(command, CpuDevice(command))
 

@@ -26,6 +26,8 @@ def dtype_of(type_: Type) -> DType:
     match type_:
         case Scalar(name="bool"):
             return np.dtype(np.bool_)
+        case Scalar(bits=128):  # `long long`: its low half, then its high half
+            return np.dtype((np.uint64, (2,)))
         case Scalar():
             kind = "f" if type_.floating else "i" if type_.signed else "u"
             return np.dtype(f"{kind}{type_.size}")

@@ -9,7 +9,7 @@ For `saxpy(float a, global const float *x, global float *y)` on the CPU, it writ
 
     a0, a1, a2, = values
     if not (type(a0) is float): return False
-    if not (type(a1) is Array and a1.dtype == dtype1 and ... and (p1 := its address) % 4 == 0):
+    if not (type(a1) is class1 and a1.dtype == dtype1 and ... and (p1 := its address) % 4 == 0):
         return False
     ...
     if not ((not -n1 < p1 - p2 < n2) is True): return False
@@ -31,45 +31,51 @@ import numpy as np
 
 from ..language.errors import LaunchError
 from ..language.types import Pointer, Scalar
+from ..launch.arguments import Argument, LocalMemory, disjoint
 from ..launch.facts import SHORT_BUFFER
 from ..launch.signature import Parameter, Signature
+from . import tensors
 from .arguments import holds_triples
-from .device import Argument, Buffer, Launcher, NativeArrays
+from .device import ArrayArgument, Device, Launcher, NativeArrays, Submit
 from .image import Image, Sampler
-from .staging import disjoint
-from .values import CODES, LocalMemory, encode
+from .values import CODES, encode
 
-Shortcut = Callable[[Sequence[Any]], bool]
+FastPath = Callable[[Sequence[Any]], bool]
 
 _FUNCTION = """
-def shortcut(values):
+def fast_path(values):
     try:
         {body}
     except refusals:
         return False
-    submit(block)
+    {last}
     return True
 """
 
 
-def make_shortcut(
+def make_fast_path(
     signature: Signature,
     values: Sequence[Any],
     arguments: Sequence[Argument],
     launcher: Launcher,
-    native: NativeArrays,
+    device: Device,
     constants: Mapping[int, int],
-) -> Shortcut | None:
-    """None if an array is not of the device's own kind."""
-    writer = _Writer(native)
+) -> FastPath | None:
+    """None if an array is neither of the device's own kind nor a tensor."""
+    writer = _Writer()
     writer.lines.append(f"[{', '.join(f'a{k}' for k in range(len(values)))}] = values")
-    buffers: dict[int, Buffer] = {}
+    buffers: dict[int, ArrayArgument] = {}
     for k, (value, argument) in enumerate(zip(values, arguments, strict=True)):
-        if isinstance(argument, Buffer):
-            if type(value.pixels if isinstance(value, Image) else value) is not native.type:
+        if isinstance(argument, ArrayArgument):
+            array = value.pixels if isinstance(value, Image) else value
+            if tensors.is_tensor(array):
+                writer.buffer(k, value, argument, _tensors_like(array))
+                writer.tensor(k, argument)
+            elif type(array) is device.native.type:
+                writer.buffer(k, value, argument, device.native)
+            else:
                 return None
             buffers[k] = argument
-            writer.buffer(k, value, argument)
         else:
             packed = argument if isinstance(argument, bytes) else launcher.local_arguments[k]
             writer.value(k, value, signature.parameters[k], packed)
@@ -77,26 +83,39 @@ def make_shortcut(
         writer.lines.append(f"if not (a{k} == {constant}): return False")
     writer.overlaps(buffers)
     writer.arrays(buffers)
-    return writer.finish(launcher)
+    submit = launcher.submit
+    return writer.finish(device.among_tensors(submit) if writer.has_tensors else submit)
+
+
+def _tensors_like(tensor: Any) -> NativeArrays:
+    place = f"{{a}}.is_cuda and {{a}}.get_device() == {tensor.get_device()}"
+    usable = (
+        f"{place if tensor.is_cuda else '{a}.is_cpu'} and {{a}}.is_contiguous()"
+        " and not ({a}.is_neg() or {a}.is_conj())"
+    )
+    return NativeArrays(type(tensor), usable, "", "{a}.data_ptr()")
 
 
 class _Writer:
-    def __init__(self, native: NativeArrays) -> None:
-        self.native = native
+    def __init__(self) -> None:
+        self.has_tensors, self.unchanging = False, True
+        self.last_lines: list[str] = []  # once all is checked
         self.lines: list[str] = []
         self.array_lines: list[str] = []  # they check the arrays and find their addresses
         self.fields: list[tuple[str, str]] = []  # a `struct` code and an expression
-        self.names: dict[str, Any] = {"Array": native.type}
+        self.names: dict[str, Any] = {}
 
-    def buffer(self, k: int, value: Any, buffer: Buffer) -> None:
-        a, native, parameter = f"a{k}", self.native, buffer.parameter
+    def buffer(self, k: int, value: Any, buffer: ArrayArgument, native: NativeArrays) -> None:
+        a, parameter = f"a{k}", buffer.parameter
+        self.unchanging &= native.unchanging
         if isinstance(value, Image):
             layout = self._name(f"layout{k}", buffer.layout)
             self._require(f"type({a}) is Image", f"{a}.layout == {layout}")
             self._require(f"{a}.kind == {value.kind!r}")
             self.lines.append(f"{a} = {a}.pixels")
-        dtype = self._name(f"dtype{k}", buffer.memory.dtype)
-        conditions = [f"type({a}) is Array", f"{a}.dtype == {dtype}", native.usable.format(a=a)]
+        dtype = self._name(f"dtype{k}", buffer.memory.owner.dtype)
+        kind = self._name(f"class{k}", native.type)
+        conditions = [f"type({a}) is {kind}", f"{a}.dtype == {dtype}", native.usable.format(a=a)]
         if parameter.writes and native.writable:
             conditions.append(native.writable.format(a=a))
         nbytes = buffer.memory.nbytes
@@ -112,6 +131,11 @@ class _Writer:
         self.fields.append(("Q", f"p{k}"))
         if buffer.layout:
             self.fields.append((f"{len(buffer.layout)}s", f"layout{k}"))
+
+    def tensor(self, k: int, buffer: ArrayArgument) -> None:
+        self.has_tensors = True
+        if buffer.parameter.writes:
+            self.last_lines.append(f"mark_written(a{k})")
 
     def value(self, k: int, value: Any, parameter: Parameter, packed: bytes) -> None:
         a, type_ = f"a{k}", parameter.type
@@ -130,7 +154,7 @@ class _Writer:
         else:
             self.fields.append((raw, f"encode({a}, {self._name(f'type{k}', type_)})"))
 
-    def overlaps(self, buffers: dict[int, Buffer]) -> None:
+    def overlaps(self, buffers: dict[int, ArrayArgument]) -> None:
         pairs = [
             (j, k)
             for j, k in combinations(buffers, 2)
@@ -140,9 +164,9 @@ class _Writer:
             apart = " and ".join(f"not -n{j} < p{j} - p{k} < n{k}" for j, k in pairs)
             self.array_lines.append(_requirement([f"({apart}) is {disjoint([*buffers.values()])}"]))
 
-    def arrays(self, buffers: dict[int, Buffer]) -> None:
+    def arrays(self, buffers: dict[int, ArrayArgument]) -> None:
         """If arrays cannot change, the very same ones need no second look."""
-        if not (buffers and self.native.unchanging):
+        if not (buffers and self.unchanging):
             self.lines += self.array_lines
             return
         for k, buffer in buffers.items():
@@ -152,19 +176,21 @@ class _Writer:
         self.lines.append(f"if {same}: {'; '.join(f'p{k} = address{k}' for k in buffers)}")
         self.lines += ["else:", *(f"    {line}" for line in self.array_lines)]
 
-    def finish(self, launcher: Launcher) -> Shortcut:
+    def finish(self, submit: Submit) -> FastPath:
         self.lines.append(f"block = pack({', '.join(text for _, text in self.fields)})")
         names = self.names | {
             "Image": Image,
             "encode": encode,
             "pack": struct.Struct("=" + "".join(code for code, _ in self.fields)).pack,
-            "refusals": (LaunchError, OverflowError, ValueError, struct.error),
-            "submit": launcher.submit,
+            "refusals": (LaunchError, OverflowError, RuntimeError, ValueError, struct.error),
+            "mark_written": tensors.mark_written,
+            "submit": submit,
             "word_at": ctypes.c_size_t.from_address,
         }
-        defined: dict[str, Shortcut] = {}  # apart from `names`, or the two would form a cycle
-        exec(_compile(_FUNCTION.format(body="\n        ".join(self.lines))), names, defined)
-        return defined["shortcut"]
+        defined: dict[str, FastPath] = {}  # apart from `names`, or the two would form a cycle
+        body, last = "\n        ".join(self.lines), "; ".join([*self.last_lines, "submit(block)"])
+        exec(_compile(_FUNCTION.format(body=body, last=last)), names, defined)
+        return defined["fast_path"]
 
     def _name(self, name: str, value: object) -> str:
         self.names[name] = value
@@ -180,7 +206,7 @@ def _requirement(conditions: Sequence[str]) -> str:
 
 def _packs_alike(value: object, type_: Scalar) -> bool:
     """Whether `struct` converts every number of this class as `encode` does."""
-    if type_.name == "bool":
+    if type_.name == "bool" or type_.name not in CODES:
         return False
     floats = (float, np.floating) if type_.floating else ()
     return isinstance(value, (int, np.integer, *floats))
@@ -188,4 +214,4 @@ def _packs_alike(value: object, type_: Scalar) -> bool:
 
 @lru_cache(maxsize=256)
 def _compile(text: str) -> CodeType:
-    return compile(text, "<cl2cuda shortcut>", "exec")
+    return compile(text, "<cl2cuda fast_path>", "exec")

@@ -12,11 +12,11 @@ from ..language.constants import FAULT_FIELDS, FAULTS, USES
 from ..language.diagnostics import Reporter
 from ..language.errors import LaunchError
 from ..language.tree import Program
+from ..launch.arguments import Argument, Buffer, LocalMemory
 from ..launch.signature import Signature
 from ..launch.sizes import Extent, Triple
-from .device import Argument, Buffer, Launcher
+from .device import Launcher
 from .modules import Modules
-from .values import LocalMemory
 
 _VERBS = {
     "read": "reads",
@@ -44,15 +44,15 @@ def reporting(
         if FAULTS[fields["kind"]] == "memory":
             raise LaunchError("out of memory for its checks; use less local memory")
         if fields["kind"]:
-            raise LaunchError(str(_Fault(fields, modules.tree(), signature, extent, arguments)))
+            raise LaunchError(
+                str(_Fault(fields, modules.builder.info.program, signature, extent, arguments))
+            )
 
     return replace(launcher, submit=submit)
 
 
 def _size(argument: Argument) -> int:
-    if isinstance(argument, Buffer):
-        return argument.memory.nbytes
-    return argument.nbytes if isinstance(argument, LocalMemory) else 0
+    return argument.nbytes if isinstance(argument, Buffer | LocalMemory) else 0
 
 
 class _Fault:
@@ -134,4 +134,4 @@ def _ids(linear: int, sizes: Triple) -> Triple:
 
 
 def _bytes(count: int) -> str:
-    return f"{count % 2**64:,} byte{'s' * (count != 1)}"
+    return f"{count % 2**64:,} {'byte' if count == 1 else 'bytes'}"

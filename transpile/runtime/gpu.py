@@ -22,21 +22,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..language.errors import BackendError, LaunchError, Unavailable
-from ..language.types import round_up
-from ..launch.grids import MOST_BLOCKS, Grid, grids
-from ..launch.signature import Generated, Signature
+from ..launch.arguments import Argument, Buffer, LocalMemory
+from ..launch.grids import Grid, grids, shared_memory
+from ..launch.plan import Entry
+from ..launch.signature import Signature
 from ..launch.sizes import Extent, Grouping
-from ..toolchain.cc import libc
 from ..toolchain.nvrtc import INSTALL, Nvrtc
-from . import transfers
-from .device import Argument, Buffer, Device, Entry, Launcher, Module, NativeArrays
-from .memory import memory_of, raw_bytes
-from .values import LocalMemory
+from . import tensors, transfers
+from .device import ArrayArgument, Code, Device, Launcher, LoadedModule, NativeArrays, Submit
+from .memory import UNKNOWN_STREAM, memory_of, raw_bytes
 
 _FORKED = "CUDA was started before this process was forked, and does not survive a fork"
 _SPAWN = "Start workers with multiprocessing.get_context('spawn')."
 
 _GRIDS_KEPT = 16  # of a range that needs several, ready for its next launch
+_STACK_BYTES = 64 << 10  # for each thread of a recursive kernel
+_STACK_SHARE = 16  # all those stacks take at most one part in so many of the GPU's memory
+_UNSIGNED = struct.Struct("=I")
 
 # The runtime's and the driver's codes agree on these.
 _OUT_OF_MEMORY = 2
@@ -84,29 +86,19 @@ class GpuDevice(Device):
                 self._runtime.memGetInfo()  # fails now if no context can be made
         except self._runtime.CUDARuntimeError as error:
             raise _cannot_start(error) from None
-        self._nvrtc = Nvrtc(card["major"] * 10 + card["minor"])
-        compiler = f"{self._nvrtc.description}, {self._nvrtc.architecture}"
         units = card["multiProcessorCount"]
+        self.captured: set[object] = (
+            set()
+        )  # the code that CUDA graphs may replay, to keep it loaded
         super().__init__(
             id=f"cuda:{index}",
             name=card["name"].decode(errors="replace"),
-            compiler=compiler,
             compute_units=units,
             global_memory_size=card["totalGlobalMem"],
             local_memory_size=max(card["sharedMemPerBlock"], card["sharedMemPerBlockOptin"]),
-            max_work_group_size=card["maxThreadsPerBlock"],
-            max_work_item_sizes=tuple(card["maxThreadsDim"]),
-            target="cuda",
-            identity=compiler,
+            toolchain=Nvrtc(card["major"] * 10 + card["minor"]),
             gpu=index,
-            grouping=Grouping(
-                group=256,
-                row=32,
-                lanes=32,
-                least_groups=units,
-                most_groups=MOST_BLOCKS,
-                resident_items=units * card["maxThreadsPerMultiProcessor"],
-            ),
+            grouping=Grouping.of_gpu(units, card["maxThreadsPerMultiProcessor"]),
             native=NativeArrays(
                 self.cupy.ndarray,
                 f"{{a}}._c_contiguous and (data := {{a}}.data).device_id == {index}",
@@ -149,35 +141,68 @@ class GpuDevice(Device):
             sys.stdout.flush()  # Python and C buffer apart
         with self.current():
             self._runtime.deviceSynchronize()
-        libc.fflush(None)
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
 
     def flush_at_exit(self) -> None:
         """CUDA drops what kernels have printed since the last wait, if the process just ends."""
         atexit.unregister(self._flush)
         atexit.register(self._flush)
 
-    def compile(self, generated: Generated) -> bytes:
-        return self._nvrtc.compile(generated.code, generated.flags)
+    def deepen_stack(self) -> None:
+        """For recursion. A stack that is raised stays so, for every thread that the GPU holds."""
+        each = self.global_memory_size // _STACK_SHARE // self.grouping.resident_items
+        wanted = min(_STACK_BYTES, each - each % 16)
+        if self._runtime.deviceGetLimit(self._runtime.cudaLimitStackSize) < wanted:
+            self._runtime.deviceSetLimit(self._runtime.cudaLimitStackSize, wanted)
 
-    def load(self, binary: bytes) -> Module:
+    def load(self, binary: bytes) -> LoadedModule:
         with self.current():
             module = self.cupy.cuda.Module()
             module.load(binary)
-        return partial(GpuEntry, self, module)
+        return partial(GpuCode, self, module)
 
     @contextmanager
-    def using(self, buffers: Sequence[Buffer]) -> Iterator[None]:
-        with self.current():
-            stream = self.stream()
-            ours = stream.ptr or self._runtime.streamLegacy
-            theirs = {buffer.memory.stream for buffer in buffers} - {None, ours}
-            for other in theirs:
-                self._order(other, ours)
-            yield
-            for other in theirs:  # so that the array's library sees the result, and frees it late
-                self._order(ours, other)
-            if any(buffer.memory.gpu is None for buffer in buffers):
-                stream.synchronize()
+    def using(self, arrays: Sequence[ArrayArgument]) -> Iterator[int | None]:
+        streams = {array.memory.stream for array in arrays}
+        with self.current(), self._ordered_with(streams - {UNKNOWN_STREAM}) as capturing:
+            yield capturing
+            # Nothing can be put in order with a stream that is not known, so the launch must end.
+            waits = UNKNOWN_STREAM in streams or any(array.memory.gpu is None for array in arrays)
+            if waits and capturing is None:
+                self.stream().synchronize()
+
+    def among_tensors(self, submit: Submit) -> Submit:
+        index, get_stream = self.gpu, self.cupy.cuda.get_current_stream
+        assert index is not None
+
+        def submit_in_order(block: bytes) -> None:
+            theirs = tensors.current_stream(index)
+            if theirs == get_stream(index).ptr:
+                submit(block)
+                return
+            with self.current(), self._ordered_with({theirs}) as capturing:
+                submit(block, capturing)
+
+        return submit_in_order
+
+    @contextmanager
+    def _ordered_with(self, streams: set[int | None]) -> Iterator[int | None]:
+        """What is put on our stream meanwhile runs between their earlier and their later work.
+
+        If one of them is capturing a graph, this gives it, for the launch to be part of that.
+        """
+        legacy = self._runtime.streamLegacy
+        ours = self.stream().ptr or legacy
+        theirs = {stream or legacy for stream in streams if stream is not None} - {ours}
+        for other in theirs:
+            if other != legacy and self._runtime.streamIsCapturing(other):
+                yield other
+                return
+        for other in theirs:
+            self._order(other, ours)
+        yield None
+        for other in theirs:  # so that the array's library sees the result, and frees it late
+            self._order(ours, other)
 
     def allocate(self, nbytes: int) -> tuple[int, object]:
         pointer = self.cupy.cuda.alloc(nbytes)
@@ -218,79 +243,63 @@ class GpuDevice(Device):
         self._runtime.streamWaitEvent(later, event.ptr)
 
 
-class GpuEntry(Entry):
-    def __init__(self, device: GpuDevice, module: Any, signature: Signature) -> None:
+class GpuCode(Code):
+    def __init__(self, device: GpuDevice, module: Any, kernel: Signature, entry: Entry) -> None:
         self._device, self._driver = device, device.cupy.cuda.driver
-        if signature.prints:
+        if kernel.prints:
             device.flush_at_exit()
         with device.current():
-            self._function = module.get_function(signature.symbol)  # keeps the module loaded
+            if kernel.recursive:
+                device.deepen_stack()
+            self._function = module.get_function(entry.symbol)  # keeps the module loaded
             self._static_bytes = self._attribute("SHARED_SIZE_BYTES")
             self._dynamic_limit = self._attribute("MAX_DYNAMIC_SHARED_SIZE_BYTES")
             threads = self._attribute("MAX_THREADS_PER_BLOCK")
             super().__init__(
-                signature,
-                max_group_size=device.max_work_group_size if signature.threads else threads,
-                local_bytes=self._static_bytes + signature.dynamic_local_bytes,
+                kernel,
+                entry,
+                max_group_size=device.max_work_group_size if entry.threads else threads,
+                local_bytes=self._static_bytes + entry.shared_bytes,
                 registers=self._attribute("NUM_REGS"),
                 private_bytes=self._attribute("LOCAL_SIZE_BYTES"),
             )
 
-    def launcher(
-        self, extent: Extent, arguments: Sequence[Argument], small_buffers: frozenset[int]
-    ) -> Launcher:
-        signature = self.signature
-        shared, offsets, sizes, bins = signature.dynamic_local_bytes, {}, [], []
-        for position, argument in enumerate(arguments):
-            if isinstance(argument, LocalMemory):
-                shared = round_up(shared, signature.parameters[position].alignment)
-                offsets[position] = struct.pack("=I", shared)
-                shared += argument.nbytes
-                sizes.append(4)
-            elif isinstance(argument, Buffer):
-                sizes.append(8 + len(argument.layout))
-                if signature.resident and position in small_buffers:
-                    bins.append(struct.pack("=I", argument.memory.nbytes))
-                    shared += round_up(argument.memory.nbytes, 16)
-            else:
-                sizes.append(len(argument))
+    def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher:
+        entry = self.entry
+        shared, starts = shared_memory(self.kernel, entry, arguments)
         self._allow(shared)
+        offsets = {position: _UNSIGNED.pack(start) for position, start in starts.items()}
+        sizes = [_packed_size(argument) for argument in arguments]
+        bins = [
+            _UNSIGNED.pack(argument.nbytes)
+            for position, argument in enumerate(arguments)
+            if position in entry.bins and isinstance(argument, Buffer)
+        ]
+        blocks = self._resident_blocks(extent, shared) if bins else 1
 
-        def submitter(grid: Grid) -> Callable[[bytes], None]:
-            extra = [grid.range_argument(extent), *bins] if signature.takes_range else []
+        def submitter(grid: Grid) -> Submit:
+            extra = [grid.range_argument(extent), *bins] if entry.takes_range else []
             return self._submitter(grid, shared, sizes, extra)
 
-        if whole := self._whole_grid(extent, shared):
-            return Launcher(submitter(whole), offsets)
-        first = [submitter(grid) for grid in islice(grids(extent), _GRIDS_KEPT)]
+        first = [submitter(grid) for grid in islice(grids(extent, entry, blocks), _GRIDS_KEPT)]
 
-        def submit_all(block: bytes) -> None:
+        def submit_all(block: bytes, stream: int | None = None) -> None:
             for submit in first:
-                submit(block)
+                submit(block, stream)
             if len(first) == _GRIDS_KEPT:
                 for grid in islice(grids(extent), _GRIDS_KEPT, None):
-                    submitter(grid)(block)
+                    submitter(grid)(block, stream)
 
-        return Launcher(submit_all, offsets)
+        return Launcher(first[0] if len(first) == 1 else submit_all, offsets)
 
-    def _whole_grid(self, extent: Extent, shared: int) -> Grid | None:
-        """The one grid that runs the range, if one can."""
-        x, y, z = groups = extent.groups
-        if self.signature.resident:
-            with self._device.current():
-                per_unit = self._driver.occupancyMaxActiveBlocksPerMultiprocessor(
-                    self._function.ptr, prod(extent.local), shared
-                )
-            blocks = min(x * y * z, max(1, per_unit) * self._device.compute_units)
-            return Grid((blocks, 1, 1), extent.local)
-        if not extent.uniform or any(map(int.__gt__, groups, MOST_BLOCKS)):
-            return None
-        i, j, k = self.signature.groups_per_block
-        return Grid((-(-x // i), -(-y // j), -(-z // k)), self.signature.threads or extent.local)
+    def _resident_blocks(self, extent: Extent, shared: int) -> int:
+        with self._device.current():
+            each: int = self._driver.occupancyMaxActiveBlocksPerMultiprocessor(
+                self._function.ptr, prod(extent.local), shared
+            )
+        return max(1, each) * self._device.compute_units
 
-    def _submitter(
-        self, grid: Grid, shared: int, sizes: list[int], extra: list[bytes]
-    ) -> Callable[[bytes], None]:
+    def _submitter(self, grid: Grid, shared: int, sizes: list[int], extra: list[bytes]) -> Submit:
         device, index, function = self._device, self._device.gpu, self._function
         idle: list[_Frame] = []  # the driver reads a frame while other threads run
         launch = partial(
@@ -299,21 +308,23 @@ class GpuEntry(Entry):
         cuda, refused = device.cupy.cuda, self._driver.CUDADriverError
         get_device, get_stream = cuda.runtime.getDevice, cuda.get_current_stream
 
-        def submit(block: bytes) -> None:
+        def submit(block: bytes, capturing: int | None = None) -> None:
             try:
                 frame = idle.pop()
             except IndexError:
                 frame = _Frame(sizes, extra)
             frame.given[:] = block
+            if capturing:
+                device.captured.add(function)
             try:
                 if get_device() == index:
-                    launch(get_stream(index).ptr, frame.table, 0)
+                    launch(capturing or get_stream(index).ptr, frame.table, 0)
                     idle.append(frame)
                     return
             except (refused, cuda.runtime.CUDARuntimeError):
                 pass  # nothing ran; a new thread has no context yet
             with self._device.current():  # `self` keeps the code loaded
-                launch(get_stream(index).ptr, frame.table, 0)
+                launch(capturing or get_stream(index).ptr, frame.table, 0)
             idle.append(frame)
 
         return submit
@@ -349,6 +360,12 @@ class _Frame:
         addresses = list(accumulate([*sizes, *map(len, fixed)], initial=start))
         self._pointers = (ctypes.c_void_p * len(addresses))(*addresses)
         self.table = ctypes.addressof(self._pointers)
+
+
+def _packed_size(argument: Argument) -> int:
+    if isinstance(argument, Buffer):
+        return 8 + len(argument.layout)
+    return _UNSIGNED.size if isinstance(argument, LocalMemory) else len(argument)
 
 
 def _cupy() -> Any:

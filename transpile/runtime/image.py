@@ -112,6 +112,8 @@ class Image:
         width, height = sizes["width"], sizes.get("height", 1)
         depth = sizes.get("depth", sizes.get("layers", 1))
         row = width * self.pixel_bytes
+        if row >> 32 and height > 1:
+            raise LaunchError(f"an image's rows must be below 4 GiB, not {row:,} bytes")
         self.format = CHANNEL_ORDERS[self.order], CHANNEL_TYPES[self.dtype]
         self.layout = _LAYOUT.pack(row, row * height, width, height, depth, *self.format)
 
@@ -124,7 +126,7 @@ class Image:
     def read(self) -> NDArray[Any]:
         """A copy of the pixels, with the shape and dtype of the array that made the image."""
         if self._gpu is None:
-            return aligned_copy(memory_of(self.pixels).owner)
+            return aligned_copy(np.from_dlpack(self.pixels) if not self._owned else self.pixels)
         return get_device(f"cuda:{self._gpu}").download(self.pixels)
 
     def move_to(self, device: Device) -> None:

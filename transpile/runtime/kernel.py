@@ -1,8 +1,9 @@
 """A kernel, and the steps of a launch.
 
-The sizes and arguments are checked (`geometry.py`, `arguments.py`). What is true of them selects
-the code (`variants.py`, `modules.py`). Arrays that the device cannot use in place are copied
-(`staging.py`), and the device runs it. When the same sizes come again, `shortcut.py` folds all of
+This is the launch plan's executor for Python. The sizes and arguments are checked
+(`launch/sizes.py`, `arguments.py`), and what is true of them selects the code
+(`launch/variants.py`, `modules.py`). Arrays that the device cannot use in place are copied
+(`staging.py`), and the device runs it. When the same sizes come again, `fast_path.py` folds all of
 that into one function.
 """
 
@@ -10,22 +11,23 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from math import prod
 from typing import Any
 
 from ..language.errors import LaunchError
-from ..launch.schedule import Specialization
+from ..launch.arguments import Argument, Buffer
+from ..launch.facts import Facts
 from ..launch.signature import Signature
-from ..launch.sizes import Extent, Size, extent_of
+from ..launch.sizes import CHOSEN_GROUP, Size, extent_of
+from ..launch.variants import facts_of
+from . import tensors
 from .arguments import Binder
-from .device import Argument, Buffer, Device, Entry, Launcher
-from .fast_path import Shortcut, make_shortcut
+from .device import ArrayArgument, Code, Device, Launcher
+from .fast_path import FastPath, make_fast_path
 from .modules import Modules
 from .staging import in_place, staged
-from .variants import MOST_CONSTANTS, promises, wastes_warps
 
-MOST_SHORTCUTS = 64
+MOST_FAST_PATHS = 64  # of one kernel, each for one set of sizes
 
 _ADDRESS = struct.Struct("=Q")
 
@@ -39,8 +41,7 @@ class Kernel:
         self.device: Device = modules.device
         self._modules = modules
         self._binder = Binder(self.signature, self.device)
-        self._shortcuts: dict[Hashable, Shortcut | None] = {}  # None for sizes seen once
-        self._constants: set[Hashable] = set()  # that launches have offered
+        self._fast_paths: dict[Hashable, FastPath | None] = {}  # None for sizes seen once
 
     def __repr__(self) -> str:
         parameters = ", ".join(parameter.name for parameter in self.signature.parameters)
@@ -59,12 +60,12 @@ class Kernel:
         """Launches the kernel. Sizes count work-items; with `local_size=None`, one is chosen."""
         sizes: Any = global_size, local_size, global_offset
         try:
-            shortcut = self._shortcuts.get(sizes)
+            fast_path = self._fast_paths.get(sizes)
         except TypeError:  # a list or an array
             sizes = _hashable(sizes)
-            shortcut = self._shortcuts.get(sizes)
+            fast_path = self._fast_paths.get(sizes)
         try:
-            if shortcut is None or not shortcut(arguments):
+            if fast_path is None or not fast_path(arguments):
                 self._launch(global_size, local_size, global_offset, arguments, sizes)
         except LaunchError as error:
             raise self._named(error) from error.__cause__
@@ -92,7 +93,7 @@ class Kernel:
     def preferred_work_group_size(self) -> int:
         if self.signature.required_size:
             return self.max_work_group_size
-        return min(self.device.grouping.group, self.max_work_group_size)
+        return min(CHOSEN_GROUP, self.max_work_group_size)
 
     @property
     def preferred_work_group_size_multiple(self) -> int:
@@ -114,8 +115,8 @@ class Kernel:
         return self._general.private_bytes
 
     @property
-    def _general(self) -> Entry:
-        return self._modules.entry(Specialization(self.name))
+    def _general(self) -> Code:
+        return self._modules.code(self.name, Facts())
 
     def _launch(
         self,
@@ -128,20 +129,27 @@ class Kernel:
         arguments, launcher, constants = self._plan(global_size, local_size, global_offset, values)
         if launcher is None:
             return
-        buffers = [argument for argument in arguments if isinstance(argument, Buffer)]
-        with staged(buffers, self.device):
-            launcher.submit(_pack(arguments, launcher))
+        buffers = [argument for argument in arguments if isinstance(argument, ArrayArgument)]
+        for buffer in buffers:
+            if buffer.parameter.writes and tensors.is_tensor(buffer.memory.owner):
+                tensors.mark_written(buffer.memory.owner)
+        with staged(buffers, self.device) as stream:
+            block = _pack(arguments, launcher)
+            if stream is None:
+                launcher.submit(block)
+            else:
+                launcher.submit(block, stream)
 
         if sizes is None or self._modules.check:
             return
-        if sizes not in self._shortcuts:
-            if len(self._shortcuts) >= MOST_SHORTCUTS:
-                self._shortcuts.clear()
-            self._shortcuts[sizes] = None
+        if sizes not in self._fast_paths:
+            if len(self._fast_paths) >= MOST_FAST_PATHS:
+                self._fast_paths.clear()
+            self._fast_paths[sizes] = None
         elif all(in_place(buffer, self.device) for buffer in buffers):
-            native = self.device.native
-            shortcut = make_shortcut(self.signature, values, arguments, launcher, native, constants)
-            self._shortcuts[sizes] = shortcut
+            self._fast_paths[sizes] = make_fast_path(
+                self.signature, values, arguments, launcher, self.device, constants
+            )
 
     def _plan(
         self,
@@ -153,46 +161,22 @@ class Kernel:
         """With the values that the code has built in. An empty range has no launcher."""
         signature, grouping = self.signature, self.device.grouping
         extent = extent_of(signature, global_size, local_size, global_offset, grouping)
-        chosen = local_size is None and signature.required_size is None
-        if not chosen:
-            self._check_groups(extent)
-        if self._modules.outline.optimize and wastes_warps(signature, extent, grouping):
-            extent = extent_of(signature, global_size, None, global_offset, grouping)
         arguments = self._binder.bind(values)
         if not all(extent.size):
             return arguments, None, {}
-        variant = promises(signature, extent, values, arguments, grouping, chosen=chosen)
-        if variant.facts.constants and len(self._constants) <= MOST_CONSTANTS:
-            self._constants.add(variant.facts.constants)
-        if len(self._constants) > MOST_CONSTANTS:
-            variant = replace(variant, facts=replace(variant.facts, constants=()))
-        entry = self._modules.entry(variant, prod(extent.local))
-        if prod(extent.local) > entry.max_group_size:
+        facts, items = facts_of(signature, extent, arguments, grouping), prod(extent.local)
+        code = self._modules.code(self.name, facts, items)
+        if items > code.max_group_size:
             raise LaunchError(
-                f"local_size is {prod(extent.local)} work-items, but with its {entry.registers} "
-                f"registers each, a group holds at most {entry.max_group_size}"
+                f"local_size is {items} work-items, but with its {code.registers} registers each, "
+                f"a group holds at most {code.max_group_size}"
             )
-        launcher = entry.launcher(extent, arguments, variant.facts.small_buffers)
+        launcher = code.launcher(extent, arguments)
         if self._modules.check:
             from .faults import reporting
 
             launcher = reporting(launcher, signature, extent, arguments, self._modules)
-        return arguments, launcher, dict(variant.facts.constants)
-
-    def _check_groups(self, extent: Extent) -> None:
-        device = self.device
-        size, local = extent.size[: extent.dimensions], extent.local[: extent.dimensions]
-        if self._modules.outline.uniform_groups and not extent.uniform:
-            raise LaunchError(
-                f"local_size {local} does not divide global_size {size}; round the global size "
-                "up, or build with -cl-std=CL2.0 for smaller groups at the edges"
-            )
-        most, sides = device.max_work_group_size, device.max_work_item_sizes
-        if prod(local) > most or any(map(int.__gt__, local, sides)):
-            raise LaunchError(
-                f"local_size {local} is too large; a group on {device} has at most {most} "
-                f"work-items, within {sides}"
-            )
+        return arguments, launcher, dict(code.entry.guards.constants)
 
     def _named(self, error: LaunchError) -> LaunchError:
         error.args = (f"kernel '{self.name}': {error}",)

@@ -1,7 +1,7 @@
 """Arrays of any library, described in one way: where their bytes are and what they hold.
 
 A device array is read through its `__cuda_array_interface__`, which also tells whether it is
-read-only and which stream made it. DLPack serves the rest.
+read-only and which stream made it. DLPack serves the rest, and names no stream.
 """
 
 from __future__ import annotations
@@ -15,13 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..language.errors import DeviceError, LaunchError
+from . import dlpack, tensors
 from .dtypes import DType
 from .values import describe
 
 ALIGNMENT = 128  # of `double16`, the strictest of OpenCL's types
 
 _DLPACK_HOSTS = (1, 3)  # kDLCPU, kDLCUDAHost
-_LEGACY_STREAM = 1  # the array interface's name for the default stream
+UNKNOWN_STREAM = -1
 
 
 @dataclass(slots=True)
@@ -63,23 +64,22 @@ def memory_of(array: Any) -> Memory:
         memory = memory_of(array.array)
         memory.writable &= array.writable
         return memory
-    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    cupy = sys.modules.get("cupy")
     if cupy and isinstance(array, cupy.ndarray):
         _require_contiguous(array.flags.c_contiguous)
         data = array.data
         return Memory(data.ptr, array.nbytes, array.shape, array.dtype, True, data.device_id, array)
     try:
-        if torch and isinstance(array, torch.Tensor) and array.is_cuda:
-            if array.is_conj() or array.is_neg():
-                raise LaunchError("the tensor is a lazy view; call resolve_conj().resolve_neg()")
-            memory = _from_interface(array.detach().__cuda_array_interface__, array)
-            memory.stream = torch.cuda.current_stream(array.device).cuda_stream or _LEGACY_STREAM
-            return memory
+        if tensors.is_tensor(array):
+            return _from_tensor(array)
         if interface := getattr(array, "__cuda_array_interface__", None):
             return _from_interface(interface, array)
         if hasattr(array, "__dlpack__"):
             library = np if array.__dlpack_device__()[0] in _DLPACK_HOSTS else _cupy()
-            return memory_of(library.from_dlpack(array))
+            memory = memory_of(library.from_dlpack(array))
+            memory.writable = dlpack.is_writable(array)
+            memory.stream = None if library is np else UNKNOWN_STREAM
+            return memory
     except (BufferError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise LaunchError(f"cannot use this {type(array).__name__}: {error}") from error
     raise LaunchError(f"expected an array, got {describe(array)}")
@@ -109,6 +109,16 @@ def raw_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
+def _from_tensor(tensor: Any) -> Memory:
+    tensors.check(tensor)
+    _require_contiguous(tensor.is_contiguous())
+    gpu = tensor.get_device() if tensor.is_cuda else None
+    stream = None if gpu is None else tensors.current_stream(gpu)
+    shape, dtype = tuple(tensor.shape), tensors.dtype_of(tensor)
+    nbytes = tensor.numel() * dtype.itemsize
+    return Memory(tensor.data_ptr(), nbytes, shape, dtype, True, gpu, tensor, stream)
+
+
 def _from_interface(interface: dict[str, Any], owner: object) -> Memory:
     if interface.get("mask") is not None:
         raise LaunchError("a masked array cannot be passed")
@@ -126,7 +136,7 @@ def _from_interface(interface: dict[str, Any], owner: object) -> Memory:
     gpu = runtime.pointerGetAttributes(address).device if nbytes else runtime.getDevice()
     if gpu < 0:
         raise LaunchError("its address is not memory of any GPU")
-    stream = interface.get("stream")
+    stream = interface.get("stream") or UNKNOWN_STREAM
     return Memory(address or 0, nbytes, shape, dtype, not read_only, gpu, owner, stream)
 
 

@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..language.diagnostics import Diagnostic
 from ..language.errors import Error
 from ..language.types import NAMED, NAMED_SINCE_2_0, Type
-from ..launch.schedule import Specialization
-from ..toolchain.recipe import Recipe
+from ..launch.facts import Facts
+from ..toolchain.builder import Recipe
 from .device import Device
 from .dtypes import DType, dtype_of
 from .kernel import Kernel
 from .modules import Modules
 
-if TYPE_CHECKING:
-    from ..language.diagnostics import Diagnostic
+
+class BuildWarning(UserWarning):
+    """A warning about a program's source. `-w` and `-Wno-NAME` switch these off."""
+
+    @property
+    def diagnostic(self) -> Diagnostic:
+        found: Diagnostic = self.args[0]
+        return found
 
 
 class UnknownName(Error, KeyError, AttributeError):
@@ -91,8 +99,10 @@ def build(
         filename and os.fspath(filename),
     )
     modules = Modules(recipe, device, check)
+    for diagnostic in modules.outline.diagnostics:
+        warnings.warn(BuildWarning(diagnostic), stacklevel=2)
     if modules.device.gpu is not None:
         for name, signature in modules.outline.kernels.items():
             if signature.assembly:  # only the assembler can tell whether it is right
-                modules.entry(Specialization(name))
+                modules.code(name, Facts())
     return Program(modules)

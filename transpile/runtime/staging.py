@@ -10,44 +10,38 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..language.errors import LaunchError
-from .device import Buffer, Device
+from .device import ArrayArgument, Device
 from .memory import ALIGNMENT
 
 
-def in_place(buffer: Buffer, device: Device) -> bool:
+def in_place(buffer: ArrayArgument, device: Device) -> bool:
     return buffer.memory.gpu == device.gpu and buffer.memory.address % buffer.alignment == 0
 
 
-def disjoint(buffers: Sequence[Buffer]) -> bool:
-    """Whether no buffer that the kernel writes shares a byte with another."""
-    return not any(
-        a is not b and a.address < b.end and b.address < a.end
-        for a in buffers
-        if a.parameter.writes
-        for b in buffers
-    )
-
-
 @contextmanager
-def staged(buffers: Sequence[Buffer], device: Device) -> Iterator[None]:
-    """Points each buffer at memory that the kernel can use."""
-    moved: list[Buffer] = []
+def staged(buffers: Sequence[ArrayArgument], device: Device) -> Iterator[int | None]:
+    """Points each buffer at memory that the kernel can use, and gives what `using` does."""
+    moved: list[ArrayArgument] = []
     scratch: list[object] = []
-    with device.using(buffers):
+    with device.using(buffers) as stream:
         if not all(in_place(buffer, device) for buffer in buffers):
+            if stream is not None:
+                raise LaunchError(
+                    "while a CUDA graph is captured, every array must be on the GPU and aligned"
+                )
             for block in _blocks(buffers):
                 if not all(in_place(buffer, device) for buffer in block):
                     scratch += _move(block, device)
                     moved += block
-        yield
+        yield stream
         for buffer in moved:
             if buffer.parameter.writes:
                 device.copy(buffer.memory.address, buffer.address, buffer.memory.nbytes)
 
 
-def _blocks(buffers: Sequence[Buffer]) -> list[list[Buffer]]:
+def _blocks(buffers: Sequence[ArrayArgument]) -> list[list[ArrayArgument]]:
     """The runs of overlapping buffers. The host and the GPUs share one space of addresses."""
-    blocks: list[list[Buffer]] = []
+    blocks: list[list[ArrayArgument]] = []
     end = 0
     for buffer in sorted(buffers, key=lambda buffer: buffer.address):
         if buffer.address >= end:
@@ -57,7 +51,7 @@ def _blocks(buffers: Sequence[Buffer]) -> list[list[Buffer]]:
     return blocks
 
 
-def _move(block: list[Buffer], device: Device) -> list[object]:
+def _move(block: list[ArrayArgument], device: Device) -> list[object]:
     # A shift that suits the strictest alignment suits the others, if any does.
     strictest = max(block, key=lambda buffer: buffer.alignment)
     clash = next((b for b in block if (b.address - strictest.address) % b.alignment), None)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import operator
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -16,6 +15,7 @@ import numpy as np
 
 from ..language.errors import LaunchError
 from ..language.types import Scalar, Type, Vector
+from ..launch.arguments import LocalMemory as LocalMemory
 from .dtypes import dtype_of, same_layout
 
 CODES = {
@@ -33,18 +33,6 @@ CODES = {
     "double": "d",
 }
 """Each scalar type in the notation of the `struct` module."""
-
-
-@dataclass(frozen=True, slots=True)
-class LocalMemory:
-    """The argument for a `__local` pointer: how many bytes each work-group gets."""
-
-    nbytes: int
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.nbytes, int | np.integer) or self.nbytes < 0:
-            raise LaunchError(f"LocalMemory takes a number of bytes, not {self.nbytes!r}")
-        object.__setattr__(self, "nbytes", int(self.nbytes))
 
 
 def encode(value: Any, type_: Type) -> bytes:
@@ -98,6 +86,7 @@ def _scalar(value: Any, type_: Scalar) -> bytes:
         number = _whole(number)
         if not type_.least <= number <= type_.greatest:
             raise LaunchError(f"{_brief(number)} is out of range, {type_.least}..{type_.greatest}")
+        return int(number).to_bytes(type_.size, "little", signed=type_.signed)
     try:
         return struct.pack(f"={CODES[type_.name]}", number)
     except (OverflowError, struct.error):

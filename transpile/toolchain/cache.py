@@ -1,6 +1,6 @@
 """The cache of built programs on disk.
 
-An entry is one file, named by the hash of its key, that holds a checksum and a pickle. It is
+An entry is one file, named by the hash of its key, that holds a checksum and some bytes. It is
 written under another name and renamed, so readers need no lock. Whatever goes wrong, a failed read
 is a miss and a failed write is forgotten. Entries hold code, so only those that no other user could
 have written are believed. The least recently used go when the folder is over its limit.
@@ -9,8 +9,8 @@ have written are believed. The least recently used go when the folder is over it
 from __future__ import annotations
 
 import os
-import pickle
 import re
+import stat
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ from pathlib import Path
 
 from ..language.errors import Error
 from ..language.version import VERSION
+from ..launch.wire import Writer
 
 DEFAULT_MEGABYTES = 512
 MOST_ENTRIES = 4096  # every write lists the folder
@@ -54,17 +55,18 @@ def clear_cache() -> CacheUsage:
     return usage
 
 
-def key(*parts: object) -> str:
-    """The name for what this release makes of `parts`, whose `repr` must tell them apart."""
-    return sha256(repr((_fingerprint(), parts)).encode()).hexdigest()
+def key(*parts: str | bytes) -> str:
+    """The name for what this release makes of `parts`: the hash of them as a message."""
+    out = Writer()
+    out.strings(fingerprint(), *parts)
+    return sha256(out.message).hexdigest()
 
 
-def fetch(name: str) -> object | None:
+def fetch(name: str) -> bytes | None:
     path = _folder() / f"{name}.entry"
     try:
         with path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            if status.st_uid != os.geteuid() or status.st_mode & 0o022:
+            if not _is_private(os.fstat(file.fileno())):
                 return None
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
     except OSError:
@@ -73,14 +75,12 @@ def fetch(name: str) -> object | None:
         return None
     with suppress(OSError):
         os.utime(path)
-    value: object = pickle.loads(payload)
-    return value
+    return payload
 
 
-def store(name: str, value: object) -> None:
+def store(name: str, payload: bytes) -> None:
     folder, limit = _folder(), _limit()
-    with suppress(OSError, RecursionError):  # a type can hold an expression of any depth
-        payload = pickle.dumps(value)
+    with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(".part", f"{name}.", folder)
         try:
@@ -90,6 +90,14 @@ def store(name: str, value: object) -> None:
         finally:
             Path(draft).unlink(missing_ok=True)
         _trim(limit)
+
+
+def _is_private(status: os.stat_result) -> bool:
+    """Windows has no such owners and modes; the user's own folder is private there."""
+    writable_by_others = stat.S_IWGRP | stat.S_IWOTH
+    return not hasattr(os, "geteuid") or (
+        status.st_uid == os.geteuid() and not status.st_mode & writable_by_others
+    )
 
 
 def _checksum(name: str, payload: bytes) -> bytes:
@@ -131,7 +139,7 @@ def _limit() -> int:
 
 
 @cache
-def _fingerprint() -> str:
+def fingerprint() -> str:
     """Changes with the release, and with any edit to a checkout that is installed in place."""
     stamps, templates = [], import_module("..templates", __package__)
     for root in (os.path.dirname(os.path.dirname(__file__)), *templates.__path__):

@@ -3,36 +3,34 @@
 from __future__ import annotations
 
 import ctypes
+import json
 import os
 import platform
 import shlex
 import shutil
+import signal
 import subprocess
-import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from importlib.resources import files
 from itertools import product, takewhile
-from pathlib import Path
-from typing import cast
 
-from ..language.errors import BackendError, DeviceError, Unavailable
+from ..language.errors import BackendError, Unavailable
 from . import cache
+from .compiler import Binary
+from .scratch import scratch_folder
 
 _INSTALL = "Install gcc or clang (Debian: apt install gcc), or name a C compiler in CC."
 _INSTALL_OPENMP = (
     "Install gcc, or OpenMP for clang (Debian: apt install libomp-dev; macOS: brew install "
     "libomp), or name another compiler in CC."
 )
-_OPENMP = (("-fopenmp",), ("-Xpreprocessor", "-fopenmp", "-lomp"))
 _TUNING = (("-march=native", "-mprefer-vector-width=512"), ("-mcpu=native",), ())
-_PROBE = """
-int omp_get_max_threads(void);
-int cl_threads(void) { return _OPENMP ? omp_get_max_threads() : 0; }
-const char *cl_compiler(void) { return __VERSION__; }
-"""
 
-libc = ctypes.CDLL(None)
+# Runs the compiler, prints the library and removes the folder, also if the caller has been killed.
+_SCRIPT = 'trap \'rm -rf "$TMPDIR"\' EXIT; trap exit PIPE TERM; "$@" >&2 && cat "$TMPDIR/kernel.so"'
 
 
 def find_compiler() -> tuple[str, ...]:
@@ -62,75 +60,94 @@ class Library:
     """A private copy of a shared library, with its own variables, unloaded when it is dropped."""
 
     def __init__(self, binary: bytes) -> None:
-        try:
-            with tempfile.NamedTemporaryFile(prefix="cl2cuda-", suffix=".so") as file:
-                file.write(binary)
-                file.flush()
-                self.symbols = ctypes.CDLL(file.name)
-        except OSError as error:
-            if "undefined symbol" in str(error):
-                raise BackendError(f"the generated code does not link: {error}") from None
-            raise _no_scratch(error) from None
+        with scratch_folder() as (folder, _):
+            (folder / "kernel.so").write_bytes(binary)
+            try:
+                self.symbols = ctypes.CDLL(str(folder / "kernel.so"))
+            except OSError as error:
+                if "undefined symbol" in str(error):
+                    raise BackendError(f"the generated code does not link: {error}") from None
+                raise
         handle = ctypes.c_void_p(self.symbols._handle)
-        weakref.finalize(self, libc.dlclose, handle).atexit = False
+        weakref.finalize(self, ctypes.CDLL(None).dlclose, handle).atexit = False
 
 
-class Compiler:
+class CCompiler:
+    target = "c"
+
     def __init__(self, command: tuple[str, ...]) -> None:
         self._command = command
         program = os.stat(command[0])
-        self.identity = cache.key(command, program.st_size, program.st_mtime_ns, processor())
-        found = cache.fetch(self.identity)
-        self._flags, binary = cast("tuple[tuple[str, ...], bytes]", found) or self._probe()
-        self.probe = Library(binary)
-        """Linked to OpenMP's library. Keep it, or that is unloaded under its own threads."""
-        if not found:
-            cache.store(self.identity, (self._flags, binary))
-        self.probe.symbols.cl_compiler.restype = ctypes.c_char_p
-        version = self.probe.symbols.cl_compiler().decode(errors="replace")
-        self.description = f"{shlex.join(command)} ({version})"
+        self.identity = cache.key(
+            repr((command, program.st_size, program.st_mtime_ns, processor()))
+        )
+        if found := cache.fetch(self.identity):
+            flags, _, self._support = found.partition(b"\n")
+            self.flags: list[str] = json.loads(flags)
+        else:
+            self.flags, self._support = self._probe()
+            cache.store(self.identity, json.dumps(self.flags).encode() + b"\n" + self._support)
 
-    def compile(self, code: str, flags: Sequence[str] = ()) -> bytes:
-        return self._run(code, (*self._flags, *flags))
+    @cached_property
+    def support(self) -> Library:
+        """`templates/runtime/interrupts.c`: keep it or OpenMP is unloaded under its own threads."""
+        return Library(self._support)
 
-    def _probe(self) -> tuple[tuple[str, ...], bytes]:
-        for openmp, tuning in product(_OPENMP, _TUNING):
+    @property
+    def description(self) -> str:
+        self.support.symbols.cl_compiler.restype = ctypes.c_char_p
+        version = self.support.symbols.cl_compiler().decode(errors="replace")
+        return f"{shlex.join(self._command)} ({version})"
+
+    def compile(self, code: str, flags: Sequence[str] = ()) -> Binary:
+        return Binary(self.link(code, (*self.flags, *flags)))
+
+    def link(self, code: str, flags: Sequence[str]) -> bytes:
+        """The shared library that some C gives, with no flags of ours but the basic ones."""
+        with scratch_folder() as (folder, lock):
+            source, output = folder / "kernel.c", folder / "kernel.so"
+            source.write_text(code, encoding="utf-8", errors="surrogateescape")
+            command = [*self._command, "-O3", "-fPIC", "-shared", "-pipe", str(source), *flags]
+            with subprocess.Popen(
+                ["/bin/sh", "-c", _SCRIPT, "sh", *command, "-lm", "-o", str(output)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=os.environ | {"TMPDIR": str(folder)},
+                pass_fds=[lock],
+                start_new_session=True,
+            ) as process:
+                try:
+                    library, log = process.communicate()
+                except BaseException:  # Ctrl-C does not reach another session
+                    os.killpg(process.pid, signal.SIGTERM)
+                    raise
+        if process.returncode or not library:
+            reason = log.decode(errors="replace").strip() or f"exit status {process.returncode}"
+            raise BackendError(f"the C compiler refused the code:\n{reason}")
+        return library
+
+    def _probe(self) -> tuple[list[str], bytes]:
+        source = files("cl2cuda.templates") / "runtime" / "interrupts.c"
+        code, beside = source.read_text(encoding="utf-8"), os.path.dirname(str(source))
+        for openmp, tuning in product(_openmp_flags(), _TUNING):
             with suppress(BackendError):
-                return (*openmp, *tuning), self._run(_PROBE, (*openmp, *tuning))
+                return [*openmp, *tuning], self.link(code, (*openmp, *tuning, f"-I{beside}"))
         name = shlex.join(self._command)
         try:
-            self._run("#include <math.h>\nint nothing;\n", ())
+            self.link("#include <math.h>\nint nothing;\n", ())
         except BackendError as error:
             log = str(error).partition("\n")[2]
             raise Unavailable(f"the C compiler {name} does not work: {log}", _INSTALL) from None
         raise Unavailable(f"the C compiler {name} has no OpenMP", _INSTALL_OPENMP)
 
-    def _run(self, code: str, flags: Sequence[str]) -> bytes:
-        try:
-            with tempfile.TemporaryDirectory(prefix="cl2cuda-") as folder:
-                source, output = Path(folder, "kernel.c"), Path(folder, "kernel.so")
-                source.write_text(code, encoding="utf-8", errors="surrogateescape")
-                command = [*self._command, "-O3", "-fPIC", "-shared", "-pipe", str(source)]
-                done = self._execute([*command, *flags, "-lm", "-o", str(output)])
-                if done.returncode or not output.exists():
-                    log = done.stderr.decode(errors="replace").strip()
-                    status = f"exit status {done.returncode}"
-                    raise BackendError(f"the C compiler refused the code:\n{log or status}")
-                return output.read_bytes()
-        except OSError as error:
-            raise _no_scratch(error) from None
 
-    def _execute(self, command: list[str]) -> subprocess.CompletedProcess[bytes]:
-        try:
-            return subprocess.run(
-                command, stdin=subprocess.DEVNULL, capture_output=True, check=False
-            )
-        except OSError as error:
-            raise Unavailable(f"cannot run {command[0]}: {error.strerror}", _INSTALL) from None
-
-
-def _no_scratch(error: OSError) -> DeviceError:
-    return Unavailable(
-        f"cannot build and load code in the temporary folder: {error}",
-        "Set TMPDIR to a folder that has room and is not mounted noexec.",
-    )
+def _openmp_flags() -> Iterator[tuple[str, ...]]:
+    """Apple's clang has no OpenMP library, and does not look where package managers put LLVM's."""
+    yield ("-fopenmp",)
+    apple = ("-Xpreprocessor", "-fopenmp", "-lomp")
+    yield apple
+    homebrews = (os.environ.get("HOMEBREW_PREFIX"), "/opt/homebrew", "/usr/local")
+    folders = [f"{prefix}/opt/libomp/lib" for prefix in homebrews if prefix]
+    for folder in filter(os.path.isdir, [*folders, "/opt/local/lib/libomp"]):
+        yield (*apple, f"-L{folder}", f"-Wl,-rpath,{folder}")

@@ -5,10 +5,13 @@ CuPy's own compile step is not used, because it flushes denormals whatever it is
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 from ..language.errors import BackendError, Unavailable
+from .compiler import Binary
 
 INSTALL = (
     "Install the extra that matches the CUDA version in nvidia-smi: "
@@ -19,6 +22,8 @@ INSTALL = (
 class Nvrtc:
     """A compiler for one architecture, such as 90 for `sm_90`."""
 
+    target = "cuda"
+
     def __init__(self, architecture: int) -> None:
         try:
             from cuda.bindings import nvrtc
@@ -28,20 +33,23 @@ class Nvrtc:
         except (ImportError, OSError, RuntimeError) as error:
             raise Unavailable(f"NVRTC cannot be loaded: {error}", INSTALL) from None
         self._api: Any = nvrtc
-        self.description = f"NVRTC {major}.{minor}"
+        name = f"NVRTC {major}.{minor}"
         usable = [known for known in supported if known <= architecture]
         if not usable:
             raise Unavailable(
-                f"{self.description} no longer compiles for sm_{architecture}",
+                f"{name} no longer compiles for sm_{architecture}",
                 "Install an older one: pip install 'cl2cuda[cuda12]'.",
             )
         self._native = architecture in usable  # if not, the driver finishes the PTX
         self.architecture = f"sm_{architecture}" if self._native else f"compute_{max(usable)}"
+        self.identity = self.description = f"{name}, {self.architecture}"
 
-    def compile(self, code: str, flags: Sequence[str] = ()) -> bytes:
+    def compile(self, code: str, flags: Sequence[str] = ()) -> Binary:
         """A cubin, or PTX for a GPU that is newer than this NVRTC."""
         api = self._api
-        options = [f"--gpu-architecture={self.architecture}", *flags]
+        options = [f"--gpu-architecture={self.architecture}", "--ptxas-options=-v", *flags]
+        if "cl_int128" in code and sys.platform == "linux":  # elsewhere the code has its own
+            options.append("--device-int128")
         if "#include <cuda_" in code:
             options.append(f"--include-path={_headers()}")
         text = code.encode(errors="surrogateescape")
@@ -49,10 +57,12 @@ class Nvrtc:
         try:
             encoded = [option.encode(errors="surrogateescape") for option in options]
             (status,) = api.nvrtcCompileProgram(program, len(encoded), encoded)
+            log = self._output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
             if status != api.nvrtcResult.NVRTC_SUCCESS:
-                log = self._output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
+                log = re.sub(r"(?m)^ptxas info .*\n(    .*\n)?", "", log)
                 raise BackendError(f"NVRTC refused the code:\n{log.strip() or status.name}")
-            return self._output(program, "CUBIN" if self._native else "PTX")
+            registers = max(map(int, re.findall(r"Used (\d+) registers", log)), default=0)
+            return Binary(self._output(program, "CUBIN" if self._native else "PTX"), registers)
         finally:
             api.nvrtcDestroyProgram(program)
 

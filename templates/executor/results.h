@@ -1,0 +1,18 @@
+#ifndef CL2CUDA_RESULTS
+#define CL2CUDA_RESULTS
+// Results. The negative ones are OpenCL's nearest codes, and a positive one is a cudaError_t.
+enum {
+    CL2CUDA_SUCCESS = 0,
+    CL2CUDA_NO_DEVICE = -1,
+    CL2CUDA_OUT_OF_MEMORY = -4,
+    CL2CUDA_OUT_OF_LOCAL_MEMORY = -5,
+    CL2CUDA_MISALIGNED = -13,
+    CL2CUDA_NULL_POINTER = -30,
+    CL2CUDA_MIXED_TARGETS = -34,
+    CL2CUDA_INVALID_IMAGE = -40,
+    CL2CUDA_INVALID_WORK_DIMENSION = -53,
+    CL2CUDA_INVALID_LOCAL_SIZE = -54,
+    CL2CUDA_UNSUPPORTED = -59,
+    CL2CUDA_INVALID_GLOBAL_SIZE = -63
+};
+#endif

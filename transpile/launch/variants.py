@@ -1,0 +1,79 @@
+"""From a launch to the facts that its code is compiled for, with a limit on how many get compiled.
+
+`templates/executor/variants.h` has the same rules in C.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from math import prod
+
+from .arguments import Argument, Buffer, disjoint
+from .facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, SHORT_BUFFER, SMALL_BUFFER, Facts
+from .grids import fits_one_grid
+from .signature import Kind, Signature
+from .sizes import LARGE_LAUNCH, Extent, Grouping
+
+MOST_GROUP_SIZES = 4  # that one kernel is specialised on
+MOST_CONSTANTS = 2  # sets of loop bounds that one kernel is specialised on
+MOST_VARIANTS = 8  # of one kernel, before those that exist and the general one serve all else
+SHORT_LOOP = 64  # the largest bound that is worth a compile, for the compiler to unroll its loop
+LEAST_SMALL_BYTES = 1024  # smaller buffers are not told apart: dozens of them fit shared memory
+
+
+def facts_of(
+    kernel: Signature, extent: Extent, arguments: Sequence[Argument], device: Grouping
+) -> Facts:
+    """All that is true of a launch and worth a compile."""
+    items, on_gpu = prod(extent.size), device.resident_items > 0
+    ranged = any(extent.offset) or not (fits_one_grid(extent) if on_gpu else extent.uniform)
+    waves = items // device.resident_items if on_gpu and not ranged else 0
+    # The CPU regroups a kernel that cannot tell, so it has no use for the size of its groups.
+    sized = extent.uniform and (on_gpu or kernel.cooperative)
+    buffers = {k: given for k, given in enumerate(arguments) if isinstance(given, Buffer)}
+    small = {
+        position: buffer.nbytes
+        for position, buffer in buffers.items()
+        if buffer.parameter.atomic and 0 < buffer.nbytes <= SMALL_BUFFER
+    }
+    largest_small = max(LEAST_SMALL_BYTES, max(small.values(), default=SMALL_BUFFER))
+    steps = (FILLING_WAVES, RESIDENT_WAVES if small else 0, MANY_WAVES)
+    values = [
+        (position, parameter, int.from_bytes(given, "little"))
+        for position, (parameter, given) in enumerate(
+            zip(kernel.parameters, arguments, strict=True)
+        )
+        if isinstance(given, bytes)
+    ]
+    return Facts(
+        local_size=extent.local if sized and (items >= LARGE_LAUNCH or not extent.chosen) else None,
+        ranged=ranged,
+        small_ids=items < 2**31 and max(map(int.__add__, extent.size, extent.offset)) < 2**31,
+        disjoint=disjoint(arguments),
+        short_buffers=all(buffer.nbytes <= SHORT_BUFFER for buffer in buffers.values()),
+        small_buffers=frozenset(small),
+        small_bytes=1 << (largest_small - 1).bit_length(),
+        formats=tuple((k, *buffer.format) for k, buffer in buffers.items() if buffer.format),
+        samplers=tuple((k, bits) for k, own, bits in values if own.kind == Kind.SAMPLER),
+        constants=tuple(
+            (k, bound)
+            for k, own, bound in values
+            if own.bounds_loop and bound <= SHORT_LOOP and waves >= FILLING_WAVES
+        ),
+        waves=max((step for step in steps if step <= waves), default=0),
+    )
+
+
+def within_limits(wanted: Facts, built: Collection[Facts]) -> Facts:
+    """The facts of the variant to use, given those of the kernel's variants that exist."""
+    sizes = {facts.local_size for facts in built} - {None}
+    if wanted.local_size not in sizes and len(sizes) >= MOST_GROUP_SIZES:
+        wanted = replace(wanted, local_size=None)
+    constants = {facts.constants for facts in built} - {()}
+    if wanted.constants not in constants and len(constants) >= MOST_CONSTANTS:
+        wanted = replace(wanted, constants=())
+    if wanted in built or len(built) < MOST_VARIANTS:
+        return wanted
+    usable = [Facts(), *(facts for facts in built if wanted.implies(facts))]
+    return max(usable, key=lambda facts: len(facts.guards))

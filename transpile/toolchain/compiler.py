@@ -1,0 +1,21 @@
+"""What the builder needs of a target's compiler: generated code goes in, and a binary comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+
+class Binary(NamedTuple):
+    code: bytes
+    registers: int = 0  # the most that a thread of any kernel takes; 0 if that is not known
+
+
+class Compiler(Protocol):
+    target: str  # of the translation
+    identity: str  # all that its binaries depend on, besides their code
+
+    @property
+    def description(self) -> str: ...
+
+    def compile(self, code: str, flags: Sequence[str] = ()) -> Binary: ...
