@@ -7,6 +7,7 @@ context's `obj`. Arguments that name no command are those of `translate`.
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -22,12 +23,15 @@ FAULT = 1
 WRONG_USAGE = 2
 INTERRUPTED = 130
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a translation keeps nearly all that it makes
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command line, by default the process's own, and gives its exit status."""
     if arguments is None:
         arguments = sys.argv[1:]
-        gc.set_threshold(200_000, 20, 100)  # a translation keeps nearly all that it makes
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
+        atexit.register(gc.freeze)  # searching for cycles at exit frees nothing that matters
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
     try:
