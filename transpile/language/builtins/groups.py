@@ -90,7 +90,7 @@ def _rows(
         elements, widths = (INT,), (1,)
     return family(
         collective.scope, prototypes, elements, widths,
-        traits=traits, collective=collective, **properties,
+        traits=traits, collective=collective, entry="collective", **properties,
     )  # fmt: skip
 
 

@@ -76,6 +76,13 @@ class Builtin:
     images: tuple[ImageType, ...] = ()
 
     @property
+    def uses_sub_groups(self) -> bool:
+        """Whether what it does depends on the size of a sub-group."""
+        if self.query:
+            return "sub_group" in self.query.value
+        return self.family in ("sub_group", "ballot_bits", "blocks")
+
+    @property
     def pattern(self) -> str:
         return self.prototype.partition("(")[0].rpartition(" ")[2].lstrip("*")
 
