@@ -1,7 +1,6 @@
-"""Measures every math built-in on a device, or writes docs/accuracy.md from the measurements.
+"""Measures every math built-in on a device.
 
 PYTHONPATH=tests python -m accuracy --device cuda --save tests/accuracy/results/cuda.json
-PYTHONPATH=tests python -m accuracy --page
 """
 
 import argparse
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import cl2cuda
 
-from . import page, sweep
+from . import sweep
 from .functions import TYPES
 
 
@@ -22,11 +21,7 @@ def main():
     parser.add_argument("--count", type=int, default=2**16, help="arguments a function and type")
     parser.add_argument("--options", default="", help="build options")
     parser.add_argument("--save", type=Path, help="write the worst errors to this file")
-    parser.add_argument("--page", action="store_true", help="only write the page")
     given = parser.parse_args()
-    if given.page:
-        page.PATH.write_text(page.text(), encoding="utf-8")
-        return 0
     if given.count < 2048 or given.count % 2:
         parser.error("--count must be even, and 2048 or more to hold the special values")
 

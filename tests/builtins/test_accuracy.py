@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from accuracy import page, sweep
+from accuracy import sweep
 from accuracy.functions import FUNCTIONS
 
 from cl2cuda.language.builtins import arithmetic
@@ -48,7 +48,3 @@ def test_the_sweep_has_every_function_of_the_table():
 )
 def test_the_sweep_counts_errors_as_the_specification_does(got, exact, error):
     assert sweep.errors(np.float32([got]), np.float64([exact]), False, True) == [error]
-
-
-def test_the_page_is_current():
-    assert page.PATH.read_text(encoding="utf-8") == page.text(), "run python -m accuracy --page"

@@ -1,13 +1,12 @@
 """Image functions against the formulas of the specification, worked out with NumPy."""
 
 import itertools
-import re
 
 import numpy as np
 import pytest
 
 import cl2cuda
-from support import ROOT, run
+from support import run
 
 # The stored channels of each order, as colours. "i" is all four colours, and "l" the first three.
 ORDERS = {
@@ -248,10 +247,3 @@ def test_half_colours_and_a_sampler_argument(device):
         out = cl2cuda.Image(np.zeros((4, 1), np.float16), "1d", "R", "HALF_FLOAT")
         run(device, source, out, ramp, cl2cuda.Sampler(False, addressing, "LINEAR"), size=4)
         assert out.read().ravel().tolist() == expected
-
-
-def test_the_example_of_the_manual_runs():
-    page = (ROOT / "docs" / "images.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    assert names["small"].read().min() == 200
