@@ -1,10 +1,14 @@
-"""The Jinja2 environment that renders target code."""
+"""The Jinja2 environment that renders target code, and its cache of compiled templates.
+
+Importing Jinja2 takes longer than translating a small kernel, so this is imported on first use.
+"""
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from functools import cache
-from importlib.resources import files
+from importlib import import_module
 from pathlib import Path
 
 import jinja2
@@ -14,22 +18,31 @@ from jinja2.runtime import Context
 from ..language.types import Type
 from ..language.version import VERSION
 
+_PACKAGE = "cl2cuda.templates"
+
 
 class _Bytecode(jinja2.FileSystemBytecodeCache):
-    """Compiled templates, kept as Python keeps compiled modules: beside them, if it may write."""
-
-    def __init__(self) -> None:
-        folder = files("cl2cuda.templates") / "__pycache__"
-        super().__init__(str(folder), f"%s.{VERSION}.jinja")
+    """A file that is damaged, or cannot be written, costs only compiling again."""
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(Exception):  # a damaged file costs only compiling again
+        with suppress(Exception):
             super().load_bytecode(bucket)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):
-            Path(self.directory).mkdir(exist_ok=True)
             super().dump_bytecode(bucket)
+
+
+def bytecode_cache(folder: Path) -> jinja2.BytecodeCache | None:
+    """In this folder if it can be written, and else in Jinja2's private one for this user."""
+    pattern = f"%s.{VERSION}.jinja"
+    with suppress(OSError):
+        folder.mkdir(exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return _Bytecode(str(folder), pattern)
+    with suppress(OSError, RuntimeError):  # there is none, or another user has made it
+        return _Bytecode(pattern=pattern)
+    return None
 
 
 @jinja2.pass_context
@@ -40,14 +53,14 @@ def _spell(context: Context, value: object) -> object:
 @cache
 def environment() -> jinja2.Environment:
     return jinja2.Environment(
-        loader=jinja2.PackageLoader("cl2cuda.templates", "."),
+        loader=jinja2.PackageLoader(_PACKAGE, "."),
         extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,
         finalize=_spell,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        bytecode_cache=_Bytecode(),
+        bytecode_cache=bytecode_cache(Path(import_module(_PACKAGE).__path__[0], "__pycache__")),
     )
 
 

@@ -45,8 +45,9 @@ from ..language.types import Atomic, Handle, ImageType, Numeric, Pointer, Scalar
 from ..launch.schedule import Specialization
 from . import literals
 from .dialect import Dialect
-from .environment import find_template
 from .reserved import is_taken_at_file_scope, is_taken_everywhere
+
+_KEYWORDS = frozenset({"bool", "char", "short", "int", "long", "float", "double"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +110,8 @@ class Library:
     def spell(self, type_: Type) -> str:
         """A built-in type, or a pointer to one, without its own qualifiers."""
         match type_:
+            case Scalar(name) if self.dialect.scalars[name].split()[-1] in _KEYWORDS:
+                return self.dialect.scalars[name]
             case Scalar(name):
                 return self.use("types.scalar", type_.element, name=self.dialect.scalars[name])
             case Vector():
@@ -118,8 +121,8 @@ class Library:
                 name = type_.name if plain else f"cl_{type_.name}"
                 return self.use("types.vector_type", types.VECTORS[type_.name], name=name)
             case Pointer(target):
-                qualifiers = "const " * target.const + "volatile " * target.volatile
-                return f"{qualifiers}{self.spell(target)} *"
+                const = "const " if target.const else ""
+                return f"{const}{'volatile ' if target.volatile else ''}{self.spell(target)} *"
             case Atomic(value):
                 return self.spell(value)
             case ImageType():
@@ -195,9 +198,11 @@ class Library:
         candidates = []
         if any(isinstance(value, Vector) for value in values):
             candidates.append((row.family, f"{entry}_vector"))
-            candidates += [("vectors", "lanewise")] * row.lanewise
+            if row.lanewise:
+                candidates.append(("vectors", "lanewise"))
         candidates.append((row.family, f"{entry}_{gentype.element.name}"))
-        candidates += [("vectors", "via_float")] * (row.via_float and gentype.element == types.HALF)
+        if row.via_float and gentype.element == types.HALF:
+            candidates.append(("vectors", "via_float"))
         for file, macro in [*candidates, (row.family, entry)]:
             if body := self.render(file, macro, overload, gentype):
                 return body
@@ -219,6 +224,8 @@ class Library:
 
     def _module(self, path: str) -> Any:
         if path not in self._modules:
+            from .environment import find_template
+
             template = find_template(path)
             self._modules[path] = template and template.make_module(self._globals)
         return self._modules[path]
@@ -242,7 +249,7 @@ def suffix(parameters: tuple[object, ...]) -> str:
             case Atomic(value):
                 word = value.name
             case ImageType(kind, access):
-                word = kind + "_rw" * (access == "read_write")
+                word = f"{kind}_rw" if access == "read_write" else kind
             case Type():
                 word = "void"
             case tuple():

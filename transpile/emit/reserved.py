@@ -7,7 +7,7 @@ serves both targets, so a kernel has the same symbol on each.
 from __future__ import annotations
 
 from functools import cache
-from importlib.resources import files
+from pkgutil import get_data
 
 _OF_GUARDS = frozenset(  # see `templates/layout/guards.j2`
     {"cl_same_type", "cl_same_text", "CL_SAME_TYPE", "CL_TEXT", "CL_UNCHANGED"}
@@ -16,8 +16,9 @@ _OF_GUARDS = frozenset(  # see `templates/layout/guards.j2`
 
 @cache
 def _read(name: str) -> frozenset[str]:
-    text = (files("cl2cuda.templates") / "reserved" / f"{name}.txt").read_text(encoding="ascii")
-    return frozenset(text.split())
+    return frozenset(
+        (get_data("cl2cuda.templates", f"reserved/{name}.txt") or b"").decode().split()
+    )
 
 
 def is_taken_everywhere(name: str) -> bool:

@@ -25,7 +25,7 @@ class Body:
     texts: tuple[str, ...]
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Reading:
     body: Body
     words: list[Word]  # the body's

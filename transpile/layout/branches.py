@@ -9,19 +9,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from ..emit.reserved import is_plain, is_taken_everywhere
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, COMMAND_LINE, Macro
 from ..language.tree import Program
-from .hints import Hints
 from .macros import Kept, Macros
 from .spacing import DROPPED, as_written, commented, continued, trivia
+
+if TYPE_CHECKING:
+    from .hints import Hints
 
 _SET_BY_BUILDS = ("NDEBUG", "WIN32", "WIN64")  # for the host's code, with no thought of kernels
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Conditional:
     directives: list[Passage] = field(default_factory=list)  # from `#if` to `#endif`
     indexes: list[int] = field(default_factory=list)  # of each, among the passages
@@ -29,7 +32,7 @@ class Conditional:
     """The message for each branch that was not taken; by `#endif`, for the `#else` it lacks."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Branches:
     texts: dict[Passage, str] = field(default_factory=dict)
     errors: dict[Passage, str] = field(default_factory=dict)  # the lines that go before a passage
@@ -49,6 +52,8 @@ def find_conditionals(program: Program) -> list[Conditional]:
             if _word(passage) == "endif":
                 open_ones.pop()
     if found:
+        from .hints import Hints
+
         hints = Hints(program.options)
         for name, body in program.options.macros:
             if body is None:

@@ -28,7 +28,7 @@ _LEAST_NORMAL_FLOAT = 2.0**-126
 
 class Constants:
     def __init__(self, program: tree.Program, nodes: Iterable[tree.Node]) -> None:
-        """`nodes` are all those of the program."""
+        """`nodes` include all that have a token from a macro."""
         self._tokens = program.tokens
         self._typedefs = {
             declarator.symbol

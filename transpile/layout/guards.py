@@ -11,6 +11,7 @@ decision used. A guard stands where its macro's life ends: before its `#undef`, 
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -18,7 +19,6 @@ from functools import cached_property
 from itertools import accumulate
 
 from ..emit.dialect import CUDA
-from ..emit.environment import environment
 from ..emit.library import Helper
 from ..frontend.preprocess.expander import Expander
 from ..frontend.preprocess.lexer import lex, spell
@@ -31,7 +31,7 @@ from ..language.options import Options
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, Macro, SourceFile, Span, Token
 from ..language.types import Scalar, is_integer
-from ..language.walk import walk, without_parens
+from ..language.walk import children, without_parens
 from .constants import Constants
 from .headers import Headers, file_scope_boundaries
 from .macros import Definition, Kept, Macros
@@ -43,7 +43,7 @@ _WIDTH = 90  # of a line of a guard's text
 _SAME_IN_CUDA = re.compile(r"[-+*/%()&|^~]|<<|>>|(?:0x[\da-f]{1,7}|\d{1,9})u?", re.IGNORECASE)
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Guards:
     helpers: list[Helper] = field(default_factory=list)
     lines: dict[Passage | None, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -192,7 +192,17 @@ class Assumptions:
 
     @cached_property
     def _nodes(self) -> list[tree.Node]:
-        return [node for item in self._program.items for node in walk(item)]
+        """Those that hold or adjoin a macro's use or end, which are few of all."""
+        tokens, ends = self._program.tokens, self._macros.ends.values()
+        marks = [index for index, token in enumerate(tokens) if token.expansion]
+        marks = sorted([*marks, *(passage.position for passage in ends), len(tokens)])
+        found, waiting = [], list[tree.Node](self._program.items)
+        while waiting:
+            span = (node := waiting.pop()).span
+            if not span or marks[bisect_left(marks, span[0])] <= span[1]:
+                found.append(node)
+                waiting += children(node)
+        return found
 
     @cached_property
     def _boundaries(self) -> set[int]:
@@ -259,5 +269,7 @@ def _body(definition: Definition, *, wrapped: bool = False) -> str:
 
 
 def _render(entry: str, *arguments: str) -> str:
+    from ..emit.environment import environment
+
     module = environment().get_template("layout/guards.j2").module
     return str(getattr(module, entry)(*arguments)).strip()

@@ -45,7 +45,7 @@ _OPENCL_WORDS = frozenset(
 _SWIZZLE = re.compile(r"[xyzw]{2,4}|[sS][0-9a-fA-F]+|lo|hi|even|odd")
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Definition:
     name: str
     reading: Reading
@@ -63,7 +63,7 @@ class Definition:
         return f"{head[:-1]}...)" if macro.variadic and not head.endswith("...)") else head
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Kept:
     definitions: dict[Macro, Definition] = field(default_factory=dict)
     undone: Undone = field(default_factory=Undone)

@@ -22,7 +22,7 @@ Accept = Callable[[Expansion, Reading, bool], bool]
 """Whether to put a use back. It is also told if the reading has all the words of the use."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Undone:
     words: list[Word] = field(default_factory=list)
     kept: set[Macro] = field(default_factory=set)  # a use of it was put back
