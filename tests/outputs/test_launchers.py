@@ -1,5 +1,6 @@
 """One host program in C runs against both targets. With no GPU, the CUDA one is only linked."""
 
+import re
 import shutil
 import subprocess
 
@@ -294,3 +295,50 @@ def test_a_name_that_the_launchers_need_is_refused_at_its_place(output):
     error = fail(f"k.cl -o {output} --header k.h")
     assert "k.cl:2:13" in error and "need the name 'cl2cuda_copy'" in error
     succeed(f"k.cl -o {output} --header k.h --prefix my_")
+
+
+def test_a_pointer_must_suit_the_widest_access_and_an_image_its_pixels():
+    source = """
+    kernel void k(global float *p) { ((global float4 *)p)[0] = 1; }
+    kernel void look(global float4 *p, image2d_t image) { *p = read_imagef(image, (int2)0); }
+    """
+    host = r"""#include <stdio.h>
+    #include "k.h"
+    int k(unsigned, const size_t *, const size_t *, const size_t *, float *);
+    int main(void) {
+        _Alignas(16) float p[8] = {0};
+        size_t n = 1;
+        cl2cuda_image good = {p, 16, 0, 1, 2, 1, CL2CUDA_RGBA, CL2CUDA_FLOAT};
+        cl2cuda_image bad[] = {good, good, good};
+        bad[0].row_pitch = 20, bad[1].row_pitch = 1ull << 32, bad[2].type = 7;
+        printf("%d %d", k_launch(1, &n, 0, 0, p + 1, 0), k(1, &n, 0, 0, p + 1));
+        printf(" %d", k_launch(1, &n, 0, 0, p, 0));
+        for (int j = 0; j < 4; j++)
+            printf(" %d", look_launch(1, &n, 0, 0, (void *)p, j < 3 ? &bad[j] : &good, 0));
+    }"""
+    write({"k.cl": source, "host.c": host})
+    succeed("k.cl -o k.c --header k.h")
+    quietly("cc", "-O2", "-fopenmp", "-Wno-psabi", "host.c", "k.c", "-lm", "-o", "host")
+    assert tool("./host").stdout == "-13 4 0 -13 -40 -40 0"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("int n", "int n"),
+        ("int n", "int n, int more = 0"),
+        ("int n", "float n"),
+        ("int n", "long long n"),
+        ("float *", "double *"),
+    ],
+)
+def test_a_launcher_does_not_compile_once_its_kernel_takes_something_else(old, new):
+    write({"k.cl": "kernel void k(global float *restrict p, int n) { p[get_global_id(0)] = n; }"})
+    succeed("k.cl -o k.cu --header k.h")
+    kernels, banner, launchers = read("k.cu").partition("// ---- Launchers")
+    head = re.compile(r"void \w*k\w*\(.*")
+    write({"k.cu": head.sub(lambda m: m[0].replace(old, new), kernels) + banner + launchers})
+    done = tool("nvcc", "-c", "k.cu")
+    assert (done.returncode == 0) == (old == new), done.stderr
+    assert ("parameters of k have changed" in done.stderr) == (old != new)

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 
@@ -108,3 +109,48 @@ def test_nvrtc_gives_a_cubin_or_for_a_newer_gpu_ptx():
         Nvrtc(90).compile("undeclared x;")
     with pytest.raises(DeviceError, match="no longer compiles for sm_20"):
         Nvrtc(20)
+
+
+def test_falling_back_beside_a_gpu_warns_and_says_why(tmp_path):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: a card'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    script = """
+        import sys, warnings, cl2cuda
+        sys.modules["cupy"] = None
+        with warnings.catch_warnings(record=True) as seen:
+            cl2cuda.get_device("cpu")
+            print(cl2cuda.get_device(), [(w.category.__name__, str(w.message)) for w in seen])
+    """
+    settings = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CL2CUDA_DEVICE": ""}
+    printed = run_python(script, **settings, CUDA_VISIBLE_DEVICES="0")
+    assert printed.count("FallbackWarning") == 1 and "GPU: CuPy is not installed" in printed
+    assert run_python(script, **settings, CUDA_VISIBLE_DEVICES="") == "cpu []\n"
+
+
+def test_the_cuda_side_needs_no_posix(tmp_path):
+    pytest.importorskip("cuda.bindings.nvrtc", reason="NVRTC is not installed")
+    script = f"""
+        import ctypes, os, random, subprocess, sys, numpy, concurrent.futures.thread
+        from cuda.bindings import nvrtc
+        nvrtc.nvrtcVersion()
+        del os.geteuid, os.register_at_fork, os.sysconf, os.fork
+        sys.modules["fcntl"] = sys.modules["resource"] = ctypes.CDLL = None
+        import cl2cuda, cl2cuda.runtime.gpu, cl2cuda.runtime.program
+        from cl2cuda.launch.schedule import Specialization
+        from cl2cuda.toolchain.builder import Builder, Recipe
+        from cl2cuda.toolchain.nvrtc import Nvrtc
+        for _ in range(2):
+            builder = Builder(Recipe({SOURCE!r}, "", None))
+            builder.module(Nvrtc(90), Specialization("k"))
+        print("info" in vars(builder), cl2cuda.devices()[-1].reason)
+    """
+    assert run_python(script, CL2CUDA_CACHE_DIR=tmp_path) == "False the CPU needs a POSIX system\n"
+
+
+def test_homebrew_s_openmp_is_found(monkeypatch, tmp_path):
+    (tmp_path / "opt/libomp/lib").mkdir(parents=True)
+    apple = f'case "$*" in *-L{tmp_path}/opt/libomp/lib*) ;; *openmp*) exit 1;; esac\n'
+    as_gcc = 'for a; do shift; case $a in -Xpreprocessor|-lomp) ;; *) set -- "$@" "$a";; esac; done'
+    monkeypatch.setenv("CC", wrapper(tmp_path, apple + as_gcc))
+    monkeypatch.setenv("HOMEBREW_PREFIX", str(tmp_path))
+    assert run("cpu", SOURCE, zeros(1))[0] == 3

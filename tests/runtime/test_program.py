@@ -47,7 +47,11 @@ def test_an_unknown_kernel_lists_the_known_ones():
 
 def test_errors_and_warnings_come_from_the_build_even_when_it_is_cached():
     for _ in range(2):
-        program = cl2cuda.build("\n#warning careful\n", device="cpu", filename="w.cl")
+        with pytest.warns(cl2cuda.BuildWarning, match=r"w\.cl:2:2: warning: .*careful") as seen:
+            program = cl2cuda.build("\n#warning careful\n", device="cpu", filename="w.cl")
+        assert [(w.filename, w.message.diagnostic) for w in seen] == [
+            (__file__, *program.diagnostics)
+        ]
         assert [(d.severity, d.file, d.line) for d in program.diagnostics] == [
             ("warning", "w.cl", 2)
         ]
