@@ -80,7 +80,9 @@ def test_what_the_cuda_compiler_defines_selects_nothing(restored, name):
     assert "101" in readability.preprocessed(code, f"-D{name}")
 
 
-@pytest.mark.parametrize("query", ["__has_builtin(__builtin_alloca)", "__has_attribute(cold)"])
+@pytest.mark.parametrize(
+    "query", ["__has_builtin(__builtin_alloca)", "__has_attribute(constructor)"]
+)
 def test_a_question_to_the_compiler_keeps_its_answer(restored, query):
     assert "101" in readability.preprocessed(
         restored(branching(["#if HAS", "#else"], f"#define HAS {query}"))
