@@ -140,3 +140,19 @@ def test_cuda_calls_its_own_functions(options, expected):
     code = cl2cuda.translate(source, options=options).code
     assert expected in code
     compile_with_nvrtc(code)
+
+
+def test_infinity_and_nan_in_constant_data_and_in_code(device):
+    """Older NVRTCs lack every built-in that spells these, and a constant `half`."""
+    source = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    constant float floats[] = {INFINITY, -HUGE_VALF, NAN};
+    constant double doubles[] = {HUGE_VAL, -INFINITY, NAN};
+    constant half halves[] = {INFINITY, -INFINITY, NAN};
+    kernel void k(global float *out) {
+        int i = get_global_id(0);
+        float own[] = {HUGE_VAL, -INFINITY, NAN};
+        vstore4((float4)(floats[i], doubles[i], halves[i], own[i]), i, out);
+    }"""
+    out = run(device, source, np.zeros((3, 4), np.float32), size=3)
+    assert_array_equal(out.T, [[np.inf, -np.inf, np.nan]] * 4)
+    compile_with_nvrtc(cl2cuda.translate(source).code)

@@ -84,7 +84,12 @@ def check(overloads):
     nodes = (node for function in program.functions for node in walk(function.body))
     assert [node.overload for node in nodes if isinstance(node, tree.BuiltinCall)] == overloads
     compile_with(["cc", "-fopenmp", "-Wall", "-Werror"], generate(program, "c").code, ".c")
-    compile_with_nvrtc(generate(program, "cuda").code, "-w", "--Ofast-compile=max")
+    compile_with_nvrtc(generate(program, "cuda").code, "-w", *quickly())
+
+
+def quickly():
+    nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason="NVRTC is not installed")
+    return ["--Ofast-compile=max"] if nvrtc.nvrtcVersion()[1:] >= (12, 9) else []
 
 
 def test_one_overload_of_each_row_compiles():
