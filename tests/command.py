@@ -15,7 +15,7 @@ from cl2cuda.analysis.access import signatures
 from cl2cuda.cli import main
 from cl2cuda.translation import analyse
 from cl2cuda.verify.launch_file import read_launch_file
-from cl2cuda.verify.workload import make_plan
+from cl2cuda.verify.workload import make_workload
 
 SCALE = "kernel void scale(global int *x, int by) { x[get_global_id(0)] *= by; }\n"
 BROKEN = "kernel void k(global int *x) {\n    x[0] = missing;\n}\n"
@@ -76,10 +76,10 @@ def listing(folder="."):
     return sorted(path.relative_to(folder).as_posix() for path in files)
 
 
-def plan_of(source, launches):
+def workload_of(source, launches):
     """The data and the launches that the text of a launch file gives a program."""
     write({"k.toml": launches})
-    return make_plan(read_launch_file(Path("k.toml")), signatures(analyse(source)))
+    return make_workload(read_launch_file(Path("k.toml")), signatures(analyse(source)))
 
 
 @cache

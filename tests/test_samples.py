@@ -104,7 +104,7 @@ def translation(name, target):
 def test_a_sample_agrees_with_numpy(name, device):
     outcome = run_here(launch_file(name), device)
     assert outcome.diagnostics == []
-    globals()[f"check_{name}"](**{key: data.array for key, data in outcome.plan.data.items()})
+    globals()[f"check_{name}"](**{key: data.array for key, data in outcome.workload.data.items()})
 
 
 @pytest.mark.slow

@@ -85,6 +85,14 @@ def test_flags_describe_a_launch_without_a_file():
 
 
 @pytest.mark.slow
+def test_a_warning_is_shown_once():
+    write({"k.cl": "#warning mind\n" + SCALE})
+    done = process("run k.cl --device cpu")
+    assert done.returncode == 0 and done.stderr.count("[-Wuser-warning]") == 1
+    assert "BuildWarning" not in done.stderr
+
+
+@pytest.mark.slow
 def test_a_flag_replaces_an_argument_or_a_buffer_of_the_file():
     assert "int[4]  14 14 56 56\n" in succeed("run k.toml -a by=2 -a x=fill:4:7")
 

@@ -56,6 +56,11 @@ def test_build_options_stand_anywhere(line):
     assert "void scale(" in succeed(line)
 
 
+def test_a_backslash_stays_in_a_folder_s_name():
+    write({"n.cl": '#include "h.h"\n', "a\\b/h.h": SCALE})
+    assert "void scale(" in succeed("n.cl --options", "-I a\\b")
+
+
 def test_several_files_are_one_program():
     write(
         {

@@ -1,7 +1,7 @@
 import pytest
 
 from cl2cuda.verify.comparison import Difference, Tolerance, compare
-from command import plan_of
+from command import workload_of
 
 PAIR = "typedef struct { char key; float2 at; } Pair;"
 
@@ -9,7 +9,7 @@ PAIR = "typedef struct { char key; float2 at; } Pair;"
 def buffers(type_, expected, found, keys=""):
     source = f"{PAIR} kernel void k(global {type_} *x, global {type_} *y) {{}}"
     text = f"buffers.x = {{ values = {expected}{keys} }}\nbuffers.y.values = {found}\n"
-    return plan_of(source, text + "[[launch]]\nglobal = 1").data.values()
+    return workload_of(source, text + "[[launch]]\nglobal = 1").data.values()
 
 
 def test_integers_must_be_equal_however_large():

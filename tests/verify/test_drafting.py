@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from command import SCALE, fail, plan_of, read, succeed, write
+from command import SCALE, fail, read, succeed, workload_of, write
 from support import SAMPLES
 
 EVERY_KIND = """
@@ -30,7 +30,7 @@ def test_a_draft_follows_the_signatures():
     assert first["args"]["out"] == second["args"]["out"]
     assert first["args"]["in"] != second["args"]["in"]  # their types differ
     assert "random" in draft["buffers"]["in"]
-    assert len(plan_of(EVERY_KIND, read("k.toml")).steps) == 2
+    assert len(workload_of(EVERY_KIND, read("k.toml")).steps) == 2
 
 
 def test_the_draft_of_an_array_of_structs_sets_each_of_them():

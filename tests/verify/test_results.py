@@ -7,21 +7,21 @@ from cl2cuda import Error
 from cl2cuda.verify.launch_file import read_launch_file
 from cl2cuda.verify.pictures import read_picture
 from cl2cuda.verify.results import Summary, save, summarise
-from command import listing, plan_of
+from command import listing, workload_of
 
 
-def plan(parameter, table):
+def workload(parameter, table):
     source = f"typedef union {{ float f; uint u; }} Word; kernel void k({parameter} x) {{}}"
-    return plan_of(source, f"[[launch]]\nglobal = 1\nargs.x = {table}")
+    return workload_of(source, f"[[launch]]\nglobal = 1\nargs.x = {table}")
 
 
 def saved(parameter, table, *requests):
-    made = plan(parameter, table)
+    made = workload(parameter, table)
     return save(read_launch_file(Path("k.toml")), made, requests)
 
 
 def test_a_long_buffer_gets_statistics_of_its_finite_values():
-    data = plan("global float *", "[1, 2, 3, nan, 4, 5, 6, 7, inf]").data["x"]
+    data = workload("global float *", "[1, 2, 3, nan, 4, 5, 6, 7, inf]").data["x"]
     statistics = "min 1.0, max 7.0, mean 4, 2 infinite or NaN"
     assert summarise(data) == [Summary("x", "float[9]", "1.0 2.0 3.0 nan ...", statistics)]
 
@@ -34,10 +34,10 @@ def test_a_long_buffer_gets_statistics_of_its_finite_values():
     ],
 )
 def test_what_is_saved_can_be_read_again(parameter, table, expected):
-    before = plan(parameter, table).data["x"].array
+    before = workload(parameter, table).data["x"].array
     saved(parameter, table, "x=x.npy")
     assert np.load("x.npy").tolist() == expected
-    assert plan(parameter, '{ file = "x.npy" }').data["x"].array.tobytes() == before.tobytes()
+    assert workload(parameter, '{ file = "x.npy" }').data["x"].array.tobytes() == before.tobytes()
 
 
 @pytest.mark.parametrize("suffix", ["ppm", "png"])

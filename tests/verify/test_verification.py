@@ -12,7 +12,7 @@ from cl2cuda.verify.comparison import Tolerance
 from cl2cuda.verify.launch_file import read_launch_file
 from cl2cuda.verify.opencl import reference_program
 from cl2cuda.verify.running import Outcome
-from command import SCALE, plan_of, write
+from command import SCALE, workload_of, write
 
 LAUNCH = "[[launch]]\nglobal = 1\nargs.by = 1\n"
 
@@ -21,8 +21,8 @@ LAUNCH = "[[launch]]\nglobal = 1\nargs.by = 1\n"
 def verdict(monkeypatch):
     def verify(ours, opencl, source=SCALE, before="[0]"):
         def outcome(device, value):
-            plan = plan_of(source, f"{LAUNCH}args.x = [{value}]")
-            return Outcome(device, "", plan, [0.0], 0.0, signatures(analyse(source)), [])
+            workload = workload_of(source, f"{LAUNCH}args.x = [{value}]")
+            return Outcome(device, "", workload, [0.0], 0.0, signatures(analyse(source)), [])
 
         def run_reference(*_):
             if not opencl:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cl2cuda import Error, LocalMemory, Sampler
-from command import plan_of, write
+from command import workload_of, write
 
 TYPES = """
 typedef struct { char tag; double weight; short3 at; int list[2]; } Item;
@@ -17,7 +17,7 @@ typedef union { float f; uint bits; } Word;
 
 def argument(parameter, value, above=""):
     launches = f"{above}\n[[launch]]\nglobal = 1\n" + f"args.x = {value}" * bool(value)
-    return plan_of(f"{TYPES} kernel void k({parameter} x) {{}}", launches).steps[0].arguments[0]
+    return workload_of(f"{TYPES} kernel void k({parameter} x) {{}}", launches).steps[0].arguments[0]
 
 
 def buffer(type_, keys):
@@ -104,10 +104,12 @@ def test_arguments(parameter, value, expected):
 def test_launches_share_named_buffers_and_not_those_described_on_the_spot():
     source = "kernel void k(global int *a, global int *b, global int *c) { *b = *a; }"
     launch = '[[launch]]\nglobal = 1\nargs = { b = "other", c = [1, 2] }\n'
-    plan = plan_of(source, "buffers = { a = { count = 1 }, other = { count = 1 } }\n" + launch * 2)
-    names = [[data.name for data in step.arguments] for step in plan.steps]
+    workload = workload_of(
+        source, "buffers = { a = { count = 1 }, other = { count = 1 } }\n" + launch * 2
+    )
+    names = [[data.name for data in step.arguments] for step in workload.steps]
     assert names == [["a", "other", "c"], ["a", "other", "c.2"]]
-    assert [name for name, data in plan.data.items() if data.written] == ["other"]
+    assert [name for name, data in workload.data.items() if data.written] == ["other"]
 
 
 def test_images():
@@ -171,6 +173,6 @@ def test_a_buffer_seen_as_two_types_must_state_one():
     source = "kernel void k(global int *a, global float *b) {}"
     launch = '[[launch]]\nglobal = 1\nargs.b = "a"'
     with pytest.raises(Error, match="give the buffer a 'type'"):
-        plan_of(source, "buffers.a = { count = 1 }\n" + launch)
-    plan = plan_of(source, 'buffers.a = { count = 1, type = "float" }\n' + launch)
-    assert plan.data["a"].array.dtype == np.float32
+        workload_of(source, "buffers.a = { count = 1 }\n" + launch)
+    workload = workload_of(source, 'buffers.a = { count = 1, type = "float" }\n' + launch)
+    assert workload.data["a"].array.dtype == np.float32

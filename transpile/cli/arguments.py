@@ -1,4 +1,7 @@
-"""Separates build options from the arguments that Typer reads."""
+"""Separates build options from the arguments that Typer reads.
+
+`-DN=4 k.cl -o k.cu` becomes `translate k.cl -o k.cu` and the options `-DN=4`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from typing import Any
 
 from ..language.diagnostics import did_you_mean
 from ..language.errors import CompileError, Error
-from ..language.option_parser import TAKES_NEXT_WORD, parse_options
+from ..language.option_parser import TAKES_NEXT_WORD, parse_options, split_options
 
 DEFAULT_COMMAND = "translate"
 
@@ -55,7 +58,7 @@ def separate(arguments: Sequence[str], group: Any) -> tuple[list[str], tuple[str
         if word == "--":
             words += [word, *remaining]
         elif word == "--options" or word.startswith("--options="):
-            options += _split(word[10:] if "=" in word else _value(word, remaining))
+            options += _split(word.partition("=")[2] if "=" in word else _value(word, remaining))
         elif word in takes_value:
             words += [word, _value(word, remaining)] if takes_value[word] else [word]
         elif word == "-MP":
@@ -97,9 +100,7 @@ def _value(option: str, remaining: Iterator[str]) -> str:
 
 
 def _split(options: str) -> list[str]:
-    import shlex
-
     try:
-        return shlex.split(options)
+        return split_options(options)
     except ValueError as error:
         raise UsageError(f"cannot split --options into words: {error}") from None

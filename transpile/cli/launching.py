@@ -11,6 +11,7 @@ import typer
 
 from ..language.errors import Error
 from .arguments import UsageError, as_usage
+from .direct import STANDARD
 from .terminal import counted, duration, say, show_diagnostics, table
 from .translating import Force
 
@@ -74,11 +75,9 @@ def init(
 
     program = analyse(files, context.obj)
     show_diagnostics(program.diagnostics)
-    beside = files[-1].with_suffix(".toml")
-    path = beside if output in (None, Path("-")) else output
-    assert path
+    path = output if output and output != STANDARD else files[-1].with_suffix(".toml")
     text = with_checksum(draft(program, files, path), "#")
-    if output == Path("-"):
+    if output == STANDARD:
         print(text, end="")
         return
     write_all([Output(path, text)], [*files, *included_files(program)], force=force)
@@ -121,36 +120,31 @@ def run(
       cl2cuda run kernel.cl --check
       cl2cuda run saxpy.cl --global 1024 -a a=2 -a x=range:1024 -a y=zeros:1024
     """
-    from ..outputs.tables import suggestion
     from ..verify import results, running
 
     flags = _launch_flags(global_size, local_size, offset, repeat)
     file = _launch_file(files, context.obj, kernel, flags, arguments or [])
     outcome = running.run(file, "cpu" if check and device == "auto" else device, check=check)
     show_diagnostics(outcome.diagnostics)
-    plan = outcome.plan
+    workload = outcome.workload
     checked = ", checked" if check else ""
     say(
         f"{outcome.device} ({outcome.description}), built in {outcome.build_seconds:.2f} s{checked}"
     )
-    steps = zip(plan.steps, outcome.seconds, strict=True)
+    steps = zip(workload.steps, outcome.seconds, strict=True)
     table([(step.kernel, _sizes(step), duration(seconds)) for step, seconds in steps], "  ")
 
-    for name in show or ():
-        if name not in plan.data:
-            raise Error(
-                f"--print: there is no buffer '{name}'{suggestion(name, plan.data, 'buffers')}"
-            )
+    shown = [workload.named(name, "--print") for name in show or ()]
     rows = []
-    for name, data in plan.data.items():
-        if (whole := name in (show or ())) or data.written:
+    for data in workload.data.values():
+        if (whole := data in shown) or data.written:
             for summary in results.summarise(data, whole=whole):
                 rows.append((summary.name, summary.type, summary.values))
                 rows += [("", "", summary.statistics)] if summary.statistics else []
     if rows:
         say("outputs")
         table(rows, "  ")
-    for path in results.save(file, plan, save or (), force):
+    for path in results.save(file, workload, save or (), force):
         say(f"saved {path}")
 
 
@@ -196,16 +190,17 @@ def verify(
         say(f"Not compared with OpenCL: {verdict.without_opencl}", "doubt")
         say(f"cl2cuda's own {base.device} device is the reference instead.", "doubt")
     outcomes = [base, *(trial.outcome for trial in trials)]
-    table([(o.device, o.description + ", the reference" * (o is base)) for o in outcomes])
+    tried = [(trial.outcome.device, trial.outcome.description) for trial in trials]
+    table([(base.device, f"{base.description}, the reference"), *tried])
 
     say()
     rows = [["launch", *(outcome.device for outcome in outcomes)]]
-    for index, step in enumerate(base.plan.steps):
+    for index, step in enumerate(base.workload.steps):
         rows.append([step.kernel, *(duration(outcome.seconds[index]) for outcome in outcomes)])
     table(rows)
     say()
     rows = [["buffer", *(trial.outcome.device for trial in trials)]]
-    for index, name in enumerate(base.plan.data):
+    for index, name in enumerate(base.workload.data):
         rows.append([name, *(_finding(trial.comparisons[index]) for trial in trials)])
     table(rows)
 
@@ -219,8 +214,8 @@ def verify(
     if not verdict.passed:
         say("\nMISMATCH", "bad")
         raise typer.Exit(1)
-    devices = " and ".join(trial.outcome.device for trial in trials)
-    say(f"\nPassed: {devices} agree{'s' * (len(trials) == 1)} with {base.device}.", "good")
+    devices = " and ".join(device for device, _ in tried)
+    say(f"\nPassed: {devices} {'agree' if tried[1:] else 'agrees'} with {base.device}.", "good")
 
 
 def _finding(found: "Comparison") -> str:
@@ -229,7 +224,8 @@ def _finding(found: "Comparison") -> str:
     if found.wrong:
         return f"{found.wrong:,} of {counted(found.total, 'value')} differ"
     close = f"within tolerance (largest difference {found.largest:.3g})"
-    return (close if found.largest else "equal") + ", once sorted" * (found.method == "sorted")
+    text = close if found.largest else "equal"
+    return f"{text}, once sorted" if found.method == "sorted" else text
 
 
 def _show_differences(comparisons: Sequence["Comparison"], expected: str, found: str) -> None:
@@ -246,7 +242,7 @@ def _sizes(step: "Step") -> str:
     text = " x ".join(f"{n:,}" for n in launch.global_size)
     if launch.local_size:
         text += " in groups of " + " x ".join(map(str, launch.local_size))
-    return text + f", {launch.repeat:,} times" * (launch.repeat > 1)
+    return f"{text}, {launch.repeat:,} times" if launch.repeat > 1 else text
 
 
 def _launch_flags(

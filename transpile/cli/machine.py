@@ -1,5 +1,6 @@
-"""`cl2cuda devices` and `cl2cuda cache`: what this machine has."""
+"""`cl2cuda devices` and `cl2cuda cache`: they print what this machine has."""
 
+import warnings
 from enum import StrEnum
 from typing import Annotated
 
@@ -33,7 +34,8 @@ def devices() -> None:
             ]
             table(rows, "  ")
     try:
-        say(f"auto is {discovery.get_device('auto').id}")
+        with warnings.catch_warnings(action="ignore"):  # the list has said why a GPU is missing
+            say(f"auto is {discovery.get_device('auto').id}")
     except DeviceError as error:
         say(f"auto has no device: {error}", "doubt")
 

@@ -7,7 +7,6 @@ Each reader states the keys that it knows, and any other is an error with a sugg
 from __future__ import annotations
 
 import os
-import shlex
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from typing import Any, TypeVar
 
 from ..language.diagnostics import did_you_mean
 from ..language.errors import CompileError, Error
-from ..language.option_parser import parse_options
+from ..language.option_parser import parse_options, split_options
 from .files import read_text
 
 T = TypeVar("T")
@@ -134,7 +133,7 @@ class Table:
             parse_options(given)
         except CompileError as error:
             raise self.error(error.diagnostics[0].message, "options") from None
-        return rebased(shlex.split(given) if isinstance(given, str) else words, self.folder)
+        return rebased(split_options(given) if isinstance(given, str) else words, self.folder)
 
     def _below(self, key: str) -> str:
         return ".".join(filter(None, [self.place, key]))

@@ -1,4 +1,4 @@
-"""What a person needs to know about a translated program, as plain data.
+"""Takes a translated program, and gives what a person needs to know about it as plain data.
 
 The terminal, the JSON file and the HTML page all show these same findings.
 """
@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ..analysis.access import Accesses
-from ..analysis.access import signature as signature_of
-from ..analysis.calls import Calls
+from ..analysis.info import Info
 from ..emit.style import Style
 from ..language.diagnostics import Diagnostic
 from ..language.source import Token
@@ -126,10 +125,10 @@ def kernel_findings(
 
     notes = describe(program, style) if target == "cuda" else {}
     warnings = _warnings_by_function(program)
-    calls, found = Calls(), []
+    info, found = Info(program), []
     for function in program.kernels:
-        accesses = Accesses(function, calls)
-        signature = kernels.get(function.name) or signature_of(accesses)
+        accesses = info.accesses(function)
+        signature = kernels.get(function.name) or info.signature(function)
         attention = [
             f"{warning.file}:{warning.line}: {warning.message}"
             for reached in accesses.reach.functions
@@ -167,19 +166,23 @@ def kernel_findings(
     return found
 
 
+def _arguments(kernel: Signature, local_suffix: str) -> list[str]:
+    parameters = kernel.parameters
+    return [p.name + local_suffix if p.address_space == "local" else p.name for p in parameters]
+
+
 def _cuda_launch(kernel: Signature) -> str:
-    names = [p.name + "_offset" * (p.address_space == "local") for p in kernel.parameters]
-    shared = kernel.dynamic_local_bytes or any(
-        p.address_space == "local" for p in kernel.parameters
-    )
-    arguments = ", ".join(names + ["range"] * kernel.takes_range)
-    return f"{kernel.symbol}<<<grid, block{', bytes' if shared else ''}>>>({arguments})"
+    arguments, sizes = _arguments(kernel, "_offset"), "grid, block"
+    if kernel.dynamic_local_bytes or any(p.address_space == "local" for p in kernel.parameters):
+        sizes += ", bytes"
+    if kernel.takes_range:
+        arguments.append("range")
+    return f"{kernel.symbol}<<<{sizes}>>>({', '.join(arguments)})"
 
 
 def _c_launch(kernel: Signature) -> str:
-    names = [p.name + "_bytes" * (p.address_space == "local") for p in kernel.parameters]
     sizes = ["work_dim", "global_size", "local_size", "global_offset"]
-    return f"{kernel.symbol}({', '.join(sizes + names)})"
+    return f"{kernel.symbol}({', '.join(sizes + _arguments(kernel, '_bytes'))})"
 
 
 def _c_atomics(program: Program, accesses: Accesses) -> list[Atomic]:

@@ -1,4 +1,4 @@
-"""Translating many programs side by side, and gathering what was found. Nothing is written.
+"""Takes jobs, translates them side by side, and gives a report with their code. It writes nothing.
 
 Each program is first translated with every header of the tree split out. A header is then shared by
 the programs that agree on its text; any other program is translated again with that header left in
@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..emit.helper_header import merge
@@ -36,7 +36,7 @@ from .project import Job
 Progress = Callable[[int, int], None]
 """Told how many translations are done, and of how many."""
 
-
+_MOST_PROCESSES = 61  # Windows can wait for no more
 _HELPERS = "<helpers>"  # among the real paths of headers, stands for the header of helpers
 
 
@@ -78,7 +78,7 @@ def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = 
     while True:
         programs = [r for r in results.values() if r.generated]
         helpers, refused = _shared_helpers(programs, settings)
-        if not (again := refused or _dissenters(programs, settings)):
+        if not (again := refused or _in_minority(programs, settings)):
             break
         results |= _translate_all(again, settings, progress)
 
@@ -120,12 +120,13 @@ def _translate_all(
         if progress:
             progress(len(results), len(jobs))
 
-    processes = min(settings.processes or os.cpu_count() or 1, len(jobs))
+    processes = min(settings.processes or os.cpu_count() or 1, len(jobs), _MOST_PROCESSES)
     if processes == 1:
         for job, inline in jobs.items():
             done(_translate(job, inline, settings))
         return results
-    ignored = signal.getsignal(signal.SIGINT) is signal.SIG_IGN  # as in a background job
+    # Ctrl-C ends a worker with no traceback, unless it is ignored, as in a background job.
+    ignored = signal.getsignal(signal.SIGINT) is signal.SIG_IGN
     quiet = signal.SIGINT, signal.SIG_IGN if ignored else signal.SIG_DFL
     pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=quiet)
     try:
@@ -142,9 +143,10 @@ def _translate_all(
     return {job: results[job] for job in jobs}
 
 
-def _failure(job: Job, message: str) -> Result:
-    fault = Diagnostic("error", message, str(job.sources[-1]), 0, 0)
-    return Result(job, FileFindings([*map(str, job.sources)], Status.FAILED, diagnostics=[fault]))
+def _failure(job: Job, faults: str | list[Diagnostic]) -> Result:
+    if isinstance(faults, str):
+        faults = [Diagnostic("error", faults, str(job.sources[-1]), 0, 0)]
+    return Result(job, FileFindings([*map(str, job.sources)], Status.FAILED, diagnostics=faults))
 
 
 def _translate(job: Job, inline: frozenset[str], settings: Settings) -> Result:
@@ -152,9 +154,7 @@ def _translate(job: Job, inline: frozenset[str], settings: Settings) -> Result:
     try:
         return _translated(job, inline, settings)
     except CompileError as error:
-        result = _failure(job, "")
-        result.findings.diagnostics = error.diagnostics
-        return result
+        return _failure(job, error.diagnostics)
     except Error as error:
         return _failure(job, str(error))
     except Exception as error:
@@ -168,8 +168,7 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         program = analyse(job.sources, job.options)
     included = [os.path.realpath(path) for path in included_files(program)]
     if hidden := hidden_kernels(program, "error"):
-        findings = FileFindings([*map(str, job.sources)], Status.FAILED, diagnostics=[hidden])
-        return Result(job, findings, included=included)
+        return replace(_failure(job, [hidden]), included=included)
     output = settings.output_of(job)
     shared = {
         path: include_name(place, None)
@@ -238,7 +237,7 @@ def _shared_helpers(
     return text, refused
 
 
-def _dissenters(programs: Sequence[Result], settings: Settings) -> dict[Job, frozenset[str]]:
+def _in_minority(programs: Sequence[Result], settings: Settings) -> dict[Job, frozenset[str]]:
     """The programs whose text of some header is not the most common one for that header's file."""
     votes: dict[Path | None, Counter[tuple[str, str]]] = {}
     for result in programs:

@@ -18,7 +18,7 @@ from .launch_file import COMPARISONS
 from .workload import Data
 
 DEFAULT_RTOL = {2: 2e-3, 4: 1e-5, 8: 1e-12}  # by the size of the float
-_SHOWN = 5
+_SHOWN = 5  # differences of one buffer
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,8 @@ def compare(expected: Data, found: Data, tolerance: Tolerance) -> Comparison:
     result = Comparison(expected.name, method)
     if method == "none":
         return result
-    step = int(bool(expected.image and "NORM_INT" in expected.image.dtype and tolerance.rtol != 0))
+    normalised = expected.image and "NORM_INT" in expected.image.dtype
+    step = 1 if normalised and tolerance.rtol != 0 else 0
     for (path, want), (_, got) in zip(
         _leaves(expected, method), _leaves(found, method), strict=True
     ):

@@ -8,27 +8,29 @@ has the parameter's type beside it, for the user to correct.
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..analysis.access import signatures
-from ..analysis.calls import Calls
+from ..analysis.info import Info
 from ..frontend import deep_recursion
 from ..language import tree, types
+from ..language.builtins import Query
 from ..language.errors import Error
 from ..language.option_parser import as_flags
 from ..language.types import Array, ImageType, Pointer, Scalar, Struct, Type, Vector
 from ..language.walk import walk, without_casts
-from ..launch.signature import Parameter, Signature
+from ..launch.signature import Kind, Parameter, Signature
 from ..outputs.tables import FORMAT_VERSION
 from ..runtime.image import AXES
 from .workload import element_of
 
 _OPENING = "# Drafted from the kernels' signatures. Sizes and values are guesses: check each."
-_SIDES = {1: 1024, 2: 32, 3: 8}
+_IDS = (Query.GLOBAL_ID, Query.LOCAL_ID, Query.GROUP_ID)
+_SIDES = {1: 1024, 2: 32, 3: 8}  # of the range, by its number of dimensions
 _GROUP_SIDES = {1: 64, 2: 8, 3: 4}
 _SIDE_NAMES = re.compile(r"[whd]|n[xyz]|.*(width|height|depth|rows|cols|columns|stride|pitch)")
 _COUNT_NAMES = re.compile(r"[nm]|n(um)?_.*|num.*|.*(count|size|len|length|total|elements)")
@@ -45,9 +47,7 @@ class _Memory:
 
 def draft(program: tree.Program, sources: Sequence[Path], path: Path) -> str:
     """The text of a launch file that is to be saved at `path`."""
-    with deep_recursion():
-        kernels = signatures(program)
-    if not kernels:
+    if not program.kernels:
         raise Error(f"{sources[0]} has no kernel to launch")
     lines = [_OPENING, "", f"version = {FORMAT_VERSION}"]
     if list(sources) != [path.with_suffix(".cl")]:
@@ -57,9 +57,10 @@ def draft(program: tree.Program, sources: Sequence[Path], path: Path) -> str:
     if flags := as_flags(replace(program.options, include_dirs=folders)):
         lines.append(f"options = {_literal(flags)}")
 
-    memory, launches = _Memory(), []
-    for function in program.kernels:
-        launches += _launch(kernels[function.name], _dimensions(function), memory)
+    info, memory, launches = Info(program), _Memory(), []
+    with deep_recursion():
+        for kernel in program.kernels:
+            launches += _launch(info.signature(kernel), _dimensions(info, kernel), memory)
     for section, entries in ("buffers", memory.buffers), ("images", memory.images):
         lines += ["", f"[{section}]", *entries] if entries else []
     return "\n".join([*lines, *launches, ""])
@@ -73,13 +74,13 @@ def _key(name: str) -> str:
     return name if re.fullmatch(r"\w+", name, re.ASCII) else _literal(name)
 
 
-def _dimensions(kernel: tree.Function) -> int:
+def _dimensions(info: Info, kernel: tree.Function) -> int:
     """How many dimensions the kernel and what it calls ask about."""
     highest = 0
-    for function in Calls().of(kernel).functions:
+    for function in info.reached(kernel):
         for node in walk(function.body) if function.body else ():
             match node:
-                case tree.BuiltinCall(overload, [axis]) if re.fullmatch("get_.*_id", overload.name):
+                case tree.BuiltinCall(overload, [axis]) if overload.row.query in _IDS:
                     if isinstance(axis := without_casts(axis), tree.Literal):
                         highest = max(highest, min(int(axis.value), 2))
     return highest + 1
@@ -91,9 +92,7 @@ def _launch(signature: Signature, dimensions: int, memory: _Memory) -> list[str]
         dimensions = max(dimensions, *(axis + 1 for axis, n in enumerate(required) if n > 1), 1)
         local = list(required[:dimensions])
     size = [types.round_up(_SIDES[dimensions], n) for n in local]
-    count = group = 1
-    for items, members in zip(size, local, strict=True):
-        count, group = count * items, group * members
+    count, group = math.prod(size), math.prod(local)
 
     # A row of work-items that is given a width and a height must stay within their product.
     sides = sum(bool(_SIDE_NAMES.fullmatch(p.name.lower())) for p in signature.parameters)
@@ -103,11 +102,11 @@ def _launch(signature: Signature, dimensions: int, memory: _Memory) -> list[str]
     if signature.cooperative or required:
         lines.append(f"local = {local}")
     for parameter in signature.parameters:
-        if parameter.address_space == "local":
+        if parameter.kind is Kind.LOCAL:
             value = f"{{ count = {group} }}"
-        elif isinstance(parameter.type, Pointer | ImageType):
+        elif parameter.kind in (Kind.BUFFER, Kind.IMAGE):
             value = _literal(_memory(signature, parameter, size[0], count, memory))
-        elif parameter.type.unqualified() == types.SAMPLER:
+        elif parameter.kind is Kind.SAMPLER:
             value = '{ normalized = false, addressing = "CLAMP_TO_EDGE", filter = "NEAREST" }'
         else:
             value = _value(parameter.name, parameter.type, side, count)
@@ -128,19 +127,20 @@ def _memory(
     if name in memory.types:
         return name
     memory.types[name] = held
-    is_input = parameter.reads and not parameter.atomic
     if isinstance(held, ImageType):
         size = [side] * len(AXES[held.kind]) if side < _SIDES[1] else None
         size = size or [side, 4, 4][: len(AXES[held.kind])]
-        fields = f'size = {size}, order = "RGBA", dtype = "FLOAT"' + ", random = true" * is_input
-        memory.images.append(f"{_key(name)} = {{ {fields} }}  # {type_}")
+        fields = f'size = {size}, order = "RGBA", dtype = "FLOAT"'
+        section, random = memory.images, "true"
     else:
         # Small integers are safe as indexes, and as the counts of loops.
         floating = isinstance(held, Scalar | Vector) and held.element.floating
         limit = 2 if held == types.BOOL or isinstance(held, Struct) else 100
-        contents = ", random = true" if floating else f", random = [0, {limit}]"
-        fields = f"count = {max(count, _SIDES[1])}" + contents * is_input
-        memory.buffers.append(f"{_key(name)} = {{ {fields} }}  # {type_}")
+        fields = f"count = {max(count, _SIDES[1])}"
+        section, random = memory.buffers, "true" if floating else f"[0, {limit}]"
+    if parameter.reads and not parameter.atomic:
+        fields += f", random = {random}"
+    section.append(f"{_key(name)} = {{ {fields} }}  # {type_}")
     return name
 
 

@@ -1,7 +1,7 @@
 """Launch files: which kernels to launch, over what sizes, on what data.
 
 Reading checks all that can be checked without the program. What a value means depends on the type
-of the parameter that receives it, so arguments and buffers stay tables until `plan.py` has the
+of the parameter that receives it, so arguments and buffers stay tables until `workload.py` has the
 signatures. The command line's flags build the same tables.
 """
 

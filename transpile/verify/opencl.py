@@ -24,13 +24,13 @@ import numpy as np
 from ..language.errors import DeviceError, LaunchError
 from ..language.option_parser import as_flags, parse_options
 from ..language.source import printable
+from ..launch.arguments import LocalMemory
 from ..launch.signature import Signature
 from ..outputs.files import read_text
 from ..runtime.image import Sampler
-from ..runtime.values import LocalMemory
 from .launch_file import LaunchFile
 from .running import Outcome, isolated
-from .workload import Argument, Data, Plan, make_plan
+from .workload import Argument, Data, Workload, make_workload
 
 NAME = "OpenCL"
 
@@ -110,8 +110,8 @@ def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> lis
         started = time.perf_counter()
         program = cl.Program(context, source).build(flags)
         build_seconds = time.perf_counter() - started
-        plans = [make_plan(file, kernels) for _ in range(2)]
-        runs = [(plan, _launch(cl, context, program, plan)) for plan in plans]
+        workloads = [make_workload(file, kernels) for _ in range(2)]
+        runs = [(workload, _launch(cl, context, program, workload)) for workload in workloads]
     except (cl.Error, TypeError, ValueError) as error:
         log = [line for line in str(error).splitlines() if line.strip()]
         log = [line for line in log if not _BUILD_HEADING.match(line)][:_LOG_LINES] or log
@@ -143,9 +143,9 @@ def _choose(cl: Any, choice: str) -> Any:
     raise DeviceError(f"no OpenCL device matches '{choice}'; there are: {found}")
 
 
-def _launch(cl: Any, context: Any, program: Any, plan: Plan) -> list[float]:
+def _launch(cl: Any, context: Any, program: Any, workload: Workload) -> list[float]:
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-    held = {data: _memory(cl, context, data) for data in plan.data.values()}
+    held = {data: _memory(cl, context, data) for data in workload.data.values()}
 
     def passed(argument: Argument) -> Any:
         match argument:
@@ -160,7 +160,7 @@ def _launch(cl: Any, context: Any, program: Any, plan: Plan) -> list[float]:
         return argument
 
     seconds = []
-    for step in plan.steps:
+    for step in workload.steps:
         launch, kernel = step.launch, cl.Kernel(program, step.kernel)
         arguments = [passed(argument) for argument in step.arguments]  # they outlive the launch
         kernel.set_args(*arguments)

@@ -1,9 +1,8 @@
-"""The outputs of a run: a summary of each for people, and files of them."""
+"""Turns the data that a run left into summaries for people, and into files."""
 
 from __future__ import annotations
 
 import io
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,11 @@ from ..language.errors import Error
 from ..language.types import Vector
 from ..outputs.files import write_all
 from ..outputs.record import Record
-from ..outputs.tables import Table, suggestion
+from ..outputs.tables import Table
 from .contents import Values, leaves
 from .launch_file import LaunchFile
 from .pictures import picture_bytes
-from .workload import Data, Plan
+from .workload import Data, Workload
 
 _SHOWN_WHOLE = 8  # numbers; of more, the first few are shown
 _SHOWN_FIRST = 4
@@ -59,17 +58,16 @@ def _statistics(leaf: Values) -> str:
     return ", ".join(parts)
 
 
-def save(file: LaunchFile, plan: Plan, requests: Sequence[str], force: bool = False) -> list[Path]:
+def save(
+    file: LaunchFile, workload: Workload, requests: Sequence[str], force: bool = False
+) -> list[Path]:
     """Writes files. A request is `NAME=FILE`, or a folder for a .npy file of each output."""
     wanted: list[tuple[Data, Path]] = []
-    written = [data for data in plan.data.values() if data.written]
+    written = [data for data in workload.data.values() if data.written]
     for request in requests:
         name, equals, target = request.partition("=")
-        if equals and os.sep not in name:
-            if name not in plan.data:
-                hint = suggestion(name, plan.data, "buffers")
-                raise Error(f"--save: there is no buffer '{name}'{hint}")
-            wanted.append((plan.data[name], Path(target)))
+        if equals and Path(name).name == name:
+            wanted.append((workload.named(name, "--save"), Path(target)))
         elif Path(request).suffix.lower() == ".npy":
             if len(written) != 1:
                 raise Error(f"--save: say which buffer goes in the file: NAME={request}")
@@ -79,7 +77,7 @@ def save(file: LaunchFile, plan: Plan, requests: Sequence[str], force: bool = Fa
     records = {path.parent.resolve(): Record(path.parent) for _, path in wanted}
     outputs = [records[p.parent.resolve()].add(p.name, _saved(data, p)) for data, p in wanted]
     outputs += [record.output() for record in records.values()]
-    inputs = [path for data in plan.data.values() for path in _files(data.table)]
+    inputs = [path for data in workload.data.values() for path in _files(data.table)]
     write_all(outputs, [*file.sources, file.table.file, *inputs], force=force, make_folders=True)
     return [path for _, path in wanted]
 

@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -27,9 +28,9 @@ from ..language.errors import LaunchError
 from ..launch.signature import Signature
 from ..runtime.discovery import synchronize
 from ..runtime.image import Image
-from ..runtime.program import build
+from ..runtime.program import BuildWarning, build
 from .launch_file import LaunchFile
-from .workload import Data, Plan, make_plan
+from .workload import Data, Workload, make_workload
 
 T = TypeVar("T")
 
@@ -40,7 +41,7 @@ _KILLED = "the run was killed, perhaps as its buffers do not fit in memory"
 class Outcome:
     device: str  # a short name, such as "cuda:0"
     description: str
-    plan: Plan  # with its data as the last launch left it
+    workload: Workload  # with its data as the last launch left it
     seconds: list[float]  # of each step, with all its repeats
     build_seconds: float
     kernels: Mapping[str, Signature]
@@ -79,6 +80,8 @@ def isolated(work: Callable[[], T], on_crash: str, *, mute: bool) -> T:
 def _serve(work: Callable[[], object], sender: Connection, mute: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent kills us if it is interrupted
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    warnings.simplefilter("ignore", BuildWarning)  # the outcome has them, as diagnostics
+    warnings.formatwarning = lambda message, *_, **__: f"cl2cuda: warning: {message}\n"
     if mute:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     try:
@@ -102,17 +105,17 @@ def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outc
     build_seconds = time.perf_counter() - started
     device = program.device
     kernels = {name: kernel.signature for name, kernel in program.kernels.items()}
-    plan = make_plan(file, kernels)
+    workload = make_workload(file, kernels)
 
     held: dict[Data, Any] = {}
-    for data in plan.data.values():
+    for data in workload.data.values():
         if image := data.image:
             held[data] = Image(data.pixels, kind=image.kind, order=image.order, dtype=image.dtype)
         else:
             held[data] = device.upload(data.array.reshape(-1).view(np.uint8))
 
     seconds = []
-    for step in plan.steps:
+    for step in workload.steps:
         launch, kernel = step.launch, program.kernels[step.kernel]
         arguments = [held[item] if isinstance(item, Data) else item for item in step.arguments]
         call: tuple[Any, ...] = (launch.global_size, launch.local_size, *arguments)
@@ -130,5 +133,5 @@ def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outc
         result = memory.read() if data.image else device.download(memory).view(data.array.dtype)
         data.array = result.reshape(data.array.shape)
     return Outcome(
-        device.id, device.name, plan, seconds, build_seconds, kernels, list(program.diagnostics)
+        device.id, device.name, workload, seconds, build_seconds, kernels, list(program.diagnostics)
     )

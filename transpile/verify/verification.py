@@ -17,7 +17,7 @@ from .comparison import Comparison, Tolerance, compare
 from .launch_file import LaunchFile
 from .opencl import run_reference
 from .running import Outcome, run
-from .workload import Plan, make_plan
+from .workload import Workload, make_workload
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +58,18 @@ def verify(file: LaunchFile, names: Sequence[str], reference: str, tolerance: To
         first = ours.pop("cpu" if "cpu" in ours else next(iter(ours)))
         second = run(file, first.device, mute=True)
 
-    def against_first(plan: Plan) -> list[Comparison]:
+    def against_first(workload: Workload) -> list[Comparison]:
         return [
-            compare(data, plan.data[name], tolerance.over(data.table).over(file.table))
-            for name, data in first.plan.data.items()
+            compare(data, workload.data[name], tolerance.over(data.table).over(file.table))
+            for name, data in first.workload.data.items()
         ]
 
-    unsteady = [found for found in against_first(second.plan) if found.wrong]
-    trials = [Trial(outcome, against_first(outcome.plan)) for outcome in ours.values()]
+    unsteady = [found for found in against_first(second.workload) if found.wrong]
+    trials = [Trial(outcome, against_first(outcome.workload)) for outcome in ours.values()]
     verdict = Verdict(first, without_opencl, unsteady, trials)
-    if verdict.passed and not any(found.wrong for found in against_first(make_plan(file, kernels))):
+    if verdict.passed and not any(
+        found.wrong for found in against_first(make_workload(file, kernels))
+    ):
         raise file.table.error(
             "nothing was verified: no value that is compared changed by more than the tolerance, "
             "so a kernel that does nothing would pass. Check the sizes, arguments and inputs"

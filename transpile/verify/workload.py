@@ -11,12 +11,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..language import constants, types
+from ..language.errors import Error
 from ..language.types import ImageType, Pointer, Scalar, Struct, Type, Vector
-from ..launch.signature import Parameter, Signature
+from ..launch.arguments import LocalMemory
+from ..launch.signature import Kind, Parameter, Signature
 from ..outputs.tables import Table, suggestion
 from ..runtime.dtypes import dtype_of
 from ..runtime.image import AXES, CHANNELS, STORAGE, Sampler
-from ..runtime.values import LocalMemory
 from . import contents
 from .contents import Values
 from .launch_file import BUFFER_KEYS, IMAGE_KEYS, NULL, Launch, LaunchFile, as_contents, check_keys
@@ -65,13 +66,19 @@ class Step:
 
 
 @dataclass(slots=True)
-class Plan:
+class Workload:
     data: dict[str, Data] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
 
+    def named(self, name: str, option: str) -> Data:
+        if name not in self.data:
+            hint = suggestion(name, self.data, "buffers")
+            raise Error(f"{option}: there is no buffer '{name}'{hint}")
+        return self.data[name]
 
-def make_plan(file: LaunchFile, kernels: Mapping[str, Signature]) -> Plan:
-    plan = Plan()
+
+def make_workload(file: LaunchFile, kernels: Mapping[str, Signature]) -> Workload:
+    workload = Workload()
     for launch in file.launches:
         signature = _signature(launch, kernels)
         names = [parameter.name for parameter in signature.parameters]
@@ -79,9 +86,9 @@ def make_plan(file: LaunchFile, kernels: Mapping[str, Signature]) -> Plan:
             if name not in names:
                 hint = suggestion(name, names, "parameters")
                 raise launch.arguments.error(f"'{signature.name}' has no parameter '{name}'{hint}")
-        arguments = [_argument(plan, file, launch, p) for p in signature.parameters]
-        plan.steps.append(Step(launch, signature.name, arguments))
-    return plan
+        arguments = [_argument(workload, file, launch, p) for p in signature.parameters]
+        workload.steps.append(Step(launch, signature.name, arguments))
+    return workload
 
 
 def element_of(pointer: Pointer) -> Type:
@@ -102,35 +109,33 @@ def _signature(launch: Launch, kernels: Mapping[str, Signature]) -> Signature:
     return kernels[launch.kernel]
 
 
-def _argument(plan: Plan, file: LaunchFile, launch: Launch, parameter: Parameter) -> Argument:
+def _argument(
+    workload: Workload, file: LaunchFile, launch: Launch, parameter: Parameter
+) -> Argument:
     name, type_, given = parameter.name, parameter.type, launch.arguments
-    in_memory = isinstance(type_, Pointer | ImageType) and parameter.address_space != "local"
+    in_memory = parameter.kind in (Kind.BUFFER, Kind.IMAGE)
     if name not in given and not (in_memory and name in {**file.buffers, **file.images}):
         hint = "" if given.file else f"; add --arg {name}={_example(parameter)}"
         raise launch.table.error(f"nothing is given for '{name}' ({type_}){hint}")
     if in_memory:
         if given.entries.get(name) == NULL and isinstance(type_, Pointer):
             return None
-        data = _data(plan, file, given, parameter)
+        data = _data(workload, file, given, parameter)
         data.written |= parameter.writes or parameter.atomic
         return data
     if isinstance(type_, Pointer):
         return _local_memory(type_, given, name)
-    if type_.unqualified() == types.SAMPLER:
+    if parameter.kind is Kind.SAMPLER:
         return _sampler(given.table(name))
     return contents.value_bytes(type_, given, name)
 
 
 def _example(parameter: Parameter) -> str:
     """The form that the command line has for a parameter's value."""
-    match parameter.type:
-        case Pointer():
-            return "local:BYTES" if parameter.address_space == "local" else "zeros:COUNT"
-        case ImageType():
-            return "FILE.npy"
-        case Scalar() | Vector():
-            return "NUMBER"
-    return "'{...}'"
+    if isinstance(parameter.type, Scalar | Vector):
+        return "NUMBER"
+    forms = {Kind.LOCAL: "local:BYTES", Kind.BUFFER: "zeros:COUNT", Kind.IMAGE: "FILE.npy"}
+    return forms.get(parameter.kind, "'{...}'")
 
 
 def _local_memory(pointer: Pointer, given: Table, name: str) -> LocalMemory:
@@ -153,7 +158,7 @@ def _sampler(table: Table) -> Sampler:
     )
 
 
-def _data(plan: Plan, file: LaunchFile, given: Table, parameter: Parameter) -> Data:
+def _data(workload: Workload, file: LaunchFile, given: Table, parameter: Parameter) -> Data:
     type_ = parameter.type
     noun, declared = ("buffer", file.buffers)
     if isinstance(type_, ImageType):
@@ -162,7 +167,7 @@ def _data(plan: Plan, file: LaunchFile, given: Table, parameter: Parameter) -> D
     if isinstance(value, dict):  # described on the spot, for this launch alone
         table = Table({parameter.name: value}, given.file, given.place).table(parameter.name)
         name, copies = parameter.name, 1
-        while name in plan.data or name in file.buffers or name in file.images:
+        while name in workload.data or name in file.buffers or name in file.images:
             copies += 1
             name = f"{parameter.name}.{copies}"
     elif isinstance(value, str) and value in declared:
@@ -174,7 +179,7 @@ def _data(plan: Plan, file: LaunchFile, given: Table, parameter: Parameter) -> D
         forms = f"the name of one of [{noun}s]" if given.file else "zeros:COUNT or a .npy file"
         raise given.error(f"{type_} takes data, such as {forms}, not {value!r}", parameter.name)
 
-    data = plan.data.get(name)
+    data = workload.data.get(name)
     if isinstance(type_, ImageType):
         data = data or _image(name, type_.kind, table)
     elif isinstance(type_, Pointer):
@@ -185,7 +190,7 @@ def _data(plan: Plan, file: LaunchFile, given: Table, parameter: Parameter) -> D
                 f"{clash}; if that is meant, give the buffer a 'type'", parameter.name
             )
     assert data
-    plan.data[name] = data
+    workload.data[name] = data
     return data
 
 
