@@ -38,3 +38,4 @@ def install(patch):
     patch.setitem(sys.modules, "cupy", cupy)
     patch.setattr(cuda.bindings, "nvrtc", nvrtc)
     patch.setenv("PYTHONPATH", str(PATH), prepend=os.pathsep)
+    patch.syspath_prepend(PATH)  # multiprocessing hands this to its workers instead

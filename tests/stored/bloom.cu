@@ -19,6 +19,30 @@ static __device__ inline unsigned long long atomicOr(unsigned long long *p, unsi
 
 typedef unsigned char uchar;
 
+// For the assertions about macros: the code around the uses of such a one depends on what it says.
+#ifndef CL_UNCHANGED
+__host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        while (*a == ' ') a++;
+        while (*b == ' ') b++;
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+#define CL_TEXT(...) #__VA_ARGS__
+#define CL_UNCHANGED(macro, ...) \
+    static_assert(cl_same_text(CL_TEXT(macro), CL_TEXT(__VA_ARGS__)), #macro " has changed: translate again")
+#endif
+
+// For the assertions about macros: such a constant may take any other value of its type.
+#ifndef CL_SAME_TYPE
+template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
+template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
+#define CL_SAME_TYPE(macro, type) \
+    static_assert(cl_same_type((macro), (type)0) && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/bloom.cl ---------------------------------------------------------------------------
 
 // A Bloom filter of 64-bit keys: a set that may claim a key that it lacks, but never loses one.
@@ -68,3 +92,7 @@ extern "C" __global__ void query(const unsigned long long *keys, const unsigned 
     unsigned long long bits = bits_of(hash);
     found[i] = (filter[word_of(hash, words)] & bits) == bits;
 }
+
+// The translation holds only while these assertions do.
+CL_SAME_TYPE(BITS_PER_KEY, int);
+CL_UNCHANGED(BIT(n), (1ULL << (n)));

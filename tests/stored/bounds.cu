@@ -118,6 +118,15 @@ static __device__ inline void cl_atomic_max_if_needed_global_per_warp(long long 
     __syncwarp(lanes);
 }
 
+// For the assertions about macros: such a constant may take any other value of its type.
+#ifndef CL_SAME_TYPE
+template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
+template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
+#define CL_SAME_TYPE(macro, type) \
+    static_assert(cl_same_type((macro), (type)0) && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/bounds.cl --------------------------------------------------------------------------
 
 // Finds the earliest and the latest of a log's timestamps, in nanoseconds since 1970.
@@ -144,3 +153,8 @@ extern "C" __global__ void bounds(const long long *stamps, uint count, long long
         cl_atomic_max_if_needed_global_per_warp(&range[LATEST], stamps[i]);
     }
 }
+
+// The translation holds only while these assertions do.
+CL_SAME_TYPE(EARLIEST, int);
+CL_SAME_TYPE(LATEST, int);
+static_assert(sizeof((char)NOT_SET) == 1 && sizeof(NOT_SET) == 8 && cl_same_type(NOT_SET + 0ll, (long long)0), "NOT_SET needs parentheses, or has another type: translate again");

@@ -7,6 +7,12 @@
 // The dynamic shared memory of a launch.
 extern __shared__ __align__(128) unsigned char cl_local_memory[];
 
+// Those of `lanes` that have not left the kernel.
+static __device__ inline unsigned int cl_live_lanes(unsigned int lanes)
+{
+    return __ballot_sync(lanes, 1) & lanes;
+}
+
 static __device__ inline unsigned int cl_local_count()
 {
     return blockDim.x * blockDim.y * blockDim.z;
@@ -17,26 +23,20 @@ static __device__ inline unsigned int cl_local_linear_id()
     return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
 
-static __device__ inline unsigned int cl_sub_group_id()
+static __device__ inline unsigned int cl_sub_group_id(unsigned int width = 32)
 {
-    return cl_local_linear_id() / 32;
+    return cl_local_linear_id() / width;
 }
 
-static __device__ inline unsigned int cl_sub_group_size()
+static __device__ inline unsigned int cl_sub_group_size(unsigned int width = 32)
 {
-    return min(cl_local_count() - cl_sub_group_id() * 32, 32u);
+    return min(cl_local_count() - cl_sub_group_id(width) * width, width);
 }
 
 // The lanes that this warp has. The last warp of a block may not be full.
 static __device__ inline unsigned int cl_warp_mask()
 {
     return 0xffffffffu >> (32 - cl_sub_group_size());
-}
-
-// The lanes of this warp whose work-items have not returned.
-static __device__ inline unsigned int cl_live_lanes()
-{
-    return __ballot_sync(cl_warp_mask(), 1);
 }
 
 static __device__ inline unsigned int cl_lane_id()
@@ -47,61 +47,77 @@ static __device__ inline unsigned int cl_lane_id()
 }
 
 // The add of `x` over this lane and the live ones before it.
-static __device__ inline long long cl_warp_scan_add(unsigned int live, long long x)
+[[maybe_unused]] static __device__ inline long long cl_warp_scan_add(unsigned int live, long long x)
 {
-    unsigned int lane = cl_lane_id();
-    if (live & (live + 1)) {  // there are gaps
-        long long result = 0ll;
-        for (unsigned int rest = live; rest; rest &= rest - 1) {
-            long long other = __shfl_sync(live, x, __ffs(rest) - 1);
-            if (__ffs(rest) - 1u <= lane)
-                result = result + other;
+    int lane = cl_lane_id();
+    unsigned int before = live & ((1u << lane) - 1);
+    if (live & (live + (live & (0 - live)))) {  // there are gaps, so each lane tracks its source
+        int source = 31 - __clz(before);
+        for (int step = 1; step < 32; step *= 2) {
+            long long other = __shfl_sync(live, x, source < 0 ? lane : source);
+            int next = __shfl_sync(live, source, source < 0 ? lane : source);
+            if (source >= 0)
+                x = (unsigned long long)other + x;
+            source = next;
         }
-        return result;
+        return x;
     }
-    for (unsigned int step = 1; step < 32; step *= 2) {
+    for (int step = 1; step < 32; step *= 2) {
         long long other = __shfl_up_sync(live, x, step);
-        if (lane >= step)
-            x = other + x;
+        if (step <= __popc(before))
+            x = (unsigned long long)other + x;
     }
     return x;
 }
 
-static __device__ inline long long sub_group_reduce_add(long long x)
+static __device__ inline long long cl_warp_reduce_add(unsigned int live, long long x)
 {
-    unsigned int live = cl_live_lanes();
     return __shfl_sync(live, cl_warp_scan_add(live, x), 31 - __clz(live));
 }
 
-// The max of `x` over this lane and the live ones before it.
-static __device__ inline int cl_warp_scan_max(unsigned int live, int x)
+static __device__ inline long long sub_group_reduce_add(long long x)
 {
-    unsigned int lane = cl_lane_id();
-    if (live & (live + 1)) {  // there are gaps
-        int result = (-2147483647 - 1);
-        for (unsigned int rest = live; rest; rest &= rest - 1) {
-            int other = __shfl_sync(live, x, __ffs(rest) - 1);
-            if (__ffs(rest) - 1u <= lane)
-                result = max(result, other);
+    unsigned int live = cl_live_lanes(cl_warp_mask());
+    return cl_warp_reduce_add(live, x);
+}
+
+// The max of `x` over this lane and the live ones before it.
+[[maybe_unused]] static __device__ inline int cl_warp_scan_max(unsigned int live, int x)
+{
+    int lane = cl_lane_id();
+    unsigned int before = live & ((1u << lane) - 1);
+    if (live & (live + (live & (0 - live)))) {  // there are gaps, so each lane tracks its source
+        int source = 31 - __clz(before);
+        for (int step = 1; step < 32; step *= 2) {
+            int other = __shfl_sync(live, x, source < 0 ? lane : source);
+            int next = __shfl_sync(live, source, source < 0 ? lane : source);
+            if (source >= 0)
+                x = max(other, x);
+            source = next;
         }
-        return result;
+        return x;
     }
-    for (unsigned int step = 1; step < 32; step *= 2) {
+    for (int step = 1; step < 32; step *= 2) {
         int other = __shfl_up_sync(live, x, step);
-        if (lane >= step)
+        if (step <= __popc(before))
             x = max(other, x);
     }
     return x;
 }
 
+static __device__ inline int cl_warp_reduce_max(unsigned int live, int x)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(live, x);
+#else
+    return __shfl_sync(live, cl_warp_scan_max(live, x), 31 - __clz(live));
+#endif
+}
+
 static __device__ inline int sub_group_reduce_max(int x)
 {
-    unsigned int live = cl_live_lanes();
-    #if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(live, x);
-    #else
-    return __shfl_sync(live, cl_warp_scan_max(live, x), 31 - __clz(live));
-    #endif
+    unsigned int live = cl_live_lanes(cl_warp_mask());
+    return cl_warp_reduce_max(live, x);
 }
 
 static __device__ inline unsigned int cl_abs(int x)
@@ -114,12 +130,32 @@ static __device__ inline unsigned int cl_sub_group_local_id()
     return cl_local_linear_id() % 32;
 }
 
+static __device__ inline unsigned int cl_sub_group_id()
+{
+    return cl_local_linear_id() / 32;
+}
+
 typedef unsigned int uint;
 
 static __device__ inline unsigned int cl_num_sub_groups()
 {
     return (cl_local_count() + 31) / 32;
 }
+
+// For the assertions about macros: the code around the uses of such a one depends on what it says.
+#ifndef CL_UNCHANGED
+__host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        while (*a == ' ') a++;
+        while (*b == ' ') b++;
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+#define CL_TEXT(...) #__VA_ARGS__
+#define CL_UNCHANGED(macro, ...) \
+    static_assert(cl_same_text(CL_TEXT(macro), CL_TEXT(__VA_ARGS__)), #macro " has changed: translate again")
+#endif
 
 // ---- samples/energy.cl --------------------------------------------------------------------------
 
@@ -175,3 +211,10 @@ extern "C" __global__ void measure(const short *samples, long long *energy, int 
         peak[blockIdx.x] = most;
     }
 }
+
+// The translation holds only while these assertions do.
+CL_UNCHANGED(TEAM, cl_sub_group_id());
+CL_UNCHANGED(TEAMS, cl_num_sub_groups());
+CL_UNCHANGED(LEADS_TEAM, (cl_sub_group_local_id() == 0));
+CL_UNCHANGED(TEAM_SUM(x), sub_group_reduce_add(x));
+CL_UNCHANGED(TEAM_MAX(x), sub_group_reduce_max(x));

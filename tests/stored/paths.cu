@@ -17,6 +17,30 @@ static __device__ inline unsigned long long atomicMin(unsigned long long *p, uns
 }
 #endif
 
+// For the assertions about macros: the code around the uses of such a one depends on what it says.
+#ifndef CL_UNCHANGED
+__host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        while (*a == ' ') a++;
+        while (*b == ' ') b++;
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+#define CL_TEXT(...) #__VA_ARGS__
+#define CL_UNCHANGED(macro, ...) \
+    static_assert(cl_same_text(CL_TEXT(macro), CL_TEXT(__VA_ARGS__)), #macro " has changed: translate again")
+#endif
+
+// For the assertions about macros: such a constant may take any other value of its type.
+#ifndef CL_SAME_TYPE
+template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
+template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
+#define CL_SAME_TYPE(macro, type) \
+    static_assert(cl_same_type((macro), (type)0) && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/paths.cl ---------------------------------------------------------------------------
 
 // OpenCL's constants.
@@ -66,3 +90,7 @@ extern "C" __global__ void finish(const unsigned long long *labels, int *distanc
     distances[node] = distance_of(labels[node]);
     previous[node] = (int)labels[node];
 }
+
+// The translation holds only while these assertions do.
+static_assert(sizeof((char)UNREACHED) == 1 && sizeof(UNREACHED) == 8 && cl_same_type(UNREACHED + 0ll, (unsigned long long)0), "UNREACHED needs parentheses, or has another type: translate again");
+CL_UNCHANGED(LABEL(distance, via), ((unsigned long long)(distance) << 32 | (via)));

@@ -394,6 +394,15 @@ static __device__ inline void write_imagef(cl_image image, int2 coord, float4 co
     }
 }
 
+// For the assertions about macros: such a constant may take any other value of its type.
+#ifndef CL_SAME_TYPE
+template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
+template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
+#define CL_SAME_TYPE(macro, type) \
+    static_assert(cl_same_type((macro), (type)0) && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/sharpen.cl -------------------------------------------------------------------------
 
 // OpenCL's constants.
@@ -436,3 +445,6 @@ extern "C" __global__ void sharpen(cl_image picture, cl_image sharpened, float a
     result.w = pixel.w;  // opacity stays
     write_imagef(sharpened, at, result);
 }
+
+// The translation holds only while these assertions do.
+CL_SAME_TYPE(RADIUS, int);

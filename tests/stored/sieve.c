@@ -102,31 +102,6 @@ static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
     return start;
 }
 
-// Fills in the sizes of a launch. Returns 0 if they are not valid.
-static int cl_plan(cl_item *range, unsigned int work_dim, const size_t *global_size,
-    const size_t *local_size, const size_t *global_offset, const size_t *required)
-{
-    if (work_dim < 1 || work_dim > 3 || !global_size)
-        return 0;
-    size_t items = 1, room = 256;
-    range->work_dim = work_dim;
-    for (unsigned int d = 0; d < 3; d++) {
-        size_t size = d < work_dim ? global_size[d] : 1, side = 1;
-        if (d < work_dim && (local_size || required))
-            side = local_size ? local_size[d] : required[d];
-        else if (size)
-            for (side = size < room ? size : room; size % side; side--) {}
-        if (side < 1 || side > 8192 || (required && side != required[d]) || size % side)
-            return 0;
-        items *= side;
-        room = side < room ? room / side : 1;
-        range->global_size[d] = size;
-        range->enqueued_size[d] = side;
-        range->global_offset[d] = d < work_dim && global_offset ? global_offset[d] : 0;
-    }
-    return items <= 8192;
-}
-
 // Counts the groups, and returns how many there are.
 static inline size_t cl_divide(cl_item *range)
 {
@@ -149,15 +124,17 @@ static inline size_t cl_volume(const size_t *size)
 int omp_get_max_threads(void);
 #endif
 
-// Into how many parts work is cut, so that threads finish together.
-static inline size_t cl_shares(void)
+static inline size_t cl_threads(void)
 {
 #ifdef _OPENMP
-    return 8 * (size_t)omp_get_max_threads();
+    return (size_t)omp_get_max_threads();
 #else
     return 1;
 #endif
 }
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void) { return 8 * cl_threads(); }
 
 // As many bins as the work-items repay the cost of clearing and merging, and the caches hold.
 static inline void cl_reserve_bins(cl_item *range, size_t sets)
@@ -225,6 +202,164 @@ static inline void cl_merge_bins_and_ulong(const cl_item *item, size_t set, cl_u
     }
 }
 
+#ifndef CL2CUDA_RESULTS
+#define CL2CUDA_RESULTS
+// Results. The negative ones are OpenCL's nearest codes, and a positive one is a cudaError_t.
+enum {
+    CL2CUDA_SUCCESS = 0,
+    CL2CUDA_NO_DEVICE = -1,
+    CL2CUDA_OUT_OF_MEMORY = -4,
+    CL2CUDA_OUT_OF_LOCAL_MEMORY = -5,
+    CL2CUDA_MISALIGNED = -13,
+    CL2CUDA_NULL_POINTER = -30,
+    CL2CUDA_MIXED_TARGETS = -34,
+    CL2CUDA_INVALID_IMAGE = -40,
+    CL2CUDA_INVALID_WORK_DIMENSION = -53,
+    CL2CUDA_INVALID_LOCAL_SIZE = -54,
+    CL2CUDA_UNSUPPORTED = -59,
+    CL2CUDA_INVALID_GLOBAL_SIZE = -63
+};
+#endif
+
+#ifndef CL2CUDA_SIZES
+#define CL2CUDA_SIZES
+// From the sizes that a caller gives to an extent: checked, and with a group size.
+
+enum {
+    CL2CUDA_COOPERATIVE = 1,     // its work-items can tell how they are grouped
+    CL2CUDA_UNIFORM_GROUPS = 2,  // the local size must divide the global size
+    CL2CUDA_REGROUPABLE = 4,     // a launch may use groups of another size than it asks for
+    CL2CUDA_RECURSIVE = 8,
+    CL2CUDA_PRINTS = 16,
+    CL2CUDA_ASSEMBLY = 32
+};
+
+enum {
+    CL2CUDA_CHOSEN_GROUP = 256,     // the most work-items in a group of our choice
+    CL2CUDA_BLOCK_DEPTH = 64,       // the most threads along z in a CUDA block
+    CL2CUDA_LARGE_LAUNCH = 1 << 16, // work-items; below this, how they are grouped costs little
+    CL2CUDA_LEAST_WARPS = 4         // of a block that keeps a multiprocessor busy
+};
+
+// What a kernel asks of its groups. A size of zeros asks nothing.
+typedef struct {
+    unsigned int traits;
+    size_t required_size[3], size_hint[3];
+} cl2cuda_demands;
+
+// How a device likes its work divided.
+typedef struct {
+    size_t row;           // the width of a good group of several rows
+    size_t lanes;         // work-items that run as one
+    size_t least_groups;  // that keep the whole device busy
+    size_t largest_group;
+    size_t resident_items;  // that a GPU holds at once; 0 for the CPU
+} cl2cuda_grouping;
+
+typedef struct {
+    size_t dimensions, size[3], local[3], offset[3];
+    size_t chosen;  // the group size is our choice
+} cl2cuda_extent;
+
+static inline size_t cl2cuda_min(size_t a, size_t b) { return a < b ? a : b; }
+
+static inline size_t cl2cuda_volume(const size_t sides[3]) { return sides[0] * sides[1] * sides[2]; }
+
+static inline int cl2cuda_divides(const size_t local[3], const size_t size[3])
+{
+    return !(size[0] % local[0] || size[1] % local[1] || size[2] % local[2]);
+}
+
+// The largest divisor up to `most`, and a multiple of `step` if it does not reach it.
+static inline size_t cl2cuda_divisor(size_t number, size_t most, size_t step)
+{
+    size_t found = number % most ? most - most % step : most;
+    while (found && number % found)
+        found -= step;
+    return found ? found : 1;
+}
+
+// Fills a budget of work-items, rows first. The sides divide the global size, unless that leaves
+// under a quarter of the ideal group and the kernel cannot tell that those at the edges are smaller.
+static inline void cl2cuda_choose_group(size_t local[3], const size_t size[3],
+    const cl2cuda_demands *kernel, const cl2cuda_grouping *device)
+{
+    const size_t *hint = kernel->size_hint;
+    size_t budget = CL2CUDA_CHOSEN_GROUP, ideal[3];
+    int cooperative = kernel->traits & CL2CUDA_COOPERATIVE;
+    if (hint[0] && cl2cuda_volume(hint) <= budget && cl2cuda_divides(hint, size)) {
+        local[0] = hint[0], local[1] = hint[1], local[2] = hint[2];
+        return;
+    }
+    while (budget > 1 && cl2cuda_volume(size) < budget * device->least_groups)
+        budget /= 4;
+    if (device->resident_items && budget < device->lanes)
+        budget = device->lanes;
+
+    size_t row = budget / (size[1] * size[2]);
+    ideal[0] = cl2cuda_min(cl2cuda_min(size[0], budget), row > device->row ? row : device->row);
+    ideal[1] = cl2cuda_min(size[1], budget / ideal[0]);
+    ideal[2] = cl2cuda_min(cl2cuda_min(size[2], CL2CUDA_BLOCK_DEPTH), budget / ideal[0] / ideal[1]);
+    local[0] = cl2cuda_divisor(size[0], ideal[0], cooperative ? 1 : device->lanes);
+    local[1] = cl2cuda_divisor(size[1], budget / local[0], 1);
+    size_t depth = cl2cuda_min(CL2CUDA_BLOCK_DEPTH, budget / local[0] / local[1]);
+    local[2] = cl2cuda_divisor(size[2], depth, 1);
+    int good = local[0] * 4 >= ideal[0] && cl2cuda_volume(local) * 4 >= cl2cuda_volume(ideal);
+    if (!good && !cooperative)
+        local[0] = ideal[0], local[1] = ideal[1], local[2] = ideal[2];
+}
+
+// Takes the sizes of clEnqueueNDRangeKernel, and returns 0 or what is wrong with them.
+static inline int cl2cuda_extent_of(cl2cuda_extent *extent, const cl2cuda_demands *kernel,
+    const cl2cuda_grouping *device, unsigned int work_dim, const size_t *global_size,
+    const size_t *local_size, const size_t *global_offset)
+{
+    const size_t most = (size_t)-1, *required = kernel->required_size;
+    const size_t *given = local_size ? local_size : required[0] ? required : NULL;
+    size_t items = 1, group = 1;
+    if (work_dim < 1 || work_dim > 3)
+        return CL2CUDA_INVALID_WORK_DIMENSION;
+    if (!global_size)
+        return CL2CUDA_INVALID_GLOBAL_SIZE;
+    extent->dimensions = work_dim;
+    for (unsigned int d = 0; d < 3; d++) {
+        size_t size = extent->size[d] = d < work_dim ? global_size[d] : 1;
+        extent->offset[d] = d < work_dim && global_offset ? global_offset[d] : 0;
+        extent->local[d] = d < work_dim && given ? given[d] : 1;
+        if (size > most - extent->offset[d])
+            return CL2CUDA_INVALID_GLOBAL_SIZE;
+        items = size && items > most / 2 / size ? most : items * size;
+    }
+    if (items == most)
+        return CL2CUDA_INVALID_GLOBAL_SIZE;
+    for (int d = 0; d < 3; d++) {
+        size_t side = extent->local[d];
+        if (!side || side > device->largest_group / group || (required[0] && side != required[d]))
+            return CL2CUDA_INVALID_LOCAL_SIZE;
+        group *= side;
+    }
+    if (kernel->traits & CL2CUDA_UNIFORM_GROUPS && !cl2cuda_divides(extent->local, extent->size))
+        return CL2CUDA_INVALID_LOCAL_SIZE;
+
+    int awkward = group % device->lanes || group < CL2CUDA_LEAST_WARPS * device->lanes;
+    int wastes_warps = device->resident_items && awkward && items >= CL2CUDA_LARGE_LAUNCH;
+    extent->chosen = !given || (kernel->traits & CL2CUDA_REGROUPABLE && wastes_warps);
+    if (extent->chosen && items)
+        cl2cuda_choose_group(extent->local, extent->size, kernel, device);
+    return CL2CUDA_SUCCESS;
+}
+#endif
+
+#ifndef CL2CUDA_CPU
+#define CL2CUDA_CPU
+// How the CPU likes its work divided: in long rows, and in several groups for each thread.
+static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
+{
+    cl2cuda_grouping cpu = {CL2CUDA_CHOSEN_GROUP, 16, 4 * threads, 8192, 0};
+    return cpu;
+}
+#endif
+
 static inline cl_ulong cl_atomic_add_ulong(volatile cl_ulong *p, cl_ulong v)
 {
     return __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST);
@@ -242,8 +377,8 @@ static inline cl_ulong cl_popcount_ulong(cl_ulong x)
 //     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
 //
 // The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
-// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, or 2 if the
-// sizes are not valid for the kernel.
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
+// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
 
 static __attribute__((noinline)) void sieve_group(cl_item *item, cl_ulong *candidates, cl_ulong limit)
 {
@@ -297,13 +432,13 @@ static __attribute__((noinline)) void sieve_group(cl_item *item, cl_ulong *candi
     }
 }
 
-// kernel void sieve(__global ulong *candidates, ulong limit)
-int sieve(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_ulong *candidates, cl_ulong limit)
+static int sieve_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_ulong *candidates, cl_ulong limit)
 {
     cl_item cl_range = {0};
-    if (!cl_plan(&cl_range, work_dim, global_size, local_size, global_offset, NULL)) {
-        return 2;
-    }
+    cl_range.work_dim = work_dim;
+    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
+    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
+    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
     cl_reserve(&cl_range, 0ull + 0ull * cl_range.column, 1);
     cl_reserve_bins(&cl_range, 1);
@@ -323,6 +458,17 @@ int sieve(unsigned int work_dim, const size_t *global_size, const size_t *local_
         __builtin_free(cl_block);
     }
     return cl_next < cl_groups;
+}
+
+// kernel void sieve(__global ulong *candidates, ulong limit)
+int sieve(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_ulong *candidates, cl_ulong limit)
+{
+    const cl2cuda_demands cl_demands = {CL2CUDA_UNIFORM_GROUPS, {0, 0, 0}, {0, 0, 0}};
+    const cl2cuda_grouping cl_cpu = cl2cuda_cpu_grouping(cl_threads());
+    cl2cuda_extent cl_extent;
+    if (cl2cuda_extent_of(&cl_extent, &cl_demands, &cl_cpu, work_dim, global_size, local_size, global_offset)) return 2;
+    if ((size_t)candidates % 8) return 4;
+    return sieve_range(work_dim, cl_extent.size, cl_extent.local, cl_extent.offset, candidates, limit);
 }
 
 static __attribute__((noinline)) void count_primes_group(cl_item *item, const cl_ulong *candidates, cl_ulong *primes)
@@ -360,13 +506,13 @@ static __attribute__((noinline)) void count_primes_group(cl_item *item, const cl
     }
 }
 
-// kernel void count_primes(__global const ulong *candidates, __global ulong *primes)
-int count_primes(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *candidates, cl_ulong *primes)
+static int count_primes_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *candidates, cl_ulong *primes)
 {
     cl_item cl_range = {0};
-    if (!cl_plan(&cl_range, work_dim, global_size, local_size, global_offset, NULL)) {
-        return 2;
-    }
+    cl_range.work_dim = work_dim;
+    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
+    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
+    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
     #pragma omp parallel if (cl_groups > 1)
     {
@@ -380,4 +526,16 @@ int count_primes(unsigned int work_dim, const size_t *global_size, const size_t 
         }
     }
     return cl_next < cl_groups;
+}
+
+// kernel void count_primes(__global const ulong *candidates, __global ulong *primes)
+int count_primes(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *candidates, cl_ulong *primes)
+{
+    const cl2cuda_demands cl_demands = {CL2CUDA_UNIFORM_GROUPS, {0, 0, 0}, {0, 0, 0}};
+    const cl2cuda_grouping cl_cpu = cl2cuda_cpu_grouping(cl_threads());
+    cl2cuda_extent cl_extent;
+    if (cl2cuda_extent_of(&cl_extent, &cl_demands, &cl_cpu, work_dim, global_size, local_size, global_offset)) return 2;
+    if ((size_t)candidates % 8) return 4;
+    if ((size_t)primes % 8) return 4;
+    return count_primes_range(work_dim, cl_extent.size, cl_extent.local, cl_extent.offset, candidates, primes);
 }

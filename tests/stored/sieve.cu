@@ -63,6 +63,30 @@ static __device__ inline void cl_atomic_add_per_warp(unsigned long long *p, unsi
     __syncwarp(lanes);
 }
 
+// For the assertions about macros: the code around the uses of such a one depends on what it says.
+#ifndef CL_UNCHANGED
+__host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        while (*a == ' ') a++;
+        while (*b == ' ') b++;
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+#define CL_TEXT(...) #__VA_ARGS__
+#define CL_UNCHANGED(macro, ...) \
+    static_assert(cl_same_text(CL_TEXT(macro), CL_TEXT(__VA_ARGS__)), #macro " has changed: translate again")
+#endif
+
+// For the assertions about macros: such a constant may take any other value of its type.
+#ifndef CL_SAME_TYPE
+template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
+template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
+#define CL_SAME_TYPE(macro, type) \
+    static_assert(cl_same_type((macro), (type)0) && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/sieve.cl ---------------------------------------------------------------------------
 
 // The sieve of Eratosthenes, with one bit per number.
@@ -98,3 +122,7 @@ extern "C" __global__ void count_primes(const unsigned long long *candidates, un
     unsigned long long word = i == 0 ? candidates[i] & ~ZERO_AND_ONE : candidates[i];
     cl_atomic_add_per_warp(primes, popcount(word));
 }
+
+// The translation holds only while these assertions do.
+CL_UNCHANGED(WORD_BITS, 64);
+static_assert(sizeof((char)ZERO_AND_ONE) == 1 && sizeof(ZERO_AND_ONE) == 8 && cl_same_type(ZERO_AND_ONE + 0ll, (unsigned long long)0), "ZERO_AND_ONE needs parentheses, or has another type: translate again");

@@ -2,6 +2,9 @@
 // Facts()
 // Schedule()
 
+#include <stddef.h>
+#include <setjmp.h>
+
 static inline cl_uint cl_apply_or_uint(cl_uint old, cl_uint v)
 {
     return (cl_uint)((cl_uint)old | v);
@@ -55,6 +58,18 @@ static inline void cl_regroup(cl_item *range, size_t widest, size_t lanes, size_
     range->enqueued_size[1] = items / range->enqueued_size[0];
     range->enqueued_size[2] = 1;
 }
+
+// What a kernel calls so that Ctrl-C can stop it, even inside a loop that never ends.
+typedef struct {
+    // By the thread that launches, around the launch. `begin` says whether this launch can be
+    // stopped; if so, `end` says whether it was.
+    int (*begin)(void), (*end)(void);
+    // By each thread of such a launch. Between the two, it may be sent back to `resume`.
+    void (*enter)(jmp_buf *resume), (*leave)(void);
+    // Puts that off while the thread holds a lock.
+    void (*hold)(int held);
+} cl2cuda_interrupts;
+const cl2cuda_interrupts *cl2cuda_interrupted_by;  // whoever loads this may set it
 
 static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
 {
@@ -278,7 +293,7 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
     }
 }
 
-static int scale(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
+static int scale_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
 {
     cl_item cl_range = {0};
     cl_range.work_dim = work_dim;
@@ -287,17 +302,24 @@ static int scale(unsigned int work_dim, const size_t *global_size, const size_t 
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     cl_regroup(&cl_range, 4096, 32, 4096);
     size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
     #pragma omp parallel if (cl_groups > 1)
     {
         cl_item cl_own = cl_range;
         size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                scale_group(&cl_own, y, x, a, n);
+        jmp_buf cl_resume;
+        if (!_setjmp(cl_resume)) {
+            if (cl_stops) cl_stops->enter(&cl_resume);
+            while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                    scale_group(&cl_own, y, x, a, n);
+                }
             }
         }
+        if (cl_stops) cl_stops->leave();
     }
+    if (cl_stops && cl_stops->end()) return 5;
     return cl_next < cl_groups;
 }
 
@@ -319,7 +341,7 @@ int cl_run_scale(const void *cl_block)
     cl_uint n;
     __builtin_memcpy((void *)&n, cl_from, sizeof n);
     cl_from += sizeof n;
-    return scale(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, y, x, a, n);
+    return scale_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, y, x, a, n);
 }
 
 // ==== scale
@@ -529,7 +551,7 @@ static __attribute__((noinline, flatten)) void filter_group(cl_item *item, cl_in
     }
 }
 
-static int filter(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
+static int filter_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
 {
     cl_item cl_range = {0};
     cl_range.work_dim = work_dim;
@@ -538,17 +560,24 @@ static int filter(unsigned int work_dim, const size_t *global_size, const size_t
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     cl_regroup(&cl_range, 256, 64, 1);
     size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
     #pragma omp parallel if (cl_groups > 1)
     {
         cl_item cl_own = cl_range;
         size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                filter_group(&cl_own, out, in, weights, taps);
+        jmp_buf cl_resume;
+        if (!_setjmp(cl_resume)) {
+            if (cl_stops) cl_stops->enter(&cl_resume);
+            while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                    filter_group(&cl_own, out, in, weights, taps);
+                }
             }
         }
+        if (cl_stops) cl_stops->leave();
     }
+    if (cl_stops && cl_stops->end()) return 5;
     return cl_next < cl_groups;
 }
 
@@ -570,7 +599,7 @@ int cl_run_filter(const void *cl_block)
     cl_int taps;
     __builtin_memcpy((void *)&taps, cl_from, sizeof taps);
     cl_from += sizeof taps;
-    return filter(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, in, weights, taps);
+    return filter_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, in, weights, taps);
 }
 
 // ==== count
@@ -754,7 +783,7 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
     }
 }
 
-static int count(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_uint *bins, cl_ulong *least, const cl_uint *in)
+static int count_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_uint *bins, cl_ulong *least, const cl_uint *in)
 {
     cl_item cl_range = {0};
     cl_range.work_dim = work_dim;
@@ -765,6 +794,7 @@ static int count(unsigned int work_dim, const size_t *global_size, const size_t 
     size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
     cl_reserve(&cl_range, 0ull + 0ull * cl_range.column, 1);
     cl_reserve_bins(&cl_range, 2);
+    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
     #pragma omp parallel if (cl_groups > 1)
     {
         cl_item cl_own = cl_range;
@@ -772,16 +802,22 @@ static int count(unsigned int work_dim, const size_t *global_size, const size_t 
         void *cl_block = cl_allocate(&cl_own, 128);
         if (cl_block) cl_clear_bins_uint(&cl_own, 0, 0u);
         if (cl_block) cl_clear_bins_ulong(&cl_own, 1, 18446744073709551615ull);
-        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                count_group(&cl_own, bins, least, in);
+        jmp_buf cl_resume;
+        if (!_setjmp(cl_resume)) {
+            if (cl_stops) cl_stops->enter(&cl_resume);
+            while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                    count_group(&cl_own, bins, least, in);
+                }
             }
         }
+        if (cl_stops) cl_stops->leave();
         if (cl_block) cl_merge_bins_add_uint(&cl_own, 0, 0u, bins);
         if (cl_block) cl_merge_bins_min_ulong(&cl_own, 1, 18446744073709551615ull, least);
         __builtin_free(cl_block);
     }
+    if (cl_stops && cl_stops->end()) return 5;
     return cl_next < cl_groups;
 }
 
@@ -800,7 +836,7 @@ int cl_run_count(const void *cl_block)
     const cl_uint *in;
     __builtin_memcpy((void *)&in, cl_from, sizeof in);
     cl_from += sizeof in;
-    return count(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, bins, least, in);
+    return count_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, bins, least, in);
 }
 
 // ==== count
@@ -978,7 +1014,7 @@ static __attribute__((noinline, flatten)) void reverse_group(cl_item *item, cl_i
     }
 }
 
-static int reverse(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *data)
+static int reverse_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *data)
 {
     cl_item cl_range = {0};
     cl_range.work_dim = work_dim;
@@ -987,19 +1023,26 @@ static int reverse(unsigned int work_dim, const size_t *global_size, const size_
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
     cl_reserve(&cl_range, 1024ull + 0ull * cl_range.column, 1);
+    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
     #pragma omp parallel if (cl_groups > 1)
     {
         cl_item cl_own = cl_range;
         size_t cl_first, cl_stop;
         void *cl_block = cl_allocate(&cl_own, 128);
-        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                reverse_group(&cl_own, data);
+        jmp_buf cl_resume;
+        if (!_setjmp(cl_resume)) {
+            if (cl_stops) cl_stops->enter(&cl_resume);
+            while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                    reverse_group(&cl_own, data);
+                }
             }
         }
+        if (cl_stops) cl_stops->leave();
         __builtin_free(cl_block);
     }
+    if (cl_stops && cl_stops->end()) return 5;
     return cl_next < cl_groups;
 }
 
@@ -1012,7 +1055,7 @@ int cl_run_reverse(const void *cl_block)
     cl_int *data;
     __builtin_memcpy((void *)&data, cl_from, sizeof data);
     cl_from += sizeof data;
-    return reverse(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, data);
+    return reverse_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, data);
 }
 
 // ==== fetch
@@ -1180,7 +1223,7 @@ static __attribute__((noinline)) void fetch_group(cl_item *item, cl_float *out, 
     }
 }
 
-static int fetch(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *out, cl_image picture, cl_sampler sampler)
+static int fetch_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *out, cl_image picture, cl_sampler sampler)
 {
     cl_item cl_range = {0};
     cl_range.work_dim = work_dim;
@@ -1189,17 +1232,24 @@ static int fetch(unsigned int work_dim, const size_t *global_size, const size_t 
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     cl_regroup(&cl_range, 4096, 1, 4096);
     size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
     #pragma omp parallel if (cl_groups > 1)
     {
         cl_item cl_own = cl_range;
         size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                fetch_group(&cl_own, out, picture, sampler);
+        jmp_buf cl_resume;
+        if (!_setjmp(cl_resume)) {
+            if (cl_stops) cl_stops->enter(&cl_resume);
+            while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
+                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                    fetch_group(&cl_own, out, picture, sampler);
+                }
             }
         }
+        if (cl_stops) cl_stops->leave();
     }
+    if (cl_stops && cl_stops->end()) return 5;
     return cl_next < cl_groups;
 }
 
@@ -1218,5 +1268,5 @@ int cl_run_fetch(const void *cl_block)
     cl_sampler sampler;
     __builtin_memcpy((void *)&sampler, cl_from, sizeof sampler);
     cl_from += sizeof sampler;
-    return fetch(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, picture, sampler);
+    return fetch_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, picture, sampler);
 }

@@ -17,6 +17,15 @@ static __device__ inline unsigned long long atomicMin(unsigned long long *p, uns
 }
 #endif
 
+// For the assertions about macros: such a constant may take any other value of its type.
+#ifndef CL_SAME_TYPE
+template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
+template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
+#define CL_SAME_TYPE(macro, type) \
+    static_assert(cl_same_type((macro), (type)0) && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/zbuffer.cl -------------------------------------------------------------------------
 
 // OpenCL's constants.
@@ -64,3 +73,7 @@ extern "C" __global__ void resolve(const unsigned long long *zbuffer, float *dep
     depth[pixel] = winner == EMPTY ? 0.0f : __uint_as_float((uint)(winner >> 32));
     nearest[pixel] = winner == EMPTY ? NO_POINT : (int)winner;
 }
+
+// The translation holds only while these assertions do.
+static_assert(sizeof((char)EMPTY) == 1 && sizeof(EMPTY) == 8 && cl_same_type(EMPTY + 0ll, (unsigned long long)0), "EMPTY needs parentheses, or has another type: translate again");
+CL_SAME_TYPE(NO_POINT, int);

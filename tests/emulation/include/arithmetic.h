@@ -144,7 +144,7 @@ template <class T, class F> T to_integer(Rounding mode, F x)
 #define __TO_INTEGER(mode, R, name, F) \
     inline R name##_##mode(F x) { return __machine::to_integer<R>(__machine::mode, x); }
 #define __CONVERSIONS(F, word, T) \
-    __MODES(__ROUNDED, F, __##word##2##F, (T x), (F)pin(x)) __MODES(__TO_INTEGER, T, __##F##2##word, F)
+    __MODES(__ROUNDED, F, __##word##2##F, (T x), x ? (F)pin(x) : 0) __MODES(__TO_INTEGER, T, __##F##2##word, F)
 #define __OPERATIONS(F, letter) \
     __CONVERSIONS(F, int, int) __CONVERSIONS(F, uint, unsigned int) \
     __CONVERSIONS(F, ll, long long) __CONVERSIONS(F, ull, unsigned long long) \
