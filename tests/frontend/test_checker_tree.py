@@ -252,5 +252,5 @@ def test_constants_that_leave_only_their_value_are_listed():
     program = frontend.check_source(
         "constant int a[9] = {[2 + 1] = 7}, b __attribute__((aligned(8))) = 1;"
     )
-    spelt = ["".join(t.text for t in program.tokens[a:b]) for a, b in program.relied_on]
+    spelt = ["".join(t.text for t in program.tokens[slice(*e.span)]) for e in program.folded]
     assert spelt == ["2+1", "8"]

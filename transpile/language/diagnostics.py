@@ -1,4 +1,4 @@
-"""Errors and warnings as data, and the reporter that collects them.
+"""Turns a token and a message into a `Diagnostic`, and collects those of one build.
 
 A diagnostic stands where the user can act on it: a fault inside a macro is reported at the
 outermost use, and notes lead from there into the definitions and out through the includes.
@@ -7,52 +7,16 @@ outermost use, and notes lead from there into the definitions and out through th
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NoReturn
-from unicodedata import combining, east_asian_width
 
-from .errors import CompileError
+from .errors import CompileError, Diagnostic
 from .limits import MAX_ERRORS
 from .options import Options
 from .source import BUILT_IN, Token, printable
 
-_SHOWN_COLUMNS = 160  # of a long source line, around the caret
+__all__ = ["Diagnostic", "Reporter", "counted", "did_you_mean"]
+
 _TRAIL_NOTES = 8
-
-
-@dataclass(frozen=True, slots=True)
-class Diagnostic:
-    severity: str  # "error", "warning" or "note"
-    message: str
-    file: str
-    line: int
-    column: int
-    source_line: str = ""
-    name: str = ""  # a warning's stable name, for -Wno-NAME
-    notes: tuple[Diagnostic, ...] = ()
-
-    def __str__(self) -> str:
-        place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
-        name = f" [-W{self.name}]" if self.name else ""
-        heading = printable(f"{place}: {self.severity}: {self.message}{name}")
-        return "\n".join([heading, *self._excerpt(), *map(str, self.notes)])
-
-    def _excerpt(self) -> list[str]:
-        if not self.source_line.strip():
-            return []
-        before, after = self.source_line[: self.column - 1], self.source_line[self.column - 1 :]
-        if len(self.source_line) > _SHOWN_COLUMNS:
-            half = _SHOWN_COLUMNS // 2
-            before = "..." + before[-half:] if len(before) > half else before
-            after = after[:half] + "..." if len(after) > half else after
-        return [before + after, "".join(map(_blank, before)) + "^"]
-
-
-def _blank(character: str) -> str:
-    """White space that takes as much room on a terminal as the character."""
-    if character == "\t":
-        return character
-    return "" if combining(character) else "  " if east_asian_width(character) in "WF" else " "
 
 
 Note = tuple[Token, str]
@@ -139,6 +103,10 @@ def _include_trail(token: Token) -> list[Note]:
 def _ends(trail: list[Note]) -> list[Note]:
     half = _TRAIL_NOTES // 2
     return trail if len(trail) <= _TRAIL_NOTES else trail[:half] + trail[-half:]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:

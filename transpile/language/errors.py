@@ -1,12 +1,49 @@
-"""Every exception that the product raises."""
+"""Every exception that the product raises, and the diagnostics that a `CompileError` holds."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from unicodedata import combining, east_asian_width
 
-if TYPE_CHECKING:
-    from .diagnostics import Diagnostic
+from .source import printable
+
+_SHOWN_COLUMNS = 160  # of a long source line, around the caret
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    severity: str  # "error", "warning" or "note"
+    message: str
+    file: str
+    line: int
+    column: int
+    source_line: str = ""
+    name: str = ""  # a warning's stable name, for -Wno-NAME
+    notes: tuple[Diagnostic, ...] = ()
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+        name = f" [-W{self.name}]" if self.name else ""
+        heading = printable(f"{place}: {self.severity}: {self.message}{name}")
+        return "\n".join([heading, *self._excerpt(), *map(str, self.notes)])
+
+    def _excerpt(self) -> list[str]:
+        if not self.source_line.strip():
+            return []
+        before, after = self.source_line[: self.column - 1], self.source_line[self.column - 1 :]
+        if len(self.source_line) > _SHOWN_COLUMNS:
+            half = _SHOWN_COLUMNS // 2
+            before = "..." + before[-half:] if len(before) > half else before
+            after = after[:half] + "..." if len(after) > half else after
+        return [before + after, "".join(map(_blank, before)) + "^"]
+
+
+def _blank(character: str) -> str:
+    """White space that takes as much room on a terminal as the character."""
+    if character == "\t":
+        return character
+    return "" if combining(character) else "  " if east_asian_width(character) in "WF" else " "
 
 
 class Error(Exception):

@@ -24,11 +24,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import tree
 from .types import INT, Array, Handle, Numeric, Scalar, Space, Struct, Type, Vector
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 Number = int | float
 Value = Number | tuple[Number, ...]
@@ -313,6 +315,8 @@ def _floating(op: str, a: float, b: float, type_: Scalar, rounding: str) -> floa
     nearest: float = _ARITHMETIC[op](a, b)
     if not (math.isfinite(a) and math.isfinite(b)):
         return nearest
+    from fractions import Fraction  # slow to import
+
     if exact := _ARITHMETIC[op](Fraction(a), Fraction(b)):
         return round_float(exact, type_, rounding)
     if rounding == "rtn" and op in "+-":  # an exact zero is negative, unless both terms are +0

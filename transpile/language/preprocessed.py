@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 
+from .nodes import node
 from .source import Expansion, Macro, SourceFile, Token
 
 
@@ -20,7 +21,7 @@ class PassageKind(Enum):
     SPENT = auto()  # any other directive, and an `#include` of what was already read
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Passage:
     """A directive, or the lines between two, as written."""
 
@@ -34,7 +35,7 @@ class Passage:
     """The names that a directive expanded or tested, and what they were defined as."""
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Preprocessed:
     tokens: list[Token]  # with PRAGMA tokens where they stood, and an END token last
     mains: list[SourceFile]  # the files that were joined into the program; usually one

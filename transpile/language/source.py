@@ -9,8 +9,10 @@ literal has the bytes that its file has.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
+
+from .nodes import node
 
 Span = tuple[int, int]
 """A half-open range of indexes into the preprocessed tokens of a program."""
@@ -29,8 +31,10 @@ class TokenKind(Enum):
     OTHER = auto()  # a stray character, or an unclosed quote with the rest of its line
     END = auto()  # closes every list of tokens
 
+    __hash__ = object.__hash__  # Enum's own runs Python code, once for each token
 
-@dataclass(eq=False, slots=True)
+
+@node
 class SourceFile:
     """One reading of a file. A header that is included twice has two."""
 
@@ -39,7 +43,7 @@ class SourceFile:
     included_from: Token | None = field(default=None, repr=False)
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Macro:
     """One definition of a macro."""
 
@@ -50,7 +54,7 @@ class Macro:
     computed: bool = False  # like `__LINE__`: each use has a body of its own
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Expansion:
     """One use of a macro."""
 
@@ -60,7 +64,7 @@ class Expansion:
     punctuation: list[Token] = field(repr=False)  # the parentheses, and the commas between
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Token:
     kind: TokenKind
     text: str

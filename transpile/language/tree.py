@@ -12,6 +12,8 @@ literals), and adds what the source leaves unsaid:
 
 Nodes and symbols compare by identity. A node's `span` is its range of preprocessed tokens; one
 that a pass made up has none. Passes build new nodes and never change the checker's.
+
+`Node`, `Expr` and the symbols that a type can mention are defined with the types.
 """
 
 from __future__ import annotations
@@ -19,8 +21,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .nodes import node
 from .source import Span, Token
+from .types import Enumeration as Enumeration
+from .types import Enumerator as Enumerator
+from .types import Expr as Expr
 from .types import Field, Record, Type
+from .types import Node as Node
+from .types import Typedef as Typedef
 
 if TYPE_CHECKING:
     from .builtins import Overload
@@ -42,7 +50,7 @@ DEFAULT_MODE = FloatMode()
 # Symbols
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Variable:
     """A variable or a parameter. Redeclarations share one."""
 
@@ -54,33 +62,13 @@ class Variable:
     initializer: Expr | None = field(default=None, repr=False)  # of its definition
 
 
-@dataclass(eq=False, slots=True)
-class Typedef:
-    name: str
-    type: Type
-    aligned: int | None = None
-
-
-@dataclass(eq=False, slots=True)
-class Enumeration:
-    name: str  # the tag, or empty
-    enumerators: list[Enumerator] = field(default_factory=list, repr=False)
-
-
-@dataclass(eq=False, slots=True)
-class Enumerator:
-    name: str
-    value: int
-    type: Type  # `int` if it fits, else what holds all values of its enum; `enumeration` is set
-
-
-@dataclass(eq=False, slots=True)
+@node
 class Label:
     name: str
     synthetic: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Function:
     """A function or a kernel. Its prototypes and its definition share one."""
 
@@ -100,20 +88,10 @@ class Function:
 Symbol = Variable | Typedef | Enumeration | Enumerator | Label | Function | Record | Field
 
 
-@dataclass(eq=False, slots=True)
-class Node:
-    span: Span | None = field(default=None, kw_only=True)
-
-
 # Expressions
 
 
-@dataclass(eq=False, slots=True)
-class Expr(Node):
-    type: Type = field(kw_only=True)
-
-
-@dataclass(eq=False, slots=True)
+@node
 class Literal(Expr):
     """A number, a character constant, `true` or `false`. A float is rounded to its type."""
 
@@ -121,39 +99,39 @@ class Literal(Expr):
     text: str = ""  # as written
 
 
-@dataclass(eq=False, slots=True)
+@node
 class String(Expr):
     value: bytes  # without the closing zero
     pieces: tuple[str, ...] = ()  # the adjacent literals, as written
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Name(Expr):
     symbol: Variable | Enumerator
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Paren(Expr):
     inner: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Unary(Expr):
     op: str  # + - ~ !
     operand: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class AddressOf(Expr):
     operand: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Deref(Expr):
     operand: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Step(Expr):
     op: str  # ++ --
     operand: Expr
@@ -161,7 +139,7 @@ class Step(Expr):
     mode: FloatMode = DEFAULT_MODE
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Binary(Expr):
     """Both operands have one type, but for pointer arithmetic, scalar shifts and scalar && ||.
 
@@ -174,7 +152,7 @@ class Binary(Expr):
     mode: FloatMode = DEFAULT_MODE
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Assign(Expr):
     """`target = value`, or with an `op` such as "+", `target += value`.
 
@@ -189,7 +167,7 @@ class Assign(Expr):
     mode: FloatMode = DEFAULT_MODE
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Conditional(Expr):
     """Both arms have the result's type. `a ?: b` has no `then`. A vector condition selects."""
 
@@ -198,13 +176,13 @@ class Conditional(Expr):
     otherwise: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Comma(Expr):
     left: Expr
     right: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Cast(Expr):
     """A scalar that becomes a vector is first cast, implicitly, to the vector's element type."""
 
@@ -213,7 +191,7 @@ class Cast(Expr):
     mode: FloatMode = DEFAULT_MODE
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Index(Expr):
     """`base` is a pointer, an array (which does not decay here) or a vector, even in `1[p]`."""
 
@@ -221,7 +199,7 @@ class Index(Expr):
     index: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Member(Expr):
     """A member of an anonymous struct is reached through a `Member` for the nameless field."""
 
@@ -230,7 +208,7 @@ class Member(Expr):
     arrow: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Swizzle(Expr):
     """Components of a vector. Lane 3 of a 3-component vector, from `.hi`, is its padding."""
 
@@ -239,14 +217,14 @@ class Swizzle(Expr):
     arrow: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@node
 class VectorLiteral(Expr):
     """`(float4)(v.xy, 0, 1)`. Scalar parts are cast to the element type; a lone one is repeated."""
 
     parts: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class InitList(Expr):
     """The initialiser of an array, struct, union or vector, with designators and elision resolved.
 
@@ -259,18 +237,18 @@ class InitList(Expr):
     designated: bool = False  # the source used designators here
 
 
-@dataclass(eq=False, slots=True)
+@node
 class CompoundLiteral(Expr):
     initializer: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Call(Expr):
     function: Function
     arguments: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class BuiltinCall(Expr):
     """The arguments of `printf` after the format are left in their own types."""
 
@@ -279,7 +257,7 @@ class BuiltinCall(Expr):
     mode: FloatMode = DEFAULT_MODE
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Measure(Expr):
     """`sizeof`, `_Alignof`, `vec_step` or `offsetof`. The operand is not evaluated: no child."""
 
@@ -289,7 +267,7 @@ class Measure(Expr):
     written: Expr | None = None  # the operand, if it was an expression
 
 
-@dataclass(eq=False, slots=True)
+@node
 class StatementExpr(Expr):
     """`({ ... })`. Its value is that of the last statement, unless its type is `void`."""
 
@@ -299,35 +277,35 @@ class StatementExpr(Expr):
 # Statements
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Stmt(Node):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Block(Stmt):
     statements: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class ExprStmt(Stmt):
     expr: Expr | None  # None for a lone semicolon
 
 
-@dataclass(eq=False, slots=True)
+@node
 class If(Stmt):
     condition: Expr
     then: Stmt
     otherwise: Stmt | None = None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Switch(Stmt):
     value: Expr  # promoted
     body: Stmt
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Case(Stmt):
     """`case value:`, `case value ... last:`, or with neither `default:`, and one statement."""
 
@@ -336,24 +314,24 @@ class Case(Stmt):
     body: Stmt
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Loop(Stmt):
     unroll: int | None = field(default=None, kw_only=True)  # a hint; 0 asks for all the way
 
 
-@dataclass(eq=False, slots=True)
+@node
 class While(Loop):
     condition: Expr
     body: Stmt
 
 
-@dataclass(eq=False, slots=True)
+@node
 class DoWhile(Loop):
     body: Stmt
     condition: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class For(Loop):
     start: Declaration | ExprStmt
     condition: Expr | None
@@ -361,33 +339,33 @@ class For(Loop):
     body: Stmt
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Break(Stmt):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Continue(Stmt):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Return(Stmt):
     value: Expr | None = None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Goto(Stmt):
     label: Label
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Labelled(Stmt):
     label: Label
     body: Stmt
 
 
-@dataclass(eq=False, slots=True)
+@node
 class AsmOperand(Node):
     """A scalar or a pointer, in its own type, which may be narrower than its register.
 
@@ -399,7 +377,7 @@ class AsmOperand(Node):
     name: str = ""  # from `[name]`
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Asm(Stmt):
     template: String
     outputs: list[AsmOperand]
@@ -412,7 +390,7 @@ class Asm(Stmt):
 # Declarations
 
 
-@dataclass(eq=False, slots=True)
+@node
 class RecordDefinition(Node):
     """`struct s { ... }`. The members' declarators name `Field`s."""
 
@@ -420,19 +398,19 @@ class RecordDefinition(Node):
     members: list[Declaration]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class EnumeratorDefinition(Node):
     enumerator: Enumerator
     value: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class EnumDefinition(Node):
     enumeration: Enumeration
     enumerators: list[EnumeratorDefinition]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Declarator(Node):
     """One name of a declaration. A prototype has the parameters as it wrote them."""
 
@@ -441,7 +419,7 @@ class Declarator(Node):
     parameters: list[Declaration] = field(default_factory=list)
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Declaration(Stmt):
     """Specifiers and the names that they declare, with the closing semicolon if there is one.
 
@@ -456,14 +434,14 @@ class Declaration(Stmt):
     definition: RecordDefinition | EnumDefinition | None = None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class FunctionDefinition(Node):
     function: Function
     head: Declaration  # one declarator, whose parameters declare `function.parameters`
     body: Block
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Program:
     """A checked translation unit.
 
@@ -475,9 +453,8 @@ class Program:
     source: Preprocessed
     options: Options
     diagnostics: list[Diagnostic]  # the warnings
-    relied_on: list[Span]  # constant expressions whose value, not spelling, is in the tree
     extensions: frozenset[str]  # those that the program enables or uses
-    folded: list[Expr] = field(default_factory=list)  # constants whose value the checker used
+    folded: list[Expr]  # constants whose value the checker used
 
     @property
     def tokens(self) -> list[Token]:

@@ -12,10 +12,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-if TYPE_CHECKING:
-    from .tree import Enumeration, Expr, Typedef
+from .nodes import node
+from .source import Span
 
 WIDTHS = (2, 3, 4, 8, 16)
 
@@ -28,14 +28,54 @@ class Space(StrEnum):
     GENERIC = "generic"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# The parts of the tree that types mention
+
+
+@node
+class Node:
+    span: Span | None = field(default=None, kw_only=True)
+
+
+@node
+class Expr(Node):
+    type: Type = field(kw_only=True)
+
+
+@node
+class Typedef:
+    name: str
+    type: Type
+    aligned: int | None = None
+    named_type: Type = field(init=False, repr=False)  # `type`, written as this name
+
+    def __post_init__(self) -> None:
+        self.named_type = replace(self.type, alias=self)
+
+
+@node
+class Enumeration:
+    name: str  # the tag, or empty
+    enumerators: list[Enumerator] = field(default_factory=list, repr=False)
+
+
+@node
+class Enumerator:
+    name: str
+    value: int
+    type: Type  # `int` if it fits, else what holds all values of its enum; `enumeration` is set
+
+
+# Types
+
+
+@dataclass(frozen=True, repr=False, slots=True, kw_only=True)
 class Type:
     const: bool = False
     volatile: bool = False
     space: Space | None = None  # never None for what a pointer points to, or for a variable
-    alias: Typedef | None = field(default=None, compare=False, repr=False)
+    alias: Typedef | None = field(default=None, compare=False)
     # What `qualified` and `unqualified` have given: every use of a variable asks again.
-    _derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    _derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def size(self) -> int:
@@ -79,15 +119,18 @@ class Type:
     def __str__(self) -> str:
         return _describe(self, "")
 
+    def __repr__(self) -> str:
+        return f"<{self}>"
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, repr=False, slots=True)
 class Void(Type):
     @property
     def size(self) -> int:
         return 1  # arithmetic on `void *` counts bytes, as in GNU C
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class Scalar(Type):
     """An integer, `bool` or floating-point type. An enum is its integer type."""
 
@@ -95,8 +138,8 @@ class Scalar(Type):
     bits: int
     floating: bool = False
     signed: bool = True
-    spelling: str = field(default="", compare=False, repr=False)  # `unsigned int`, `size_t`
-    enumeration: Enumeration | None = field(default=None, compare=False, repr=False)
+    spelling: str = field(default="", compare=False)  # `unsigned int`, `size_t`
+    enumeration: Enumeration | None = field(default=None, compare=False)
 
     @property
     def size(self) -> int:
@@ -122,11 +165,11 @@ class Scalar(Type):
         return 1 if self.name == "bool" else (1 << self.bits - self.signed) - 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class Vector(Type):
     element: Scalar
     width: int
-    gnu: bool = field(default=False, compare=False, repr=False)  # from `vector_size`
+    gnu: bool = field(default=False, compare=False)  # from `vector_size`
 
     @property
     def name(self) -> str:
@@ -137,7 +180,7 @@ class Vector(Type):
         return self.element.size * (4 if self.width == 3 else self.width)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class Pointer(Type):
     target: Type
     restrict: bool = field(default=False, compare=False)
@@ -147,11 +190,11 @@ class Pointer(Type):
         return 8
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class Array(Type):
     element: Type
     length: int | None
-    written: Expr | None = field(default=None, compare=False, repr=False)  # between the brackets
+    written: Expr | None = field(default=None, compare=False)  # between the brackets
 
     @property
     def size(self) -> int:
@@ -174,7 +217,7 @@ class Array(Type):
         )
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Field:
     name: str  # empty for an anonymous struct or union
     type: Type
@@ -183,7 +226,7 @@ class Field:
     packed: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Record:
     """The definition of a struct or union, which every mention of it shares."""
 
@@ -209,7 +252,7 @@ class Record:
         self.size = round_up(end, self.alignment)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class Struct(Type):
     """A struct or a union."""
 
@@ -224,7 +267,7 @@ class Struct(Type):
         return self.record.alignment
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class Atomic(Type):
     """`atomic_int` and its like, stored as `value` is. `atomic_flag` is `atomic_int`."""
 
@@ -235,7 +278,7 @@ class Atomic(Type):
         return self.value.size
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class ImageType(Type):
     kind: str  # one of IMAGE_KINDS
     access: str = "read_only"  # or "write_only", "read_write"
@@ -249,7 +292,7 @@ class ImageType(Type):
         return 8
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, repr=False, slots=True)
 class Handle(Type):
     """`sampler_t` or `event_t`. Both targets hold one in an `unsigned int`."""
 
@@ -351,7 +394,7 @@ def named_part(type_: Type) -> Type:
 def _describe(type_: Type, declarator: str) -> str:
     """The type as OpenCL C spells it, for messages and signatures."""
     words = [f"__{type_.space}"] if type_.space not in (None, Space.PRIVATE, Space.GENERIC) else []
-    words += ["const"] * type_.const + ["volatile"] * type_.volatile
+    words += [word for word in ("const", "volatile") if getattr(type_, word)]
     match type_:
         case Pointer(target):
             inner = "*" + " ".join([*words, declarator]).strip()

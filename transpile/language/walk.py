@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from typing import Any, TypeVar
@@ -10,26 +11,34 @@ from .tree import Cast, Expr, Node, Paren
 
 N = TypeVar("N", bound=Node)
 
-_NEVER_CHILDREN = frozenset({"span", "type", "mode", "op", "text", "written", "positions"})
-_SLOTS: dict[type, tuple[str, ...]] = {}
+_NEVER_CHILDREN = frozenset({"written"})  # the operand of `sizeof`, which is not evaluated
+_NO_NODES = re.compile(
+    r"(\W|list|tuple|None|bool|bytes|float|int|str|Span|Type|FloatMode|Overload"
+    r"|Variable|Enumerator|Enumeration|Function|Typedef|Field|Record|Label)+"
+)
 
 
-def _slots(node: Node) -> tuple[str, ...]:
-    if (found := _SLOTS.get(type(node))) is None:
-        found = tuple(f.name for f in fields(node) if f.name not in _NEVER_CHILDREN)
-        _SLOTS[type(node)] = found
-    return found
+class _Slots(dict[type, tuple[str, ...]]):
+    """For each class of node, the fields that may hold nodes, by their annotations."""
+
+    def __missing__(self, class_: type) -> tuple[str, ...]:
+        may_hold = [f.name for f in fields(class_) if not _NO_NODES.fullmatch(str(f.type))]
+        found = self[class_] = tuple(name for name in may_hold if name not in _NEVER_CHILDREN)
+        return found
+
+
+_SLOTS = _Slots()
 
 
 def children(node: Node) -> list[Node]:
     """The nodes directly below, in the order of their fields."""
     found: list[Node] = []
-    for slot in _slots(node):
+    for slot in _SLOTS[type(node)]:
         value = getattr(node, slot)
         if isinstance(value, Node):
             found.append(value)
         elif type(value) is list:
-            found.extend(item for item in value if isinstance(item, Node))
+            found += [item for item in value if isinstance(item, Node)]
     return found
 
 
@@ -39,13 +48,18 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(reversed(children(node)))
+        for slot in _SLOTS[type(node)][::-1]:  # `children`, without a call and a list for each node
+            value = getattr(node, slot)
+            if isinstance(value, Node):
+                pending.append(value)
+            elif type(value) is list:
+                pending += [item for item in value[::-1] if isinstance(item, Node)]
 
 
 def map_children(node: N, change: Callable[[Any], Node]) -> N:
     """The node with `change` applied to each child; the very same node if none changed."""
     changed: dict[str, Any] = {}
-    for slot in _slots(node):
+    for slot in _SLOTS[type(node)]:
         value = getattr(node, slot)
         if isinstance(value, Node):
             if (new := change(value)) is not value:

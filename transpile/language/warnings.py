@@ -12,6 +12,7 @@ WARNINGS = {
     "incompatible-pointer": "A pointer changes its type or loses a qualifier without a cast.",
     "int-conversion": "A pointer and an integer are mixed without a cast.",
     "lock-step": "Work-items exchange `volatile __local` memory with no barrier between.",
+    "lost-layout": "The .cu file is right, but could not keep the source's macros or layout.",
     "macro-redefined": "A macro is defined again with another body. The later one holds.",
     "nonstandard": "Only some compilers accept this. Under `--strict` it is an error.",
     "unknown-attribute": "An attribute is not known, and changes nothing.",

@@ -52,21 +52,18 @@ def _check(source: Preprocessed, reporter: Reporter, *, generic: bool) -> tree.P
         return {definition.declarators[0].name.value for definition in definitions}
 
     cx = Context(source, reporter, defined_later, generic=generic)
-    items: list[tree.Declaration | tree.FunctionDefinition] = []
     with observing() as used:
         for node in remaining:
             rule = functions.definition if _is_definition(node) else declarations.declaration
             item = rule(cx, node)
-            items += [*cx.helpers.take_new(), *cx.hoisted]
+            cx.items += cx.hoisted
             cx.hoisted.clear()
             if item:
-                items.append(item)
-        linking.check(cx, items)
+                cx.items.append(item)
+        linking.check(cx)
     reporter.raise_errors()
-    relied_on, extensions = list(dict.fromkeys(cx.relied_on)), frozenset(cx.pragmas.extensions)
-    return tree.Program(
-        items, source, options, reporter.diagnostics, relied_on, extensions, used.values
-    )
+    extensions = frozenset(cx.pragmas.extensions)
+    return tree.Program(cx.items, source, options, reporter.diagnostics, extensions, used.values)
 
 
 def _is_definition(node: syntax.Node) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ...language import clang
-from ...language.diagnostics import did_you_mean
+from ...language.diagnostics import counted, did_you_mean
 from ...language.limits import MAX_ALIGNMENT
 from ...language.types import BOOL, SCALARS, VECTORS, Scalar, Type
 from ..parse import syntax
@@ -131,7 +131,7 @@ def _apply(cx: Context, attribute: syntax.Attribute, found: Requests) -> None:
 def numbers(cx: Context, attribute: syntax.Attribute, count: int) -> list[int]:
     """The arguments, which must be this many positive integers."""
     arguments, name = attribute.arguments, attribute.name
-    usage = f"'{name}' takes {count} positive {'integer' if count == 1 else 'integers'}"
+    usage = f"'{name}' takes {counted(count, 'positive integer')}"
     if len(arguments) != count or any(isinstance(a, syntax.Declaration) for a in arguments):
         cx.fail(attribute.at, usage)
     values = [expressions.settled_integer(cx, a, f"an argument of '{name}'") for a in arguments]

@@ -215,7 +215,7 @@ def _refuse(
     if costs <= {overloads.Cost.WIDENING} or overloads.Cost.OTHER_POINTER in costs:
         cx.fail(at, f"there is no overload {_spelt(name, arguments)}")
     shown = [f"({', '.join(map(str, signatures[index]))})" for index in front[:_SHOWN_CANDIDATES]]
-    choices = " or ".join(shown) + ", among others" * (len(front) > len(shown))
+    choices = " or ".join(shown) + (", among others" if len(front) > len(shown) else "")
     cx.fail(at, f"{_spelt(name, arguments)} is ambiguous; cast the arguments to {choices}")
 
 
@@ -226,5 +226,5 @@ def _spelt(name: str, arguments: list[tree.Expr]) -> str:
 
 
 def wrong_count(name: str, counts: list[int], given: int) -> str:
-    plural = "s" * (counts != [1])
+    plural = "" if counts == [1] else "s"
     return f"'{name}' takes {' or '.join(map(str, counts))} argument{plural}, not {given}"

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -12,7 +11,7 @@ from ...language.builtins import Overload
 from ...language.diagnostics import Reporter
 from ...language.limits import MAX_DEPTH
 from ...language.preprocessed import Preprocessed
-from ...language.source import Span, Token, TokenKind
+from ...language.source import Token, TokenKind
 from ...language.types import Record, Space, Type
 from ..parse.vocabulary import predefined_types
 from ..preprocess.pragmas import Pragmas
@@ -58,18 +57,6 @@ class Body:
     can_continue: bool = False
 
 
-class Helpers:
-    """The functions that were added to the program for clang's built-ins."""
-
-    def __init__(self) -> None:
-        self.by_text: dict[str, tree.Function] = {}
-        self.new: list[tree.FunctionDefinition] = []  # to stand before the current item
-
-    def take_new(self) -> list[tree.FunctionDefinition]:
-        taken, self.new = self.new, []
-        return taken
-
-
 class Context:
     def __init__(
         self,
@@ -95,12 +82,12 @@ class Context:
         self.unevaluated = 0  # how many `sizeof`s and the like are open
         self.doubtful: set[str] = set()  # names that an earlier error may have kept undeclared
         self.hoisted: list[tree.Declaration] = []  # to stand before the current statement
-        self.relied_on: list[Span] = []
         self.linked: dict[str, tree.Variable | list[tree.Function]] = {}
         self.undefined: set[tree.Variable] = set()  # only `extern` so far
         # What each function, or else the file scope, calls or takes as `extern`; and where first.
         self.uses: dict[tree.Function | None, dict[tree.Function | tree.Variable, int]] = {}
-        self.helpers = Helpers()
+        self.items: list[tree.Declaration | tree.FunctionDefinition] = []  # the program so far
+        self.helpers: dict[str, tree.Function] = {}  # added for clang's built-ins, by their text
         self.open_records: set[Record] = set()
         self.const_records: set[Record] = set()  # with a `const` member at any depth
         self.resolved: dict[tuple[object, ...], list[Overload]] = {}
@@ -142,16 +129,9 @@ class Context:
             message = f"this expression chains more than {MAX_DEPTH:,} operators"
             self.reporter.fatal(self.tokens[at], message)
 
-    @contextmanager
-    def recovering(self) -> Iterator[None]:
+    def recovering(self) -> _Recovery:
         """Goes on after the `with` if what is inside it is rejected."""
-        depth, unevaluated, scopes = self.depth, self.unevaluated, len(self.scopes)
-        try:
-            yield
-        except RejectedError:
-            self.depth, self.unevaluated = depth, unevaluated
-            self.rejections += 1
-            del self.scopes[scopes:]
+        return _Recovery(self)
 
     def reject_if_faulty(self, rejections_before: int) -> None:
         if self.rejections > rejections_before:
@@ -166,10 +146,6 @@ class Context:
         ):
             index += 1
         return index
-
-    def rely_on(self, node: tree.Node) -> None:
-        if node.span:
-            self.relied_on.append(node.span)
 
     # Names
 
@@ -213,6 +189,24 @@ class Context:
     def macro_names(self) -> list[str]:
         macros = [*self.source.given, *(passage.macro for passage in self.source.passages)]
         return [*predefined(self.options), *(macro.name.text for macro in macros if macro)]
+
+
+class _Recovery:
+    """A class, since every statement enters one and `contextmanager` is slow."""
+
+    def __init__(self, cx: Context) -> None:
+        self.cx, self.before = cx, (cx.depth, cx.unevaluated, len(cx.scopes))
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        if kind is RejectedError:
+            cx = self.cx
+            cx.depth, cx.unevaluated, scopes = self.before
+            cx.rejections += 1
+            del cx.scopes[scopes:]
+        return kind is RejectedError
 
 
 def start(node: tree.Node) -> int:

@@ -55,7 +55,7 @@ def check_access(cx: Context, type_: Type, at: tree.Expr) -> None:
 
 def check_half(cx: Context, type_: Type, at: int) -> None:
     """Without its extension, `half` is only something to point to."""
-    if isinstance(type_, Numeric) and type_.name.startswith("half"):
+    if isinstance(type_, Numeric) and type_.element.name == "half":
         cx.pragmas.use("cl_khr_fp16", at, f"a value of type '{type_.name}'")
 
 

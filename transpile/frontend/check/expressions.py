@@ -65,9 +65,7 @@ def unevaluated(cx: Context, node: syntax.Node) -> tree.Expr:
 
 def settled_integer(cx: Context, node: syntax.Node, what: str) -> int:
     """A constant of which the tree keeps only the value."""
-    expr = check(cx, node)
-    cx.rely_on(expr)
-    return constants.integer(cx, expr, what)
+    return constants.integer(cx, check(cx, node), what)
 
 
 def _constant(cx: Context, node: Any) -> tree.Expr:
@@ -239,7 +237,6 @@ def _call(cx: Context, node: Any) -> tree.Expr:
 def _generic(cx: Context, node: Any) -> tree.Expr:
     """`_Generic` leaves only the expression that it chooses."""
     control = conversions.value(cx, unevaluated(cx, node.expr))
-    cx.rely_on(control)
     type_ = overloads.type_of(control)
     matches = [
         option

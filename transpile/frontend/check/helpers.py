@@ -9,7 +9,6 @@ They are checked like any other function, so analyses and targets need not know 
 from __future__ import annotations
 
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from ...language import tree
@@ -27,11 +26,11 @@ from .context import Context
 def instantiate(cx: Context, macro: str, *arguments: object) -> tree.Function:
     """The function that a macro of the template writes for these arguments."""
     text = "static inline " + getattr(_template(), macro)(*arguments)
-    if text not in cx.helpers.by_text:
+    if text not in cx.helpers:
         reporter = Reporter(Options(version=300))
         source = preprocess(text, f"<{macro}>", reporter.options, reporter, opencl=False)
         inner = Context(source, reporter, set, generic=True)
-        inner.helpers = cx.helpers
+        inner.helpers, inner.items = cx.helpers, cx.items
         (parsed,) = Parser(source.tokens, reporter, generic=True).items()
         with observing():
             definition = functions.definition(inner, parsed)
@@ -40,18 +39,18 @@ def instantiate(cx: Context, macro: str, *arguments: object) -> tree.Function:
         for node in walk(definition):  # its tokens are not the program's
             node.span = None
         definition.function.span = None
-        cx.helpers.new.append(definition)
-        cx.helpers.by_text[text] = definition.function
-    return cx.helpers.by_text[text]
+        cx.items.append(definition)
+        cx.helpers[text] = definition.function
+    return cx.helpers[text]
 
 
 @cache
 def _template() -> Any:
-    from jinja2 import Environment
+    from jinja2 import Environment, PackageLoader
 
-    environment = Environment(trim_blocks=True, finalize=_spelt)
-    text = files("cl2cuda.templates").joinpath("opencl/clang.j2").read_text("utf-8")
-    return environment.from_string(text, {"unsigned": _unsigned}).module
+    loader = PackageLoader("cl2cuda.templates", "opencl")
+    environment = Environment(loader=loader, trim_blocks=True, finalize=_spelt)
+    return environment.get_template("clang.j2", globals={"unsigned": _unsigned}).module
 
 
 def _spelt(value: object) -> object:

@@ -87,7 +87,7 @@ def _single(cx: Context, expr: tree.Expr, type_: Type) -> tree.Expr:
         return replace(string, type=replace(type_, length=string.type.size))
     if len(string.value) > type_.length:
         cx.warn("excess-initializers", string, f"the string is cut to {type_.length} characters")
-        _rely_on_length(cx, type_)
+        size_of(type_)  # its length decides where the values go
         return tree.String(string.value[: type_.length], type=type_, span=string.span)
     return replace(string, type=type_)
 
@@ -131,7 +131,7 @@ def _place(cx: Context, cursor: list[_Open], node: syntax.Node) -> tree.Expr | _
             inner = _enter(cx, cursor, 0, at)
             if inner.is_full:
                 cx.fail(at, f"'{type_.unqualified()}' is empty; its initialiser needs braces")
-            _rely_on_length(cx, type_)
+            size_of(type_)  # its length decides where the values go
             type_ = inner.next_type
         item = _single(cx, expr, type_)
     cursor[-1].put(item)
@@ -207,7 +207,8 @@ def _check_repeated(cx: Context, value: tree.Expr, times: int, at: int) -> None:
     effects = tree.Assign | tree.Step | tree.Call | tree.BuiltinCall | tree.StatementExpr
     if any(isinstance(node, effects) for node in nodes):
         cx.fail(at, "the value for a range of elements cannot call or change anything")
-    cx.rely_on(value)
+    for node in nodes:  # the first is no more in the source than its copies are
+        node.span = None
     _count_implied(cx, times * len(nodes), at)
 
 
@@ -280,16 +281,10 @@ def _is_union(type_: Type) -> bool:
     return isinstance(type_, Struct) and type_.record.keyword == "union"
 
 
-def _rely_on_length(cx: Context, type_: Type) -> None:
-    if isinstance(type_, Array) and type_.written:
-        cx.rely_on(type_.written)
-    size_of(type_)
-
-
 def _excess(cx: Context, item: syntax.Node, type_: Type) -> None:
     message = f"too many values for '{type_.unqualified()}'; the rest are ignored"
     cx.warn("excess-initializers", item.coord[0], message)
-    _rely_on_length(cx, type_)
+    size_of(type_)  # its length decides where the values go
     if not isinstance(item, c_ast.InitList):
         expressions.unevaluated(cx, item)
 

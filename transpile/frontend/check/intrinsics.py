@@ -98,7 +98,6 @@ def _lowered(cx: Context, function: str, arguments: list[tree.Expr], span: Span)
         case "constant_p", [value]:
             return tree.Literal(int(fold(value) is not None), type=INT, span=span)
         case "choose_expr", [test, then, otherwise]:
-            cx.rely_on(test)
             holds = constants.integer(cx, test, "argument 1 of '__builtin_choose_expr'")
             return _grouped(then if holds else otherwise, span)
         case "nontemporal_load", [address]:

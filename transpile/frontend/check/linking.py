@@ -23,8 +23,8 @@ _SHOWN_CALLS = 6
 _Linked = tree.Function | tree.Variable
 
 
-def check(cx: Context, items: list[tree.Declaration | tree.FunctionDefinition]) -> None:
-    definitions = [item for item in items if isinstance(item, tree.FunctionDefinition)]
+def check(cx: Context) -> None:
+    definitions = [item for item in cx.items if isinstance(item, tree.FunctionDefinition)]
     kernels = [item.function for item in definitions if item.function.kernel]
     if any(_missing(cx, kernels)) and not cx.reporter.errors:
         for definition in definitions:
@@ -56,17 +56,15 @@ def _missing(cx: Context, roots: Iterable[tree.Function]) -> Iterator[tuple[_Lin
 
 
 def _remove_dead_calls(cx: Context, definition: tree.FunctionDefinition) -> None:
-    def visit(node: tree.Node, unless: tree.Expr | None) -> tree.Node:
-        """`unless` is the constant that keeps the node from running, if there is one."""
-        if unless and isinstance(node, tree.Call):
+    def visit(node: tree.Node, is_dead: bool) -> tree.Node:
+        if is_dead and isinstance(node, tree.Call):
             callee = node.function
             if callee.body is None or any(_missing(cx, [callee])):
-                cx.rely_on(unless)
                 return _zero(node)
-        test, dead = _dead_branch(node)
-        return map_children(node, lambda child: visit(child, test if child is dead else unless))
+        dead = _dead_branch(node)
+        return map_children(node, lambda child: visit(child, is_dead or child is dead))
 
-    function, body = definition.function, visit(definition.body, None)
+    function, body = definition.function, visit(definition.body, False)
     if body is not definition.body and isinstance(body, tree.Block):
         definition.body = function.body = body
         left = {node.function for node in walk(body) if isinstance(node, tree.Call)}
@@ -74,8 +72,8 @@ def _remove_dead_calls(cx: Context, definition: tree.FunctionDefinition) -> None
         cx.uses[function] = {s: at for s, at in uses if s in left or isinstance(s, tree.Variable)}
 
 
-def _dead_branch(node: tree.Node) -> tuple[tree.Expr | None, tree.Node | None]:
-    """A constant condition, and the child that it keeps from running."""
+def _dead_branch(node: tree.Node) -> tree.Node | None:
+    """The child that a constant condition keeps from running."""
     branches: tuple[tree.Node | None, tree.Node | None]
     match node:
         case tree.If(test) | tree.Conditional(test):
@@ -83,12 +81,12 @@ def _dead_branch(node: tree.Node) -> tuple[tree.Expr | None, tree.Node | None]:
         case tree.Binary("&&" | "||" as op, test, right):
             branches = (right, None) if op == "&&" else (None, right)
         case _:
-            return None, None
+            return None
     holds = fold(test, through_variables=True) if isinstance(test.type, Scalar) else None
     dead = None if holds is None else branches[1 if holds else 0]
     if dead and any(isinstance(part, tree.Labelled | tree.Case) for part in walk(dead)):
-        return None, None
-    return test, dead
+        return None
+    return dead
 
 
 def _zero(call: tree.Call) -> tree.Expr:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from fractions import Fraction
 from functools import lru_cache
 
 from ...language import tree
@@ -103,11 +102,17 @@ def _floating(digits: str, bits: int) -> float:
         return math.inf
     if bits == 64 or nearest in (0, math.inf):
         return nearest
+    type_ = FLOAT if bits == 32 else HALF
+    below, above = (round_float(math.nextafter(nearest, to), type_) for to in (0, math.inf))
+    if below == above:  # it is not near a tie
+        return below
+    from fractions import Fraction  # slow to import
+
     if parts:
         exact = int(parts[2] + parts[3], 16) * Fraction(2) ** (int(parts[4]) - 4 * len(parts[3]))
     else:
         exact = Fraction(digits)
-    return round_float(exact, FLOAT if bits == 32 else HALF)
+    return round_float(exact, type_)
 
 
 def character(cx: Context, text: str, span: Span) -> tree.Literal:

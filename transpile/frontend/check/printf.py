@@ -56,7 +56,6 @@ def _format(cx: Context, argument: tree.Expr) -> tree.String:
 
 def _text(cx: Context, pointer: tree.Expr, followed: set[tree.Expr]) -> bytes | None:
     """The string that a constant pointer points to."""
-    cx.rely_on(pointer)
     match place := without_casts(pointer):
         case tree.String(value):
             return value
@@ -75,7 +74,7 @@ def _text(cx: Context, pointer: tree.Expr, followed: set[tree.Expr]) -> bytes | 
 
 def _argument(cx: Context, value: tree.Expr, conversion: Conversion) -> tree.Expr:
     type_, letter, width = value.type.unqualified(), conversion.letter, conversion.vector_width
-    written = f"%{f'v{width}' * (width > 1)}{conversion.length}{letter}"
+    written = f"%{f'v{width}' if width > 1 else ''}{conversion.length}{letter}"
     mismatch = f"'{written}' does not print '{type_}'"
     if isinstance(type_, Pointer):
         if letter in "sp":

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from ...language import tree
+from ...language.folding import size_of
 from ...language.limits import MAX_NESTING, MAX_OBJECT_BYTES
 from ...language.types import (
     INT,
@@ -77,7 +78,7 @@ def base_type(
 def _named(cx: Context, word: Lexeme) -> Type:
     entry = cx.find(word.value)
     if isinstance(entry, tree.Typedef):
-        return replace(entry.type, alias=entry)
+        return entry.named_type
     if entry is None:
         names.undeclared(cx, word.value, word.index, "type")
     if not isinstance(entry, Type):
@@ -109,6 +110,8 @@ def _from_keywords(cx: Context, written: list[Lexeme | syntax.Tag | syntax.TypeO
         cx.fail(at, "two types in one declaration; is a ';' missing before this one?")
     words = [word.type.lower() if isinstance(word, Lexeme) else "?" for word in written]
     match words:
+        case ["int"]:
+            return INT
         case ["void"]:
             return VOID
         case ["_bool"]:
@@ -127,14 +130,14 @@ def _from_keywords(cx: Context, written: list[Lexeme | syntax.Tag | syntax.TypeO
         cx.tolerate(at, "'long long' is reserved in OpenCL C; as in the drivers, it has 128 bits")
     if not literals._WIDE_LONG_LONG:
         name = name.replace("longlong", "long")
-    return _spelt("u" * (signs == ["unsigned"]) + name, " ".join(words))
+    return _spelt(f"u{name}" if signs == ["unsigned"] else name, " ".join(words))
 
 
 def _type_of(cx: Context, operand: syntax.Node) -> Type:
     if isinstance(operand, syntax.Declaration):
         return type_name(cx, operand)
     expr = expressions.unevaluated(cx, operand)
-    cx.rely_on(expr)
+    size_of(expr.type)  # an array's length becomes a number
     return _without_space(expr.type)
 
 
@@ -146,7 +149,6 @@ def _deduced(cx: Context, node: syntax.Declaration, at: int) -> Type:
             cx.fail(at, "'__auto_type' needs a plain name and an expression that initialises it")
         value = expressions.value(cx, declarator.initializer)
         declarator.initializer = expressions.Checked(value, declarator.coord)
-        cx.rely_on(value)
         found.add(overloads.type_of(value))
     if len(found) != 1:
         cx.fail(at, "'__auto_type' must stand for one type in a declaration")

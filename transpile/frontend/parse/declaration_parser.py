@@ -7,23 +7,22 @@ checker can suggest the right one.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from pycparser import c_ast
 
 from . import syntax
+from .base import BaseParser
 from .syntax import Attribute, Declaration, Declarator, Derivation, Lexeme, Node, Specifiers
 from .vocabulary import DECLARATION_STARTS, QUALIFIERS, STORAGE, TAGS, TYPE_STARTS, TYPE_WORDS
-
-if TYPE_CHECKING:
-    from .parser import Parser
 
 _NAMES = ("ID", "TYPEID")
 
 
 class DeclarationParser:
-    def __init__(self, parser: Parser) -> None:
+    def __init__(self, parser: BaseParser, function_body: Callable[[list[Lexeme]], Node]) -> None:
         self.parser = parser
+        self.function_body = function_body  # takes the names of the parameters
         self.known_attributes: dict[int, tuple[list[Attribute], int]] = {}
 
     def starts(self) -> bool:
@@ -74,7 +73,7 @@ class DeclarationParser:
                     p.fail(declarator.at, "a function cannot be defined inside another")
                 head = p.span(specifiers.at)
                 names = [d.declarators[0].name for d in function.parameters]
-                body = p.function_body([name for name in names if name])
+                body = self.function_body([name for name in names if name])
                 return Declaration(specifiers, [declarator], head, body)
             if p.accept("EQUALS"):
                 declarator.initializer = p.initializer()

@@ -7,16 +7,17 @@ expressions that end in an operand or a suffix: there only its start is right.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from ...language.nodes import node
 from ...language.source import Span
 
 Node = Any
 """An expression or a statement: one of `pycparser.c_ast`, or of this module."""
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Lexeme:
     """A token as pycparser sees it."""
 
@@ -25,21 +26,21 @@ class Lexeme:
     index: int  # among the preprocessed tokens
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Attribute:
     name: str  # without the underscores of `__packed__`
     arguments: list[Node]  # expressions, or a `Declaration` for a type
     at: int
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Enumerator:
     name: Lexeme
     value: Node | None
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Tag:
     """A struct, union or enum. It has no members unless it is defined here."""
 
@@ -50,13 +51,13 @@ class Tag:
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class TypeOf:
     operand: Node  # an expression, or a `Declaration` for a type
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Specifiers:
     at: int
     types: list[Lexeme | Tag | TypeOf] = field(default_factory=list)
@@ -65,20 +66,20 @@ class Specifiers:
     attributes: list[Attribute] = field(default_factory=list)
 
 
-@dataclass(eq=False, slots=True)
+@node
 class PointerTo:
     qualifiers: list[Lexeme]
     at: int
 
 
-@dataclass(eq=False, slots=True)
+@node
 class ArrayOf:
     length: Node | None
     qualifiers: list[Lexeme]
     at: int
 
 
-@dataclass(eq=False, slots=True)
+@node
 class FunctionOf:
     parameters: list[Declaration]
     ellipsis: Lexeme | None
@@ -88,7 +89,7 @@ class FunctionOf:
 Derivation = PointerTo | ArrayOf | FunctionOf
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Declarator:
     name: Lexeme | None
     derivations: list[Derivation]  # in the order that they apply to the specifiers' type
@@ -107,7 +108,7 @@ class Declarator:
         return last if isinstance(last, FunctionOf) else None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Declaration:
     """Also a parameter, or a type name, which has one declarator with no name."""
 
@@ -117,32 +118,32 @@ class Declaration:
     body: Node | None = None  # makes it a function's definition
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Paren:
     inner: Node
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class StatementExpr:
     body: Node
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Strings:
     pieces: list[Lexeme]
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Measure:
     op: str
     operand: Node  # an expression, or a `Declaration` for a type
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class TypeCall:
     """A call of one of clang's built-ins that take a type: `__builtin_astype(x, int)`."""
 
@@ -151,7 +152,7 @@ class TypeCall:
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class IndexDesignator:
     """`[first]` or `[first ... last]`."""
 
@@ -160,13 +161,13 @@ class IndexDesignator:
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class ExprStmt:
     expr: Node | None
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Labelled:
     """After a name, `case` or `default`. A label before a declaration or a `}` has no body."""
 
@@ -176,14 +177,14 @@ class Labelled:
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Attributed:
     attributes: list[Attribute]
     body: Node
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class AsmOperand:
     name: str
     constraint: Strings
@@ -191,7 +192,7 @@ class AsmOperand:
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Asm:
     template: Strings
     sections: list[list[Node]]  # after each colon: outputs, inputs, and the clobbers as strings
@@ -199,7 +200,7 @@ class Asm:
     coord: Span
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Skipped:
     """What recovery from a syntax error passed over. It may have declared any of its names."""
 

@@ -54,6 +54,8 @@ DESCRIPTIONS = {kind: f"'{text}'" for text, kind in reversed(_PAIRS)} | {
     "STRING_LITERAL": "a string",
     "WHILE": "'while'",
 }
+_SUFFIXES = ("LPAREN", "LBRACKET", "PERIOD", "ARROW", "PLUSPLUS", "MINUSMINUS")
+NO_SUFFIX = frozenset(kind for _, kind in _PAIRS if kind not in _SUFFIXES)
 QUALIFIERS = frozenset({"CONST", "VOLATILE", "RESTRICT"})
 STORAGE = frozenset({"TYPEDEF", "STATIC", "EXTERN", "AUTO", "REGISTER", "INLINE", "_NORETURN"})
 TYPE_WORDS = frozenset(

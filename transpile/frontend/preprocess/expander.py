@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...language.diagnostics import Reporter
+from ...language.diagnostics import Reporter, counted
 from ...language.limits import MAX_ARGUMENT_DEPTH, MAX_EXPANDED_TOKENS, MAX_USE_TOKENS
 from ...language.source import BUILT_IN, Expansion, Macro, Token, TokenKind
 from .lexer import is_spaced, kind_of, spell
@@ -96,7 +96,7 @@ class Expander:
         if len(arguments) == wanted or (macro.variadic and len(arguments) == wanted - 1):
             return expansion
         least = wanted - macro.variadic
-        takes = f"{'at least ' * macro.variadic}{least} argument{'s' * (least != 1)}"
+        takes = f"{'at least ' if macro.variadic else ''}{counted(least, 'argument')}"
         notes = [(macro.name, "it is defined here")] if macro.name.file.name != BUILT_IN else []
         self._reporter.error(use, f"macro '{use.text}' takes {takes}, not {len(arguments)}", notes)
         return None

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from sys import intern
 
 from ...language.diagnostics import Reporter
 from ...language.limits import MAX_SOURCE_TOKENS
@@ -67,7 +68,7 @@ def lex(file: SourceFile, reporter: Reporter) -> list[list[Token]]:
     for count, match in enumerate(_TOKEN.finditer(text)):
         group = match.lastindex or _END
         start, end = match.span(group)
-        spelling = text[start:end]
+        spelling = intern(text[start:end])  # less memory, and faster look-ups
         while shifts and shifts[-1] <= start:
             shifts.pop()
             shift += 2
@@ -148,4 +149,4 @@ def is_spaced(token: Token) -> bool:
 
 def spell(tokens: Iterable[Token]) -> str:
     """The tokens on one line, with a space wherever anything stood between two."""
-    return "".join(" " * is_spaced(token) + token.text for token in tokens).lstrip(" ")
+    return "".join(f" {t.text}" if is_spaced(t) else t.text for t in tokens).lstrip(" ")

@@ -22,24 +22,23 @@ from .lexer import lex
 
 _BEHAVIOURS = ("enable", "disable", "require")
 _OPENCL_PRAGMAS = ("EXTENSION", "FP_CONTRACT", "SELECT_ROUNDING_MODE")
-_ROUNDING = re.compile(r"OPENCL SELECT_ROUNDING_MODE (rt[ezpn])")
-_CONTRACT = re.compile(
+# These are compiled only for a program that has a pragma.
+_ROUNDING = r"OPENCL SELECT_ROUNDING_MODE (rt[ezpn])"
+_CONTRACT = (
     r"(?:OPENCL|STDC) FP_CONTRACT (?i:(on|off|default))"
     r"|clang fp .*?\bcontract ?\( ?(on|off|fast) ?\).*"
 )
-_CHANGES_MEANING = re.compile(
+_CHANGES_MEANING = (
     r"clang fp .*\beval_method ?\( ?(double|extended)|STDC FENV_ROUND FE_(UP|DOWN|TOWARD|\w+ZERO)"
     r"|(options )?align ?= ?(packed|mac68k)|redefine_extname|weak \w+ ?="
     r"|clang attribute .*\b_*(overloadable|aligned|packed|mode|address_space|enable_if)_*\b"
 )
-_UNDOES_FAST_MATH = re.compile(
+_UNDOES_FAST_MATH = (
     r"float_control ?\( ?precise ?, ?on|clang fp .*\b(reassociate|reciprocal) ?\( ?off"
 )
-_UNROLL = re.compile(
-    r"(?:GCC )?unroll\b(.*)|clang loop .*?\bunroll(?:_count)? (\( (?:[^()]|\([^()]*\))* \)).*"
-)
-_PACK = re.compile(r"\((?:(push|pop)(?:,([^\W\d]\w*))?(?:,(16|[01248]))?|(16|[01248])?)\)")
-_HARMLESS = re.compile(
+_UNROLL = r"(?:GCC )?unroll\b(.*)|clang loop .*?\bunroll(?:_count)? (\( (?:[^()]|\([^()]*\))* \)).*"
+_PACK = r"\((?:(push|pop)(?:,([^\W\d]\w*))?(?:,(16|[01248]))?|(16|[01248])?)\)"
+_HARMLESS = (
     r"((GCC|clang) (diagnostic|system_header)|clang loop|warning|message|(end)?region|mark|ivdep"
     r"|nv_diag\w+|diag_\w+)\b"
 )
@@ -54,9 +53,9 @@ class ModeTracker:
 
     def see(self, token: Token) -> None:
         if token.kind is TokenKind.PRAGMA:
-            if rounding := _ROUNDING.fullmatch(token.text):
+            if rounding := re.fullmatch(_ROUNDING, token.text):
                 self.mode = replace(self.mode, rounding=rounding[1])
-            elif contract := _CONTRACT.fullmatch(token.text):
+            elif contract := re.fullmatch(_CONTRACT, token.text):
                 setting = (contract[1] or contract[2]).lower().replace("fast", "default")
                 self.mode = replace(self.mode, contract=setting)
         elif token.text == "{":
@@ -72,7 +71,7 @@ class Pragmas:
         self._options = options
         self._reporter = reporter
         self._switches: dict[str, list[tuple[int, bool]]] = {name: [] for name in EXTENSIONS}
-        self._modes = [(-1, DEFAULT_MODE)]
+        self._modes, self._mode_starts = [DEFAULT_MODE], [-1]
         self._unrolls: dict[int, int] = {}
         self._packs = [(-1, 0)]  # from which index on, and how tightly; 0 is not at all
         self._pushed_packs: list[tuple[str, int]] = []  # each with its label
@@ -84,8 +83,9 @@ class Pragmas:
             elif token.text not in "{}":
                 continue
             tracker.see(token)
-            if tracker.mode is not self._modes[-1][1]:
-                self._modes.append((index, tracker.mode))
+            if tracker.mode is not self._modes[-1]:
+                self._modes.append(tracker.mode)
+                self._mode_starts.append(index)
 
     def use(self, extension: str, index: int, what: str) -> None:
         """Notes that `what`, at a token, belongs to an extension, and reports if it may not."""
@@ -117,9 +117,7 @@ class Pragmas:
         return switch is not None and switch[1]
 
     def mode(self, index: int) -> FloatMode:
-        if len(self._modes) == 1:
-            return DEFAULT_MODE
-        return self._modes[bisect_right(self._modes, index, key=lambda change: change[0]) - 1][1]
+        return self._modes[bisect_right(self._mode_starts, index) - 1]
 
     def unroll(self, index: int) -> int | None:
         """The hint for the loop whose keyword is at the index: 0 asks for all the way."""
@@ -145,13 +143,13 @@ class Pragmas:
                 self._malformed(token, "OPENCL EXTENSION name : enable|disable|require")
             case ["OPENCL", "SELECT_ROUNDING_MODE", *_]:
                 self.use("cl_khr_select_fprounding_mode", index, "SELECT_ROUNDING_MODE")
-                if not _ROUNDING.fullmatch(text):
+                if not re.fullmatch(_ROUNDING, text):
                     self._reporter.error(token, "the rounding mode must be rte, rtz, rtp or rtn")
-            case _ if _CHANGES_MEANING.match(text):
+            case _ if re.match(_CHANGES_MEANING, text):
                 self._reporter.error(token, f"'#pragma {text}' is not supported")
-            case _ if _UNDOES_FAST_MATH.match(text) and self._options.unsafe_math:
+            case _ if re.match(_UNDOES_FAST_MATH, text) and self._options.unsafe_math:
                 self._reporter.error(token, "unsafe math cannot be switched off by a pragma")
-            case _ if _CONTRACT.fullmatch(text):
+            case _ if re.fullmatch(_CONTRACT, text):
                 pass
             case ["OPENCL" | "STDC" as family, "FP_CONTRACT", *_]:
                 self._malformed(token, f"{family} FP_CONTRACT ON|OFF|DEFAULT")
@@ -159,9 +157,9 @@ class Pragmas:
                 self._pack(token, index, "".join(words))
             case ["nounroll"]:
                 self._hint(token, index, "1")
-            case _ if unroll := _UNROLL.fullmatch(text):
+            case _ if unroll := re.fullmatch(_UNROLL, text):
                 self._hint(token, index, unroll[1] or unroll[2] or "")
-            case _ if _HARMLESS.match(text):
+            case _ if re.match(_HARMLESS, text):
                 pass
             case ["OPENCL", word, *_]:
                 self._unknown(token, did_you_mean(word, _OPENCL_PRAGMAS))
@@ -199,7 +197,7 @@ class Pragmas:
                 self._reporter.warning("unknown-extension", token, message)
 
     def _pack(self, token: Token, index: int, text: str) -> None:
-        if not (parts := _PACK.fullmatch(text)):
+        if not (parts := re.fullmatch(_PACK, text)):
             self._malformed(token, "pack([push|pop,] [1|2|4|8|16])")
             return
         action, label, size = parts[1], parts[2] or "", parts[3] or parts[4]

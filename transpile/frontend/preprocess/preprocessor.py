@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
 
 from ...language import limits
@@ -29,6 +30,7 @@ from .macros import MacroTable, parse_definition
 from .pragmas import ModeTracker
 from .predefined import predefined
 
+_TEXT = attrgetter("text")
 _OPENERS = ("if", "ifdef", "ifndef")
 _CONDITIONALS = (*_OPENERS, "elif", "else", "endif")
 _DIRECTIVES = (*_CONDITIONALS, "define", "undef", "include", "line", "error", "warning", "pragma")
@@ -122,7 +124,7 @@ class _Preprocessor:
                     self.expander.expand(lines, self.output, partial(self._next_lines, False))
                     self._apply_pragma_operators(start)
         self.output.append(self.passages[-1].tokens[0])
-        if sum(len(token.text) for token in self.output) > 2 * limits.MAX_SOURCE_BYTES:
+        if sum(map(len, map(_TEXT, self.output))) > 2 * limits.MAX_SOURCE_BYTES:
             limit = f"the limit of {limits.MAX_SOURCE_BYTES >> 19} MiB"
             self.reporter.fatal(
                 self.output[0], f"with its macros expanded, the source passes {limit}"
@@ -338,7 +340,7 @@ class _Preprocessor:
 
     def _apply_pragma_operators(self, start: int) -> None:
         """Turns each `_Pragma("...")` of the output from `start` on into a PRAGMA token."""
-        if not any(token.text == "_Pragma" for token in self.output[start:]):
+        if "_Pragma" not in map(_TEXT, self.output[start:]):
             return
         waiting = self.output[start:][::-1]
         del self.output[start:]
