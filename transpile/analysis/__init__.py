@@ -1,1 +1,1 @@
-"""What a checked program does: its calls, its memory accesses, its uniform values."""
+"""What a checked program does. `info.Info` is the way in."""

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..language import tree
-from ..language.builtins import ADDRESS_ONLY, AtomicOperation, Operation, Trait
+from ..language.builtins import ADDRESS_ONLY, AtomicOperation, Trait
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
-from ..language.types import Array, ImageType, Pointer, Space, Type, is_integer, round_up
-from ..language.walk import children, walk
-from ..launch.signature import Parameter, Signature
-from .alignment import alignments, declared_alignment
-from .calls import Calls, discarded
+from ..language.types import Array, ImageType, Pointer, Space, Type
+from ..language.walk import children
+from ..launch.signature import Signature
+from .alignment import local_layout as local_layout
+from .calls import Calls
+from .effects import discarded
 from .flow import Buffer, Object, ValueFlow
 
 COMMUTATIVE = frozenset({"min", "max", "and", "or", "xor", "add", "sub", "inc", "dec"})
@@ -209,92 +210,11 @@ def pointed_to(pointer: tree.Expr) -> Type:
     return type_.target if isinstance(type_, Pointer) else type_.element
 
 
-def local_layout(
-    variables: Iterable[tree.Variable], needed: Mapping[Object, int] | None = None
-) -> tuple[dict[tree.Variable, int], int]:
-    """An offset for each `__local` variable in one block of memory, and the size of the block.
-
-    `needed` has the alignments of their accesses.
-    """
-    offsets, end = {}, 0
-    for variable in variables:
-        accessed = needed.get(variable, 1) if needed else 1
-        offsets[variable] = round_up(end, max(declared_alignment(variable), accessed))
-        end = offsets[variable] + variable.type.size
-    return offsets, end
-
-
 def signature(accesses: Accesses) -> Signature:
-    """The part of a signature that no target changes. The symbol is the kernel's name."""
-    kernel, reach = accesses.kernel, accesses.reach
-    bounds, needed = _loop_bounds(accesses.flow), alignments(accesses.flow)
-    parameters = tuple(
-        _parameter(p, accesses.of(p), needed.get(Buffer(p), 1), p in bounds)
-        for p in kernel.parameters
-    )
-    local_bytes = local_layout(reach.local_variables, needed)[1]
-    rows = [overload.row for overload in reach.builtins.values()]
-    grouped = Trait.GEOMETRY | Trait.BARRIER | Trait.SUB_GROUP
-    return Signature(
-        name=kernel.name,
-        symbol=kernel.name,
-        parameters=parameters,
-        required_size=kernel.required_size,
-        size_hint=kernel.size_hint,
-        local_bytes=local_bytes,
-        cooperative=bool(reach.local_variables or reach.assembly)
-        or any(parameter.address_space == "local" for parameter in parameters)
-        or any(r.traits & grouped and not (r.query and r.query.ignores_groups) for r in rows),
-        prints=any(row.operation == Operation.PRINTF for row in rows),
-        assembly=bool(reach.assembly),
-        recursive=bool(reach.recursive),
-    )
+    from .signatures import signature
+
+    return signature(accesses)
 
 
 def signatures(program: tree.Program) -> dict[str, Signature]:
-    calls = Calls()
-    return {kernel.name: signature(Accesses(kernel, calls)) for kernel in program.kernels}
-
-
-def has_state(program: tree.Program) -> bool:
-    """Whether the program has variables that keep a changed value from one launch to the next."""
-    symbols = (n.symbol for i in program.items for n in walk(i) if isinstance(n, tree.Declarator))
-    types = (symbol.type for symbol in symbols if isinstance(symbol, tree.Variable))
-    return any(type_.space == Space.GLOBAL and not type_.const for type_ in types)
-
-
-def _loop_bounds(flow: ValueFlow) -> set[tree.Variable]:
-    """The integer variables that the tests of `for` loops are computed from, but for steps."""
-    loops = (node for nodes in flow.nodes.values() for node in nodes if isinstance(node, tree.For))
-    pending: list[tree.Node] = [loop.condition for loop in loops if loop.condition]
-    found: set[tree.Variable] = set()
-    while pending:
-        match node := pending.pop():
-            case tree.Name(tree.Variable() as variable):
-                if is_integer(variable.type) and variable not in found:
-                    found.add(variable)
-                    pending += flow.given(variable)
-            case tree.Index() | tree.Deref() | tree.Assign(operation=Type()):
-                pass
-            case _:
-                pending += children(node)
-    return found
-
-
-def _parameter(
-    variable: tree.Variable, own: list[Access], alignment: int, bounds_loop: bool
-) -> Parameter:
-    type_ = variable.type.unqualified()
-    space = Space.GLOBAL if isinstance(type_, ImageType) else Space.PRIVATE
-    if isinstance(type_, Pointer):
-        space, alignment = type_.target.space or space, max(alignment, type_.target.alignment)
-    return Parameter(
-        variable.name,
-        type_,
-        space.value,
-        reads=any(access.reads for access in own),
-        writes=any(access.writes for access in own),
-        atomic=any(access.atomic for access in own),
-        alignment=alignment,
-        bounds_loop=bounds_loop,
-    )
+    return {kernel.name: signature(Accesses(kernel, Calls())) for kernel in program.kernels}

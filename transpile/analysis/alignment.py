@@ -8,15 +8,15 @@ needs 4 of `b` and 8 of the buffer of `p`. A cast counts as an access, wherever 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from ..language import tree
-from ..language.types import HALF, Pointer, Struct, vector_of
+from ..language.types import HALF, Pointer, Struct, round_up, vector_of
 from .flow import Object, ValueFlow, holds_pointers
 
 # The lanes and the bits of what a PTX instruction moves, as in `ld.global.v4.f32`.
-_PTX_ACCESS = re.compile(rb"\b(?:ldu?|st|atom|red)\.[\w.:]*?(?:v(\d)\.)?[bfsu](\d+)\b")
+_PTX_ACCESS = rb"\b(?:ldu?|st|atom|red)\.[\w.:]*?(?:v(\d)\.)?[bfsu](\d+)\b"
 
 
 def alignments(flow: ValueFlow) -> dict[Object, int]:
@@ -39,6 +39,21 @@ def declared_alignment(variable: tree.Variable) -> int:
     return max(variable.type.alignment, variable.aligned or 1)
 
 
+def local_layout(
+    variables: Iterable[tree.Variable], needed: Mapping[Object, int] | None = None
+) -> tuple[dict[tree.Variable, int], int]:
+    """An offset for each `__local` variable in one block of memory, and the size of the block.
+
+    `needed` has the alignments of their accesses.
+    """
+    offsets, end = {}, 0
+    for variable in variables:
+        accessed = needed.get(variable, 1) if needed else 1
+        offsets[variable] = round_up(end, max(declared_alignment(variable), accessed))
+        end = offsets[variable] + variable.type.size
+    return offsets, end
+
+
 def _uses(node: tree.Node) -> Iterator[tuple[tree.Expr, int]]:
     """Each pointer that the node needs aligned, and to what."""
     match node:
@@ -50,7 +65,7 @@ def _uses(node: tree.Node) -> Iterator[tuple[tree.Expr, int]]:
         case tree.BuiltinCall(overload, arguments) if overload.row.aligned:
             yield overload.named(arguments)["p"], vector_of(HALF, overload.gentype.width).alignment
         case tree.Asm(template, _, inputs):
-            for lanes, bits in _PTX_ACCESS.findall(template.value):
+            for lanes, bits in re.findall(_PTX_ACCESS, template.value):
                 yield from ((operand.value, int(lanes or 1) * int(bits) // 8) for operand in inputs)
 
 

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 
 from ..language import tree
 from ..language.builtins import Overload, Trait
-from ..language.types import Pointer, Space
+from ..language.types import Space
 from ..language.walk import walk
+from .effects import discarded as discarded
+from .effects import has_effects as has_effects
 
 
 @dataclass(slots=True)
@@ -107,40 +109,3 @@ def _direct_uses(root: tree.Node) -> Reach:
             case tree.Declarator(tree.Variable() as variable) if variable.type.space == Space.LOCAL:
                 uses.local_variables[variable] = None
     return uses
-
-
-def has_effects(expr: tree.Node) -> bool:
-    """False only if evaluating it twice, or not at all, cannot be told from evaluating it once."""
-    for node in walk(expr):
-        match node:
-            case tree.Assign() | tree.Step() | tree.Call() | tree.StatementExpr():
-                return True
-            case tree.BuiltinCall(overload):
-                stores = any(
-                    isinstance(parameter, Pointer) and not parameter.target.const
-                    for parameter in overload.parameters
-                )
-                if stores or overload.row.traits & ~Trait.GEOMETRY:
-                    return True
-            case tree.Expr() if node.type.volatile:
-                return True
-    return False
-
-
-def discarded(root: tree.Node) -> set[tree.Expr]:
-    """The expressions below `root` whose value nothing uses."""
-    found: set[tree.Expr] = set()
-    results: set[tree.Stmt] = set()
-    for node in walk(root):
-        match node:
-            case tree.StatementExpr(body) if body.statements and node not in found:
-                results.add(body.statements[-1])
-            case tree.ExprStmt(expr) if expr and node not in results:
-                found.add(expr)
-            case tree.For(step=step) if step:
-                found.add(step)
-            case tree.Comma(left, right):
-                found.update([left, right] if node in found else [left])
-            case tree.Paren(inner) | tree.Cast(inner) if node in found:
-                found.add(inner)
-    return found

@@ -18,8 +18,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..language import tree
-from ..language.types import BOOL, Array, ImageType, Pointer, Struct, Type, Void, innermost
+from ..language.types import BOOL, ImageType, Pointer, Struct, Type, Void, innermost
 from ..language.walk import walk, without_parens
+from .variables import address_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -252,13 +253,6 @@ def holds_pointers(type_: Type) -> bool:
     if isinstance(type_, Struct):
         return any(holds_pointers(field.type) for field in type_.record.fields or ())
     return isinstance(type_, Pointer)
-
-
-def address_of(node: tree.Node) -> tree.Expr | None:
-    """The lvalue whose address the node takes, with `&` or as an array that decays."""
-    if isinstance(node, tree.Cast):
-        return node.operand if isinstance(node.operand.type, Array) else None
-    return node.operand if isinstance(node, tree.AddressOf) else None
 
 
 def _base(place: tree.Expr) -> tree.Variable | tree.Expr:

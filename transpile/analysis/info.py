@@ -23,11 +23,12 @@ from typing import Any, TypeVar
 
 from ..language import tree
 from ..launch.signature import Signature
-from .access import Accesses, has_state, signature
+from .access import Accesses
 from .alignment import alignments
 from .calls import Calls
 from .divergence import Divergence
 from .flow import Object, ValueFlow
+from .signatures import has_state, signature
 from .strides import Strides
 from .uniformity import Scope
 

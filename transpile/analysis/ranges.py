@@ -20,8 +20,8 @@ from ..language.builtins import LIMITING, Operation
 from ..language.folding import convert, fold
 from ..language.types import BOOL, LONG, LONGLONG, ULONG, Scalar, Space, Type, innermost, is_integer
 from ..language.walk import children, walk, without_parens
-from .flow import ValueFlow, address_of
-from .uniformity import is_private, root_variable
+from .flow import ValueFlow
+from .variables import address_of, is_private, root_variable
 
 _Holder = tree.Variable | tree.Function
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}

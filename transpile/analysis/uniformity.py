@@ -21,44 +21,21 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
-from ..language import tree as t
+from ..language import tree
 from ..language.builtins import Builtin, Trait
-from ..language.types import Pointer, Space
+from ..language.types import Pointer
 from ..language.walk import children, walk
-from .flow import address_of
+from .variables import addressed as addressed
+from .variables import is_private as is_private
+from .variables import root_variable as root_variable
 
 Scope = Literal["work_group", "sub_group"]
 
 
-def root_variable(place: t.Expr) -> t.Variable | None:
-    """The variable that an lvalue is part of, or None if it is reached through a pointer."""
-    while True:
-        match place:
-            case t.Name(t.Variable() as variable):
-                return variable
-            case t.Paren(inner) | t.Member(inner, arrow=False) | t.Swizzle(inner, arrow=False):
-                place = inner
-            case t.Index(base) if not isinstance(base.type, Pointer):
-                place = base
-            case _:
-                return None
-
-
-def is_private(variable: t.Variable) -> bool:
-    """Whether each work-item has its own."""
-    return not variable.static and variable.type.space in (None, Space.PRIVATE)
-
-
-def addressed(node: t.Node) -> t.Variable | None:
-    """The private variable whose address this node takes, if it does."""
-    variable = root_variable(place) if (place := address_of(node)) else None
-    return variable if variable and is_private(variable) else None
-
-
-def _acts(node: t.Node) -> bool:
-    if isinstance(node, t.BuiltinCall):
+def _acts(node: tree.Node) -> bool:
+    if isinstance(node, tree.BuiltinCall):
         return bool(node.overload.row.traits & Trait.SUB_GROUP)
-    return isinstance(node, t.Assign | t.Step | t.Call)
+    return isinstance(node, tree.Assign | tree.Step | tree.Call)
 
 
 @dataclass(eq=False, slots=True)
@@ -86,29 +63,29 @@ class Uniformity:
 
     def __init__(
         self,
-        body: t.Stmt,
-        varying: Iterable[t.Variable] = (),
-        blind: dict[t.Function, bool] | None = None,
+        body: tree.Stmt,
+        varying: Iterable[tree.Variable] = (),
+        blind: dict[tree.Function, bool] | None = None,
         scope: Scope = "work_group",
     ) -> None:
         self._scope = scope
         self.varying = set(varying)
-        self.calls: list[t.Call] = []
+        self.calls: list[tree.Call] = []
         self._blind = {} if blind is None else blind
-        self._nodes: list[t.Node] = []  # by position, as are the parents and the flags below
+        self._nodes: list[tree.Node] = []  # by position, as are the parents and the flags below
         self._parents: list[int] = []
-        self._place: dict[t.Node, tuple[int, int]] = {}
-        self._uses: defaultdict[t.Variable, list[int]] = defaultdict(list)
-        self._writes: dict[int, t.Variable] = {}
-        self._declared: dict[t.Variable, int] = {}
-        self._labels: dict[t.Label, int] = {}
+        self._place: dict[tree.Node, tuple[int, int]] = {}
+        self._uses: defaultdict[tree.Variable, list[int]] = defaultdict(list)
+        self._writes: dict[int, tree.Variable] = {}
+        self._declared: dict[tree.Variable, int] = {}
+        self._labels: dict[tree.Label, int] = {}
         self._loops: list[tuple[int, int]] = []
-        self._governed: defaultdict[t.Node | None, list[_Region]] = defaultdict(list)
+        self._governed: defaultdict[tree.Node | None, list[_Region]] = defaultdict(list)
         self._jumps: dict[int, _Region] = {}
         self._diverging: set[_Region] = set()
         self._number(body, 0)
         self._find_regions(body, None, None)
-        gotos = [node for node in self._nodes if isinstance(node, t.Goto)]
+        gotos = [node for node in self._nodes if isinstance(node, tree.Goto)]
         self._irreducible = not all(map(self._add_goto, gotos))
         if self._irreducible:
             self.varying.update(v for at, v in self._writes.items() if not self._is_fixed(at))
@@ -121,48 +98,48 @@ class Uniformity:
             steps[max(region.start, region.end)] -= 1
         self._skipped = list(accumulate(steps))  # by how many diverging regions
 
-    def is_uniform(self, expr: t.Node) -> bool:
+    def is_uniform(self, expr: tree.Node) -> bool:
         if expr in self._place:
             return not self._varies[self._place[expr][0]]
         return not any(map(self._is_source, walk(expr)))
 
-    def diverges(self, jump: t.Stmt) -> bool:
+    def diverges(self, jump: tree.Stmt) -> bool:
         """Whether some work-items may take this jump while others reach what it skips."""
         region = self._jumps.get(self._place[jump][0]) if jump in self._place else None
         return self._irreducible or region in self._diverging
 
-    def is_reached_by_all(self, node: t.Node) -> bool:
+    def is_reached_by_all(self, node: tree.Node) -> bool:
         """Whether every work-item of the group evaluates it, whenever one does."""
         if self._irreducible or node not in self._place:
             return False
         return not self._skipped[self._place[node][0]]
 
-    def _is_source(self, node: t.Node) -> bool:
+    def _is_source(self, node: tree.Node) -> bool:
         """Whether the node varies even if all below it is uniform."""
         match node:
-            case t.Name(symbol) if symbol in self.varying:
+            case tree.Name(symbol) if symbol in self.varying:
                 return True
-            case t.StatementExpr() | t.CompoundLiteral():
+            case tree.StatementExpr() | tree.CompoundLiteral():
                 return True
         return self._tells_apart(node)
 
-    def _tells_apart(self, node: t.Node) -> bool:
+    def _tells_apart(self, node: tree.Node) -> bool:
         """Whether the node can give work-items different results from the same operands."""
         match node:
-            case t.BuiltinCall(overload, arguments):
+            case tree.BuiltinCall(overload, arguments):
                 if overload.row.traits == Trait.NONE:
                     pointers = (a.type for a in arguments if isinstance(a.type, Pointer))
                     return any(pointer.target.volatile for pointer in pointers)
                 return not self._gives_one_result(overload.row)
-            case t.Call(function):
+            case tree.Call(function):
                 if function not in self._blind:
                     self._blind[function] = False  # what a recursive call takes it to be
                     inside = walk(function.body) if function.body else ()
                     self._blind[function] = not any(map(self._tells_apart, inside))
                 return not self._blind[function]
-            case t.Expr():
+            case tree.Expr():
                 return node.type.volatile
-        return isinstance(node, t.Asm)
+        return isinstance(node, tree.Asm)
 
     def _gives_one_result(self, row: Builtin) -> bool:
         if self._scope == "work_group":
@@ -174,35 +151,36 @@ class Uniformity:
     def _is_combined(self, at: int) -> bool:
         """Whether it is the operand of a vote, reduction or broadcast with one result for all."""
         call = self._nodes[self._parents[at]]
-        row = call.overload.row if isinstance(call, t.BuiltinCall) else None
+        row = call.overload.row if isinstance(call, tree.BuiltinCall) else None
         first = at == self._parents[at] + 1
         return bool(first and row and row.collective and self._gives_one_result(row))
 
     def _is_fixed(self, write: int) -> bool:
         """Whether it is an initialiser that gives the same value whenever it runs."""
-        return isinstance(self._nodes[write], t.Declarator) and not any(
-            isinstance(node, t.Name | t.Deref | t.Call) for node in walk(self._nodes[write])
+        return isinstance(self._nodes[write], tree.Declarator) and not any(
+            isinstance(node, tree.Name | tree.Deref | tree.Call)
+            for node in walk(self._nodes[write])
         )
 
-    def _number(self, node: t.Node, parent: int) -> None:
+    def _number(self, node: tree.Node, parent: int) -> None:
         at = len(self._nodes)
         self._nodes.append(node)
         self._parents.append(parent)
         match node:
-            case t.Name(t.Variable() as variable):
+            case tree.Name(tree.Variable() as variable):
                 self._uses[variable].append(at)
-            case t.Declarator(t.Variable() as variable, initializer) if is_private(variable):
+            case tree.Declarator(tree.Variable() as variable, initializer) if is_private(variable):
                 self._declared[variable] = at
                 if initializer:
                     self._writes[at] = variable
-            case t.Assign(target=target) | t.Step(operand=target):
+            case tree.Assign(target=target) | tree.Step(operand=target):
                 if (written := root_variable(target)) and is_private(written):
                     self._writes[at] = written
-            case t.Asm(outputs=outputs):
+            case tree.Asm(outputs=outputs):
                 self.varying.update(filter(None, (root_variable(o.value) for o in outputs)))
-            case t.Labelled(label):
+            case tree.Labelled(label):
                 self._labels[label] = at
-            case t.Call():
+            case tree.Call():
                 self.calls.append(node)
         if escaped := addressed(node):
             self.varying.add(escaped)
@@ -210,47 +188,49 @@ class Uniformity:
             self._number(child, at)
         self._place[node] = (at, len(self._nodes))
 
-    def _find_regions(self, node: t.Node, loop: t.Stmt | None, exit_: t.Stmt | None) -> None:
+    def _find_regions(
+        self, node: tree.Node, loop: tree.Stmt | None, exit_: tree.Stmt | None
+    ) -> None:
         """`loop` is the body that `continue` ends, and `exit_` the statement that `break` does."""
         match node:
-            case t.If(condition, then, otherwise) | t.Conditional(condition, then, otherwise):
+            case tree.If(condition, then, otherwise) | tree.Conditional(condition, then, otherwise):
                 for arm in filter(None, (then, otherwise)):
                     self._add_condition(condition, arm)
-            case t.Binary("&&" | "||", left, right):
+            case tree.Binary("&&" | "||", left, right):
                 self._add_condition(left, right)
-            case t.While() | t.DoWhile() | t.For():
+            case tree.While() | tree.DoWhile() | tree.For():
                 start, end = self._place[node]
-                start = self._place[node.start][1] if isinstance(node, t.For) else start
+                start = self._place[node.start][1] if isinstance(node, tree.For) else start
                 self._loops.append((start, end))
                 self._governed[node.condition].append(_Region(start, end))
                 loop, exit_ = node.body, node
-            case t.Switch(value, body):
+            case tree.Switch(value, body):
                 start, end = self._place[body]
-                cases = [self._place[n][0] for n in walk(body) if isinstance(n, t.Case)]
+                cases = [self._place[n][0] for n in walk(body) if isinstance(n, tree.Case)]
                 self._governed[value] += [_Region(start, stop) for stop in (*cases, end)]
                 exit_ = node
-            case t.Continue() if loop:
+            case tree.Continue() if loop:
                 self._add_jump(node, self._place[loop][1])
-            case t.Break() if exit_:
+            case tree.Break() if exit_:
                 self._add_jump(node, self._place[exit_][1])
-            case t.Return():
+            case tree.Return():
                 self._add_jump(node, len(self._nodes))
         for child in children(node):
             self._find_regions(child, loop, exit_)
 
-    def _add_condition(self, condition: t.Expr, arm: t.Node) -> None:
-        if isinstance(arm, t.Stmt) or any(map(_acts, walk(arm))):
+    def _add_condition(self, condition: tree.Expr, arm: tree.Node) -> None:
+        if isinstance(arm, tree.Stmt) or any(map(_acts, walk(arm))):
             self._governed[condition].append(_Region(*self._place[arm]))
 
-    def _add_jump(self, jump: t.Stmt, target: int) -> None:
+    def _add_jump(self, jump: tree.Stmt, target: int) -> None:
         """A jump out of a loop also skips what stands before it there."""
         at = self._place[jump][0]
         left = [start for start, end in self._loops if start <= at < end <= target]
-        if isinstance(jump, t.Continue):
+        if isinstance(jump, tree.Continue):
             left = []
         self._jumps[at] = _Region(min(left, default=at), target, is_jump=True)
 
-    def _add_goto(self, goto: t.Goto) -> bool:
+    def _add_goto(self, goto: tree.Goto) -> bool:
         """False if it makes a loop or enters one, which regions cannot describe."""
         at, target = self._place[goto][0], self._labels.get(goto.label, len(self._nodes))
         self._add_jump(goto, target)
@@ -272,9 +252,9 @@ class Uniformity:
                     self.varying.add(variable)
                     pending += self._uses[variable]
 
-    def _diverge(self, region: _Region) -> list[t.Variable]:
+    def _diverge(self, region: _Region) -> list[tree.Variable]:
         """Marks it and the jumps out of it. Returns the variables that they make vary."""
-        found: list[t.Variable] = []
+        found: list[tree.Variable] = []
         self._diverging.add(region)
         pending = [region]
         while pending:
@@ -286,7 +266,7 @@ class Uniformity:
                     pending.append(jump)
         return found
 
-    def _seen_after(self, region: _Region) -> list[t.Variable]:
+    def _seen_after(self, region: _Region) -> list[tree.Variable]:
         """The variables that it writes, and that a work-item which skipped it can go on to read."""
         written = {self._writes[at] for at in region.covers(self._write_positions)} - self.varying
         if not written:

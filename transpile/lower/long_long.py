@@ -20,10 +20,10 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from ..analysis.calls import has_effects
+from ..analysis.effects import has_effects
 from ..analysis.info import Info
 from ..analysis.ranges import Ranges, is_wide, narrow_type
-from ..analysis.uniformity import root_variable
+from ..analysis.variables import root_variable
 from ..language import tree
 from ..language.folding import Observed, convert, fold, holds, observed, observing
 from ..language.types import (

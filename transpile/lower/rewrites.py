@@ -1,11 +1,19 @@
-"""Expressions that a target lacks, rewritten as trees of those that it has."""
+"""Takes one expression that a target lacks, and gives a tree of those that it has.
+
+    p[i++] += x     ({ int index = i++; p[index] = p[index] + x; })
+    v.xy = w        ({ float2 lanes = w; v.x = lanes.x; v.y = lanes.y; })
+    f() ?: b        ({ int value = f(); value ? value : b; })
+
+Each operand's side effects still happen once.
+"""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from ..analysis.calls import has_effects
+from ..analysis.effects import has_effects
 from ..language import tree
+from ..language.builtins import VECTOR_DATA
 from ..language.types import INT, Array, Pointer, Scalar, Space, Struct, Type, Vector, named_part
 from ..language.walk import walk, without_casts, without_parens
 
@@ -14,10 +22,12 @@ class Temporaries:
     """Builds an expression that first puts some values in variables."""
 
     def __init__(self, *, stores_between_uses: bool = False) -> None:
+        """With `stores_between_uses`, memory may change before a value is used again."""
         self._statements: list[tree.Stmt] = []
         self._stores_between_uses = stores_between_uses
 
     def hold(self, name: str, value: tree.Expr) -> tree.Expr:
+        """A new variable that has the value."""
         type_ = value.type.unqualified()
         if isinstance(type_, Pointer) and isinstance(without_casts(value), tree.String):
             return value  # it cannot change, and `printf` needs its format in place
@@ -27,6 +37,7 @@ class Temporaries:
         return tree.Name(variable, type=variable.type)
 
     def reusable(self, name: str, value: tree.Expr) -> tree.Expr:
+        """The value, in a form that may be evaluated twice."""
         changes = self._stores_between_uses and _reads_memory(value)
         return self.hold(name, value) if changes or has_effects(value) else value
 
@@ -84,7 +95,7 @@ def as_plain_assignment(node: tree.Assign) -> tree.Expr:
 def as_compound_assignment(node: tree.Step, *, used: bool) -> tree.Expr:
     """`a++` as `a += 1`."""
     type_ = node.operand.type.unqualified()
-    promoted = isinstance(type_, Scalar) and not type_.floating and type_.bits < 32
+    promoted = isinstance(type_, Scalar) and not type_.floating and type_.bits < INT.bits
     operation = INT if promoted else type_
     one: tree.Expr = tree.Literal(1, type=INT)
     if not isinstance(operation, Pointer):
@@ -178,12 +189,13 @@ def _reads_memory(value: tree.Expr) -> bool:
     return any(
         isinstance(node, tree.Index | tree.Deref | tree.Member | tree.Swizzle | tree.Call)
         or (isinstance(node, tree.Name) and isinstance(node.type, Vector))
-        or (isinstance(node, tree.BuiltinCall) and node.overload.row.family == "vector_data")
+        or (isinstance(node, tree.BuiltinCall) and node.overload.row.operation in VECTOR_DATA)
         for node in walk(value)
     )
 
 
 def _may_change(value: tree.Expr, target: tree.Expr) -> bool:
+    """Whether a call in the value may store to the target."""
     return any(
         isinstance(node, tree.Call)
         and (
