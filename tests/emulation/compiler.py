@@ -114,7 +114,13 @@ def load_module(binary):
         return ctypes.CDLL(file.name)
 
 
-def link_program(output, *objects):
+def link_program(output, *files):
+    """Like `nvcc FILES -o OUTPUT`, for objects and for .cu files with launchers."""
+    objects = [f"{file}.o" if str(file).endswith(".cu") else file for file in files]
+    for file, compiled in zip(files, objects, strict=True):
+        if file != compiled:
+            code, folder = Path(file).read_text("utf-8"), Path(file).parent
+            compile_object(code, compiled, [f"-I{folder}"], runtime=True)
     _run(COMPILER, *objects, machine_library(), "-o", output)
 
 

@@ -25,6 +25,7 @@ inline const char *cudaGetErrorString(cudaError_t) { return __machine::emulated_
 inline cudaError_t cudaGetDevice(int *device) { return *device = 0, cudaSuccess; }
 inline cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit) { return *value = 1024, cudaSuccess; }
 inline cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return cudaSuccess; }
+inline cudaError_t cudaMemGetInfo(size_t *unused, size_t *total) { return *unused = *total = 16ull << 30, cudaSuccess; }
 inline cudaError_t cudaDeviceSynchronize() { return fflush(stdout), (cudaError_t)__machine::emulated_synchronize(); }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaDeviceSynchronize(); }
 inline cudaError_t cudaFree(void *p) { return __machine::emulated_free(p), cudaSuccess; }
