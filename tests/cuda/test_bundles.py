@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 import cl2cuda
+from cl2cuda import cuda
+from cl2cuda.analysis.info import Info
+from cl2cuda.cuda.optimize import schedules
 from cl2cuda.launch.facts import (
     MANY_WAVES,
     Facts,
 )
-from cl2cuda.launch.schedule import Specialization
-from cl2cuda.runtime import variants
+from cl2cuda.launch.schedule import Schedule, Specialization
 from cl2cuda.translation import analyse, generate
 from support import compile_with_nvrtc, run, zeros
 
@@ -42,13 +44,15 @@ SUITABLE = {
 UNSUITABLE = {
     "a return before a barrier": f"if (i >= n) return; {BARRIER} out[i] = 1;",
     "a barrier in a function": "meet(); out[i] = 1;",
-    "a loop of the work-item's own": "for (uint k = 0; k < in[i]; k++) out[i] += k;",
     "a wait": "while (atomic_cmpxchg(out, i, i + 1) != i) {}",
     "lock step": "local uint t[256]; volatile local uint *v = t; v[own] = i; out[i] = v[own];",
     "a row for each work-item": "in += i * n; for (uint k = 0; k < n; k++) out[i] += in[k];",
-    "only a strided loop": "for (uint k = i; k < n; k += get_global_size(0)) out[k] = in[k];",
     "wide values": "vstore16(vload16(i, in), i, out);",
     "a goto": "if (i & 1) goto end; out[i] = 1; end:;",
+}
+SLOWER = {
+    "a loop of the work-item's own": "for (uint k = 0; k < in[i] % 9; k++) out[i] += k;",
+    "only a strided loop": "for (uint k = i; k < n; k += 256 * 27) out[k] = in[k];",
 }
 
 
@@ -64,6 +68,16 @@ def source_of(body):
     }}"""
 
 
+def force(monkeypatch, schedule):
+    monkeypatch.setattr(schedules, "ranked", lambda *_: iter([schedule]))
+
+
+def schedules_of(source, size):
+    info = Info(analyse(source, "-w"))
+    facts = Facts(size, False, True, True, waves=MANY_WAVES)
+    return cuda.candidates(info, info.program.kernels[0], facts)
+
+
 def generated(body):
     variant = Specialization("k", Facts((256, 1, 1), False, True, True, waves=MANY_WAVES))
     return generate(analyse(source_of(body), "-w"), "cuda", variant)
@@ -76,34 +90,39 @@ def test_a_suitable_kernel_is_bundled(name):
     assert ".entry k(" in compile_with_nvrtc(code)
 
 
-@pytest.mark.parametrize("name", UNSUITABLE)
+@pytest.mark.parametrize("name", UNSUITABLE | SLOWER)
 def test_any_other_keeps_a_thread_for_each_work_item(name):
-    kernel = generated(UNSUITABLE[name]).kernels["k"]
+    kernel = generated((UNSUITABLE | SLOWER)[name]).kernels["k"]
     assert (kernel.threads, kernel.groups_per_block) == (None, (1, 1, 1))
 
 
-@pytest.mark.parametrize("many_waves", [0, 1e9])
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "local"), [((256 * 27,), (256,)), ((48, 144), (16, 16))])
-@pytest.mark.parametrize("name", SUITABLE)
-def test_bundles_compute_the_same(gpu, monkeypatch, name, size, local, many_waves):
-    monkeypatch.setattr(variants, "FILLING", 0)
-    monkeypatch.setattr(variants, "MANY_WAVES", many_waves)
+@pytest.mark.parametrize("name", [*SUITABLE, *SLOWER])
+def test_every_schedule_computes_the_same(any_gpu, monkeypatch, name, size, local):
     given = np.random.default_rng(1).integers(0, 2**32, 256 * 27, np.uint32)
-    source = source_of(SUITABLE[name])
-    found, expected = (
-        run(gpu, source, given // 3, given, 5000, size=size, local=local, options=options)
-        for options in ("", "-cl-opt-disable")
-    )
-    np.testing.assert_array_equal(found, expected)
-    assert (found != given // 3).any()
+    source = source_of((SUITABLE | SLOWER)[name])
+
+    def result(options):
+        return run(
+            any_gpu, source, given // 3, given, 5000, size=size, local=local, options=options
+        )
+
+    expected = result("-cl-opt-disable")
+    assert (expected != given // 3).any()
+    bundled = [s for s in schedules_of(source, (*local, 1, 1)[:3]) if s.bundle > 1]
+    bundled.append(Schedule(bundle=2, groups_per_block=4))
+    assert len(bundled) > 2
+    for number, schedule in enumerate(bundled):
+        force(monkeypatch, schedule)
+        np.testing.assert_array_equal(result(f"-DNOT_CACHED={number}"), expected, str(schedule))
 
 
-def test_groups_of_one_work_item(gpu, monkeypatch):
-    monkeypatch.setattr(variants, "FILLING", 0)
-    monkeypatch.setattr(variants, "MANY_WAVES", 0)
-    monkeypatch.setattr(variants, "SMALL_LAUNCH", 1e9)
+def test_groups_of_one_work_item(any_gpu, monkeypatch):
+    merged = Schedule(bundle=4, groups_per_block=4, merged=True)
+    force(monkeypatch, merged)
     source = "kernel void k(global int *out) { out[get_global_id(0)] += get_global_id(0); }"
-    assert run(gpu, source, zeros(25), size=25, local=1).tolist() == list(range(25))
+    assert run(any_gpu, source, zeros(25), size=25, local=1).tolist() == list(range(25))
 
 
 def test_a_loop_bound_that_changes_between_launches(gpu):

@@ -122,30 +122,6 @@ def test_more_parameters_than_cuda_takes_are_refused():
         translated("", "big b", before)
 
 
-def test_a_variable_whose_value_cannot_move_up_is_refused():
-    before = "extern constant int late;\nenum { N = 3 };\nconstant int late = N;\n"
-    with pytest.raises(cl2cuda.CompileError, match=r":1:21: error: nvcc cannot declare 'late'"):
-        translated("*p = late;", before=before)
-
-
-TABLE = "constant int table[2][2] = { { 1, 2 }, { 3, 4 } };\nconstant int *constant m = "
-
-
-@pytest.mark.parametrize("address", ["table[1] + 2", "&table[1][1] - 1", "(constant int *)table"])
-def test_a_variable_may_point_anywhere_in_an_array(address):
-    assert "table" in translated("*p = *m;", before=f"{TABLE}{address};\n").partition(" m = ")[2]
-
-
-def test_a_null_pointer_may_come_from_a_product_that_wraps():
-    assert "INT_MIN" not in translated("*p = !m;", before=f"{TABLE}2 * INT_MIN;\n")
-
-
-@pytest.mark.parametrize("address", ["*table - 1", "&table[2][0]", "(constant int *)table + 1"])
-def test_an_address_that_nvrtc_cannot_compute_is_refused(address):
-    with pytest.raises(cl2cuda.CompileError, match=r":2:28: error: .* leaves its array"):
-        translated("*p = *m;", before=f"{TABLE}{address};\n")
-
-
 @pytest.fixture
 def launch(gpu):
     """Launches the file's `k` as CUDA host code would."""

@@ -1,12 +1,10 @@
 """Which form each atomic gets, and what a launch's promises change."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
-from cl2cuda.cuda.optimize.plan import Plan
-from cl2cuda.cuda.optimize.tuning import Tuning
-from cl2cuda.emit.style import Style
 from cl2cuda.launch.facts import (
     RESIDENT_WAVES,
     Facts,
@@ -31,25 +29,27 @@ def program(body, options="", before=""):
 
 
 def first_form(body, variant=None, options="", before=""):
-    tunings = Plan(program(body, options, before), variant, Style()).tunings
-    return next(iter(tunings.values()), Tuning())
+    """The words in the name of the first atomic's helper; none for CUDA's own function."""
+    code = generate(program(body, options, before), "cuda", variant).code
+    names = re.findall(r"void cl_atomic_[a-z]+_(?!halves|by_cas)(\w+)\(", code)
+    return names[0] if names else ""
 
 
 @pytest.mark.parametrize(
     ("body", "variant", "form"),
     [
-        ("atom_min(p, q[i]);", None, Tuning(combine=True, load="stale")),
-        ("atom_xor(p, q[i]);", None, Tuning(combine=True)),
-        ("atom_min(p + i % 9, q[i]);", None, Tuning()),
-        ("atom_min(p + i % 9, q[i]);", SMALL, Tuning(load="stale")),
-        ("atom_min(p + i % 9, q[i]);", RESIDENT, Tuning(load="shared")),
-        ("atom_add(p + i % 9, q[i]);", RESIDENT, Tuning(halves=True)),
+        ("atom_min(p, q[i]);", None, "if_needed_per_warp"),
+        ("atom_xor(p, q[i]);", None, "per_warp"),
+        ("atom_min(p + i % 9, q[i]);", None, ""),
+        ("atom_min(p + i % 9, q[i]);", SMALL, "if_needed"),
+        ("atom_min(p + i % 9, q[i]);", RESIDENT, "if_needed_shared"),
+        ("atom_add(p + i % 9, q[i]);", RESIDENT, "by_halves"),
         # In a file the two buffers may be one, so the store may raise the minimum.
-        ("atom_min(p, i); q[i] = 0;", None, Tuning(combine=True, load="global")),
-        ("atom_min(p, i); q[i] = 0;", LAUNCH, Tuning(combine=True, load="stale")),
-        ("local ulong t[4]; atom_xor(t + i % 4, i);", None, Tuning(halves=True)),
-        ("local ulong t[4]; atom_xor(t + i % 4, i); q[i] = atom_inc(t);", None, Tuning()),
-        ("if (get_local_id(0) == 0) atom_min(p, i);", None, Tuning()),
+        ("atom_min(p, i); q[i] = 0;", None, "if_needed_global_per_warp"),
+        ("atom_min(p, i); q[i] = 0;", LAUNCH, "if_needed_per_warp"),
+        ("local ulong t[4]; atom_xor(t + i % 4, i);", None, "by_halves"),
+        ("local ulong t[4]; atom_xor(t + i % 4, i); q[i] = atom_inc(t);", None, ""),
+        ("if (get_local_id(0) == 0) atom_min(p, i);", None, ""),
     ],
 )
 def test_the_form_follows_from_the_address_and_the_launch(body, variant, form):
@@ -76,14 +76,14 @@ def test_tuning_can_be_switched_off(options):
 
 
 def test_load_first_can_be_asked_for():
-    assert first_form("atom_min(p + i, i);", options="--load-first") == Tuning(load="stale")
+    assert first_form("atom_min(p + i, i);", options="--load-first") == "if_needed"
 
 
 def test_a_shared_function_gets_the_form_that_suits_every_kernel():
     before = """void lower(global ulong *p, ulong v) { atom_min(p, v); }
     kernel void fenced(global ulong *p) { lower(p, 1); mem_fence(CLK_GLOBAL_MEM_FENCE); }"""
     assert not first_form("lower(p, i);", before=before)
-    assert first_form("lower(p, i);", LAUNCH, before=before).combine
+    assert "per_warp" in first_form("lower(p, i);", LAUNCH, before=before)
 
 
 @pytest.mark.parametrize(

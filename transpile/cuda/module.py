@@ -8,8 +8,8 @@ rebuilt, use `module.origin(node)`.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn, TypeVar
 
 from ..analysis.info import Info
@@ -23,7 +23,7 @@ from ..launch.facts import Facts
 from ..launch.schedule import Schedule
 from ..launch.signature import Signature
 
-Item = tree.Declaration | tree.FunctionDefinition
+Item = tree.Stmt | tree.FunctionDefinition
 N = TypeVar("N", bound=tree.Node)
 
 
@@ -43,20 +43,25 @@ class Module:
     types: dict[tree.Symbol, Type] = field(default_factory=dict)  # declared with another type
     fixed_width: set[tree.Symbol] = field(default_factory=set)  # `size_t` may not be spelt so
     distinct: set[tree.Symbol] = field(default_factory=set)  # may hide no other name
-    ranged_entries: dict[tree.Function, tree.Function] = field(default_factory=dict)  # by kernel
+
+    entry_arguments: dict[tree.Function, list[tree.Expr]] = field(default_factory=dict)
+    """By kernel, what its `__global__` function gives for hidden parameters, before any others."""
+    ranged_entries: dict[tree.Function, tree.Function] = field(default_factory=dict)
+    """By kernel, the `__global__` function that launchers call with a `cl_range`."""
 
     def __post_init__(self) -> None:
         self.program = self.info.program
         self.function: tree.Function | None = None  # the one that is being visited
+        self.hoisted: list[Item] = []  # what a change wants before the item that it is made in
         self._origins: dict[Any, Any] = {}
         self._nodes: dict[Item, dict[type, list[Any]]] = {}
-
-    @property
-    def functions(self) -> dict[tree.Function, None]:
-        return {i.function: None for i in self.items if isinstance(i, tree.FunctionDefinition)}
+        self.functions = {
+            item.function: None for item in self.items if isinstance(item, tree.FunctionDefinition)
+        }
+        self.called = {callee for f in self.functions for callee in self.info.calls.callees(f)}
 
     def origin(self, node: N) -> N:
-        """The node as it was before `rewrite` replaced anything below it."""
+        """The node as it was before `rewrite` replaced it by one of its class."""
         found: N = self._origins.get(node, node)
         return found
 
@@ -84,14 +89,33 @@ class Module:
         """
 
         def visit(node: Any) -> Any:
-            new = map_children(node, visit)
+            new: Any = map_children(node, visit)
             if new is not node:
                 self._origins[new] = self.origin(node)
-            return change(new) if node in chosen else new
+            if node in chosen and type(new := change(new)) is type(node):
+                self._origins.setdefault(new, self.origin(node))
+            return new
 
-        for position, item in enumerate(self.items):
-            if chosen := set(filter(where, self.find(kind, item))):
-                self.items[position] = visit(item)
+        items = []
+        for item in self.items:
+            chosen = set(filter(where, self.find(kind, item)))
+            changed = visit(item) if chosen else item
+            items += [*self.hoisted, changed]
+            self.hoisted.clear()
+        self.items = items
+
+    def substitute(self, values: Mapping[tree.Variable, tree.Expr]) -> None:
+        """Puts an expression in place of each use of some variables, also inside `sizeof`."""
+
+        def change(node: Any) -> Any:
+            if isinstance(node, tree.Name) and isinstance(variable := node.symbol, tree.Variable):
+                return replace(values[variable], span=node.span) if variable in values else node
+            if isinstance(node, tree.Measure) and node.written:
+                return replace(node, written=change(node.written))
+            return map_children(node, change)
+
+        if values:
+            self.items = [change(item) for item in self.items]
 
     def refuse(self, node: tree.Node, message: str) -> NoReturn:
         """Raises a `CompileError` at a node that cannot be translated faithfully."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from ..language import tree
+from ..language.types import Array, Field, Pointer, Space, Type, named_part
+from ..language.walk import children
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,3 +41,149 @@ class Exact(tree.Expr):
     """A value that must have the very C++ type of its OpenCL type, since it picks an overload."""
 
     value: tree.Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Native(Type):
+    """A struct that a helper defines. With an `argument`, the helper is a class template."""
+
+    helper: Helper
+    argument: Type | None = None
+
+
+RANGE = Native(Helper("types.range"))
+PLACE = Native(Helper("work_item.place"))
+
+
+@dataclass(frozen=True, slots=True)
+class Reference(Pointer):
+    """`T &`. Only a declaration has this type: a use of the name has the type `T`."""
+
+
+@dataclass(eq=False, slots=True)
+class Path(tree.Expr):
+    """A member of a `Native` struct or of an image. With no base, a name such as `threadIdx.x`."""
+
+    base: tree.Expr | None
+    text: str | Helper
+
+
+@dataclass(eq=False, slots=True)
+class Widened(tree.Cast):
+    """A work-item's id or size, which CUDA has in 32 bits, as the `size_t` that OpenCL gives."""
+
+
+@dataclass(eq=False, slots=True)
+class Boxed(tree.Expr):
+    """`(box = {initializer}).value`: a compound literal that lives as long as a variable."""
+
+    box: tree.Variable
+    initializer: tree.Expr
+
+
+@dataclass(eq=False, slots=True)
+class Sequence(tree.Stmt):
+    """What one statement or item became. Unlike a block, it opens no scope."""
+
+    statements: list[tree.Stmt]
+
+
+@dataclass(eq=False, slots=True)
+class Lambda(tree.Stmt):
+    """A block that `return` leaves without leaving the function."""
+
+    body: tree.Block
+
+
+@dataclass(eq=False, slots=True)
+class Template(tree.Stmt):
+    """An entry of templates/ around statements. It gets their code, the names, then `values`."""
+
+    entry: str
+    statements: list[tree.Stmt]
+    names: tuple[tree.Variable, ...] = ()
+    values: tuple[object, ...] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Bundled(tree.FunctionDefinition):
+    """A kernel's body for several work-items at once."""
+
+
+@dataclass(eq=False, slots=True)
+class Entry(tree.FunctionDefinition):
+    """A `__global__` function of a kernel."""
+
+    range: tree.Variable  # a parameter, if the kernel takes one
+    place: tree.Variable  # for a pass to declare, if a thread runs several work-items
+    bounds: tuple[int, ...] = ()  # `__launch_bounds__`
+    comment: str = ""
+
+
+def parameters_of(item: tree.FunctionDefinition) -> list[tree.Variable]:
+    """Those that its head declares, hidden ones too."""
+    declared = (d.symbol for p in item.head.declarators[0].parameters for d in p.declarators)
+    return [symbol for symbol in declared if isinstance(symbol, tree.Variable)]
+
+
+def name(variable: tree.Variable) -> tree.Name:
+    type_ = variable.type
+    return tree.Name(variable, type=type_.target if isinstance(type_, Reference) else type_)
+
+
+def temporary(stem: str, type_: Type) -> tree.Variable:
+    """A private variable, which the namer keeps apart from the author's."""
+    return tree.Variable(stem, type_.qualified(space=Space.PRIVATE), synthetic=True)
+
+
+def declare(variable: tree.Variable, value: tree.Expr | None = None) -> tree.Declaration:
+    return tree.Declaration(named_part(variable.type), [tree.Declarator(variable, value)])
+
+
+def assign(target: tree.Expr, value: tree.Expr, op: str = "") -> tree.ExprStmt:
+    type_ = target.type.unqualified()
+    return tree.ExprStmt(tree.Assign(op, target, value, type_ if op else None, type=type_))
+
+
+def cast(value: tree.Expr, type_: Type) -> tree.Cast:
+    """A conversion that is written out."""
+    return tree.Cast(value, implicit=False, type=type_.unqualified())
+
+
+def split(
+    node: tree.Declaration, apart: Callable[[tree.Declarator], list[tree.Stmt] | None]
+) -> tree.Stmt:
+    """The declaration, with the statements that `apart` gives in place of some of its names."""
+    replacements = {declarator: apart(declarator) for declarator in node.declarators}
+    if all(replacement is None for replacement in replacements.values()):
+        return node
+    parts: list[tree.Stmt] = []
+    if node.definition:
+        parts.append(tree.Declaration(node.base, [], definition=node.definition))
+    for stays, run in groupby(node.declarators, lambda d: replacements[d] is None):
+        if stays:
+            parts.append(tree.Declaration(node.base, list(run), node.storage))
+        else:
+            parts += [part for declarator in run for part in replacements[declarator] or ()]
+    return Sequence(parts, span=node.span)
+
+
+def declared(node: tree.Node) -> Iterator[tree.Symbol]:
+    """The ordinary names that a statement or an item brings into its scope."""
+    if isinstance(node, tree.Declarator):
+        yield from () if isinstance(node.symbol, Field) else [node.symbol]
+    elif isinstance(node, tree.EnumeratorDefinition):
+        yield node.enumerator
+    elif isinstance(node, _DECLARING):
+        for child in children(node):
+            yield from declared(child)
+
+
+def depth(type_: Type) -> int:
+    """How many pointers and arrays a type is made of."""
+    if isinstance(type_, Pointer | Array):
+        return 1 + depth(type_.target if isinstance(type_, Pointer) else type_.element)
+    return 0
+
+
+_DECLARING = (tree.Declaration, tree.RecordDefinition, tree.EnumDefinition, Sequence, Template)

@@ -1,1 +1,1 @@
-"""Rewrites of the C that C++ or nvcc would refuse or get wrong."""
+"""Passes that rewrite what C++, nvcc or the GPU would refuse or get wrong."""

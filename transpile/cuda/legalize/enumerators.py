@@ -1,4 +1,6 @@
-"""Enumerators that are an `int` in OpenCL C and something else in C++.
+"""Casts the enumerators that are an `int` in OpenCL C and something else in C++.
+
+    n < LOW        n < (int)LOW
 
 C++ gives all the enumerators of an enum one type, which holds every value. So beside
 `TOP = 0x80000000`, `LOW = 1` is unsigned, and `LOW - 2 < 0` is false. Such a name is cast to `int`,
@@ -8,48 +10,76 @@ except where the wider type changes nothing.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import INT, Scalar, Type, is_integer
 from ...language.walk import walk
+from .. import nodes
+from ..module import Module
 from .jumps import cases
-
-Uses = dict[tree.Name, tree.Expr]  # each with the expression whose constants make it harmless
 
 _BITWISE_OR_SUM = frozenset("&|^+-")
 
 
-def is_widened(enumerator: tree.Enumerator) -> bool:
-    """It is an `int`, but another value of its enum is not."""
-    return enumerator.type.unqualified() == INT and not _holds(INT, enumerator.type)
+def cast_enumerators(module: Module) -> None:
+    definitions = list(module.find(tree.EnumDefinition))
+    if any(is_widened(item.enumerator) for node in definitions for item in node.enumerators):
+        harmless = _harmless_uses(module.find(tree.Node))
+
+        def needs_cast(name: tree.Name) -> bool:
+            if is_widened(name.symbol) and name in harmless:
+                fold(name)  # it is harmless only while it is not negative
+            return is_widened(name.symbol) and name not in harmless
+
+        module.rewrite(tree.Name, _as_int, needs_cast)
+    module.rewrite(tree.EnumDefinition, _with_signs_kept)
 
 
-def harmless_uses(items: Iterable[tree.Node]) -> Uses:
+def is_widened(symbol: tree.Symbol) -> bool:
+    """It is an enumerator and an `int`, but another value of its enum is not."""
+    if not isinstance(symbol, tree.Enumerator):
+        return False
+    return symbol.type.unqualified() == INT and not _holds(INT, symbol.type)
+
+
+def _as_int(name: tree.Name) -> tree.Expr:
+    return replace(nodes.cast(replace(name, span=None), INT), span=name.span)
+
+
+def _with_signs_kept(node: tree.EnumDefinition) -> tree.EnumDefinition:
+    """Until the closing brace, C++ gives an enumerator the type of its initialiser. So after an
+    unsigned one, a value that names another and has a negative part becomes a number."""
+    items, retyped = [], False
+    for item in node.enumerators:
+        parts = [n for n in walk(item.value) if isinstance(n, tree.Expr)] if item.value else []
+        named = retyped and any(isinstance(part, tree.Name) for part in parts)
+        if named and any(isinstance(number := fold(part), int) and number < 0 for part in parts):
+            value = tree.Literal(item.enumerator.value, type=parts[0].type, span=parts[0].span)
+            item = replace(item, value=value)
+        retyped |= bool(parts) and parts[0].type.unqualified() != INT
+        items.append(item)
+    return replace(node, enumerators=items) if retyped else node
+
+
+def _harmless_uses(every: Iterable[tree.Node]) -> set[tree.Name]:
     """The uses of enumerators that mean the same without a cast."""
-    found: Uses = {}
-    for node in (node for item in items for node in walk(item)):
+    found: set[tree.Name] = set()
+    for node in every:
         for expr in _read_for_the_value(node):
             found.update(_keeping_the_value(expr))
         match node:
             case tree.Cast(operand, type=Scalar() as result):  # its operator converts the same way
-                uses = _keeping_the_value(operand).items()
-                found.update((name, at) for name, at in uses if _holds(result, name.symbol.type))
+                uses = _keeping_the_value(operand)
+                found.update(name for name in uses if _holds(result, name.symbol.type))
             case tree.EnumDefinition(enumeration):  # none is widened before the closing brace
                 found.update(
-                    (name, name)
+                    name
                     for name in walk(node)
                     if isinstance(name, tree.Name) and name.symbol in enumeration.enumerators
                 )
     return found
-
-
-def depends_on_signs(value: tree.Expr) -> bool:
-    """It names an enumerator and has a negative part, so unsigned operands would change it."""
-    parts = [node for node in walk(value) if isinstance(node, tree.Expr)]
-    return any(isinstance(part, tree.Name) for part in parts) and any(
-        isinstance(number := fold(part), int) and number < 0 for part in parts
-    )
 
 
 def _read_for_the_value(node: tree.Node) -> Iterator[tree.Expr]:
@@ -80,27 +110,26 @@ def _read_for_the_value(node: tree.Node) -> Iterator[tree.Expr]:
                 yield value
 
 
-def _keeping_the_value(expr: tree.Expr) -> Uses:
+def _keeping_the_value(expr: tree.Expr) -> set[tree.Name]:
     """The names whose widening leaves an `int` as it is; if there are any, it is not negative."""
     match expr:
         case tree.Name(tree.Enumerator(value=value)) if value >= 0:
-            return {expr: expr}
+            return {expr}
         case tree.Paren(inner):
             return _keeping_the_value(inner)
         case tree.Binary("&", left, right):
             return _keeping_the_value(left) | _keeping_the_value(right)
         case tree.Binary(op, left, right) if op in _BITWISE_OR_SUM:
-            uses = _among_naturals(expr, left, right)
-            return uses if uses and _is_natural(expr) else {}
+            uses = _among_naturals(left, right)
+            return uses if uses and _is_natural(expr) else set()
         case tree.Conditional(_, then, otherwise) if then:
-            return _among_naturals(expr, then, otherwise)
-    return {}
+            return _among_naturals(then, otherwise)
+    return set()
 
 
-def _among_naturals(whole: tree.Expr, first: tree.Expr, second: tree.Expr) -> Uses:
+def _among_naturals(first: tree.Expr, second: tree.Expr) -> set[tree.Name]:
     names = _keeping_the_value(first) | _keeping_the_value(second)
-    is_safe = names and _is_natural(second) and _is_natural(first)
-    return dict.fromkeys(names, whole) if is_safe else {}
+    return names if names and _is_natural(second) and _is_natural(first) else set()
 
 
 def _unconverted(expr: tree.Expr) -> tree.Expr:

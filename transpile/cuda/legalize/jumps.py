@@ -1,37 +1,122 @@
-"""Jumps that C allows and C++ does not: past an initialiser, and out of a lambda."""
+"""Rewrites the jumps that GNU C allows and C++ does not.
+
+NVRTC has no case ranges, and no statement expressions. The printer spells one as a lambda, which no
+jump can leave, so where it is all that a statement assigns, it becomes a block:
+
+    case 1 ... 2:                       case 1: case 2:
+    x = ({ if (a) break; b; });         { if (a) break; x = b; }
+"""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from ...analysis.effects import discarded
 from ...language import tree
-from ...language.walk import children, walk
+from ...language.folding import fold
+from ...language.types import Void
+from ...language.walk import children, walk, without_parens, without_spans
+from ...lower.rewrites import converted
+from .. import nodes
+from ..module import Module
+
+_MOST_LABELS = 64  # for one case range; a wider one is mapped to its first value
+
+
+def expand_case_ranges(module: Module) -> None:
+    def values(case: tree.Case) -> range:
+        assert case.value and case.last
+        low, high = (fold(end, through_variables=True) for end in (case.value, case.last))
+        assert isinstance(low, int) and isinstance(high, int)
+        return range(low, min(high, low + _MOST_LABELS) + 1)
+
+    def mapped(node: tree.Switch) -> tree.Switch:
+        value, helper = node.value, nodes.Helper("operators.first_of_range", (node.value.type,))
+        for case in cases(node.body):
+            if case.value and case.last and len(values(case)) > _MOST_LABELS:
+                ends = map(without_spans, (case.value, case.last))
+                value = nodes.Intrinsic(helper, [value, *ends], type=value.type)
+        return replace(node, value=value)
+
+    def labels(case: tree.Case) -> tree.Stmt:
+        assert case.value
+        if len(every := values(case)) > _MOST_LABELS:
+            return replace(case, last=None)
+        body = case.body
+        for value in reversed(every):
+            body = tree.Case(tree.Literal(value, type=case.value.type), None, body)
+        return replace(body, span=case.span) if every else body
+
+    if any(case.last for case in module.find(tree.Case)):
+        module.rewrite(tree.Switch, mapped)
+        module.rewrite(tree.Case, labels, lambda case: case.last)
+
+
+def unwrap_statement_expressions(module: Module) -> None:
+    results: set[tree.Stmt] = set()  # the statements that give another's value
+    for item in module.items:
+        if expressions := list(module.find(tree.StatementExpr, item)):
+            unused = discarded(item)
+            used = (n for n in expressions if n not in unused and not isinstance(n.type, Void))
+            results.update(node.body.statements[-1] for node in used)
+    if not any(module.find(tree.StatementExpr)):
+        return
+    module.rewrite(tree.ExprStmt, _unwrapped, lambda node: node not in results)
+    for node in module.find(tree.StatementExpr):
+        for jump in exits(node.body):
+            module.refuse(
+                jump, "CUDA cannot jump out of a statement expression whose value is used here"
+            )
+
+
+def _unwrapped(node: tree.ExprStmt) -> tree.Stmt:
+    expr = without_parens(node.expr) if node.expr else None
+    if isinstance(expr, tree.StatementExpr):
+        return expr.body
+    if isinstance(expr, tree.Assign) and (inner := jumping(expr.value)):
+        *earlier, last = inner.body.statements
+        assert isinstance(last, tree.ExprStmt) and last.expr
+        value = converted(last.expr, expr.value.type)
+        store = replace(expr, target=without_spans(expr.target), value=value, span=None)
+        return tree.Block([*earlier, _unwrapped(tree.ExprStmt(store))], span=node.span)
+    return node
+
+
+def jumping(value: tree.Expr) -> tree.StatementExpr | None:
+    """The statement expression that a value is, if a statement jumps out of it."""
+    inner = without_parens(
+        value.operand if isinstance(value, tree.Cast) and value.implicit else value
+    )
+    return inner if isinstance(inner, tree.StatementExpr) and exits(inner.body) else None
 
 
 def bypassed(body: tree.Node) -> set[tree.Declaration]:
     """The declarations that a `goto` or a `switch` may jump past, into their scope."""
-    nodes = list(walk(body))
-    if not any(isinstance(node, tree.Goto | tree.Switch) for node in nodes):
+    every = list(walk(body))
+    if not any(isinstance(node, tree.Goto | tree.Switch) for node in every):
         return set()
-    position = {node: index for index, node in enumerate(nodes)}
+    position = {node: index for index, node in enumerate(every)}
     ends: dict[tree.Node, int] = {}  # the position after all that a node holds
-    for node in reversed(nodes):
+    for node in reversed(every):
         below = children(node)
         ends[node] = ends[below[-1]] if below else position[node] + 1
-    labels = {node.label: position[node] for node in nodes if isinstance(node, tree.Labelled)}
+    labels = {node.label: position[node] for node in every if isinstance(node, tree.Labelled)}
     jumps = [
         (position[node], labels[node.label])
-        for node in nodes
+        for node in every
         if isinstance(node, tree.Goto) and node.label in labels
     ]
-    for node in nodes:
+    for node in every:
         if isinstance(node, tree.Switch):
             jumps += [(position[node], position[case]) for case in cases(node.body)]
     found = set()
-    for scope in nodes:
+    for scope in every:
         if isinstance(scope, tree.Block | tree.For):
-            for node in children(scope):
-                while isinstance(node, tree.Case | tree.Labelled):
-                    node = node.body
-                if isinstance(node, tree.Declaration):
+            pending = children(scope)
+            while pending:
+                if isinstance(node := pending.pop(), tree.Case | tree.Labelled | nodes.Sequence):
+                    pending += children(node)
+                elif isinstance(node, tree.Declaration):
                     inside = range(position[node] + 1, ends[scope])
                     if any(to in inside and source not in inside for source, to in jumps):
                         found.add(node)

@@ -2,159 +2,121 @@
 
 It turns a sum of products of 8-bit and 16-bit values into `dp2a` or `dp4a`, whose accumulator has
 32 bits, even where the sum has 64 and its other terms need them. It does not if it cannot see that
-a term is such a product.
+a term is such a product:
 
-The compiler sees through variables, calls and vectors, so this follows values too: in no order,
-and with all the parts of a variable, and what a pointer points to, taken as one.
+    sum += bytes[i] * 3UL;        sum += cl_opaque(bytes[i] * 3ULL);
+
+The compiler sees through variables, calls, vectors and any memory that a work-item reads back, and
+so does the value-flow graph.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
 from ...language import tree
-from ...language.folding import fold
-from ...language.types import Numeric, Pointer, Space, Type
-from ...language.walk import walk, without_casts
+from ...language.builtins import COPYING, LIMITING, Operation
+from ...language.folding import peek
+from ...language.types import Numeric, Pointer, Type, Vector
+from ...language.walk import without_casts
+from ..module import Module
+from ..nodes import Helper, Intrinsic
+from .values import PossibleValues
 
-_Source = tree.Expr | tree.Variable | tree.Function
-
-_COPYING = ("convert", "as_", "select", "shuffle", "vload")  # how those built-ins' names start
+_NARROW_BITS = 16
 
 
-def in_wide_sums(functions: Iterable[tree.FunctionDefinition]) -> set[tree.Expr]:
-    """The terms of 64-bit sums that may be products of narrow integers."""
-    flow, terms = _Flow(), []
-    for item in functions:
-        for node in walk(item.body):
-            flow.learn(item.function, node)
-            match node:
-                case tree.Binary("+" | "-", left, right) if _bits(node.type) == 64:
-                    terms += [left, right]
-                case tree.Assign("+" | "-", _, value, operation) if _bits(operation) == 64:
-                    terms.append(value)
-    is_narrow = flow.search(lambda expr: 0 < _bits(expr.type) <= 16, _kept_narrow)
-    is_product = flow.search(lambda expr: any(map(is_narrow, _factors(expr))), _short_terms)
+def hide_narrow_products(module: Module) -> None:
+    sums: list[tree.Binary | tree.Assign] = [*module.find(tree.Binary), *module.find(tree.Assign)]
+    terms = [term for node in sums for term in _wide_terms(module.origin(node))]
+    if not terms:
+        return
+    flow = module.info.flow(*(module.kernels if module.is_variant else module.functions))
+    values = cache(lambda: PossibleValues(flow))
+
+    def starts_narrow(expr: tree.Expr) -> bool:
+        """nvcc also loads only the top bytes of a word, if a shift or a division drops the rest."""
+        bits, (op, operands) = _bits(expr.type), _operation(expr)
+        if op not in (">>", "/") or bits <= _NARROW_BITS:
+            return 0 < bits <= _NARROW_BITS
+        amount = max(values().of(operands[1]) or [0])
+        return bits - (amount % bits if op == ">>" else int(amount).bit_length()) <= _NARROW_BITS
+
+    is_narrow = flow.search(starts_narrow, lambda expr: [*_copied(expr), *_kept_narrow(expr)])
+    is_product = flow.search(
+        lambda expr: any(map(is_narrow, _factors(expr))),
+        lambda expr: [*_copied(expr), *_short_terms(expr)],
+    )
     found = map(without_casts, filter(is_product, terms))
-    return {term for term in found if _bits(term.type) and _varies(term)}
+    hidden = {term for term in found if 0 < _bits(term.type) <= 64 and _varies(term)}
+    if hidden:
+        module.rewrite(tree.Expr, _opaque, lambda node: module.origin(node) in hidden)
 
 
-class _Flow:
-    """What each value may be a copy of, at the same or another width."""
-
-    def __init__(self) -> None:
-        self._given: defaultdict[_Source, list[_Source]] = defaultdict(list)
-
-    def learn(self, function: tree.Function, node: tree.Node) -> None:
-        match node:
-            case tree.Declarator(tree.Variable() as variable, tree.Expr() as value):
-                self._give(variable, value)
-            case tree.Assign(_, target) if holder := _holder(target):
-                self._give(holder, node)
-            case tree.Return(tree.Expr() as value):
-                self._given[function].append(value)
-            case tree.Call(callee, arguments):
-                for parameter, argument in zip(callee.parameters, arguments, strict=False):
-                    self._give(parameter, argument)
-
-    def search(
-        self,
-        wanted: Callable[[tree.Expr], bool],
-        through: Callable[[tree.Expr], Sequence[tree.Expr]],
-    ) -> Callable[[tree.Expr], bool]:
-        """A test of whether a wanted value reaches an expression, as a copy or `through` these."""
-        barren: set[_Source] = set()
-
-        def finds(expr: tree.Expr) -> bool:
-            seen: set[_Source] = set()
-            pending: list[_Source] = [expr]
-            while pending:
-                source = pending.pop()
-                if source in seen or source in barren:
-                    continue
-                seen.add(source)
-                if not isinstance(source, tree.Expr):
-                    pending += self._given[source]
-                elif wanted(source):
-                    return True
-                else:
-                    pending += [*_copied(source), *through(source)]
-            barren.update(seen)
-            return False
-
-        return finds
-
-    def _give(self, variable: tree.Variable, value: tree.Expr) -> None:
-        self._given[variable].append(value)
-        if isinstance(value.type, Pointer) and (pointed := _holder(value)):
-            self._given[pointed].append(variable)
+def _opaque(term: tree.Expr) -> tree.Expr:
+    helper = Helper(f"operators.{'opaque_lanes' if isinstance(term.type, Vector) else 'opaque'}")
+    return Intrinsic(helper, [term], type=replace(term.type.unqualified(), alias=None))
 
 
-def _copied(expr: tree.Expr) -> Sequence[_Source]:
-    match expr:
-        case tree.Name(tree.Variable() as source) | tree.Call(source):
-            return [source]
-        case tree.Cast(one) | tree.Paren(one) | tree.Unary("+" | "-", one) | tree.Comma(_, one):
-            return [one]
-        case tree.Assign("", _, one) | tree.CompoundLiteral(one) | tree.AddressOf(one):
-            return [one]
-        case tree.Index(one) | tree.Member(one) | tree.Swizzle(one) | tree.Deref(one):
-            return [one]
-        case tree.Binary(_, left, right) if isinstance(expr.type, Pointer):
-            return [left if isinstance(left.type, Pointer) else right]
-        case tree.Conditional(condition, then, otherwise):
-            return [then or condition, otherwise]
-        case tree.VectorLiteral(parts) | tree.InitList(_, parts):
-            return parts
-        case tree.BuiltinCall(overload, arguments) if overload.name.startswith(_COPYING):
-            return arguments
-        case tree.StatementExpr(tree.Block([*_, tree.ExprStmt(tree.Expr() as last)])):
-            return [last]
+def _wide_terms(node: tree.Binary | tree.Assign) -> Sequence[tree.Expr]:
+    """Those of a 64-bit sum. An address is one too, where its offsets are not scaled."""
+    if node.op not in ("+", "-"):
+        return []
+    operands = [node.left, node.right] if isinstance(node, tree.Binary) else [node.value]
+    type_ = node.type if isinstance(node, tree.Binary) else node.operation
+    if _bits(type_) == 64 or (isinstance(type_, Pointer) and type_.target.size == 1):
+        return [operand for operand in operands if _bits(operand.type)]
     return []
 
 
-def _holder(expr: tree.Expr) -> tree.Variable | None:
-    """The variable that a place is in or a pointer leads to, unless that is in global memory."""
-    source: _Source = expr
-    while isinstance(source, tree.Expr):
-        if source.type.space is Space.GLOBAL or not (inner := _copied(source)):
-            return None
-        source = inner[0]
-    return source if isinstance(source, tree.Variable) else None
-
-
-def _operation(expr: tree.Expr) -> tuple[str, Sequence[tree.Expr]]:
+def _operation(expr: tree.Expr) -> tuple[str | Operation, Sequence[tree.Expr]]:
     """The operator or built-in that gives an integer, and its operands."""
     match expr:
         case tree.Binary(op, left, right) | tree.Assign(op, left, right) if _bits(expr.type):
             return op, [left, right]
         case tree.BuiltinCall(overload, arguments) if _bits(expr.type):
-            return overload.name, arguments
+            return overload.row.operation, arguments
     return "", []
 
 
+def _copied(expr: tree.Expr) -> Sequence[tree.Expr]:
+    """The operands that pass through it, besides those that the value-flow graph knows."""
+    match expr:
+        case tree.Unary("+" | "-", operand):
+            return [operand]
+        case tree.BuiltinCall(overload, arguments) if overload.row.operation in COPYING:
+            return arguments
+    return []
+
+
 def _factors(expr: tree.Expr) -> Sequence[tree.Expr]:
-    name, operands = _operation(expr)
-    return [*filter(_varies, operands[:2])] if name in ("*", "mul24", "mad24") else []
+    """nvcc makes a product of a shift that is added to its own operand."""
+    op, operands = _operation(expr)
+    if op == "<<" and _bits(expr.type) == 64:
+        return operands[:1]
+    return [*filter(_varies, operands[:2])] if op in ("*", Operation.MULTIPLY_24) else []
 
 
 def _short_terms(expr: tree.Expr) -> Sequence[tree.Expr]:
     """Those of a sum of fewer than 64 bits, which the compiler may merge into a wide one."""
-    name, operands = _operation(expr)
-    return operands if name in ("+", "-", "mad24") and _bits(expr.type) < 64 else []
+    op, operands = _operation(expr)
+    return operands if op in ("+", "-", Operation.MULTIPLY_24) and _bits(expr.type) < 64 else []
 
 
 def _kept_narrow(expr: tree.Expr) -> Sequence[tree.Expr]:
     """The operands that, if they are narrow, let the compiler work out the result narrow."""
-    name, operands = _operation(expr)
-    if name in (">>", "/", "%"):
+    op, operands = _operation(expr)
+    if op in (">>", "/", "%"):
         return operands[:1]
-    return operands if name in ("&", "|", "^", "min", "max", "clamp", "abs") else []
+    if op in ("+", "-") and not all(map(_varies, operands)):  # it multiplies the constant out
+        return operands
+    return operands if op in ("&", "|", "^", Operation.ABS, *LIMITING) else []
 
 
 def _varies(expr: tree.Expr) -> bool:
-    return fold(expr, through_variables=True) is None
+    return peek(expr, through_variables=True) is None
 
 
 def _bits(type_: Type | None) -> int:

@@ -1,1 +1,1 @@
-"""Rewrites that make a kernel faster and leave its results alone."""
+"""Passes that make a kernel faster, and the choice of its schedule."""

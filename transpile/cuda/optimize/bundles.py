@@ -1,283 +1,137 @@
-"""Runs a bundle of work-items side by side in each thread.
+"""Thread coarsening: makes each thread run a *bundle* of work-items, and each block several groups.
 
-Between barriers, work-items are independent, so their statements may be interleaved. Where they
-take the same way, each statement is written once for each of them, inside one copy of the loops
-and barriers. Then their loads are in flight together, and nvcc shares what they have in common.
-Where their ways may part, each runs that stretch alone, one after the other.
+A bundle's work-items lie a block's width apart. The kernel gets a second body, interleaved for
+them (interleaving.py), in which each has its own copy of every variable:
 
-Every work-item of the bundle has its own copy of every variable. A `Turn` marks whose a statement
-is, and the printer names the variables accordingly.
+    int i = get_global_id(0);        int i = ... place.threadIdx.x, i_1 = ... place_1.threadIdx.x;
+    out[i] = 2 * in[i];              float value = 2 * in[i], value_1 = 2 * in[i_1];
+                                     out[i] = value; out[i_1] = value_1;
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any
 
-from ...analysis.calls import Calls, has_effects
-from ...analysis.uniformity import Uniformity, addressed, is_private, root_variable
+from ...analysis.variables import addressed, is_private, root_variable
 from ...language import tree
-from ...language.builtins import Trait
-from ...language.folding import fold
-from ...language.types import INT, Numeric, Space
-from ...language.walk import children, walk, without_casts, without_parens
-from ...lower import rewrites
-from ..legalize.jumps import exits
+from ...language.errors import Error
+from ...language.types import BOOL, INT, UINT
+from ...language.walk import map_children, walk
+from .. import nodes
+from ..module import Module
+from .interleaving import AllLanes, ItemStatements, ItemValue, interleave
 
-_Tail = type[tree.Stmt] | None  # the jump that means the same as reaching the end of a list
-_WARP = 32
-_PAYS_FOR_VOTES = 4  # work-items
+_Copies = Mapping[tree.Symbol, tree.Variable]
 
 
-@dataclass(eq=False, slots=True)
-class Turn(tree.Stmt):
-    """One work-item's statements. With `ends`, a `return` or a `continue` ends only them."""
-
-    item: int
-    statements: list[tree.Stmt]
-    ends: _Tail = None
-
-
-@dataclass(eq=False, slots=True)
-class Own(tree.Expr):
-    """One work-item's value of an expression."""
-
-    item: int
-    value: tree.Expr
-
-
-@dataclass(eq=False, slots=True)
-class Unanimous(tree.Expr):
-    """Whether the conditions all hold in every lane, so that a warp takes only one of two ways."""
-
-    conditions: list[tree.Expr]
+def interleave_work_items(module: Module) -> None:
+    schedule, size = module.schedule, module.facts.local_size
+    if schedule.bundle * schedule.groups_per_block == 1:
+        return
+    ((kernel, signature),) = module.kernels.items()
+    item = next(i for i in module.find(tree.FunctionDefinition) if i.function is kernel)
+    interleaved = interleave(item.body, schedule.bundle, module.info.calls)
+    if not (interleaved and size):
+        raise Error(f"{schedule} is not a legal schedule of '{kernel.name}'")
+    threads, groups = list(size), [1, 1, 1]
+    groups[_axis_of_groups(module)] = schedule.groups_per_block
+    if not schedule.merged:
+        threads[schedule.axis] //= schedule.bundle
+    (x, y, z), (i, j, k) = threads, groups
+    module.kernels[kernel] = replace(signature, threads=(x, y, z), groups_per_block=(i, j, k))
+    bundled, at = nodes.Bundled(kernel, item.head, interleaved.body), module.items.index(item)
+    # The last groups may be too few to merge, and then run the plain body.
+    module.items[at : at + 1] = [item, bundled] if schedule.merged else [bundled]
 
 
-class UnsuitableError(Exception):
-    """The kernel cannot be bundled, or would be slower for it."""
+def copy_variables(module: Module) -> None:
+    """Gives the statements of each work-item its own variables."""
+
+    def change(item: nodes.Bundled) -> nodes.Bundled:
+        parameters, schedule = nodes.parameters_of(item), module.schedule
+        threads = module.kernels[item.function].threads
+        assert threads
+        places = [p for p in parameters if p.type.unqualified() == nodes.PLACE]
+        variables = [*places, *_own_variables(parameters, item.body)]
+        copies: list[_Copies] = [{}]
+        opening: list[tree.Stmt] = []
+        for number in range(1, schedule.bundle):
+            own: _Copies = {v: _copy(module, v, number) for v in variables}
+            copies.append(own)
+            opening += [nodes.declare(own[v], nodes.name(v)) for v in variables if v in parameters]
+            distance = tree.Literal(number * threads[schedule.axis], type=INT)
+            for place in places:
+                path = f"threadIdx.{'xyz'[schedule.axis]}"
+                index = nodes.Path(nodes.name(own[place]), path, type=UINT)
+                opening.append(nodes.assign(index, distance, "+"))
+        body = _expanded(item.body, copies, {})
+        return replace(item, body=tree.Block([*opening, *body.statements]))
+
+    module.rewrite(nodes.Bundled, change)
 
 
-def own_variables(kernel: tree.Function, body: tree.Block) -> list[tree.Variable]:
+def loop_over_groups(module: Module) -> None:
+    """Makes the entry call the bundled body, for each of its block's groups."""
+    schedule = module.schedule
+
+    def change(entry: nodes.Entry) -> nodes.Entry:
+        signature = module.kernels[entry.function]
+        local = signature.local_bytes or any(
+            p.address_space == "local" for p in signature.parameters
+        )
+        values = (_axis_of_groups(module), schedule.groups_per_block, bool(local))
+        form = "entries.merged_groups" if schedule.merged else "entries.serial_groups"
+        loop = nodes.Template(form, entry.body.statements, (entry.range, entry.place), values)
+        return replace(entry, body=tree.Block([loop]))
+
+    module.rewrite(nodes.Entry, change, lambda entry: module.kernels[entry.function].threads)
+
+
+def _axis_of_groups(module: Module) -> int:
+    return module.schedule.axis if module.schedule.merged else 0
+
+
+def _own_variables(parameters: list[tree.Variable], body: tree.Block) -> list[tree.Variable]:
     """The variables of which each work-item needs a copy. Parameters come first."""
-    declared, changed = {}, set()
+    declared: dict[tree.Variable, None] = {}
+    changed = set()
     for node in walk(body):
-        if isinstance(node, tree.Declarator) and isinstance(node.symbol, tree.Variable):
-            declared[node.symbol] = is_private(node.symbol)
-        elif isinstance(node, tree.Assign | tree.Step):
-            changed.add(
-                root_variable(node.target if isinstance(node, tree.Assign) else node.operand)
-            )
-        changed.add(addressed(node))
-    parameters = [parameter for parameter in kernel.parameters if parameter in changed]
-    return parameters + [variable for variable, private in declared.items() if private]
-
-
-def bundled(kernel: tree.Function, count: int, calls: Calls) -> tree.Block:
-    """The kernel's body for `count` work-items. Raises `UnsuitableError`."""
-    assert kernel.body
-    if any(isinstance(node, tree.Labelled) for node in walk(kernel.body)):
-        raise UnsuitableError
-    body = tree.Block(_Bundler(kernel.body, count, calls).all(kernel.body.statements, tree.Return))
-    # A vote keeps a loop from being unrolled, so something else must pay for it.
-    loops = [n for n in walk(body) if isinstance(n, tree.Loop) and _votes(n)]
-    strided = [loop for loop in loops if isinstance(getattr(loop, "condition", None), Unanimous)]
-    if (loops and count < _PAYS_FOR_VOTES) or (strided and not _shares_a_loop(body)):
-        raise UnsuitableError
-    return body
-
-
-def _votes(node: tree.Node) -> bool:
-    return any(isinstance(inner, Unanimous) for inner in walk(node))
-
-
-def _shares_a_loop(node: tree.Node) -> bool:
-    if is_real_loop(node) and not _votes(node):
-        return True
-    return not isinstance(node, Turn) and any(map(_shares_a_loop, children(node)))
-
-
-class _Bundler:
-    def __init__(self, body: tree.Block, count: int, calls: Calls) -> None:
-        self._items, self._calls = range(count), calls
-        self._uniformity = Uniformity(body)
-
-    def all(self, statements: list[tree.Stmt], tail: _Tail) -> list[tree.Stmt]:
-        found: list[tree.Stmt] = []
-        for position, statement in enumerate(statements):
-            rest = statements[position + 1 :]
-            if not self._parts_ways(statement):
-                found += self._one(statement, None if rest else tail)
-            elif (guard := _guard(statement, tail)) and self._is_worth_a_vote(rest):
-                stays = tree.Unary("!", tree.Paren(guard, type=guard.type), type=INT)
-                return [*found, self._vote(stays, rest, [statement, *rest], tail)]
-            elif not rest and isinstance(statement, tree.If | tree.Block):
-                return found + self._one(statement, tail)
-            else:
-                return found + self._in_turn([statement, *rest], tail)
-        return found
-
-    def _one(self, node: tree.Stmt, tail: _Tail) -> list[tree.Stmt]:
         match node:
-            case tree.Block(statements):
-                return [tree.Block(self.all(statements, tail))]
-            case tree.Declaration():
-                return self._declaration(node)
-            case tree.ExprStmt(tree.BuiltinCall(overload, flags)) if overload.entry == "barrier":
-                if not any(map(has_effects, flags)):
-                    return [node]
-            case tree.ExprStmt(tree.Assign() as store) if early := _value_first(store):
-                return [turn for step in early for turn in self._in_turn([step], None)]
-            case tree.Break() | tree.Continue() | tree.Return(None):
-                return [node]
-            case tree.If(condition, then, otherwise) if self._is_shared(condition):
-                other = self._block(otherwise, tail) if otherwise else None
-                return [tree.If(self._common(condition), self._block(then, tail), other)]
-            case tree.If(condition, then) if self._is_worth_a_vote([then]):
-                if not has_effects(condition):
-                    return [self._vote(condition, [then], [node], tail)]
-            case tree.For() | tree.While() | tree.DoWhile():
-                return self._loop(node, tail)
-        return self._in_turn([node], tail)
-
-    def _block(self, node: tree.Stmt, tail: _Tail) -> tree.Block:
-        return tree.Block(
-            self.all(node.statements if isinstance(node, tree.Block) else [node], tail)
-        )
-
-    def _declaration(self, node: tree.Declaration) -> list[tree.Stmt]:
-        own = [
-            isinstance(d.symbol, tree.Variable) and is_private(d.symbol) for d in node.declarators
-        ]
-        if not any(own):
-            return [node]
-        if node.definition or not all(own):
-            raise UnsuitableError
-        return self._in_turn([node], None)
-
-    def _loop(self, node: tree.For | tree.While | tree.DoWhile, tail: _Tail) -> list[tree.Stmt]:
-        jumps, condition = exits(node.body), node.condition
-        if any(self._uniformity.diverges(j) for j in jumps if not isinstance(j, tree.Continue)):
-            return self._in_turn([node], tail)
-        shared = condition is None or self._is_shared(condition)
-        if not (shared or (isinstance(node, tree.For) and self._strides(node) and not jumps)):
-            return self._in_turn([node], tail)
-        body = self._block(node.body, tree.Continue)
-        if not isinstance(node, tree.For):
-            return [replace(node, condition=self._common(node.condition), body=body, span=None)]
-        step = self._each(node.step) if node.step else None
-        loop = replace(node, start=tree.ExprStmt(None), step=step, body=body, span=None)
-        start = self._one(node.start, None)
-        if condition is None or shared:
-            loop.condition = self._common(condition) if condition else None
-            return [tree.Block([*start, loop])]
-        loop.condition = Unanimous(self._owns(condition), type=INT)
-        remainder = replace(node, start=tree.ExprStmt(None), unroll=1, span=None)
-        return [tree.Block([*start, loop, *self._in_turn([remainder], None, rare=True)])]
-
-    def _strides(self, loop: tree.For) -> bool:
-        """Whether the work-items share out a range, so that their counts differ by one at most."""
-        step = without_parens(loop.step) if loop.step else None
-        if not (isinstance(step, tree.Assign) and step.op == "+" and loop.condition):
-            return False
-        stride = fold(step.value)
-        wide = not isinstance(stride, int) or stride >= _WARP
-        return wide and self._is_shared(step.value) and not has_effects(loop.condition)
-
-    def _vote(
-        self, condition: tree.Expr, then: list[tree.Stmt], alone: list[tree.Stmt], tail: _Tail
-    ) -> tree.Stmt:
-        otherwise = tree.Block(self._in_turn(alone, tail, rare=True))
-        together = tree.Block(self.all(then, tail))
-        return tree.If(Unanimous(self._owns(condition), type=INT), together, otherwise)
-
-    def _in_turn(
-        self, statements: list[tree.Stmt], tail: _Tail, *, rare: bool = False
-    ) -> list[tree.Stmt]:
-        """Each work-item alone. A loop that ran so would leave the GPU with too few threads."""
-        whole = tree.Block(statements)
-        reach, jumps = self._calls.within(whole), exits(whole)
-        if reach.traits & Trait.BARRIER or reach.local_variables:
-            raise UnsuitableError
-        if any(type(jump) is not tail for jump in jumps) or (self._loops(whole) and not rare):
-            raise UnsuitableError
-        if len(statements) > 1 and not jumps:
-            statements = [whole]
-        return [Turn(item, statements, tail if jumps else None) for item in self._items]
-
-    def _parts_ways(self, node: tree.Stmt) -> bool:
-        return any(map(self._uniformity.diverges, exits(node)))
-
-    def _is_shared(self, condition: tree.Expr) -> bool:
-        return self._uniformity.is_uniform(condition)
-
-    def _is_worth_a_vote(self, statements: list[tree.Stmt]) -> bool:
-        whole = tree.Block(statements)
-        stores = {without_parens(n.target) for n in walk(whole) if isinstance(n, tree.Assign)}
-        return self._loops(whole) or any(_may_load(n) and n not in stores for n in walk(whole))
-
-    def _loops(self, node: tree.Stmt) -> bool:
-        bodies = [node, *filter(None, (f.body for f in self._calls.within(node).functions))]
-        return any(map(is_real_loop, (inner for body in bodies for inner in walk(body))))
-
-    def _common(self, condition: tree.Expr) -> tree.Expr:
-        """A uniform condition. Each work-item evaluates it if that does anything."""
-        if self._calls.within(condition).traits & Trait.BARRIER:
-            raise UnsuitableError
-        return (
-            self._each(condition)
-            if has_effects(condition)
-            else Own(0, condition, type=condition.type)
-        )
-
-    def _each(self, expr: tree.Expr) -> tree.Expr:
-        if self._calls.within(expr).traits & Trait.BARRIER:
-            raise UnsuitableError
-        result, *others = self._owns(expr)
-        for other in others:
-            result = tree.Comma(result, other, type=expr.type)
-        return result
-
-    def _owns(self, expr: tree.Expr) -> list[tree.Expr]:
-        return [Own(item, expr, type=expr.type.unqualified()) for item in self._items]
+            case tree.Declarator(tree.Variable() as variable) if is_private(variable):
+                declared[variable] = None
+            case tree.Assign(target=target) | tree.Step(operand=target):
+                changed.add(root_variable(target))
+        changed.add(addressed(node))
+    return [*(parameter for parameter in parameters if parameter in changed), *declared]
 
 
-def is_real_loop(node: tree.Node) -> bool:
-    """The `do { ... } while (0)` of a macro is not."""
-    if isinstance(node, tree.DoWhile):
-        return fold(node.condition) != 0
-    return isinstance(node, tree.Loop | tree.Goto)
+def _copy(module: Module, variable: tree.Variable, number: int) -> tree.Variable:
+    aligned = module.alignments.get(variable, variable.aligned)
+    return replace(variable, name=f"{variable.name}_{number}", synthetic=True, aligned=aligned)
 
 
-def _may_load(node: tree.Node) -> bool:
-    """From global memory, where it pays to have several loads in flight."""
-    if isinstance(node, tree.BuiltinCall):
-        row = node.overload.row
-        return row.family in ("images", "vector_data") and not row.traits & Trait.OUTPUT
-    return isinstance(node, tree.Call) or (
-        isinstance(node, tree.Expr) and node.type.space == Space.GLOBAL
-    )
-
-
-def _guard(node: tree.Stmt, tail: _Tail) -> tree.Expr | None:
-    """The condition of `if (condition) return;`, or of the `continue` that ends a loop's body."""
-    if not isinstance(node, tree.If) or node.otherwise or has_effects(node.condition):
-        return None
-    then = node.then
-    last = then.statements[-1] if isinstance(then, tree.Block) and then.statements else then
-    return node.condition if type(last) is tail else None
-
-
-def _value_first(store: tree.Assign) -> list[tree.Stmt] | None:
-    """A store to memory as two statements, so that no loads wait for another's store."""
-    type_ = store.target.type
-    if type_.space == Space.PRIVATE or not isinstance(type_, Numeric) or has_effects(store.target):
-        return None
-    plain = rewrites.as_plain_assignment(store) if store.op else store
-    if not isinstance(plain, tree.Assign) or isinstance(without_casts(plain.value), tree.Name):
-        return None
-    held = type_.unqualified()
-    variable = tree.Variable("value", held.qualified(space=Space.PRIVATE), synthetic=True)
-    name = tree.Name(variable, type=variable.type)
-    return [
-        tree.Declaration(held, [tree.Declarator(variable, plain.value)]),
-        tree.ExprStmt(replace(plain, value=name, span=None)),
-    ]
+def _expanded(node: Any, copies: list[_Copies], own: _Copies) -> Any:
+    """A copy that shares no node with another, and has the variables in `own`."""
+    match node:
+        case ItemValue(value, item):
+            return _expanded(value, copies, copies[item])
+        case ItemStatements(item, statements, ends):
+            statements = [_expanded(statement, copies, copies[item]) for statement in statements]
+            if ends is tree.Continue:
+                return tree.DoWhile(tree.Block(statements), tree.Literal(0, type=INT))
+            return nodes.Lambda(tree.Block(statements)) if ends else nodes.Sequence(statements)
+        case AllLanes(conditions):
+            tests = [_expanded(condition, copies, own) for condition in conditions]
+            holds = nodes.cast(reduce(partial(tree.Binary, "&&", type=INT), tests), BOOL)
+            lanes = nodes.Intrinsic("__activemask", [], type=UINT)
+            return nodes.Intrinsic("__all_sync", [lanes, holds], type=INT)
+        case tree.Name(symbol):
+            return replace(node, symbol=own.get(symbol, symbol))
+        case tree.Declarator(symbol) if own:  # with no span, its lengths name no other's variables
+            node = replace(node, symbol=own.get(symbol, symbol), span=None)
+        case tree.Measure(written=tree.Expr() as written):
+            return replace(node, written=_expanded(written, copies, own))
+    return replace(map_children(node, lambda child: _expanded(child, copies, own)))

@@ -1,1 +1,1 @@
-"""Spells a legal tree as CUDA C++."""
+"""Spells the legalised tree as CUDA C++. Nothing here changes a tree or chooses between forms."""

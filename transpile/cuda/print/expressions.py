@@ -5,95 +5,51 @@ NVRTC has none of the GNU extensions, so a statement expression becomes a lambda
 
 from __future__ import annotations
 
-import math
-from functools import cached_property
-from typing import TYPE_CHECKING
-
 from ...emit import printed
-from ...emit.arithmetic import is_floating
-from ...emit.declarations import without_const
 from ...emit.expressions import Expressions, is_half
 from ...emit.marks import spanned
 from ...emit.printed import UNARY, Printed
 from ...language import builtins, tree
-from ...language.builtins import Overload
-from ...language.folding import fold
-from ...language.tree import DEFAULT_MODE
-from ...language.types import (
-    INT,
-    SAMPLER,
-    Array,
-    Pointer,
-    Scalar,
-    Space,
-    Struct,
-    Vector,
-    Void,
-    is_integer,
-)
-from ...language.walk import children, walk, without_casts, without_parens
+from ...language.builtins import Operation, Overload
+from ...language.folding import fold, peek
+from ...language.types import SAMPLER, Pointer, Scalar, Struct, Type, Vector, Void, is_integer
+from ...language.walk import walk, without_casts, without_parens
 from ...lower import rewrites
-from ..legalize import addresses, enumerators
-from ..legalize.jumps import exits
-from ..legalize.unions import needs_assignments
-from . import geometry
+from ..legalize.arithmetic import is_wide
+from .constants import stays_constant
 
-if TYPE_CHECKING:
-    from .printer import CudaPrinter
-
+_OVERLOADED = frozenset({"rcbrt", "scalbn", "nearbyint", "abs"})  # CUDA's, beyond OpenCL's names
 _TRUTH = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
 
 
 class CudaExpressions(Expressions):
-    printer: CudaPrinter
-
     def value(self, expr: tree.Expr) -> Printed:
         """C++ cannot copy a `volatile` struct, and vectors and `half` are structs."""
         if is_volatile_object(expr) and rewrites.is_place(expr):
             return printed.call(self.library.use("operators.read_volatile"), [self.place(expr)])
-        if expr in self.printer.hidden:
-            helper = "opaque_lanes" if isinstance(expr.type, Vector) else "opaque"
-            return printed.call(self.library.use(f"operators.{helper}"), [self.place(expr)])
         return self.place(expr)
 
-    def assigned(self, expr: tree.Expr) -> Printed:
-        if isinstance(expr, tree.Cast) and expr.implicit and geometry.can_narrow(expr):
-            return self.subscript(expr.operand, wraps=True)
-        if isinstance(expr, tree.Cast):
-            self.printer.geometry.narrow(expr.operand, expr.type)
-        if geometry.fits_32_bits(expr):
-            return self.subscript(expr)
-        return super().assigned(expr)
-
     def operand(self, expr: tree.Expr) -> Printed:
-        return Expressions.assigned(self, expr)
+        return self.assigned(expr)
 
-    def subscript(self, index: tree.Expr, *, wraps: bool = False) -> Printed:
-        """Where only the value counts, `threadIdx.x` needs no cast to `size_t`."""
-        if isinstance(index, tree.BuiltinCall) and (wraps or geometry.fits_32_bits(index)):
-            text, precedence = self.printer.geometry.call(index, narrow=True)
-            return Printed(spanned(text, index.span), precedence)
-        return Expressions.assigned(self, index) if _is_promotion(index) else self.value(index)
+    def subscript(self, index: tree.Expr) -> Printed:
+        return self.assigned(index) if _is_promotion(index) else self.value(index)
 
     def constant(self, expr: tree.Expr) -> Printed:
         inner = without_parens(expr)
-        if isinstance(expr.type, Pointer) and not addresses.is_constant(expr):
-            self.printer.refuse(
-                expr,
-                "CUDA cannot initialise a variable with an address that leaves its array, or is "
-                "moved after a cast; compute it in the function that uses it",
-            )
         if isinstance(vector := expr.type, Vector):
             parts = inner.parts if isinstance(inner, tree.VectorLiteral) else []
             if len(parts) == vector.width:
                 initializers = self.printer.initializers
                 lanes = [initializers.item(part, static=True, nested=True) for part in parts]
                 return Printed(spanned(f"{{{', '.join(lanes)}}}", expr.span))
-        elif is_constant_in_cuda(expr) and not _overflows(expr):
+        elif stays_constant(expr):
             return self.assigned(expr)
         return super().constant(expr)
 
     def converts_by_itself(self, cast: tree.Cast) -> bool:
+        if is_wide(cast.type) or is_wide(cast.operand.type):
+            return False
         if isinstance(cast.type, Scalar) and isinstance(cast.operand.type, Pointer):
             return cast.type.name == "bool"
         if isinstance(cast.type, Pointer) and isinstance(literal := cast.operand, tree.Literal):
@@ -107,27 +63,13 @@ class CudaExpressions(Expressions):
         null = isinstance(inner, tree.Literal) and inner.value == 0 and is_integer(inner.type)
         if null and node.implicit and isinstance(node.type, Pointer) and inner is not node.operand:
             return Printed(spanned("nullptr", node.operand.span))
-        if geometry.can_narrow(node):
-            return self.cast(node.type, self.subscript(node.operand, wraps=True))
-        self.printer.geometry.narrow(node.operand, node.type)
         return super().conversion(node)
 
     def literal(self, node: tree.Literal) -> Printed:
         return Printed(node.text) if node.text in ("true", "false") else super().literal(node)
 
     def name(self, node: tree.Name) -> Printed:
-        if not isinstance(symbol := node.symbol, tree.Enumerator):
-            return super().name(node)
-        name = Printed(self.printer.namer.of(symbol))
-        if enumerators.is_widened(symbol):
-            if node not in self._harmless_uses:
-                return self.cast(INT, name)
-            self.printer.rely_on(self._harmless_uses[node])
-        return name
-
-    @cached_property
-    def _harmless_uses(self) -> enumerators.Uses:
-        return enumerators.harmless_uses(self.printer.plan.items)
+        return Printed(self.printer.namer.of(node.symbol))
 
     def measure(self, node: tree.Measure) -> Printed:
         written = node.written
@@ -137,49 +79,35 @@ class CudaExpressions(Expressions):
             if rewrites.is_place(written) and not any(map(_is_lowered, walk(written))):
                 gap = "" if isinstance(written, tree.Paren) else " "
                 return Printed(f"sizeof{gap}{self.place(written).at(UNARY)}", UNARY)
-        self.printer.rely_on(node)
+        fold(node)
         return super().measure(node)
 
-    def address_operand(self, operand: tree.Expr) -> Printed:
-        literal = without_parens(operand)
-        if isinstance(literal, tree.CompoundLiteral) and literal.type.space == Space.PRIVATE:
-            return self._boxed(literal)
-        return self.place(operand)
-
     def compound_literal(self, node: tree.CompoundLiteral) -> Printed:
-        type_, value = node.type, node.initializer
-        if type_.space not in (None, Space.PRIVATE):
-            return super().compound_literal(node)
-        if isinstance(type_, Array):
-            return self._boxed(node)
+        type_, value = node.type.unqualified(), node.initializer
         if not isinstance(value, tree.InitList):
             return self.cast(type_, self.value(value))
-        if needs_assignments(value):
-            temporaries = rewrites.Temporaries()
-            return self.value(temporaries.then(temporaries.hold("literal", value)))
-        name = self.printer.declarations.type_name(type_.unqualified()).split()[-1]
+        if isinstance(type_, Struct) and not type_.alias:  # with no `struct` before it
+            name = self.printer.namer.of(type_.record)
+        else:
+            name = self.printer.declarations.type_name(type_)
         return Printed(f"({name}{self.printer.initializers.braced(value)})")
 
     def statement_expression(self, node: tree.StatementExpr) -> Printed:
-        statements = list(node.body.statements)
-        for jump in exits(node.body):
-            self.printer.refuse(
-                jump, "CUDA cannot jump out of a statement expression whose value is used here"
-            )
-        result = ""
-        if not isinstance(node.type, Void):
-            last = statements.pop()
-            assert isinstance(last, tree.ExprStmt)
-            self.printer.rely_on_types(*filter(None, [last.expr]))
-            statements.append(tree.Return(last.expr, span=last.span))
-            if not isinstance(node.type, Struct):
-                result = f"() -> {self.printer.declarations.type_name(node.type.unqualified())}"
-        body = self.printer.body(tree.Block(statements, span=node.body.span))
+        lines, result = [], ""
+        for statement in node.body.statements:
+            if statement is node.body.statements[-1] and not isinstance(node.type, Void):
+                assert isinstance(statement, tree.ExprStmt) and statement.expr
+                value = self.assigned(statement.expr).text
+                lines.append(spanned(f"return {value};", statement.span))
+            elif text := self.printer.statements.statement(statement):
+                lines.append(text)
+        if not isinstance(node.type, Void | Struct):
+            result = f"() -> {self.printer.declarations.type_name(node.type.unqualified())}"
+        body = spanned("\n".join(["{", *lines, "}"]), node.body.span)
         return Printed(f"([&]{result} {body}())")
 
     def half_constant(self, bits: int) -> str:
-        self.library.include("cuda_fp16.h")
-        return f"__half_raw{{{bits:#06x}}}"
+        return f"{self.library.use('types.half_bits')}{{{bits:#06x}}}"
 
     def arguments(self, callee: str, overload: Overload, given: list[tree.Expr]) -> list[Printed]:
         """Casts just those arguments that could make C++ choose another overload."""
@@ -203,7 +131,6 @@ class CudaExpressions(Expressions):
                 return self.assigned(expr)
             if literal := self._retyped(expr):
                 return literal
-            self.printer.geometry.narrow(expr.operand, expr.type)
             return self.cast(expr.type.element, self.operand(expr))
         if isinstance(expr.type, Scalar) and not _keeps_its_type(expr):
             return self.cast(expr.type.element, self.value(expr))
@@ -215,75 +142,20 @@ class CudaExpressions(Expressions):
         assert isinstance(type_, Scalar)
         if not (isinstance(literal, tree.Literal) and literal.span and type_.bits >= 32):
             return None
-        value = fold(cast)
+        value = peek(cast)
         if self.printer.program.tokens[literal.span[0]].expansion or value != literal.value:
             return None
         assert isinstance(value, int | float)
         return Printed(spanned(self.number(value, type_).text, literal.span))
 
-    def _boxed(self, node: tree.CompoundLiteral) -> Printed:
-        """A compound literal lives to the end of its block, where a C++ temporary would not."""
-        printer = self.printer
-        name = printer.namer.of(tree.Variable("literal", node.type, synthetic=True))
-        held = printer.declarations.type_name(without_const(node.type))
-        printer.statements.before(f"{self.library.use('types.box')}<{held}> {name};")
-        if needs_assignments(node.initializer) and isinstance(node.type, Array):
-            printer.refuse(node, "CUDA cannot initialise these unions in an array literal")
-        if needs_assignments(node.initializer):
-            value = self.compound_literal(node).text
-        else:
-            value = printer.initializers.initializer(node.initializer, nested=True)
-        return Printed(f"({name} = {{{value}}}).value")
 
-
-_OVERLOADED = frozenset({"rcbrt", "scalbn", "nearbyint", "abs"})  # CUDA's, beyond OpenCL's names
+def is_class(type_: Type) -> bool:
+    """Whether C++ has a class for the type, or may have."""
+    return isinstance(type_, Struct | Vector) or is_half(type_) or is_wide(type_)
 
 
 def is_volatile_object(expr: tree.Expr) -> bool:
-    return expr.type.volatile and (isinstance(expr.type, Struct | Vector) or is_half(expr.type))
-
-
-def is_constant_in_cuda(expr: tree.Expr) -> bool:
-    """Whether a constant, printed as it stands, is still a constant expression."""
-    if isinstance(expr.type, Vector) or is_half(expr.type):
-        return False
-    match expr:
-        case tree.Name(tree.Variable() as variable):
-            value = variable.initializer
-            plain = is_integer(variable.type) and (variable.type.const or variable.static)
-            return bool(plain and value and is_constant_in_cuda(value))
-        case tree.Binary() | tree.Cast() if is_floating(expr.type) and expr.mode.rounding != "rte":
-            return False
-        case tree.Binary("+" | "-" | "*") if is_floating(expr.type) and expr.mode != DEFAULT_MODE:
-            return False
-        case tree.Binary("/" | "%", _, divisor) if fold(divisor, through_variables=True) == 0:
-            return False
-        case tree.Binary(_, left, right) if _is_not_finite(left) or _is_not_finite(right):
-            return False
-        case tree.Cast(operand) if is_integer(expr.type) and is_floating(operand.type):
-            given, cut = (fold(part, through_variables=True) for part in (operand, expr))
-            fits = isinstance(given, float) and isinstance(cut, int) and abs(given - cut) < 1
-            return fits and is_constant_in_cuda(operand)
-        case tree.Cast() if isinstance(expr.type, Pointer):
-            return isinstance(without_casts(expr), tree.Literal)
-        case tree.Conditional(then=None):
-            return False
-        case tree.Literal() | tree.Name() | tree.Measure():
-            return True
-        case tree.Paren() | tree.Unary() | tree.Binary() | tree.Cast() | tree.Conditional():
-            return all(isinstance(c, tree.Expr) and is_constant_in_cuda(c) for c in children(expr))
-    return False
-
-
-def _is_not_finite(expr: tree.Expr) -> bool:
-    literal = without_casts(expr)
-    return isinstance(literal, tree.Literal) and not math.isfinite(literal.value)
-
-
-def _overflows(expr: tree.Expr) -> bool:
-    value = fold(expr, through_variables=True) if is_floating(expr.type) else 0
-    computed = any(isinstance(node, tree.Binary) for node in walk(expr)) if value else False
-    return computed and isinstance(value, float) and not math.isfinite(value)
+    return expr.type.volatile and is_class(expr.type)
 
 
 def _is_promotion(expr: tree.Expr) -> bool:
@@ -295,8 +167,11 @@ def _is_promotion(expr: tree.Expr) -> bool:
 
 
 def _is_lowered(node: tree.Node) -> bool:
-    """It may be printed as a lambda, which cannot stand in a `sizeof`."""
-    return isinstance(node, tree.Assign | tree.Step | tree.StatementExpr | tree.CompoundLiteral)
+    """It needs the passes, which do not enter a `sizeof`."""
+    if isinstance(node, tree.Member):
+        return not node.type.size
+    acts = tree.Assign | tree.Step | tree.Call | tree.BuiltinCall
+    return isinstance(node, acts | tree.StatementExpr | tree.CompoundLiteral)
 
 
 def _keeps_its_type(expr: tree.Expr) -> bool:
@@ -319,11 +194,11 @@ def _keeps_its_type(expr: tree.Expr) -> bool:
         case tree.Binary(op) | tree.Unary(op):
             return op not in _TRUTH
         case tree.BuiltinCall(overload):  # these give a `bool`
-            return overload.name not in ("isnan", "isinf", "isfinite")
+            return overload.row.operation is not Operation.CLASSIFY
         case tree.Literal(_, text):
             return type_.bits == 32 and text[:1] not in ("'", "t", "f")
         case tree.Name(symbol):
-            return not isinstance(symbol, tree.Enumerator) or enumerators.is_widened(symbol)
+            return not isinstance(symbol, tree.Enumerator)
         case tree.Conditional(_, then, otherwise):
             arms = [arm for arm in (then, otherwise) if arm and not isinstance(arm, tree.Cast)]
             return any(map(_keeps_its_type, arms))

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...emit.initializers import Initializers
 from ...emit.marks import spanned
 from ...emit.printed import ASSIGNMENT
 from ...language import tree
-from ...language.folding import fold
+from ...language.folding import peek
 from ...language.types import Array, Scalar, Struct, Type, Vector
-
-if TYPE_CHECKING:
-    from .printer import CudaPrinter
+from .expressions import is_class
 
 
 class CudaInitializers(Initializers):
-    printer: CudaPrinter
-
     def item(self, expr: tree.Expr, *, static: bool, nested: bool) -> str:
         expressions = self.printer.expressions
         if not (nested and isinstance(expr.type, Scalar)):
@@ -39,21 +33,23 @@ class CudaInitializers(Initializers):
     def aggregate(self, node: tree.InitList, *, static: bool) -> str:
         if zero := _lone_zero(node):
             return f"{{{spanned('0', zero.span)}}}"
-        texts: list[str] = []
-        for position, item in zip(node.positions, node.items, strict=True):
-            texts += [_zero(node.type, skipped) for skipped in range(len(texts), position)]
-            texts.append(self.initializer(item, static=static, nested=True))
+        given, texts = dict(zip(node.positions, node.items, strict=True)), []
+        for position in range(max(given, default=-1) + 1):
+            if not (part := _part(node.type, position)).size:
+                continue  # the struct's definition has left it out
+            if position in given:
+                texts.append(self.initializer(given[position], static=static, nested=True))
+            else:
+                texts.append("0" if isinstance(part, Scalar) and part.name != "half" else "{}")
         return self.join(texts)
 
 
-def _zero(owner: Type, position: int) -> str:
+def _part(owner: Type, position: int) -> Type:
     if isinstance(owner, Struct):
         assert owner.record.fields
-        part = owner.record.fields[position].type
-    else:
-        assert isinstance(owner, Array | Vector)
-        part = owner.element
-    return "0" if isinstance(part, Scalar) and part.name != "half" else "{}"
+        return owner.record.fields[position].type
+    assert isinstance(owner, Array | Vector)
+    return owner.element
 
 
 def _lone_zero(node: tree.InitList) -> tree.Literal | None:
@@ -74,11 +70,11 @@ def _narrows(expr: tree.Expr) -> bool:
     source, result = expr.operand.type, expr.type
     if not (isinstance(source, Scalar) and isinstance(result, Scalar)):
         return False
-    if "half" in (source.name, result.name):
-        return False  # a call converts it
-    constant = isinstance(value := fold(expr.operand), int | float)
+    if is_class(source) or is_class(result):
+        return False  # it is written out anyway
+    constant = isinstance(value := peek(expr.operand), int | float)
     if source.floating:
         return not result.floating or (result.bits < source.bits and not constant)
     if constant:
-        return fold(expr) != value
+        return peek(expr) != value
     return result.floating or source.least < result.least or source.greatest > result.greatest

@@ -1,0 +1,164 @@
+"""Takes a kernel and the facts of a launch, and gives its legal schedules, the best first.
+
+The thresholds here only rank: no schedule changes a result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import prod
+
+from ...analysis.access import Accesses
+from ...analysis.info import Info
+from ...analysis.variables import is_private
+from ...language import tree
+from ...language.builtins import Query, Trait
+from ...language.types import DOUBLE, Array, Space, round_up
+from ...launch.facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, Facts
+from ...launch.schedule import Schedule
+from ..legalize.memory import DEFAULT_SHARED
+from ..legalize.work_items import is_deep
+from .atomics import BIN_ALIGNMENT, binnable
+from .interleaving import Interleaved, interleave, is_real_loop
+
+_LEAST_THREADS = 64  # of a block; a multiprocessor cannot hold enough smaller ones
+_WIDEST_STRIDE = 16  # bytes between the accesses of neighbours
+_MOST_NODES = 1500  # of a kernel and its functions; a larger one has work enough for a thread
+_MOST_COPIED_NODES = 4 * _MOST_NODES  # several copies of more would take seconds to compile
+_BUNDLE_BYTES = 1024  # of the variables of a bundle, which must fit in registers
+_LOCAL_BYTES_EACH = 32  # for a work-item; with more, shared memory limits the number of blocks
+_LEAST_ITEMS = 256  # of a block; with fewer, starting blocks takes longer than a light kernel does
+_MOST_SERIAL_GROUPS = 8
+_BUNDLES = (4, 2)
+_PAYS_FOR_VOTES = 4  # work-items; fewer do not make up for a loop that a vote keeps rolled
+
+_FOLLOW_A_PLACE = {  # the others ask for a thread's own position
+    *(query for query in Query if query.ignores_groups),
+    *(Query.LOCAL_ID, Query.LOCAL_SIZE, Query.ENQUEUED_LOCAL_SIZE),
+    *(Query.GROUP_ID, Query.NUM_GROUPS),
+}
+
+
+def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule]:
+    """One may come twice. After the best comes the best with a thread for each work-item."""
+    options = info.program.options
+    if not options.optimize:
+        yield Schedule()
+        return
+    plain = Schedule(constants=frozenset(position for position, _ in facts.constants))
+    size = facts.local_size
+    one_grid = not (facts.ranged or is_deep(size or kernel.required_size))
+    bins = _bins(info, kernel, facts) if one_grid and options.tune_atomics else frozenset()
+    if bins and facts.waves >= RESIDENT_WAVES:
+        yield replace(plain, bins=bins)
+    if one_grid and size and (best := _best_bundle(info, kernel, facts, plain)):
+        yield best
+    yield from (plain, Schedule(), replace(plain, bins=bins))
+    if size:
+        yield replace(plain, least_blocks=1)
+    if one_grid and size and _interleaved(info, kernel):
+        for count, axis in ((n, axis) for n in _BUNDLES for axis in range(1 + (size[1] > 1))):
+            bundled = replace(plain, bundle=count, axis=axis)
+            if size[axis] % count == 0:
+                yield bundled
+            if not info.signature(kernel).cooperative:
+                yield replace(bundled, groups_per_block=count, merged=True)
+
+
+def _is_independent(accesses: Accesses) -> bool:
+    """Whether nothing but a barrier makes one work-item wait for another."""
+    reach = accesses.reach
+    sub_groups = any(overload.row.uses_sub_groups for overload in reach.builtins.values())
+    return not (sub_groups or reach.assembly or accesses.waits)
+
+
+def _bins(info: Info, kernel: tree.Function, facts: Facts) -> frozenset[int]:
+    """As many as fit the shared memory that every card gives a block.
+
+    A block runs many groups one after another, so no work-item may need the rest of its group.
+    """
+    accesses, signature = info.accesses(kernel), info.signature(kernel)
+    shares = accesses.reach.local_variables or accesses.reach.traits & Trait.BARRIER
+    if shares or any(parameter.address_space == "local" for parameter in signature.parameters):
+        return frozenset()
+    found = list(binnable(accesses, facts)) if _is_independent(accesses) else []
+    return frozenset(found[: DEFAULT_SHARED // round_up(facts.small_bytes, BIN_ALIGNMENT)])
+
+
+def _interleaved(info: Info, kernel: tree.Function) -> Interleaved | None:
+    """None if the kernel cannot be bundled. `volatile` marks code that may count on warps."""
+    accesses = info.accesses(kernel)
+    reach = accesses.reach
+    queries = {overload.row.query for overload in reach.builtins.values()} - {None}
+    if (
+        not (kernel.body and _is_independent(accesses) and queries <= _FOLLOW_A_PLACE)
+        or info.signature(kernel).prints
+        or reach.recursive
+        or any(function.inlining == "noinline" for function in reach.functions)
+        or any(access.type.volatile and not access.atomic for access in accesses.all)
+        or sum(map(len, accesses.flow.nodes.values())) > _MOST_COPIED_NODES
+    ):
+        return None
+    body = kernel.body
+    return info.remember((interleave, kernel), lambda: interleave(body, 1, info.calls))
+
+
+def _best_bundle(
+    info: Info, kernel: tree.Function, facts: Facts, plain: Schedule
+) -> Schedule | None:
+    size, many, signature = facts.local_size, facts.waves >= MANY_WAVES, info.signature(kernel)
+    if not (size and facts.waves >= FILLING_WAVES):
+        return None
+    nodes = [node for nodes in info.flow(kernel).nodes.values() for node in nodes]
+    count, axis = _room_for(nodes, signature.local_bytes / prod(size)), int(size[1] > 1)
+    if not (count and _is_coalesced(info, kernel)):
+        return None
+    looping, merged, groups = any(map(is_real_loop, nodes)), many and not signature.cooperative, 1
+    if merged:
+        groups = count
+    else:
+        while count > 1 and (size[axis] % count or prod(size) % (count * _LEAST_THREADS)):
+            count //= 2
+        if many:
+            least = _LEAST_ITEMS * (1 if looping else 2)
+            groups = min(max(least // prod(size), 1), _MOST_SERIAL_GROUPS)
+    if count == 1 and (looping or groups == 1):
+        return None
+    trial = _interleaved(info, kernel)
+    if not trial or trial.is_slow or (trial.votes_in_loop and count < _PAYS_FOR_VOTES):
+        return None
+    return replace(plain, bundle=count, axis=axis, groups_per_block=groups, merged=merged)
+
+
+def _room_for(nodes: list[tree.Node], local_bytes_each: float) -> int:
+    """How many work-items a thread has registers for, and a multiprocessor shared memory."""
+    private = [
+        node.symbol.type
+        for node in nodes
+        if isinstance(node, tree.Declarator)
+        and isinstance(node.symbol, tree.Variable)
+        and is_private(node.symbol)
+    ]
+    needed = sum(type_.size for type_ in private)
+    arrays = any(isinstance(type_, Array) for type_ in private)
+    if arrays or len(nodes) > _MOST_NODES or needed > _BUNDLE_BYTES // 2:
+        return 0
+    if local_bytes_each > 4 * _LOCAL_BYTES_EACH:
+        return 1
+    long_calls = any(
+        node.overload.row.images or node.overload.gentype.element == DOUBLE
+        for node in nodes
+        if isinstance(node, tree.BuiltinCall)
+    )
+    crowded = needed > _BUNDLE_BYTES // 4 or local_bytes_each > _LOCAL_BYTES_EACH
+    return min(_BUNDLES) if long_calls or crowded else max(_BUNDLES)
+
+
+def _is_coalesced(info: Info, kernel: tree.Function) -> bool:
+    """If not, it lives on what the L1 cache keeps, and a bundle needs several times as much."""
+    return all(
+        info.strides(kernel).of_access(access.node) <= _WIDEST_STRIDE
+        for access in info.accesses(kernel).all
+        if access.type.space != Space.LOCAL
+    )
