@@ -42,7 +42,7 @@ def translate(
     """
     program = analyse(source, options, filename)
     generated = generate(program, target, style=Style(line_directives=line_directives))
-    return Unit(generated.code, generated.kernels, program.diagnostics)
+    return Unit(generated.code, generated.kernels, [*program.diagnostics, *generated.diagnostics])
 
 
 def analyse(

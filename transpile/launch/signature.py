@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from ..language.diagnostics import Diagnostic
 from ..language.types import Handle, ImageType, Pointer, Type
 from .schedule import Schedule
 
@@ -76,3 +77,4 @@ class Generated:
     helpers: tuple[tuple[str, str], ...] = ()  # name and code of each include and helper, in order
     includes: tuple[tuple[str, str], ...] = ()  # real path and code of each shared header
     schedule: Schedule = field(default_factory=Schedule)  # the one that a variant follows
+    diagnostics: tuple[Diagnostic, ...] = ()  # the warnings of generating it

@@ -40,6 +40,9 @@ class Nvrtc:
                 f"{name} no longer compiles for sm_{architecture}",
                 "Install an older one: pip install 'cl2cuda[cuda12]'.",
             )
+        self._flags = ["--ptxas-options=-v"]  # for the count of registers
+        if (major, minor) >= (12, 9):
+            self._flags.append("--no-cache")  # what comes from NVRTC's own cache has no log
         self._native = architecture in usable  # if not, the driver finishes the PTX
         self.architecture = f"sm_{architecture}" if self._native else f"compute_{max(usable)}"
         self.identity = self.description = f"{name}, {self.architecture}"
@@ -47,7 +50,7 @@ class Nvrtc:
     def compile(self, code: str, flags: Sequence[str] = ()) -> Binary:
         """A cubin, or PTX for a GPU that is newer than this NVRTC."""
         api = self._api
-        options = [f"--gpu-architecture={self.architecture}", "--ptxas-options=-v", *flags]
+        options = [f"--gpu-architecture={self.architecture}", *self._flags, *flags]
         if "cl_int128" in code and sys.platform == "linux":  # elsewhere the code has its own
             options.append("--device-int128")
         if "#include <cuda_" in code:
