@@ -19,7 +19,7 @@ static __device__ inline unsigned long long atomicOr(unsigned long long *p, unsi
 
 typedef unsigned char uchar;
 
-// For the assertions about macros: the code around the uses of such a one depends on what it says.
+// CL_UNCHANGED(M, text) stops the build once the macro M is edited: the translation depends on it.
 #ifndef CL_UNCHANGED
 __host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
 {
@@ -34,7 +34,7 @@ __host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
     static_assert(cl_same_text(CL_TEXT(macro), CL_TEXT(__VA_ARGS__)), #macro " has changed: translate again")
 #endif
 
-// For the assertions about macros: such a constant may take any other value of its type.
+// CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE
 template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
 template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }

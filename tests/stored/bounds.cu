@@ -118,7 +118,7 @@ static __device__ inline void cl_atomic_max_if_needed_global_per_warp(long long 
     __syncwarp(lanes);
 }
 
-// For the assertions about macros: such a constant may take any other value of its type.
+// CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE
 template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
 template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }

@@ -66,22 +66,7 @@ static __device__ inline unsigned long long atomicXor(unsigned long long *p, uns
 }
 #endif
 
-// For the assertions about macros: the code around the uses of such a one depends on what it says.
-#ifndef CL_UNCHANGED
-__host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        while (*a == ' ') a++;
-        while (*b == ' ') b++;
-        if (*a != *b || !*a) return *a == *b;
-    }
-}
-#define CL_TEXT(...) #__VA_ARGS__
-#define CL_UNCHANGED(macro, ...) \
-    static_assert(cl_same_text(CL_TEXT(macro), CL_TEXT(__VA_ARGS__)), #macro " has changed: translate again")
-#endif
-
-// For the assertions about macros: such a constant may take any other value of its type.
+// CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE
 template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
 template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
@@ -125,5 +110,5 @@ extern "C" __global__ void checksum(const unsigned long long *words, unsigned lo
 }
 
 // The translation holds only while these assertions do.
-CL_UNCHANGED(GOLDEN_RATIO, 0x9e3779b97f4a7c15ULL);
+static_assert(sizeof((char)GOLDEN_RATIO) == 1 && sizeof(GOLDEN_RATIO) == 8 && cl_same_type(GOLDEN_RATIO + 0ll, (unsigned long long)0), "GOLDEN_RATIO needs parentheses, or has another type: translate again");
 static_assert(sizeof((char)MULTIPLIER) == 1 && sizeof(MULTIPLIER) == 8 && cl_same_type(MULTIPLIER + 0ll, (unsigned long long)0), "MULTIPLIER needs parentheses, or has another type: translate again");

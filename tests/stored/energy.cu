@@ -125,24 +125,19 @@ static __device__ inline unsigned int cl_abs(int x)
     return x < 0 ? 0 - (unsigned int)x : (unsigned int)x;
 }
 
-static __device__ inline unsigned int cl_sub_group_local_id()
+static __device__ inline unsigned int cl_sub_group_local_id(unsigned int width = 32)
 {
-    return cl_local_linear_id() % 32;
-}
-
-static __device__ inline unsigned int cl_sub_group_id()
-{
-    return cl_local_linear_id() / 32;
+    return cl_local_linear_id() % width;
 }
 
 typedef unsigned int uint;
 
-static __device__ inline unsigned int cl_num_sub_groups()
+static __device__ inline unsigned int cl_num_sub_groups(unsigned int width = 32)
 {
-    return (cl_local_count() + 31) / 32;
+    return (cl_local_count() + width - 1) / width;
 }
 
-// For the assertions about macros: the code around the uses of such a one depends on what it says.
+// CL_UNCHANGED(M, text) stops the build once the macro M is edited: the translation depends on it.
 #ifndef CL_UNCHANGED
 __host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
 {

@@ -394,7 +394,7 @@ static __device__ inline void write_imagef(cl_image image, int2 coord, float4 co
     }
 }
 
-// For the assertions about macros: such a constant may take any other value of its type.
+// CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE
 template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
 template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }

@@ -15,11 +15,6 @@ static __device__ inline unsigned long long atomicAnd(unsigned long long *p, uns
 }
 #endif
 
-static __device__ inline unsigned long long popcount(unsigned long long x)
-{
-    return __popcll(x);
-}
-
 static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
 {
     unsigned long long address = (unsigned long long)p;
@@ -63,22 +58,12 @@ static __device__ inline void cl_atomic_add_per_warp(unsigned long long *p, unsi
     __syncwarp(lanes);
 }
 
-// For the assertions about macros: the code around the uses of such a one depends on what it says.
-#ifndef CL_UNCHANGED
-__host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
+static __device__ inline unsigned long long popcount(unsigned long long x)
 {
-    for (;; a++, b++) {
-        while (*a == ' ') a++;
-        while (*b == ' ') b++;
-        if (*a != *b || !*a) return *a == *b;
-    }
+    return __popcll(x);
 }
-#define CL_TEXT(...) #__VA_ARGS__
-#define CL_UNCHANGED(macro, ...) \
-    static_assert(cl_same_text(CL_TEXT(macro), CL_TEXT(__VA_ARGS__)), #macro " has changed: translate again")
-#endif
 
-// For the assertions about macros: such a constant may take any other value of its type.
+// CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE
 template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
 template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
@@ -124,5 +109,6 @@ extern "C" __global__ void count_primes(const unsigned long long *candidates, un
 }
 
 // The translation holds only while these assertions do.
-CL_UNCHANGED(WORD_BITS, 64);
+CL_SAME_TYPE(WORD_BITS, int);
 static_assert(sizeof((char)ZERO_AND_ONE) == 1 && sizeof(ZERO_AND_ONE) == 8 && cl_same_type(ZERO_AND_ONE + 0ll, (unsigned long long)0), "ZERO_AND_ONE needs parentheses, or has another type: translate again");
+static_assert(WORD_BITS != 0, "the range of a constant has changed: translate again");

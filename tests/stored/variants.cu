@@ -15,9 +15,24 @@ static __device__ inline size_t cl_group_id(const cl_range &range, int axis)
     return range.first_group[axis] + (axis == 0 ? blockIdx.x : axis == 1 ? blockIdx.y : blockIdx.z);
 }
 
+static __device__ inline unsigned int cl_local_size(const cl_range &range, int axis)
+{
+    size_t left = range.global_size[axis] - cl_group_id(range, axis) * range.local_size[axis];
+    return left < range.local_size[axis] ? left : range.local_size[axis];
+}
+
+// A group that is deeper than 64 runs as a block of x by y * z threads.
+static __device__ inline unsigned int cl_local_id(const cl_range &range, int axis)
+{
+    if (axis == 0 || range.local_size[2] <= 64)
+        return axis == 0 ? threadIdx.x : axis == 1 ? threadIdx.y : threadIdx.z;
+    unsigned int height = cl_local_size(range, 1);
+    return axis == 1 ? threadIdx.y % height : threadIdx.y / height;
+}
+
 static __device__ inline size_t cl_global_id(const cl_range &range, int axis)
 {
-    unsigned int item = axis == 0 ? threadIdx.x : axis == 1 ? threadIdx.y : threadIdx.z;
+    unsigned int item = cl_local_id(range, axis);
     return range.global_offset[axis] + cl_group_id(range, axis) * range.local_size[axis] + item;
 }
 
@@ -49,7 +64,7 @@ extern "C" __global__ void __launch_bounds__(256) scale(float *y, const float *x
 
 // ==== scale
 // Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule()
+// Schedule(bundle=4, groups_per_block=4, merged=True)
 
 // What CUDA's variables would be for a work-item that had a thread to itself.
 struct cl_place {
@@ -58,22 +73,22 @@ struct cl_place {
 
 static __device__ __forceinline__ void scale_body(float *__restrict__ y, const float *__restrict__ x, float a, uint n, cl_place place)
 {
-    size_t i = (size_t)(place.blockIdx.x * 256u + place.threadIdx.x);
+    size_t i = place.blockIdx.x * 256u + place.threadIdx.x;
     if (i < n) y[i] += a * x[i];
 }
 
 static __device__ __forceinline__ void scale_bundle(float *__restrict__ y, const float *__restrict__ x, float a, uint n, cl_place place)
 {
-    auto place_1 = place;
+    cl_place place_1 = place;
     place_1.threadIdx.x += 256;
-    auto place_2 = place;
+    cl_place place_2 = place;
     place_2.threadIdx.x += 512;
-    auto place_3 = place;
+    cl_place place_3 = place;
     place_3.threadIdx.x += 768;
-    size_t i = (size_t)(place.blockIdx.x * 256u + place.threadIdx.x);
-    size_t i_1 = (size_t)(place_1.blockIdx.x * 256u + place_1.threadIdx.x);
-    size_t i_2 = (size_t)(place_2.blockIdx.x * 256u + place_2.threadIdx.x);
-    size_t i_3 = (size_t)(place_3.blockIdx.x * 256u + place_3.threadIdx.x);
+    size_t i = place.blockIdx.x * 256u + place.threadIdx.x;
+    size_t i_1 = place_1.blockIdx.x * 256u + place_1.threadIdx.x;
+    size_t i_2 = place_2.blockIdx.x * 256u + place_2.threadIdx.x;
+    size_t i_3 = place_3.blockIdx.x * 256u + place_3.threadIdx.x;
     if (__all_sync(__activemask(), (bool)(i < n && i_1 < n && i_2 < n && i_3 < n))) {
         float value = y[i] + a * x[i];
         float value_1 = y[i_1] + a * x[i_1];
@@ -106,15 +121,15 @@ extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, c
 
 // ==== filter
 // Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
-// Schedule()
+// Schedule(constants=frozenset({3}), bundle=4, axis=1)
 
 static __device__ __forceinline__ void filter_bundle(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps, cl_place place)
 {
-    auto place_1 = place;
+    cl_place place_1 = place;
     place_1.threadIdx.y += 4;
-    auto place_2 = place;
+    cl_place place_2 = place;
     place_2.threadIdx.y += 8;
-    auto place_3 = place;
+    cl_place place_3 = place;
     place_3.threadIdx.y += 12;
     int i = (place.blockIdx.y * 16u + place.threadIdx.y) * (place.gridDim.x * 16u) + (place.blockIdx.x * 16u + place.threadIdx.x), sum = 0;
     int i_1 = (place_1.blockIdx.y * 16u + place_1.threadIdx.y) * (place_1.gridDim.x * 16u) + (place_1.blockIdx.x * 16u + place_1.threadIdx.x), sum_1 = 0;
@@ -195,7 +210,7 @@ static __device__ inline void cl_atomic_min_if_needed_per_warp(unsigned long lon
 
 static __device__ __forceinline__ void count_body(uint *bins, unsigned long long *least, const uint *__restrict__ in)
 {
-    uint value = in[(size_t)(blockIdx.x * 256u + threadIdx.x)];
+    uint value = in[blockIdx.x * 256u + threadIdx.x];
     atomicAdd(bins + value % 256, 1);
     cl_atomic_min_if_needed_per_warp(least, (unsigned long long)value << 32 | (size_t)(blockIdx.x * 256u + threadIdx.x));
 }
@@ -207,7 +222,7 @@ extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned lon
 
 // ==== count
 // Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
-// Schedule()
+// Schedule(bins=frozenset({0, 1}))
 
 // An atomic min whose result nobody uses.
 static __device__ inline void cl_atomic_min_if_needed_shared_per_warp(unsigned long long *p, unsigned long long v)
@@ -251,7 +266,7 @@ static __device__ inline void cl_merge_min_ulong(unsigned long long *p, unsigned
 
 static __device__ __forceinline__ void count_body(uint *bins, unsigned long long *least, const uint *__restrict__ in, cl_place place)
 {
-    uint value = in[(size_t)(place.blockIdx.x * 256u + place.threadIdx.x)];
+    uint value = in[place.blockIdx.x * 256u + place.threadIdx.x];
     atomicAdd(bins + value % 256, 1);
     cl_atomic_min_if_needed_shared_per_warp(least, (unsigned long long)value << 32 | (size_t)(place.blockIdx.x * 256u + place.threadIdx.x));
 }
@@ -289,24 +304,24 @@ extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned lon
 
 // ==== reverse
 // Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule()
+// Schedule(bundle=2, groups_per_block=4)
 
 static __device__ __forceinline__ void reverse_bundle(int *data, cl_place place)
 {
-    auto place_1 = place;
+    cl_place place_1 = place;
     place_1.threadIdx.x += 64;
     __shared__ int tile[256];
     int own = place.threadIdx.x;
     int own_1 = place_1.threadIdx.x;
-    int value = data[(size_t)(place.blockIdx.x * 128u + place.threadIdx.x)];
-    int value_1 = data[(size_t)(place_1.blockIdx.x * 128u + place_1.threadIdx.x)];
+    int value = data[place.blockIdx.x * 128u + place.threadIdx.x];
+    int value_1 = data[place_1.blockIdx.x * 128u + place_1.threadIdx.x];
     tile[own] = value;
     tile[own_1] = value_1;
     __syncthreads();
     int value_ = tile[(size_t)128u - 1 - own];
     int value_1_ = tile[(size_t)128u - 1 - own_1];
-    data[(size_t)(place.blockIdx.x * 128u + place.threadIdx.x)] = value_;
-    data[(size_t)(place_1.blockIdx.x * 128u + place_1.threadIdx.x)] = value_1_;
+    data[place.blockIdx.x * 128u + place.threadIdx.x] = value_;
+    data[place_1.blockIdx.x * 128u + place_1.threadIdx.x] = value_1_;
 }
 
 extern "C" __global__ void __launch_bounds__(64) reverse(int *data, const cl_range range)

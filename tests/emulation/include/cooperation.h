@@ -109,3 +109,13 @@ __ATOMIC(double, atomicAdd, old + v, double v)
 
 inline float __flushed(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
 __ATOMIC(float, atomicAdd, __flushed(__flushed(old) + __flushed(v)), float v)
+
+// There is no other device, and the host waits.
+#define atomicAdd_system atomicAdd
+#define atomicAnd_system atomicAnd
+#define atomicCAS_system atomicCAS
+#define atomicExch_system atomicExch
+#define atomicMax_system atomicMax
+#define atomicMin_system atomicMin
+#define atomicOr_system atomicOr
+#define atomicXor_system atomicXor

@@ -21,6 +21,7 @@ extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 extern char __start_emulated_shared[] __attribute__((weak, visibility("hidden")));
 extern char __stop_emulated_shared[] __attribute__((weak, visibility("hidden")));
+extern char emulated_dynamic_shared[];
 int printf(const char *, ...);
 void *memcpy(void *, const void *, size_t) noexcept;
 void *memset(void *, int, size_t) noexcept;
@@ -49,6 +50,8 @@ inline bool __isGlobal(const void *p) { return __machine::emulated_space(p) == _
 inline bool __isShared(const void *p) { return __machine::emulated_space(p) == __machine::SHARED; }
 inline bool __isLocal(const void *p) { return __machine::emulated_space(p) == __machine::PRIVATE; }
 inline bool __isConstant(const void *) { return false; }
+inline size_t __cvta_generic_to_shared(const void *p) { return (const char *)p - emulated_dynamic_shared; }
+inline void *__cvta_shared_to_generic(size_t offset) { return emulated_dynamic_shared + (int)offset; }
 template <class T> T __ldg(const T *p) { return *p; }
 [[noreturn]] inline void __trap() { __machine::emulated_fault(719, "a trap"); }
 
