@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from ..language.limits import MAX_DEPTH
 
 _FRAMES_PER_LEVEL = 25
-_ALLOCATIONS_PER_COLLECTION = 200_000  # nearly all that a pass allocates stays alive
+_ALLOCATIONS_PER_COLLECTION = 1_000_000  # nearly all that a pass allocates stays alive
 
 _lock = threading.Lock()
 _saved: list[tuple[int, int]] = []  # one for each user; the first has the program's own settings

@@ -39,6 +39,8 @@ _TABLE = (
     Extension("cl_khr_subgroup_extended_types", "Narrow types and vectors", needs_pragma=False),
     Extension("cl_khr_subgroup_rotate", "`sub_group_rotate` and its kin", needs_pragma=False),
     Extension("cl_ext_float_atomics", "Floating-point atomics", needs_pragma=False, since=200),
+    Extension("cl_khr_extended_bit_ops", "Bit fields, reversal", needs_pragma=False, since=310),
+    Extension("cl_khr_integer_dot_product", "`dot` of bytes", needs_pragma=False, since=310),
     # With Intel's macros, programs take paths that are tuned for its hardware, and assume the rest.
     *(
         Extension(f"cl_intel_{name}", summary, needs_pragma=False, has_macro=False)

@@ -112,6 +112,8 @@ def predefined(options: Options) -> dict[str, str]:
         bodies["__FAST_RELAXED_MATH__"] = "1"
     if options.version >= 200:
         bodies |= dict.fromkeys(FEATURES, "1")
+    if options.version >= 310:
+        bodies |= {f"__opencl_c_integer_dot_product_input_4x8bit{x}": "1" for x in ("", "_packed")}
 
     macros = {name: " " + body for name, body in bodies.items()}
     macros |= {"__kernel_exec": _KERNEL_EXEC, "kernel_exec": _KERNEL_EXEC}

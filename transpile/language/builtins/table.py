@@ -6,12 +6,12 @@ from collections.abc import Collection
 from functools import cache
 
 from ..types import Pointer, Scalar, Type
-from . import arithmetic, cooperation, memory
+from . import arithmetic, bits, cooperation, memory
 from .notation import Builtin, Overload, Spelling, expand, spellings
 
 
 def rows() -> list[Builtin]:
-    return [*arithmetic.ROWS, *memory.ROWS, *cooperation.ROWS]
+    return [*arithmetic.ROWS, *bits.ROWS, *memory.ROWS, *cooperation.ROWS]
 
 
 @cache
