@@ -10,6 +10,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+@pytest.mark.hardware
 @pytest.mark.parametrize(
     "type_name",
     ["float", *(pytest.param(name, marks=pytest.mark.slow) for name in ("double", "half"))],
@@ -19,6 +20,7 @@ def test_functions_meet_their_bounds_and_special_values(device, type_name):
     assert not sweep.failures(type_name, worst)
 
 
+@pytest.mark.hardware
 @pytest.mark.slow
 def test_vector_functions_meet_their_bounds_on_many_arguments(device):
     worst = sweep.measure(device, "float", 2, sweep.prepare_all("float", 2**15))

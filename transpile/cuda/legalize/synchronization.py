@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...analysis.calls import has_effects
+from ...analysis.effects import has_effects
 from ...language import tree
 from ...language.builtins import Operation, Trait
 from ...language.constants import FENCES, MEMORY_SCOPES
