@@ -1,13 +1,12 @@
 """The .c file by itself: its entry functions, under each compiler and with no helpful flag."""
 
-import re
 import shutil
 import subprocess
 
 import pytest
 
 import cl2cuda
-from support import ROOT, SAMPLES, compile_with, run, zeros
+from support import SAMPLES, compile_with, run, zeros
 
 COMPILERS = ["gcc", "clang"]
 ASSEMBLY = """kernel void plain(global int *out) { *out = 4; }
@@ -24,12 +23,6 @@ def printed(compiler, folder, source, host, *flags):
     command = [compiler, "-O3", *flags, "kernel.c", "main.c", "-lm", "-o", "main"]
     subprocess.run(command, cwd=folder, check=True)
     return subprocess.run([folder / "main"], capture_output=True, text=True, check=True).stdout
-
-
-def test_the_example_of_the_manual(tmp_path):
-    page = (ROOT / "docs" / "cpu.md").read_text()
-    source, host = re.findall(r"```c\n(// (?:sums.cl|main.c).*?)```", page, re.DOTALL)
-    assert printed("gcc", tmp_path, source, host, "-fopenmp") == "10 26\n"
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

@@ -1,24 +1,27 @@
-"""The C target: OpenMP spreads work-groups over threads, and work-items are turns of a loop.
+"""The C target: takes a checked program, and gives C in which OpenMP spreads groups over threads.
 
-docs/cpu.md describes the passes. kernels.py chooses among them.
+kernels.py chooses how each kernel runs, passes.py lists what is done to it, and printer.py and
+entries.py spell the result.
 """
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from ..analysis.access import Accesses, signature
-from ..emit.dialect import C
+from ..analysis.info import Info
 from ..emit.style import Style
 from ..language import tree
-from ..language.limits import MAX_INLINED_NODES
-from ..launch.schedule import Specialization
+from ..launch.facts import Facts
+from ..launch.schedule import Schedule, Specialization
 from ..launch.signature import Generated
 from ..layout.document import assemble
+from ..lower.long_long import narrow_long_long
+from ..lower.passes import run
 from .checked import instrument
 from .entries import print_kernel
-from .kernels import Builder, TooLargeError
-from .lower import nodes
+from .kernels import Kernel
+from .lower.storage import Frames
+from .passes import PASSES, Module
 from .printer import CPrinter
 
 _COMMAND = "cc -O3 -fopenmp -c"
@@ -26,48 +29,58 @@ _COMMAND = "cc -O3 -fopenmp -c"
 _FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
           "-fno-trapping-math", "-fno-ivopts", "-w")  # fmt: skip
 _IN_LANES = ("-O2", "-fpeel-loops")  # the loops to vectorise are marked, and then unrolled
-_TOO_LARGE = (
-    "kernel '{}' is too large for the CPU: with the functions that hold barriers inlined, it has "
-    "more than {:,} operations"
-)
 _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on the CPU"
 
 
-def generate(program: tree.Program, variant: Specialization | None, style: Style) -> Generated:
-    if variant and variant.check:
-        program = instrument(program, variant.kernel)
-    printer = CPrinter(program, C, variant, style)
-    wanted = [k for k in program.kernels if not variant or variant.kernel in (None, k.name)]
-    functions: dict[tree.Function, None] = {}
-    signatures, items = {}, []
-    flags: tuple[str, ...] = () if program.options.optimize else ("-O1",)
+def candidates(info: Info, kernel: tree.Function, facts: Facts) -> list[Schedule]:
+    """The legal schedules, best first. The plain one is the last."""
+    (narrow,) = (k for k in narrow_long_long(info).kernels if k.name == kernel.name)
+    own = _kernel(info, narrow)
+    return [Schedule()] if own.fault() else list(own.schedules(facts))
+
+
+def generate(info: Info | tree.Program, variant: Specialization | None, style: Style) -> Generated:
+    info = info if isinstance(info, Info) else Info(info)
+    program, request = narrow_long_long(info), variant or Specialization()
+    if request.check:
+        program = instrument(info, program, request.kernel)
+        info = Info(program)
+    module = Module(info, variant, [], Frames(info.calls))
+    printer = CPrinter(program, module, style)
+    items = []
     if not variant:
         printer.library.use("launch.settings")
         items.append(printer.library.render("entry", "usage") or "")
-    reached = {f: None for kernel in wanted for f in printer.calls.of(kernel).functions}
-    printer.truths.learn([(function, function.body) for function in reached if function.body])
-    for kernel in wanted:
-        accesses = Accesses(kernel, printer.calls)
-        if accesses.reach.assembly:
-            if len(wanted) == 1 or all(printer.calls.of(k).assembly for k in wanted):
-                printer.refuse(accesses.reach.assembly[0], _NO_ASSEMBLY.format(kernel.name))
-            items.append(printer.library.render("launch", "omitted", kernel.name) or "")
-            continue
-        signatures[kernel] = signature(accesses)
-        builder = Builder(accesses, signatures[kernel], printer.calls, program.options, variant)
-        try:
-            group = builder.group()
-        except TooLargeError:
-            assert kernel.body
-            printer.refuse(kernel.body, _TOO_LARGE.format(kernel.name, MAX_INLINED_NODES))
-        flags = _IN_LANES if group.in_lanes else flags
-        printer.truths.learn([(None, nodes.Sequence(group.body))])
-        for function in group.callees(printer.calls):
-            if function not in functions:
-                functions[function] = None
-                items.append(printer.function(function))
-        items += print_kernel(printer, kernel, signatures[kernel], group, style.launchers)
 
+    wanted = [kernel for kernel in program.kernels if request.kernel in (None, kernel.name)]
+    schedule = Schedule()
+    for function in wanted:
+        if assembly := info.calls.of(function).assembly:
+            if all(info.calls.of(kernel).assembly for kernel in wanted):
+                printer.refuse(assembly[0], _NO_ASSEMBLY.format(function.name))
+            items.append(printer.library.render("launch", "omitted", function.name) or "")
+            continue
+        kernel = _kernel(info, function)
+        if fault := kernel.fault():
+            printer.refuse(tree.Node(span=fault[0].span), fault[1])
+        schedule = request.schedule or next(kernel.schedules(request.facts))
+        if not variant:  # a file is portable, and leaves vectorising to the compiler
+            schedule = replace(schedule, lanes=1)
+        module.groups.append(kernel.group(request.facts, schedule))
+    run("c", PASSES, module)
+
+    items += printer.functions()
+    for group in module.groups:
+        items += print_kernel(printer, group, style.launchers)
+    flags: tuple[str, ...] = () if program.options.optimize else ("-O1",)
+    flags = _IN_LANES if any(group.in_lanes for group in module.groups) else flags
     generated = assemble(printer, items, style, _COMMAND, (*_FLAGS, *flags) if variant else ())
-    named = {k.name: replace(own, symbol=printer.namer.name(k)) for k, own in signatures.items()}
-    return replace(generated, kernels=named)
+    signatures = {
+        kernel.function.name: replace(kernel.signature, symbol=printer.namer.name(kernel.function))
+        for kernel in (group.kernel for group in module.groups)
+    }
+    return replace(generated, kernels=signatures, schedule=schedule)
+
+
+def _kernel(info: Info, function: tree.Function) -> Kernel:
+    return info.remember((Kernel, function), lambda: Kernel(info, function))

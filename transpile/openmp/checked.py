@@ -12,9 +12,9 @@ from math import gcd
 from typing import Any
 
 from ..analysis.access import Accesses, pointed_to
-from ..analysis.calls import Calls
+from ..analysis.info import Info
 from ..language import tree
-from ..language.builtins import Trait
+from ..language.builtins import ADDRESS_ONLY, VECTOR_DATA, Operation, Trait
 from ..language.builtins.notation import Spelling, expand, family
 from ..language.constants import FAULT_FIELDS, USES
 from ..language.types import UCHAR, ULONG, VOID, Array, Pointer, Space, Type, Vector, Void
@@ -42,15 +42,16 @@ _HOOKS = {
 _ATOMIC_USES = {"init": "write", "load": "atomic_load", "cmpxchg": "swap"}
 
 
-def instrument(program: tree.Program, kernel: str | None) -> tree.Program:
+def instrument(info: Info, program: tree.Program, kernel: str | None) -> tree.Program:
     """The program with checks in one kernel, or in all of them."""
-    calls = Calls()
+    calls = info.calls
     kernels = [k for k in program.kernels if kernel in (None, k.name)]
     functions = {f: None for k in kernels for f in calls.of(k).functions}
     module = _Module(Objects(program, functions))
-    for function in functions:
-        module.functions[function] = _Function(module, function).checked()
-    entries = {k: _entry(module, Accesses(k, calls)) for k in kernels}
+    rewriters = [_Function(module, function) for function in functions]
+    for rewriter in rewriters:
+        rewriter.add_body()
+    entries = {k: _entry(module, info.accesses(k)) for k in kernels}
     items = [
         replace(item, function=entries[item.function])
         if isinstance(item, tree.FunctionDefinition) and item.function in entries
@@ -91,20 +92,20 @@ def _entry(module: _Module, accesses: Accesses) -> tree.Function:
 
 
 class _Function:
+    """After its own parameters, a checked function takes the origins of each pointer among them."""
+
     def __init__(self, module: _Module, function: tree.Function) -> None:
         self._module, self._function = module, function
         self._origins = Origins(function, module.objects)
-
-    def checked(self) -> tree.Function:
-        """After its own parameters, it takes the origins of each pointer among them."""
-        function = self._function
-        return replace(
-            function,
-            name=function.name + "_checked" * function.kernel,
-            kernel=False,
-            parameters=[*function.parameters, *self._origins.parameters.values()],
-            body=self._visit(function.body),
+        name = f"{function.name}_checked" if function.kernel else function.name
+        parameters = [*function.parameters, *self._origins.parameters.values()]
+        module.functions[function] = replace(
+            function, name=name, kernel=False, parameters=parameters
         )
+
+    def add_body(self) -> None:
+        """Once every function that it may call has been declared."""
+        self._module.functions[self._function].body = self._visit(self._function.body)
 
     def _visit(self, node: Any) -> Any:
         match node:
@@ -228,16 +229,18 @@ class _Function:
             if isinstance(parameter, Pointer)
             and pointed_to(call.arguments[position]).space != Space.PRIVATE
         ]
-        if overload.row.family in ("printf", "address_spaces") or overload.name == "prefetch":
+        if overload.row.operation in ADDRESS_ONLY:
             pointers = []
-        meets = traits & Trait.BARRIER or overload.name == "sub_group_barrier"
+        collective = overload.row.collective
+        meets = traits & Trait.BARRIER or (collective and collective.kind == "barrier")
         arguments = [self._visit(argument) for argument in call.arguments]
         if not (pointers or meets):
             return replace(call, arguments=arguments)
 
         arguments = [steps.reusable("argument", argument) for argument in arguments]
         for position in pointers:
-            steps.run(self._pointer_argument(call, position, arguments))
+            for check in self._pointer_argument(call, position, arguments):
+                steps.run(check)
         if traits & Trait.BARRIER:
             steps.run(_hook("barrier", _item(), self._site(call)))
         elif meets:
@@ -246,30 +249,39 @@ class _Function:
 
     def _pointer_argument(
         self, call: tree.BuiltinCall, position: int, arguments: list[tree.Expr]
-    ) -> tree.Expr:
+    ) -> list[tree.Expr]:
         overload, parameter = call.overload, call.overload.parameters[position]
         assert isinstance(parameter, Pointer)
-        named = dict(zip(overload.parameter_names, arguments, strict=True))
-        target, entry = pointed_to(call.arguments[position]), overload.entry
+        row, named, target = (
+            overload.row,
+            overload.named(arguments),
+            pointed_to(call.arguments[position]),
+        )
         unit = alignment = parameter.target.size
         use = "read" if parameter.target.const else "write"
-        first, count = number(0, ULONG), number(1, ULONG)
-        if overload.row.traits & Trait.ATOMIC:
-            use = "read" if position else _ATOMIC_USES.get(entry, "atomic")
-        elif entry.startswith("async_"):
+        starts, count, width = [number(0, ULONG)], number(1, ULONG), overload.gentype.width
+        if row.atomic:
+            use = "read" if position else _ATOMIC_USES.get(row.atomic.name, "atomic")
+        elif row.operation == Operation.ASYNC_COPY:
             use, count = "copy_from" if position else "copy_to", named["n"]
             if "stride" in named and target.space != Space.LOCAL:
                 spread = binary(binary(binary(count, "-", 1), "*", named["stride"]), "+", 1)
                 count = nodes.choice(count, spread, count)
-        elif overload.row.family == "vector_data":
-            step = width = overload.gentype.width
-            if entry.startswith(("vloada", "vstorea")):
-                step += width == 3
-                alignment *= step
-            first, count = binary(named["offset"], "*", step), number(width, ULONG)
-        origins = self._origins.of_pointer(call.arguments[position])
-        span = binary(first, "*", unit), binary(count, "*", unit), alignment, unit
-        return self._access(call, use, origins, target, arguments[position], *span)
+        elif row.operation in VECTOR_DATA:
+            step = 4 if row.aligned and width == 3 else width
+            alignment *= step if row.aligned else 1
+            starts, count = [binary(named["offset"], "*", step)], number(width, ULONG)
+        elif row.operation in (Operation.BLOCK_READ, Operation.BLOCK_WRITE):
+            lane, size = map(nodes.builtin, ("get_sub_group_local_id", "get_max_sub_group_size"))
+            starts = [
+                binary(converted(lane, ULONG), "+", binary(size, "*", k)) for k in range(width)
+            ]
+        origins, base = self._origins.of_pointer(call.arguments[position]), arguments[position]
+        span = binary(count, "*", unit), alignment, unit
+        return [
+            self._access(call, use, origins, target, base, binary(s, "*", unit), *span)
+            for s in starts
+        ]
 
     def _site(self, node: tree.Node) -> int:
         span = next((inner.span for inner in walk(node) if inner.span), self._function.span)

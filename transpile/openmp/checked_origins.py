@@ -10,17 +10,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..analysis.pointers import Pointers, Roots
+from ..analysis.flow import Buffer, Object, ValueFlow
 from ..language import tree
-from ..language.types import ULONG, VOID, Pointer, Space, Type
+from ..language.types import ULONG, Pointer, Space, Type
 from ..language.walk import walk
 from .lower import nodes
 
 _SHARED_BITS = 62  # objects beyond that many share bits; templates/c/checked.j2 knows this too
 _UNTRACKED = 1 << 63  # it may point to what has no number: private memory, or a literal
 _ANY = (1 << 64) - 2
-
-_ANYWHERE, _ELSEWHERE = tree.Variable("", VOID), tree.Variable("", VOID)  # roots for those masks
 
 
 def mask_of(id_: int) -> int:
@@ -65,13 +63,11 @@ class Objects:
                 self.ids.setdefault(variable, len(self.ids) + 1)
 
 
-class Origins(Pointers):
+class Origins:
     """The origins of the pointers in one function, as expressions."""
 
     def __init__(self, function: tree.Function, objects: Objects) -> None:
-        super().__init__(function, [function], frozenset([_ANYWHERE]))
-        self._masks = {variable: mask_of(id_) for variable, id_ in objects.ids.items()}
-        self._masks[_ANYWHERE] = _ANY
+        self._flow, self._ids = ValueFlow([function], [function]), objects.ids
         self.parameters = {
             parameter: nodes.variable(f"{parameter.name}_origins", ULONG)
             for parameter in function.parameters
@@ -79,22 +75,22 @@ class Origins(Pointers):
         }
 
     def of_pointer(self, pointer: tree.Expr) -> tree.Expr:
-        return self._mask(self.targets(pointer))
+        return self._mask(self._flow.pointees(pointer))
 
     def of_place(self, place: tree.Expr) -> tree.Expr:
-        return self._mask(self.owners(place))
+        return self._mask(self._flow.objects(place))
 
-    def owners(self, place: tree.Expr) -> Roots:
-        if isinstance(place, tree.Paren | tree.Deref | tree.Index | tree.Member | tree.Swizzle):
-            return super().owners(place)
-        return super().owners(place) or frozenset([_ELSEWHERE])
-
-    def _mask(self, roots: Roots) -> tree.Expr:
+    def _mask(self, objects: frozenset[Object]) -> tree.Expr:
         known = 0
-        for root in roots - self.parameters.keys():
-            known |= self._masks.get(root, _UNTRACKED)
+        for found in objects:
+            if found is None:
+                known |= _ANY
+            elif isinstance(found, tree.Variable) and found in self._ids:
+                known |= mask_of(self._ids[found])
+            elif not (isinstance(found, Buffer) and found.parameter in self.parameters):
+                known |= _UNTRACKED
         mask = nodes.number(known, ULONG)
         for parameter, origins in self.parameters.items():
-            if parameter in roots:
+            if Buffer(parameter) in objects:
                 mask = nodes.binary(mask, "|", nodes.read(origins))
         return mask

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..language import tree
-from ..language.types import SIZE_T, VOID, Type
+from ..language.types import SIZE_T, VOID, Record, Type
 from ..launch.plan import c_demands, planned
-from ..launch.signature import Signature
 from .kernels import Group
 from .lower import nodes
 from .printer import CPrinter
@@ -26,15 +25,17 @@ class _Argument:
     sampler: int | None = None
 
 
-def print_kernel(
-    printer: CPrinter, kernel: tree.Function, signature: Signature, group: Group, launchers: bool
-) -> list[str]:
+def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[str]:
+    kernel, signature = group.kernel.function, group.kernel.signature
     frames, namer, variant = printer.frames, printer.namer, printer.variant
-    start = frames.end(group.callees(printer.calls))
+    start = frames.end(list(group.callees))
     strictest = max([frames.alignment, *(p.alignment for p in signature.parameters)])
     layout = group.storage.layout(start, strictest)
-    runner = namer.of(tree.Function(f"{kernel.name}_group", VOID, []))
-    ranger = namer.of(tree.Function(f"{kernel.name}_range", VOID, []))
+    runner, worker, ranger = (
+        namer.of(tree.Function(f"{kernel.name}_{part}", VOID, []))
+        for part in ("group", "thread", "range")
+    )
+    tag = namer.of(Record("struct", f"{kernel.name}_arguments"))
     formats = (
         {position: tuple(rest) for position, *rest in variant.facts.formats} if variant else {}
     )
@@ -45,7 +46,9 @@ def print_kernel(
         zip(group.parameters, signature.parameters, strict=True)
     ):
         local = parameter.address_space == "local"
-        outer = nodes.variable(own.name + "_bytes" * local, SIZE_T if local else own.type)
+        outer = nodes.variable(
+            f"{own.name}_bytes" if local else own.name, SIZE_T if local else own.type
+        )
         offset = namer.of(nodes.variable(f"{own.name}_start", SIZE_T))
         known = formats.get(position, ()), samplers.get(position)
         arguments.append(
@@ -53,26 +56,16 @@ def print_kernel(
         )
         inner.append(_Argument(namer.of(own), printer.declared(own), own.type, local, "", *known))
 
-    body = printer.statements.statement(nodes.Sequence(group.body))
+    body = printer.body(nodes.Sequence(group.body))
     facts = [
         f"{printer.declared(variable)} = {printer.expressions.value(value).text};"
         for variable, value in [*group.geometry.facts.items(), *layout.pointers]
     ]
-    render, item = printer.library.render, printer.item
+    render, item, spaces = printer.library.render, printer.item, printer.asks_spaces(kernel)
     texts = [
         render("launch", "group", runner, item, inner, facts, body, group.in_lanes),
-        render(
-            "launch",
-            "entry",
-            ranger,
-            runner,
-            arguments,
-            layout,
-            group,
-            bool(variant),
-            printer.asks_spaces(kernel),
-            render("checked", "guard") if variant and variant.check else "",
-        ),
+        render("launch", "thread", worker, tag, runner, arguments, layout, group, variant, spaces),
+        render("launch", "entry", ranger, tag, worker, arguments, layout, group, variant, spaces),
     ]
     if not variant:
         demands = c_demands(planned(signature, printer.program.options))

@@ -1,47 +1,54 @@
-"""Chooses how a kernel's work-items are run, and builds the function that runs one group.
+"""Chooses how a kernel runs: takes a kernel and a schedule, and gives a `Group` to build.
 
-| The kernel | How it runs |
+| The kernel | Its `Form` |
 | --- | --- |
-| is optimised, and its control flow is structured | regions.py, and in process in lanes |
-| otherwise, has barriers or `__local` variables | resumable.py |
-| otherwise | as a function that is called for each work-item |
+| is optimised, and its control flow is structured | REGIONS: a loop between any two barriers |
+| otherwise, has work-items that meet or wait, or `__local` variables | COROUTINES |
+| otherwise | CALLS: a function that is called for each work-item |
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cache, cached_property
 
-from ..analysis.access import Accesses
-from ..analysis.calls import Calls
+from ..analysis.info import Info
 from ..language import tree
+from ..language.constants import SUB_GROUP_SIZE
 from ..language.limits import MAX_INLINED_NODES
-from ..language.options import Options
-from ..language.types import VOID
 from ..language.walk import children, walk
-from ..launch.schedule import Specialization
-from ..launch.signature import Signature
+from ..launch.facts import Facts
+from ..launch.schedule import Schedule
 from .lower import nodes
-from .lower.atomics import Bins, Tuner
-from .lower.flatten import MEETING, Flat, Flattener
+from .lower.atomics import Bins, binnable
+from .lower.flatten import MEETING, Cooperation
 from .lower.geometry import Geometry
+from .lower.lock_step import lock_step_accesses
 from .lower.nodes import Body
-from .lower.regions import DivergentError, Regions
-from .lower.resumable import resumable
-from .lower.scalars import Splitter
+from .lower.spin_waits import polls_global_memory, spin_waits
 from .lower.storage import Storage
-from .lower.widening import Widener
-from .vectorize.rows import Plan
 
 _LARGEST = 30_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
+_LARGEST_WITHOUT_LANES = 4 * _LARGEST
 _DEEPEST = 150  # levels of the tree: some passes take time with the square of this
-_MOST_IN_LANES = 2_500  # statements
+_LANES = (64, 32, 16, 8)  # from four vectors of 512 bits, to one of 256
+
+_TOO_LARGE = (
+    "kernel '{}' is too large for the CPU: with the functions that hold barriers inlined, it has "
+    "more than {:,} operations"
+)
+_RECURSIVE = (
+    "recursive function '{}' cannot run on the CPU: in it, work-items meet at a barrier or a group "
+    "function, wait for one another, or exchange values through volatile or __local memory"
+)
 
 
-class TooLargeError(Exception):
-    """The functions that hold barriers are too many to inline."""
+class Form(Enum):
+    REGIONS = auto()
+    COROUTINES = auto()
+    CALLS = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,127 +62,127 @@ class Tile:
 
 @dataclass(slots=True)
 class Group:
-    """The function that runs one work-group."""
+    """The function that runs one work-group, as the passes build it."""
 
+    kernel: Kernel = field(repr=False)
+    form: Form
+    inlined: Collection[tree.Function] = field(repr=False)
+    lanes: int  # the most that a region may have
+    binned: Mapping[tree.Node, Bins] = field(repr=False)
     parameters: list[tree.Variable]  # stand for the kernel's
-    geometry: Geometry
-    storage: Storage
-    body: Body
+    geometry: Geometry = field(repr=False)
+    storage: Storage = field(default_factory=Storage, repr=False)
+    body: Body = field(default_factory=list)
+    registers: set[tree.Variable] = field(default_factory=set, repr=False)  # see scalars.py
+    memory: set[tree.Variable] = field(default_factory=set, repr=False)
+    callees: Sequence[tree.Function] = field(default=(), repr=False)  # that are not inlined
+    bins: Sequence[Bins] = ()
     tile: Tile | None = None
     in_lanes: bool = False
-    bins: Sequence[Bins] = ()
 
-    def callees(self, calls: Calls) -> list[tree.Function]:
-        """The functions that it still calls, each after those that it calls."""
-        return list(calls.within(nodes.Sequence(self.body)).functions)
+    @property
+    def fixed(self) -> set[tree.Variable]:
+        """The variables that its body never assigns."""
+        return {*self.parameters, *self.geometry.facts, *self.geometry.ids, *self.storage}
 
 
-class Builder:
-    def __init__(
-        self,
-        accesses: Accesses,
-        signature: Signature,
-        calls: Calls,
-        options: Options,
-        variant: Specialization | None,
-    ) -> None:
-        self._accesses, self._signature, self._calls = accesses, signature, calls
-        self._options, self._in_process, self._variant = (
-            options,
-            bool(variant),
-            variant or Specialization(),
-        )
-        self._kernel, self._functions = accesses.kernel, accesses.reach.functions
+class Kernel:
+    """What holds of a kernel under any schedule."""
 
-    def group(self) -> Group:
-        """Raises `TooLargeError`."""
-        together = {function for function in self._functions if self._needs_group(function)}
-        if _inlined_size(self._kernel, together) > MAX_INLINED_NODES:
-            raise TooLargeError
-        if self._options.optimize:
-            with suppress(DivergentError):
-                if group := self._optimised(together):
-                    return group
-        group = self._empty(regrouped=False)
-        if together:
-            flat = self._flat(group, together, tuned=False)
-            group.body = resumable(flat, group.geometry, group.storage, _fixed(group))
-        else:
-            call = tree.Call(self._kernel, [nodes.read(p) for p in group.parameters], type=VOID)
-            group.body = group.geometry.items([nodes.Do(group.geometry.located(call))])
-        return group
+    def __init__(self, info: Info, function: tree.Function) -> None:
+        self.function, self.signature = function, info.signature(function)
+        self.accesses, self.options = info.accesses(function), info.program.options
+        self.recursive = self.accesses.reach.recursive
+        spins = spin_waits(self.accesses, info.calls)
+        lock_step = lock_step_accesses(info, function, spins)
+        if spins or lock_step:  # one that holds a lock may now be stopped
+            spins = spin_waits(self.accesses, info.calls, retries=True)
+        self.cooperation = Cooperation(spins, lock_step)
+        self.waits_for_groups = any(map(polls_global_memory, spins.values()))
+        stops = {*spins, *lock_step}
+        functions = self.accesses.reach.functions
+        yielding = {f for f in functions if stops and f.body and not stops.isdisjoint(walk(f.body))}
+        self.together = {
+            f
+            for f in functions
+            if (reach := info.calls.of(f)).traits & MEETING
+            or reach.local_variables
+            or not yielding.isdisjoint(reach.functions)
+        }
+        """The functions that must be inlined, since a work-item cannot run them by itself."""
 
-    def _optimised(self, together: set[tree.Function]) -> Group | None:
-        vectorise = self._in_process and not self._signature.prints
-        tuned = self._options.tune_atomics and bool(self._accesses.tunable())
-        if not (vectorise or tuned or together):
-            return None
-        shallow = {f for f in self._functions if f.body and _depth(f.body) <= _DEEPEST}
-        if not shallow >= {self._kernel, *together}:
-            return None
-        everything = together | set(filter(_is_inlinable, shallow))
-        if (vectorise or tuned) and _inlined_size(self._kernel, everything) <= _LARGEST:
-            return self._in_regions(everything, vectorise=vectorise)
-        if together and _inlined_size(self._kernel, together) <= 4 * _LARGEST:
-            return self._in_regions(together, vectorise=False)
+    def fault(self) -> tuple[tree.Function, str] | None:
+        """Where and why it cannot run."""
+        for function in self.accesses.reach.functions:
+            if function in self.together and function in self.recursive:
+                return function, _RECURSIVE.format(function.name)
+        if _inlined_size(self.function, self.together) > MAX_INLINED_NODES:
+            return self.function, _TOO_LARGE.format(self.function.name, MAX_INLINED_NODES)
         return None
 
-    def _needs_group(self, function: tree.Function) -> bool:
-        reach = self._calls.of(function)
-        return bool(reach.traits & MEETING or reach.local_variables)
+    def schedules(self, facts: Facts) -> Iterator[Schedule]:
+        """The legal ones, best first."""
+        widths = _LANES if self._inlinable and not self.signature.prints else ()
+        bins = frozenset(own.position for own in self._binnable(facts).values())
+        for chosen in dict.fromkeys([bins, frozenset[int]()]):
+            yield from (Schedule(bins=chosen, lanes=lanes) for lanes in (*widths, 1))
 
-    def _empty(self, *, regrouped: bool) -> Group:
-        required = self._kernel.required_size if self._options.uniform_work_group_size else None
-        size = (
-            (None, None, 1)
-            if regrouped
-            else self._variant.facts.local_size or required or (None,) * 3
-        )
-        parameters = [nodes.variable(p.name or "unnamed", p.type) for p in self._kernel.parameters]
-        return Group(parameters, Geometry(size, self._variant, regrouped=regrouped), Storage(), [])
+    def group(self, facts: Facts, schedule: Schedule) -> Group:
+        lanes = schedule.lanes if not self.signature.prints else 1
+        if self._inlinable and (lanes > 1 or self._is_tuned):
+            binned = {n: b for n, b in self._binnable(facts).items() if b.position in schedule.bins}
+            return self._group(facts, Form.REGIONS, self._inlinable, lanes, binned)
+        small = _inlined_size(self.function, self.together) <= _LARGEST_WITHOUT_LANES
+        if self.together and small and self._shallow >= self.together:
+            return self._group(facts, Form.REGIONS, self.together, 1, {})
+        return self.plain_group(facts)
 
-    def _flat(self, group: Group, inlined: Collection[tree.Function], *, tuned: bool) -> Flat:
-        inlined = {*inlined, self._kernel}
-        tuner = Tuner(self._accesses, inlined, group.geometry, group.parameters) if tuned else None
-        group.bins = tuner.bins if tuner else ()
-        flattener = Flattener(self._calls, group.geometry, group.storage, inlined, tuner)
-        return flattener.kernel(self._kernel, [nodes.read(p) for p in group.parameters])
+    def plain_group(self, facts: Facts) -> Group:
+        """One that serves any control flow."""
+        form = Form.COROUTINES if self.together else Form.CALLS
+        return self._group(facts, form, self.together, 1, {})
 
-    def _in_regions(self, inlined: Collection[tree.Function], *, vectorise: bool) -> Group:
-        regrouped = vectorise and not (self._signature.cooperative or self._accesses.waits)
-        group = self._empty(regrouped=regrouped)
-        flat = self._flat(group, inlined, tuned=self._options.tune_atomics)
-        if not flat.structured:
-            raise DivergentError
-        split = Splitter(flat.body, _fixed(group))
-        wide = Widener(split.body, split.registers)
-        every = list(nodes.statements(wide.body))
-        vectorise = vectorise and len(every) <= _MOST_IN_LANES
-        plan = Plan(
-            group.geometry, group.storage, vectorise, self._accesses.waits, self._separate(group)
-        )
-        group.body = Regions(plan, wide.body, flat.finish, wide.registers, split.memory).code()
-        group.in_lanes = plan.width > 1
-        if regrouped:
-            loops = any(isinstance(s, nodes.Repeat) for s in every) or bool(
-                group.callees(self._calls)
-            )
-            width = 64 if plan.scattered else 256 if loops else 4096
-            group.tile = Tile(width, plan.width, 1 if loops else 4096 if len(every) < 40 else 512)
-        return group
+    def _group(
+        self,
+        facts: Facts,
+        form: Form,
+        inlined: Collection[tree.Function],
+        lanes: int,
+        binned: Mapping[tree.Node, Bins],
+    ) -> Group:
+        kernel = self.function
+        grouped = self.signature.cooperative or self.accesses.waits or self.together
+        regrouped = lanes > 1 and not grouped
+        required = kernel.required_size if self.options.uniform_work_group_size else None
+        size = (None, None, 1) if regrouped else facts.local_size or required or (None,) * 3
+        sub_group_size = kernel.sub_group_size or SUB_GROUP_SIZE
+        geometry = Geometry(size, facts, sub_group_size, regrouped=regrouped)
+        parameters = [nodes.variable(p.name or "unnamed", p.type) for p in kernel.parameters]
+        return Group(self, form, inlined, lanes, binned, parameters, geometry)
 
-    def _separate(self, group: Group) -> dict[tree.Variable, Hashable]:
-        return {
-            own: own
-            if self._variant.facts.disjoint or parameter.address_space == "local"
-            else "buffers"
-            for own, parameter in zip(group.parameters, self._signature.parameters, strict=True)
-        }
+    @cached_property
+    def _is_tuned(self) -> bool:
+        return self.options.tune_atomics and bool(self.accesses.tunable())
 
+    def _binnable(self, facts: Facts) -> dict[tree.Node, Bins]:
+        if not (self._inlinable and self._is_tuned):
+            return {}
+        return binnable(self.accesses, self._inlinable, disjoint=facts.disjoint)
 
-def _fixed(group: Group) -> set[tree.Variable]:
-    """The variables of a flat kernel that it never assigns."""
-    return {*group.parameters, *group.geometry.facts, *group.geometry.ids, *group.storage}
+    @cached_property
+    def _shallow(self) -> set[tree.Function]:
+        """The functions that the optimising passes may see."""
+        functions = self.accesses.reach.functions if self.options.optimize else ()
+        return {f for f in functions if f.body and _depth(f.body) <= _DEEPEST}
+
+    @cached_property
+    def _inlinable(self) -> set[tree.Function]:
+        """All that is worth inlining, the kernel included; or nothing, if that is too much."""
+        needed = {self.function, *self.together}
+        if not self._shallow >= needed or not needed.isdisjoint(self.recursive):
+            return set()
+        everything = needed | set(filter(_is_inlinable, self._shallow - self.recursive))
+        return everything if _inlined_size(self.function, everything) <= _LARGEST else set()
 
 
 def _is_inlinable(function: tree.Function) -> bool:

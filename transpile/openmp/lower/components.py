@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...language import tree
-from ...language.builtins import exact_overload
+from ...language.builtins import Operation, exact_overload
 from ...language.folding import fold
 from ...language.types import (
     FLOAT,
@@ -99,7 +99,7 @@ def call(node: tree.BuiltinCall, arguments: list[tree.Expr]) -> tree.Expr:
     overload = node.overload
     assert isinstance(overload.result, Vector)
     element, name = overload.result.element, overload.name
-    if overload.entry in ("convert", "as_type"):
+    if overload.row.operation in (Operation.CONVERT, Operation.REINTERPRET):
         name = name.replace(overload.result.name, element.name)
     scalar = exact_overload(name, *(argument.type.unqualified() for argument in arguments))
     result = replace(node, overload=scalar, arguments=arguments, type=scalar.result)

@@ -1,6 +1,8 @@
 """Turns a kernel into its flat form (nodes.py): calls are inlined and effects become statements.
 
-Every way of leaving or entering a statement becomes a jump to a mark, and then see scopes.py.
+    while (a[i++]) f(x);    ->    for (;;) { before = i; i = i + 1; if (!a[before]) goto done; ... }
+
+Every way of leaving or entering a statement becomes a jump to a mark: then see scopes.py.
 """
 
 from __future__ import annotations
@@ -8,30 +10,33 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from ...analysis.calls import Calls
 from ...language import tree
-from ...language.builtins import Trait
+from ...language.builtins import Operation, Trait
 from ...language.folding import fold
-from ...language.types import INT, Array, Numeric, Pointer, Space, Struct, Vector, Void
-from ...language.walk import children, map_children, walk, without_casts
+from ...language.types import INT, UINT, VOID, Array, Numeric, Pointer, Space, Struct, Vector, Void
+from ...language.walk import children, map_children, walk, without_casts, without_parens
 from ...lower import rewrites
 from . import initial, nodes
 from .atomics import Tuner
 from .geometry import Geometry
-from .nodes import Body, Branch, Jump, Mark, Set, assign, read
+from .nodes import Body, Branch, Jump, Mark, Pause, Set, Yield, assign, read
 from .ordering import Order, operands_of, with_operands
 from .scopes import scoped
+from .spin_waits import SpinWaits, polls_global_memory
 from .storage import Storage
 
 MEETING = Trait.BARRIER | Trait.SUB_GROUP
 
 
 @dataclass(slots=True)
-class Flat:
-    body: Body
-    finish: tree.Label  # where the kernel returns to; it is no part of the body
-    structured: bool  # the body has no `Mark`
+class Cooperation:
+    """Where the work-items of a kernel depend on one another, other than at its built-ins."""
+
+    spins: SpinWaits
+    lock_step: Collection[tree.Node]
 
 
 @dataclass(slots=True)
@@ -45,6 +50,7 @@ class _Activation:
     labels: dict[tree.Label | tree.Case, tree.Label] = field(default_factory=dict)
     breaks: list[tree.Label] = field(default_factory=list)
     continues: list[tree.Label] = field(default_factory=list)
+    turns: tree.Variable | None = None  # counts the jumps back that spin
 
 
 class Flattener:
@@ -54,20 +60,22 @@ class Flattener:
         geometry: Geometry,
         storage: Storage,
         inlined: Collection[tree.Function],
+        cooperation: Cooperation,
         tuner: Tuner | None,
     ) -> None:
         self._calls, self._geometry, self._storage = calls, geometry, storage
         self._inlined, self._tuner = inlined, tuner
+        self._spins, self._lock_step = cooperation.spins, cooperation.lock_step
         self._order = Order()
         self._out: Body = []
         self._locals: dict[tree.Variable, tree.Expr] = {}
         self._call = _Activation(nodes.label("finish"), None, set())
 
-    def kernel(self, kernel: tree.Function, arguments: list[tree.Expr]) -> Flat:
+    def kernel(self, kernel: tree.Function, arguments: list[tree.Expr]) -> nodes.Scope:
+        """A return jumps to the end of the scope."""
         finish = self._call.end
         self._enter(kernel, arguments, finish, None)
-        body = scoped(self._out)
-        return Flat(body, finish, not any(isinstance(s, Mark) for s in nodes.statements(body)))
+        return nodes.Scope(finish, scoped(self._out))
 
     def _enter(
         self,
@@ -83,6 +91,8 @@ class Flattener:
                 self._call.names[parameter] = argument
             else:
                 self._out.append(Set(self._declare(parameter), argument))
+        if any(isinstance(n, tree.Goto) and n in self._spins for n in walk(function.body)):
+            self._call.turns = self._counter()
         self._statement(function.body)
         self._call = caller
 
@@ -105,6 +115,17 @@ class Flattener:
     def _label(self, key: tree.Label | tree.Case) -> tree.Label:
         name = key.name if isinstance(key, tree.Label) else "choice"
         return self._call.labels.setdefault(key, nodes.label(name))
+
+    def _counter(self) -> tree.Variable:
+        turns = nodes.variable("turns", UINT)
+        self._out.append(assign(turns, nodes.number(0, UINT)))
+        return turns
+
+    def _spin(self, wait: tree.Node, turns: tree.Variable) -> None:
+        far = nodes.number(int(polls_global_memory(self._spins[wait])))
+        spun = nodes.helper("scheduler.spun", VOID, read(turns), far, item=True)
+        step = assign(turns, nodes.binary(read(turns), "+", 1))
+        self._out += [step, nodes.Do(spun), Yield(Pause.SPIN)]
 
     # Statements
 
@@ -138,6 +159,8 @@ class Flattener:
                 self._out.append(Mark(self._label(key)))
                 self._statement(body)
             case tree.Goto(label):
+                if call.turns and node in self._spins:
+                    self._spin(node, call.turns)
                 self._out.append(Jump(self._label(label)))
             case tree.Break():
                 self._out.append(Jump(call.breaks[-1]))
@@ -195,6 +218,7 @@ class Flattener:
         done, again = nodes.label("done"), nodes.label("again")
         if isinstance(node, tree.For):
             self._statement(node.start)
+        turns = self._counter() if node in self._spins else None
 
         def test() -> None:
             if node.condition:
@@ -214,6 +238,8 @@ class Flattener:
                 self._value(node.step, used=False)
             if isinstance(node, tree.DoWhile):
                 test()
+            if turns:
+                self._spin(node, turns)
         self._out += [nodes.Repeat(body, span=node.span), Mark(done)]
 
     def _switch(self, node: tree.Switch) -> None:
@@ -237,7 +263,24 @@ class Flattener:
 
     def _value(self, expr: tree.Expr, *, used: bool = True) -> tree.Expr:
         """Appends the effects of an expression, and returns what is left to compute."""
+        if expr in self._lock_step and not isinstance(expr, tree.BuiltinCall):
+            return self._in_step(self._place(expr))
+        return self._place(expr, used)
+
+    def _in_step(self, place: tree.Expr) -> tree.Expr:
+        """The value of a place, read when the whole warp has made its earlier stores."""
+        self._out.append(Yield(Pause.STEP))
+        return self._hold(replace(place, type=place.type.qualified(volatile=True)))
+
+    def _place(self, expr: tree.Expr, used: bool = True) -> tree.Expr:
+        """As `_value`, but an lvalue is not read."""
         match expr:
+            case tree.AddressOf(operand) if without_parens(operand) in self._lock_step:
+                return replace(expr, operand=self._place(without_parens(operand)))
+            case tree.Assign(target=target) | tree.Step(operand=target) if (
+                without_parens(target) in self._lock_step
+            ):
+                return self._store_in_step(expr, without_parens(target))
             case tree.Name(tree.Variable() as symbol) if symbol in self._call.names:
                 found = self._call.names[symbol]
                 return replace(found, span=expr.span)
@@ -303,14 +346,25 @@ class Flattener:
     def _assign(
         self, node: tree.Assign, target: tree.Expr, value: tree.Expr, used: bool
     ) -> tree.Expr:
-        if node.op:
-            assert node.operation
-            left = rewrites.converted(target, node.operation, node.mode)
-            result = tree.Binary(node.op, left, value, node.mode, type=node.operation)
-            value = rewrites.converted(result, target.type, node.mode)
+        value = _updated(node, target, value) if node.op else value
         value = self._hold(value) if used else value
         self._out.append(Set(target, value, span=node.span))
         return value
+
+    def _store_in_step(self, node: tree.Assign | tree.Step, written: tree.Expr) -> tree.Expr:
+        """The whole warp loads, and then the whole warp stores."""
+        postfix = isinstance(node, tree.Step) and node.postfix
+        step = node
+        if isinstance(node, tree.Step):
+            step = cast(tree.Assign, rewrites.as_compound_assignment(node, used=False))
+        assert isinstance(step, tree.Assign)
+        value = before = self._hold(self._value(step.value))
+        target = self._place(written)
+        if step.op:
+            before = self._in_step(target)
+            value = self._hold(_updated(step, before, value))
+        self._out += [Yield(Pause.STEP), Set(target, value, span=node.span)]
+        return before if postfix else value
 
     def _conditional(self, node: tree.Conditional, used: bool) -> tree.Expr:
         condition = self._value(node.condition)
@@ -369,15 +423,17 @@ class Flattener:
         assert isinstance(call, tree.BuiltinCall)
         if row.traits & MEETING:
             return self._meet(call)
-        if node.overload.name == "sincos":  # so that the cosine's variable needs no address
+        if node in self._lock_step:
+            self._out.append(Yield(Pause.STEP))
+        if row.operation == Operation.SINCOS:  # so that the cosine's variable needs no address
             angle = self._hold(arguments[0])
             pointer = arguments[1]
             assert isinstance(pointer.type, Pointer)
             cosine = _direct(tree.Deref(pointer, type=pointer.type.target))
             self._out.append(Set(cosine, nodes.builtin("cos", angle)))
             return nodes.builtin("sin", angle)
-        if row.family == "work_item":
-            call = self._geometry.answer(call)
+        if row.query:
+            call = self._geometry.answer(call, row.query)
         elif row.traits & Trait.GEOMETRY:
             call = self._geometry.located(call)
         elif self._tuner:
@@ -403,8 +459,17 @@ class Flattener:
         for column, argument in zip(columns[1:], call.arguments, strict=True):
             self._out.append(Set(nodes.element(read(column), index), argument))
         self._out.append(nodes.Meet(overload, columns, span=call.span))
-        shared = overload.row.family == "work_group" and "scan" not in overload.name
+        collective = overload.row.collective
+        shared = collective and collective.scope == "work_group" and collective.one_result
         return self._hold(nodes.element(read(columns[0]), nodes.number(0) if shared else index))
+
+
+def _updated(node: tree.Assign, old: tree.Expr, value: tree.Expr) -> tree.Expr:
+    """What a compound assignment stores."""
+    assert node.operation
+    left = rewrites.converted(old, node.operation, node.mode)
+    result = tree.Binary(node.op, left, value, node.mode, type=node.operation)
+    return rewrites.converted(result, old.type, node.mode)
 
 
 def _is_fixed(value: tree.Expr) -> bool:

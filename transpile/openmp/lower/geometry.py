@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...language import tree
-from ...language.constants import SUB_GROUP_SIZE
+from ...language.builtins import Query
 from ...language.folding import fold
 from ...language.types import INT, SIZE_T
-from ...launch.schedule import Specialization
+from ...launch.facts import Facts
 from ...lower.rewrites import converted
 from . import nodes
 from .nodes import binary, number, read
@@ -16,12 +16,14 @@ class Geometry:
     def __init__(
         self,
         local_size: tuple[int | None, ...],
-        variant: Specialization,
+        launch: Facts,
+        sub_group_size: int,
         *,
         regrouped: bool = False,
     ) -> None:
         """`local_size` has None for each side that only the launch knows."""
-        self.local_size, self.variant, self.regrouped = local_size, variant, regrouped
+        self.local_size, self.launch, self.regrouped = local_size, launch, regrouped
+        self.sub_group_size = sub_group_size
         self.ids = [nodes.variable(name, INT) for name in "xyz"]
         self.facts: dict[tree.Variable, tree.Expr] = {}  # the same in a whole group; never assigned
         self._asked: dict[tuple[str, int], tree.Variable] = {}
@@ -36,7 +38,7 @@ class Geometry:
     def size(self, dimension: int) -> tree.Expr:
         if known := self.local_size[dimension]:
             return number(known)
-        side = nodes.Helper("work_item.side", (), [number(dimension)], takes_item=True, type=INT)
+        side = nodes.helper("work_item.side", INT, number(dimension), item=True)
         return self.fact(("width", "height", "depth")[dimension], 0, side)
 
     def id(self, dimension: int) -> tree.Expr:
@@ -52,34 +54,44 @@ class Geometry:
     def count(self) -> tree.Expr:
         return binary(binary(self.size(0), "*", self.size(1)), "*", self.size(2))
 
+    def moving_to(self, index: tree.Expr) -> nodes.Body:
+        """Sets the ids to those of the work-item with a local linear id."""
+        if self.local_size[1:] == (1, 1):
+            return [nodes.assign(self.ids[0], index)]
+        row = binary(index, "/", self.size(0))
+        values = (
+            binary(index, "%", self.size(0)),
+            binary(row, "%", self.size(1)),
+            binary(row, "/", self.size(1)),
+        )
+        return list(map(nodes.assign, self.ids, values))
+
     def located(self, call: tree.Expr) -> tree.Expr:
         return nodes.Located(call, [self.id(d) for d in range(3)], type=call.type, span=call.span)
 
-    def answer(self, call: tree.BuiltinCall) -> tree.Expr:
+    def answer(self, call: tree.BuiltinCall, query: Query) -> tree.Expr:
         """What stands for a call of a work-item function."""
-        name = call.overload.name
         dimension = fold(call.arguments[0]) if call.arguments else 0
         if not isinstance(dimension, int) or dimension > 2:
             return self.located(call)
-        if name == "get_local_linear_id":
-            return converted(self.index(), call.type)
-        if name in ("get_sub_group_id", "get_sub_group_local_id"):
-            op = "/" if name == "get_sub_group_id" else "%"
-            return binary(converted(self.index(), call.type), op, SUB_GROUP_SIZE)
-        if name == "get_local_id":
-            return converted(self.id(dimension), call.type)
-        if name == "get_global_id":
-            first = nodes.Helper(
-                "work_item.first_id", (), [number(dimension)], takes_item=True, type=SIZE_T
-            )
-            return binary(self.fact("first_id", dimension, first), "+", self.id(dimension))
-        if name in ("get_global_linear_id", "get_sub_group_size"):
-            return self.located(call)
-        if name == "get_local_size":
-            return converted(self.size(dimension), call.type)
-        if name == "get_global_offset" and not self.variant.facts.ranged:
-            return number(0, call.type)
-        return self.fact(name.removeprefix("get_"), dimension, call)
+        match query:
+            case Query.LOCAL_LINEAR_ID:
+                return converted(self.index(), call.type)
+            case Query.SUB_GROUP_ID | Query.SUB_GROUP_LOCAL_ID:
+                op = "/" if query == Query.SUB_GROUP_ID else "%"
+                return binary(converted(self.index(), call.type), op, self.sub_group_size)
+            case Query.MAX_SUB_GROUP_SIZE:
+                return number(self.sub_group_size, call.type)
+            case Query.LOCAL_ID:
+                return converted(self.id(dimension), call.type)
+            case Query.GLOBAL_ID:
+                first = nodes.helper("work_item.first_id", SIZE_T, number(dimension), item=True)
+                return binary(self.fact("first_id", dimension, first), "+", self.id(dimension))
+            case Query.LOCAL_SIZE:
+                return converted(self.size(dimension), call.type)
+            case Query.GLOBAL_OFFSET if not self.launch.ranged:
+                return number(0, call.type)
+        return self.fact(query.value, dimension, call) if query.uniform else self.located(call)
 
     def rows(self, body: nodes.Body) -> nodes.Body:
         """Runs statements for each row of the group."""

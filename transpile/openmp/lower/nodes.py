@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import TypeVar
 
-from ...analysis.uniformity import addressed, is_private, root_variable
+from ...analysis.variables import addressed, is_private, root_variable
 from ...emit.declarations import without_const
 from ...language import tree
 from ...language.builtins import Overload, Trait, exact_overload
@@ -86,6 +87,19 @@ class Meet(tree.Stmt):
 
     overload: Overload
     columns: tuple[tree.Variable, ...] = ()
+
+
+class Pause(IntEnum):
+    STEP = 0  # to keep in lock step with its warp
+    SPIN = 1  # it has polled memory, and may be waiting for any other work-item
+    MEETING = 2  # for all of its sub-group that may still come here
+
+
+@dataclass(eq=False, slots=True)
+class Yield(tree.Stmt):
+    """The work-item lets others of its group run. See resumable.py."""
+
+    pause: Pause
 
 
 @dataclass(eq=False, slots=True)
@@ -200,10 +214,20 @@ def builtin(name: str, *arguments: tree.Expr) -> tree.BuiltinCall:
     return tree.BuiltinCall(overload, list(arguments), type=overload.result)
 
 
+def helper(
+    entry: str, type_: Type, *arguments: tree.Expr, of: tuple[object, ...] = (), item: bool = False
+) -> Helper:
+    return Helper(entry, of, list(arguments), item, type=type_)
+
+
 def named(expr: tree.Node) -> tree.Variable | None:
     """The private variable that an expression is the name of."""
     symbol = expr.symbol if isinstance(expr, tree.Name) else None
     return symbol if isinstance(symbol, tree.Variable) and is_private(symbol) else None
+
+
+def size(node: tree.Node) -> int:
+    return sum(1 for _ in walk(node))
 
 
 def mentioned(*roots: tree.Node) -> dict[tree.Variable, None]:
@@ -272,6 +296,21 @@ def exits(statement: tree.Stmt) -> set[tree.Label]:
     inside = list(statements([statement]))
     own = {s.label for s in inside if isinstance(s, Scope)}
     return {s.label for s in inside if isinstance(s, Jump)} - own
+
+
+def redirected(body: Body, label: tree.Label, instead: Body) -> Body:
+    """The body with other statements in place of each jump to a label."""
+    out: Body = []
+    for statement in body:
+        if isinstance(statement, Jump) and statement.label is label:
+            out += map(replace, instead)
+        else:
+            out.append(with_bodies(statement, lambda inner: redirected(inner, label, instead)))
+    return out
+
+
+def yields(body: Body) -> bool:
+    return any(isinstance(statement, Yield) for statement in statements(body))
 
 
 def substituted(node: N, values: Mapping[tree.Variable, tree.Expr]) -> N:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...analysis.uniformity import is_private, root_variable
+from ...analysis.variables import is_private, root_variable
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import Array, Vector
@@ -54,6 +54,7 @@ class Order:
     def _writes(self, function: tree.Function) -> bool:
         if function not in self._known:
             assert function.body
+            self._known[function] = True  # as seen from a call of itself
             stores = any(map(_stores_outside, walk(function.body)))
             self._known[function] = stores or self.changes(function.body)
         return self._known[function]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from ...analysis.uniformity import addressed, root_variable
+from ...analysis.variables import addressed, root_variable
 from ...language import tree
 from ...language.types import INT, UCHAR, Array, Numeric, Pointer, Type, innermost, round_up
 from ...language.walk import map_children, walk

@@ -11,20 +11,21 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ...analysis.uniformity import addressed, is_private, root_variable
+from ...analysis.variables import addressed, is_private, root_variable
 from ...emit.declarations import is_read_only
 from ...language import tree
+from ...language.builtins import Operation
 from ...language.folding import fold
 from ...language.types import INT, Array, Pointer, Space, Struct, Type, Vector
 from ...language.walk import map_children, walk
 from ...lower.rewrites import converted, flattened
-from ..vectorize import costs, idioms
-from . import components, initial, nodes, places
+from . import components, idioms, initial, nodes, places
 from .components import truth, zero
 from .nodes import Body, Branch, Clear, Do, Set, assign, read
 from .places import is_aggregate, is_place, is_splittable
 
 _MOST_CHOICES = 8  # components of a shuffle, among which each result is selected
+_CHEAP_TO_REPEAT = 8  # nodes
 
 
 def in_memory(body: Body) -> set[tree.Variable]:
@@ -44,7 +45,8 @@ def in_memory(body: Body) -> set[tree.Variable]:
 class Splitter:
     def __init__(self, body: Body, fixed: Collection[tree.Variable]) -> None:
         """Nothing in the body assigns to the variables that are `fixed`."""
-        body = [map_children(statement, _without_volatile) for statement in body]
+        if not nodes.yields(body):
+            body = [map_children(statement, _without_volatile) for statement in body]
         self.memory = in_memory(body).difference(fixed)
         self.registers: set[tree.Variable] = set()
         self._fixed = fixed
@@ -73,7 +75,7 @@ class Splitter:
             case Clear(target, needed):
                 self._clear(target, needed)
             case Do(tree.BuiltinCall(overload, [data, offset, pointer])) if (
-                overload.entry == "vstore"
+                overload.row.operation == Operation.STORE
             ):
                 values = self._values(data)
                 targets = self._elements(offset, pointer, overload.gentype.width)
@@ -145,7 +147,7 @@ class Splitter:
 
         def operand(expr: tree.Expr) -> tree.Expr:
             value = self._scalar(expr)
-            return self._hold(value) if shared and costs.size(value) > 8 else value
+            return self._hold(value) if shared and nodes.size(value) > _CHEAP_TO_REPEAT else value
 
         match place:
             case tree.Deref(pointer):
@@ -285,7 +287,7 @@ class Splitter:
         """What cannot be vectorised gets a statement of its own, and a way round if it has one."""
         if idioms.has_shortcut(expr):
             return self._with_shortcut(expr)
-        return self._hold(expr) if costs.is_serial(expr) else expr
+        return self._hold(expr) if idioms.is_serial(expr) else expr
 
     def _with_shortcut(self, expr: tree.Expr) -> tree.Expr:
         expr = map_children(expr, self._atom)
@@ -318,11 +320,17 @@ class Splitter:
                 found = [components.unary(expr, value) for (value,) in columns(operand)]
             case tree.Conditional(mask, then, otherwise) if then:
                 found = [components.selection(*three) for three in columns(mask, then, otherwise)]
-            case tree.BuiltinCall(overload, [otherwise, then, mask]) if overload.name == "select":
+            case tree.BuiltinCall(overload, [otherwise, then, mask]) if (
+                overload.row.operation == Operation.SELECT
+            ):
                 found = [components.selection(*three) for three in columns(mask, then, otherwise)]
-            case tree.BuiltinCall(overload, [offset, pointer]) if overload.entry == "vload":
+            case tree.BuiltinCall(overload, [offset, pointer]) if (
+                overload.row.operation == Operation.LOAD
+            ):
                 return [self._hold(leaf) for leaf in self._elements(offset, pointer, type_.width)]
-            case tree.BuiltinCall(overload, [*sources, mask]) if overload.row.family == "shuffle":
+            case tree.BuiltinCall(overload, [*sources, mask]) if (
+                overload.row.operation == Operation.SHUFFLE
+            ):
                 count = sum(places.leaf_count(source.type) or 0 for source in sources)
                 if count > _MOST_CHOICES and fold(mask) is None:
                     return None
@@ -331,7 +339,10 @@ class Splitter:
                 ]
                 found = [components.chosen(self._atom(k), options) for k in self._values(mask)]
             case tree.BuiltinCall(overload, arguments) if not nodes.acts(expr):
-                alike = overload.entry == "as_type" and overload.gentype.width == type_.width
+                alike = (
+                    overload.row.operation == Operation.REINTERPRET
+                    and overload.gentype.width == type_.width
+                )
                 if not (overload.row.lanewise or alike):
                     return None
                 found = [components.call(expr, list(given)) for given in columns(*arguments)]
@@ -369,7 +380,7 @@ class Splitter:
 
 
 def _without_volatile(node: tree.Node) -> tree.Node:
-    """Only one thread sees private and local memory, so `volatile` says nothing about it."""
+    """Nothing else changes private and local memory while a work-item that never yields runs."""
     node = map_children(node, _without_volatile)
     if (
         isinstance(node, tree.Expr)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...analysis.calls import Calls
-from ...analysis.uniformity import is_private
+from ...analysis.variables import is_private
 from ...emit.declarations import without_const
 from ...language import tree
 from ...language.types import SIZE_T, UCHAR, VOID, Array, Pointer, Space, Type, round_up
@@ -32,12 +32,15 @@ def is_large(variable: tree.Variable) -> bool:
 
 def _scratch(type_: Type, offset: int, per_item: int = 0) -> tree.Expr:
     offsets = [nodes.number(n, SIZE_T) for n in (offset, per_item)]
-    found = nodes.Helper("launch.scratch", (), offsets, takes_item=True, type=Pointer(VOID))
+    found = nodes.helper("launch.scratch", Pointer(VOID), *offsets, item=True)
     return tree.Cast(found, implicit=False, type=Pointer(type_))
 
 
 class Frames:
-    """Moves the large variables of functions that are called. A frame lies above its callees'."""
+    """Moves the large variables of functions that are called. A frame lies above its callees'.
+
+    A recursive function keeps its variables on the stack.
+    """
 
     def __init__(self, calls: Calls) -> None:
         self._calls = calls
@@ -53,9 +56,10 @@ class Frames:
     def _frame(self, function: tree.Function) -> tuple[tree.Block, int]:
         if function not in self._known:
             assert function.body
-            end = self.end(list(self._calls.of(function).functions)[:-1])
+            reach = self._calls.of(function)
+            end = self.end([f for f in list(reach.functions)[:-1] if f not in reach.recursive])
             places: dict[tree.Variable, tree.Expr] = {}
-            for node in walk(function.body):
+            for node in () if function in reach.recursive else walk(function.body):
                 symbol = node.symbol if isinstance(node, tree.Declarator) else None
                 if isinstance(symbol, tree.Variable) and is_large(symbol):
                     self.alignment = max(self.alignment, alignment(symbol))

@@ -9,16 +9,17 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...language import tree
-from ...language.types import BOOL, FLOAT, INT, Scalar
+from ...language.builtins import LIMITING, Operation
+from ...language.types import BOOL, FLOAT, INT, UINT, Scalar
 from ...language.walk import map_children
 from ...lower.rewrites import converted
-from ..vectorize.idioms import is_narrow
 from . import nodes
 from .components import truth
+from .idioms import is_narrow
 from .nodes import Body, Branch, Set, binary, builtin, number, read
 from .places import is_place
 
-_SATURATING = {"add_sat": "+", "sub_sat": "-"}
+_SATURATING = {Operation.ADD_SAT: "+", Operation.SUB_SAT: "-"}
 
 
 class Widener:
@@ -85,16 +86,16 @@ class Widener:
     def _call(self, call: tree.BuiltinCall, type_: Scalar) -> tree.Expr | None:
         overload, arguments = call.overload, call.arguments
         least, greatest = number(type_.least), number(type_.greatest)
-        if overload.name in ("min", "max", "clamp"):
+        if overload.row.operation in LIMITING:
             return builtin(overload.name, *map(self._as_int, arguments))
-        if op := _SATURATING.get(overload.name):
+        if op := _SATURATING.get(overload.row.operation):
             left, right = map(self._as_int, arguments)
             return builtin("clamp", binary(left, op, right), least, greatest)
-        if overload.entry != "convert":
+        if overload.row.operation != Operation.CONVERT:
             return None
         source = overload.gentype.element
         if source == FLOAT:  # which saturates with or without `_sat`
-            name = f"convert_int_sat{'_' * bool(overload.rounding)}{overload.rounding}"
+            name = f"convert_int_sat_{overload.rounding}".rstrip("_")
             return builtin("clamp", builtin(name, self._changed(arguments[0])), least, greatest)
         if source == INT or is_narrow(source):
             value = self._as_int(arguments[0])
@@ -108,7 +109,7 @@ class Widener:
 
 def _converted_operand(expr: tree.Expr) -> tree.Expr | None:
     """What is converted to `int` or `float`, or to any scalar by a cast, with no rounding."""
-    if isinstance(expr, tree.BuiltinCall) and expr.overload.entry == "convert":
+    if isinstance(expr, tree.BuiltinCall) and expr.overload.row.operation == Operation.CONVERT:
         return expr.arguments[0] if expr.type.unqualified() in (INT, FLOAT) else None
     exact = isinstance(expr.type, Scalar) and expr.type.name != "half"
     return expr.operand if isinstance(expr, tree.Cast) and exact else None
@@ -117,5 +118,6 @@ def _converted_operand(expr: tree.Expr) -> tree.Expr | None:
 def _wrapped(value: tree.Expr, type_: Scalar) -> tree.Expr:
     spare = 32 - type_.bits
     if type_.signed:
-        return binary(binary(value, "<<", spare), ">>", spare)
+        high = binary(converted(value, UINT), "<<", spare)
+        return binary(converted(high, INT), ">>", spare)
     return binary(value, "&", type_.greatest)

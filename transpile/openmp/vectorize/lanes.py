@@ -3,7 +3,7 @@
 What is the same for all lanes stays scalar code. Where control flow diverges, both ways are taken,
 and a mask says which lanes are active. A value with a stride also has an *origin*, its value in
 the first lane, from which addresses are found. The C compiler then vectorises each loop over the
-lanes; schedule.py decides where those loops begin and end.
+lanes; fusion.py decides where those loops begin and end.
 """
 
 from __future__ import annotations
@@ -12,17 +12,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from ...analysis.uniformity import root_variable
+from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.types import INT
 from ..lower import atomics, nodes
 from ..lower.components import truth
 from ..lower.nodes import Body, Branch, Jump, Mark, Repeat, Scope, Set, assign, binary, number, read
 from . import costs, liveness
+from .fusion import LoopBuilder
 from .liveness import Live
 from .memory import Memory
-from .schedule import Schedule
-from .strides import Shapes
+from .strides import Strides
 
 _WORTH_SKIPPING = 2.0  # a cost in lanes, above that of asking whether any lane is active
 
@@ -43,10 +43,10 @@ class _Frame:
 
 class Lanes:
     def __init__(
-        self, shapes: Shapes, estimate: costs.Estimate, schedule: Schedule, memory: Memory
+        self, strides: Strides, estimate: costs.Estimate, builder: LoopBuilder, memory: Memory
     ) -> None:
-        self._shapes, self._estimate = shapes, estimate
-        self._schedule, self._memory = schedule, memory
+        self._strides, self._estimate = strides, estimate
+        self._builder, self._memory = builder, memory
         self._frames = [_Frame(None, nodes.label("end"))]
         self._ends: dict[tree.Label, tree.Label] = {}
 
@@ -66,49 +66,49 @@ class Lanes:
         return read(self._frame.mask) if self._frame.mask else None
 
     def _statement(self, statement: tree.Stmt) -> None:
-        shapes, schedule = self._shapes, self._schedule
+        strides, builder = self._strides, self._builder
         match statement:
-            case _ if statement in shapes.serial:
+            case _ if statement in strides.serial:
                 self._alone(statement)
-            case Branch() if statement in shapes.diverging:
+            case Branch() if statement in strides.diverging:
                 self._diverging_branch(statement)
             case Branch(condition, then, otherwise):
-                schedule.flush()
+                builder.flush()
                 first, second = self._uniform(then, otherwise)
-                schedule.control(Branch(condition, first, second))
-            case Scope(label, body) if label in shapes.diverging:
+                builder.control(Branch(condition, first, second))
+            case Scope(label, body) if label in strides.diverging:
                 mask, active = (
-                    schedule.varying("active", self._mask or number(1)),
+                    builder.varying("active", self._mask or number(1)),
                     self._frame.active,
                 )
-                with self._under(mask, shapes.waiting(statement), label):
+                with self._under(mask, strides.waiting(statement), label):
                     self._frame.active = active
                     self._ends[label] = self._frame.end
                     self.body(body)
             case Scope(label, body):
                 self._ends[label] = nodes.label(label.name)
                 (inner,) = self._uniform(body)
-                schedule.control(Scope(self._ends[label], inner))
+                builder.control(Scope(self._ends[label], inner))
             case Repeat(body):
                 self._require_active()
-                schedule.control(Repeat(*self._uniform(body, repeats=True)))
+                builder.control(Repeat(*self._uniform(body, repeats=True)))
             case Jump():
                 self._jump(statement)
             case nodes.Clear(needed=False):
                 pass
-            case _ if update := costs.combinable(statement, shapes):
+            case _ if update := costs.combinable(statement, strides):
                 self._combined(statement, update)
-            case Set() if shapes.live.target(statement) and shapes.of(statement.target) == 0:
+            case Set() if strides.live.target(statement) and strides.of(statement.target) == 0:
                 if liveness.is_load(statement.value):
                     self._require_active()
                     self._memory.before_load(statement.value)
-                schedule.scalar(statement)
-            case Set(_, value) if (target := shapes.live.target(statement)) and shapes.strides[
+                builder.scalar(statement)
+            case Set(_, value) if (target := strides.live.target(statement)) and strides.known[
                 target
             ]:
-                if not schedule.is_implied(target):
-                    schedule.add(statement)
-                schedule.scalar(assign(schedule.origin_of(target), self._memory.origin(value)))
+                if not builder.is_implied(target):
+                    builder.add(statement)
+                builder.scalar(assign(builder.origin_of(target), self._memory.origin(value)))
             case Set() if not costs.runs_alone(statement):
                 self._assignment(statement)
             case _:
@@ -124,7 +124,7 @@ class Lanes:
         frame.depth += 1
         for arm in arms:
             frame.active = active
-            with self._schedule.apart() as out:
+            with self._builder.apart() as out:
                 self.body(arm)
                 if repeats:
                     self._require_active()
@@ -144,43 +144,43 @@ class Lanes:
         yield
         self._frames.pop()
         if frame.skipped:
-            self._schedule.control(Mark(frame.end))
+            self._builder.control(Mark(frame.end))
 
     def _diverging_branch(self, branch: Branch) -> None:
-        schedule, outer = self._schedule, self._mask
-        holds = read(schedule.varying("holds", truth(branch.condition)))
+        builder, outer = self._builder, self._mask
+        holds = read(builder.varying("holds", truth(branch.condition)))
         tests = holds, binary(holds, "^", 1)
-        masks = [schedule.varying("mask", binary(outer, "&", t) if outer else t) for t in tests]
+        masks = [builder.varying("mask", binary(outer, "&", t) if outer else t) for t in tests]
         for arm, mask in zip((branch.then, branch.otherwise), masks, strict=True):
-            with self._under(mask, self._shapes.waiting(branch, arm)):
+            with self._under(mask, self._strides.waiting(branch, arm)):
                 self._skip_if_idle(arm)
                 self.body(arm)
 
     def _jump(self, jump: Jump) -> None:
-        frame, schedule = self._frame, self._schedule
-        if jump not in self._shapes.diverging:
+        frame, builder = self._frame, self._builder
+        if jump not in self._strides.diverging:
             frame.skipped |= frame.label is jump.label
-            schedule.control(Jump(self._ends[jump.label]))
+            builder.control(Jump(self._ends[jump.label]))
             return
         assert frame.mask
         staying = tree.Unary("~", read(frame.mask), type=INT)
         for outer in reversed(self._frames[:-1]):
             assert outer.mask
-            schedule.add(assign(outer.mask, binary(read(outer.mask), "&", staying)))
+            builder.add(assign(outer.mask, binary(read(outer.mask), "&", staying)))
             outer.active = False
             outer.losses += 1
             if outer.label is jump.label:
                 break
         if frame.depth:
             frame.skipped = True
-            schedule.control(Jump(frame.end))
+            builder.control(Jump(frame.end))
 
     def _require_active(self) -> None:
         """Scalar code that loads, stores or loops must not run for no lane at all."""
         frame = self._frame
         if frame.mask and not frame.active:
-            idle = nodes.negation(self._schedule.any(frame.mask))
-            self._schedule.control(Branch(idle, [Jump(frame.end)]))
+            idle = nodes.negation(self._builder.any(frame.mask))
+            self._builder.control(Branch(idle, [Jump(frame.end)]))
             frame.active = frame.skipped = True
 
     def _skip_if_idle(self, rest: Body) -> None:
@@ -190,49 +190,49 @@ class Lanes:
     # Simple statements
 
     def _alone(self, statement: tree.Stmt) -> None:
-        self._schedule.one_by_one(statement, self._frame.mask)
+        self._builder.one_by_one(statement, self._frame.mask)
         self._memory.after(statement)
 
     def _assignment(self, statement: Set) -> None:
-        target, value = self._shapes.live.target(statement), statement.value
-        schedule, mask = self._schedule, self._mask
+        target, value = self._strides.live.target(statement), statement.value
+        builder, mask = self._builder, self._mask
         if target is None:
             self._store(statement)
             return
-        if liveness.is_load(value) and root_variable(value) not in self._shapes.live.registers:
-            if self._shapes.of_place(value) == 0:
+        if liveness.is_load(value) and root_variable(value) not in self._strides.live.registers:
+            if self._strides.of_place(value) == 0:
                 self._require_active()
             value = self._memory.load(value, self._frame.mask)
         if mask and target in self._frame.waiting:
             value = nodes.choice(mask, value, statement.target)
-        schedule.add(assign(target, schedule.vectorisable(value)))
+        builder.add(assign(target, builder.vectorisable(value)))
 
     def _store(self, statement: Set) -> None:
-        if self._shapes.of_place(statement.target) != 0:
-            value = self._schedule.vectorisable(statement.value)
+        if self._strides.of_place(statement.target) != 0:
+            value = self._builder.vectorisable(statement.value)
             self._memory.store(statement.target, value, self._frame.mask)
             return
         self._require_active()
-        if self._shapes.of(statement.value) == 0:
-            self._schedule.control(statement)
+        if self._strides.of(statement.value) == 0:
+            self._builder.control(statement)
         else:
             self._alone(statement)
 
     def _combined(self, statement: tree.Stmt, update: nodes.Update) -> None:
         """One atomic for all lanes: as if they had made theirs one straight after another."""
-        schedule, mask = self._schedule, self._mask
+        builder, mask = self._builder, self._mask
         pointer, amount, *rest = update.arguments
         identity = number(
             atomics.identity(update.operation, update.overload.gentype.element), amount.type
         )
-        own = schedule.varying("amount", nodes.choice(mask, amount, identity) if mask else amount)
+        own = builder.varying("amount", nodes.choice(mask, amount, identity) if mask else amount)
         self._require_active()
-        whole = replace(update, arguments=[pointer, schedule.folded(update.operation, own), *rest])
+        whole = replace(update, arguments=[pointer, builder.folded(update.operation, own), *rest])
         if not isinstance(statement, Set):
-            schedule.control(nodes.Do(whole))
+            builder.control(nodes.Do(whole))
             return
-        running = read(schedule.shared("running", amount.type))
-        schedule.control(Set(running, whole))
+        running = read(builder.shared("running", amount.type))
+        builder.control(Set(running, whole))
         after = nodes.Helper(
             "lanes.apply",
             (update.operation, own.type.unqualified()),
@@ -240,5 +240,5 @@ class Lanes:
             type=running.type,
         )
         for step in (Set(statement.target, running), Set(running, after)):
-            schedule.one_by_one(step, self._frame.mask)
-        schedule.flush()
+            builder.one_by_one(step, self._frame.mask)
+        builder.flush()

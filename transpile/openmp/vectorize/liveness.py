@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from ...analysis.uniformity import root_variable
+from ...analysis.variables import root_variable
 from ...language import tree
 from ..lower import nodes
 from ..lower.components import zero

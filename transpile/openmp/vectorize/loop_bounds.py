@@ -16,8 +16,8 @@ from ...lower.rewrites import converted
 from ..lower import nodes, places
 from ..lower.components import TESTS
 from ..lower.nodes import Body, Branch, Jump, Scope, Set, number, read
-from . import costs, liveness
-from .strides import Shapes, is_word
+from . import liveness
+from .strides import Strides, is_word
 
 _MOST_GUARDS = 12
 _LARGEST = 80  # nodes in a test, with its variables spelt out
@@ -34,9 +34,9 @@ class Guard:
 
 
 class Guards:
-    def __init__(self, body: Body, shapes: Shapes) -> None:
-        self._body, self._shapes = body, shapes
-        self._definitions = liveness.definitions(body, shapes.live.registers)
+    def __init__(self, body: Body, strides: Strides) -> None:
+        self._body, self._strides = body, strides
+        self._definitions = liveness.definitions(body, strides.live.registers)
         self._spelt: dict[tree.Variable, tree.Expr | None] = {}
         self._by_node: dict[tree.Node, Guard] = {}
         self._found: dict[Hashable, Guard] = {}
@@ -60,17 +60,17 @@ class Guards:
         found = [_run(_EDGES[test.op], test.left, guard.stride, test.right, count)]
         for node in walk(test.left):  # a narrower value must not wrap either
             if isinstance(node, tree.Cast) and node.operand.type.size < node.type.size:
-                inner, stride = node.operand, self._shapes.of(node.operand)
+                inner, stride = node.operand, self._strides.of(node.operand)
                 if stride and not isinstance(inner, tree.Name):
                     assert isinstance(inner.type, Scalar)
                     found.append(_run("", inner, stride, number(0, inner.type), count))
         return found
 
     def _consider(self, node: tree.Binary) -> None:
-        strides = self._shapes.of(node.left), self._shapes.of(node.right)
+        strides = self._strides.of(node.left), self._strides.of(node.right)
         if None in strides or strides.count(0) != 1:
             return
-        test = _spelt_out(node, self._definitions, self._shapes.live.registers, self._spelt)
+        test = _spelt_out(node, self._definitions, self._strides.live.registers, self._spelt)
         if not isinstance(test, tree.Binary):
             return
         if strides[1]:
@@ -85,7 +85,7 @@ class Guards:
     def _is_plain(self, expr: tree.Node) -> bool:
         """Whether the value itself steps evenly, if nothing narrower wraps."""
         assert isinstance(expr, tree.Expr)
-        if self._shapes.of(expr) == 0 or isinstance(expr, tree.Name):
+        if self._strides.of(expr) == 0 or isinstance(expr, tree.Name):
             return True
         return not isinstance(expr, tree.Conditional) and all(map(self._is_plain, children(expr)))
 
@@ -118,12 +118,12 @@ def _spelt_out(
                 return None
             values[variable] = value
     whole = nodes.substituted(expr, values)
-    return whole if costs.size(whole) <= _LARGEST else None
+    return whole if nodes.size(whole) <= _LARGEST else None
 
 
-def busy(body: Body, shapes: Shapes) -> tree.Expr:
+def busy(body: Body, strides: Strides) -> tree.Expr:
     """A condition, known before the body runs, without which it does nothing."""
-    registers = shapes.live.registers
+    registers = strides.live.registers
     definitions = liveness.definitions(body, registers)
     known: dict[tree.Variable, tree.Expr | None] = {}
     yes, no = number(1), number(0)
@@ -131,13 +131,13 @@ def busy(body: Body, shapes: Shapes) -> tree.Expr:
     def follow(rest: Body, ends: dict[tree.Label, Body], depth: int) -> tree.Expr:
         for k, statement in enumerate(rest):
             match statement:
-                case Set() if shapes.live.target(statement) and not liveness.acts(statement):
+                case Set() if strides.live.target(statement) and not liveness.acts(statement):
                     continue
                 case Jump(label):
                     return follow(ends[label], ends, depth)
                 case Scope(label, inner):
                     return follow([*inner, *rest[k + 1 :]], {**ends, label: rest[k + 1 :]}, depth)
-                case Branch(condition, then, otherwise) if depth and shapes.of(condition) == 0:
+                case Branch(condition, then, otherwise) if depth and strides.of(condition) == 0:
                     if test := _spelt_out(condition, definitions, registers, known):
                         arms = [
                             follow([*arm, *rest[k + 1 :]], ends, depth // 2)

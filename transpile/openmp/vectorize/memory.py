@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
-from ...analysis.uniformity import root_variable
+from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.types import INT, LONG, UCHAR, VOID, Array, Pointer, Type
 from ...language.walk import map_children
@@ -21,8 +21,8 @@ from ..lower import nodes, places
 from ..lower.components import zero
 from ..lower.nodes import Body, Branch, Set, assign, binary, element, number, read
 from ..lower.places import Address
-from .schedule import Kind, Member, Schedule
-from .strides import Shapes
+from .fusion import Kind, LoopBuilder, Member
+from .strides import Strides
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,17 +34,17 @@ class _Access:
     stores: bool
 
     def add(
-        self, schedule: Schedule, place: tree.Expr, kind: Kind, member: Member | None = None
+        self, builder: LoopBuilder, place: tree.Expr, kind: Kind, member: Member | None = None
     ) -> None:
         own, mask = self.variable, self.mask
         plain = Set(place, read(own)) if self.stores else assign(own, place)
         if self.stores and (kind == Kind.SERIAL or (mask and kind == Kind.APART)):
-            schedule.one_by_one(plain, mask, member)
+            builder.one_by_one(plain, mask, member)
         elif mask:
             idle: Body = [] if self.stores else [assign(own, zero(own.type))]
-            schedule.add(Branch(read(mask), [plain], idle), kind, member)
+            builder.add(Branch(read(mask), [plain], idle), kind, member)
         else:
-            schedule.add(plain, kind, member)
+            builder.add(plain, kind, member)
 
 
 class Roots:
@@ -82,15 +82,15 @@ class _Store:
 class Memory:
     def __init__(
         self,
-        shapes: Shapes,
-        likely: Shapes,
-        schedule: Schedule,
+        strides: Strides,
+        likely: Strides,
+        builder: LoopBuilder,
         roots: Roots,
         *,
         large_targets: bool,
     ) -> None:
         self._large_targets = large_targets
-        self._shapes, self._likely, self._schedule, self._roots = shapes, likely, schedule, roots
+        self._strides, self._likely, self._builder, self._roots = strides, likely, builder, roots
         self._stores: list[_Store] = []  # of the open loop
         self._starts: dict[Hashable, tree.Variable] = {}
         self._flushes = 0
@@ -98,15 +98,15 @@ class Memory:
 
     def origin(self, expr: tree.Expr) -> tree.Expr:
         """The value in the first lane of an expression that has a stride."""
-        shapes = self._shapes
-        if shapes.of(expr) == 0:
+        strides = self._strides
+        if strides.of(expr) == 0:
             return expr
         if isinstance(expr.type, Pointer) and not isinstance(expr, tree.Name | tree.Conditional):
             address = places.pointing(expr, wraps=False)
             return _as(self._start(address, address.offset, short=False), expr.type.target)
         if variable := nodes.named(expr):
-            known = self._schedule.origins.get(variable)
-            return known or read(self._schedule.origin_of(variable))
+            known = self._builder.origins.get(variable)
+            return known or read(self._builder.origin_of(variable))
         return map_children(expr, self.origin)
 
     def before_load(self, place: tree.Expr) -> None:
@@ -123,7 +123,7 @@ class Memory:
                 )
             elif isinstance(inner, nodes.Clear) or (call and nodes.acts(call)):
                 self._stores.append(_Store(None))
-            if isinstance(inner, Set) and not self._shapes.live.target(inner):
+            if isinstance(inner, Set) and not self._strides.live.target(inner):
                 self._stores.append(
                     _Store(self._roots.of(places.address_of(inner.target, wraps=False)))
                 )
@@ -133,20 +133,20 @@ class Memory:
         call = nodes.call_of(statement)
         if isinstance(call, nodes.Update) and call.manner != "local" and self._large_targets:
             hint = nodes.Helper("lanes.prefetch", (), call.arguments[:1], type=VOID)
-            self._schedule.add(nodes.Do(hint), Kind.APART)
+            self._builder.add(nodes.Do(hint), Kind.APART)
 
     def load(self, place: tree.Expr, mask: tree.Variable | None) -> tree.Expr:
         self.before_load(place)
-        loaded = self._schedule.fresh("loaded", place.type)
+        loaded = self._builder.fresh("loaded", place.type)
         self._access(place, _Access(loaded, mask, stores=False))
         return read(loaded)
 
     def store(self, place: tree.Expr, value: tree.Expr, mask: tree.Variable | None) -> None:
-        self._access(place, _Access(self._schedule.varying("stored", value), mask, stores=True))
+        self._access(place, _Access(self._builder.varying("stored", value), mask, stores=True))
 
     def _refresh(self) -> None:
-        if self._flushes != self._schedule.flushes:
-            self._flushes = self._schedule.flushes
+        if self._flushes != self._builder.flushes:
+            self._flushes = self._builder.flushes
             self._stores.clear()
             self._starts.clear()
 
@@ -156,14 +156,14 @@ class Memory:
         for store in self._stores:
             overlaps = store.root is None or access.root is None or store.root == access.root
             if overlaps and (access.record is None or access.record != store.record):
-                self._schedule.flush()
+                self._builder.flush()
                 self._refresh()
                 return
 
     def _access(self, place: tree.Expr, access: _Access) -> None:
-        schedule, type_, stores = self._schedule, place.type, access.stores
-        stride, size = self._shapes.of_place(place), type_.size
-        address = places.address_of(place, wraps=self._shapes.is_short(type_))
+        builder, type_, stores = self._builder, place.type, access.stores
+        stride, size = self._strides.of_place(place), type_.size
+        address = places.address_of(place, wraps=self._strides.is_short(type_))
         aligned = not is_packed(place) and all(
             n % size == 0 for n in (stride or 0, address.offset, *(s for _, s in address.terms))
         )
@@ -174,15 +174,15 @@ class Memory:
         if stores:
             self._order(own)
         self._refresh()
-        if not aligned or stride == 0 or self._shapes.of(address.base) is None:
+        if not aligned or stride == 0 or self._strides.of(address.base) is None:
             self.scattered |= stride != 0
-            access.add(schedule, place, Kind.SERIAL)
+            access.add(builder, place, Kind.SERIAL)
         elif stride:
             if key not in self._starts:
-                start = self._start(address, 0, short=self._shapes.is_short(type_))
-                self._starts[key] = schedule.shared("start", start.type)
-                schedule.scalar(assign(self._starts[key], start))
-                schedule.depend_on(start)
+                start = self._start(address, 0, short=self._strides.is_short(type_))
+                self._starts[key] = builder.shared("start", start.type)
+                builder.scalar(assign(self._starts[key], start))
+                builder.depend_on(start)
             step, first = stride // size, address.offset // size
             member = (
                 Member((key, size, stores), first, step, stores, bool(access.mask))
@@ -190,7 +190,7 @@ class Memory:
                 else None
             )
             own_place = self._lane(read(self._starts[key]), type_, step, first)
-            access.add(schedule, own_place, Kind.VECTOR if step == 1 else Kind.APART, member)
+            access.add(builder, own_place, Kind.VECTOR if step == 1 else Kind.APART, member)
         else:
             self._indexed(place, address, access)
         if stores:
@@ -198,7 +198,7 @@ class Memory:
             self._stores.append(own)
 
     def _lane(self, start: tree.Expr, type_: Type, step: int, first: int = 0) -> tree.Expr:
-        index = converted(read(self._schedule.lane), LONG)
+        index = converted(read(self._builder.lane), LONG)
         index = index if step == 1 else binary(index, "*", step)
         return element(_as(start, type_), binary(index, "+", first) if first else index)
 
@@ -208,50 +208,50 @@ class Memory:
         target = address.base.type.target
         start = _as(self.origin(address.base), UCHAR.qualified(space=target.space))
         for index, scale in address.terms:
-            if short or self._shapes.of(index):
+            if short or self._strides.of(index):
                 index = converted(self.origin(index), INT)
             start = binary(start, "+", binary(converted(index, LONG), "*", scale))
         return binary(start, "+", offset) if offset else start
 
     def _indexed(self, place: tree.Expr, address: Address, access: _Access) -> None:
-        schedule, type_, stores = self._schedule, place.type, access.stores
-        word = INT if self._shapes.is_short(type_) else LONG
-        base_stride = self._shapes.of(address.base) or 0
+        builder, type_, stores = self._builder, place.type, access.stores
+        word = INT if self._strides.is_short(type_) else LONG
+        base_stride = self._strides.of(address.base) or 0
         if base_stride % type_.size:
-            access.add(schedule, place, Kind.SERIAL)
+            access.add(builder, place, Kind.SERIAL)
             return
-        terms = [*address.terms, *[(read(schedule.lane), base_stride)] * bool(base_stride)]
+        terms = [*address.terms, *[(read(builder.lane), base_stride)] * bool(base_stride)]
         total = number(address.offset // type_.size, word)
         for term, scale in terms:
             total = binary(total, "+", binary(converted(term, word), "*", scale // type_.size))
-        start = schedule.shared("start", Pointer(type_))
-        schedule.scalar(assign(start, _as(self.origin(address.base), type_)))
-        hidden = schedule.shared("zero", word)  # for the reason in truths.py
-        schedule.scalar(
+        start = builder.shared("start", Pointer(type_))
+        builder.scalar(assign(start, _as(self.origin(address.base), type_)))
+        hidden = builder.shared("zero", word)  # for the reason in lower/subscripts.py
+        builder.scalar(
             assign(hidden, nodes.Helper("lanes.opaque", (word,), [number(0)], type=word))
         )
-        index = schedule.varying("index", binary(total, "^", read(hidden)))
+        index = builder.varying("index", binary(total, "^", read(hidden)))
         kind = Kind.SERIAL if stores else Kind.VECTOR if type_.size >= 4 else Kind.APART
         anywhere = element(read(start), read(index))
         likely = self._likely.of_place(place)
         if not (likely == type_.size or (likely == 0 and not (access.mask or stores))):
             self.scattered = True
-            access.add(schedule, anywhere, kind)
+            access.add(builder, anywhere, kind)
             return
-        step, first_index = 1 if likely else 0, element(schedule.array(index), number(0))
-        schedule.flush()
-        expected = schedule.shared("expected", word)
-        schedule.scalar(assign(expected, first_index))
-        own = binary(read(index), "-", read(schedule.lane)) if step else read(index)
+        step, first_index = 1 if likely else 0, element(builder.array(index), number(0))
+        builder.flush()
+        expected = builder.shared("expected", word)
+        builder.scalar(assign(expected, first_index))
+        own = binary(read(index), "-", read(builder.lane)) if step else read(index)
         astray = binary(own, "^" if word == INT else "!=", read(expected))
-        evenly = nodes.negation(schedule.any(schedule.varying("astray", astray)))
-        with schedule.apart() as quick:
-            first = schedule.shared("first", start.type)
-            schedule.scalar(assign(first, binary(read(start), "+", read(expected))))
-            access.add(schedule, self._lane(read(first), type_, step), Kind.VECTOR)
-        with schedule.apart() as slow:
-            access.add(schedule, anywhere, kind)
-        schedule.control(Branch(evenly, quick, slow))
+        evenly = nodes.negation(builder.any(builder.varying("astray", astray)))
+        with builder.apart() as quick:
+            first = builder.shared("first", start.type)
+            builder.scalar(assign(first, binary(read(start), "+", read(expected))))
+            access.add(builder, self._lane(read(first), type_, step), Kind.VECTOR)
+        with builder.apart() as slow:
+            access.add(builder, anywhere, kind)
+        builder.control(Branch(evenly, quick, slow))
 
 
 def _as(pointer: tree.Expr, target: Type) -> tree.Expr:

@@ -14,13 +14,12 @@ from ..lower.geometry import Geometry
 from ..lower.nodes import Body, Branch, Count, Jump, Repeat, Scope, assign, binary, number, read
 from ..lower.storage import Storage
 from . import costs
+from .fusion import LoopBuilder
 from .lanes import Lanes
-from .likely import Likely
 from .liveness import Liveness
 from .loop_bounds import Guard, Guards, busy, is_only_for_one
 from .memory import Memory, Roots
-from .schedule import Schedule
-from .strides import Shapes, Stride
+from .strides import LikelyStrides, Stride, Strides
 
 _NARROWEST = 4  # lanes
 _LONG_ROW = 64
@@ -28,15 +27,15 @@ _MOST_PRIVATE_BYTES = 256 << 10  # of all lanes together
 
 
 @dataclass(slots=True)
-class Plan:
+class Loops:
     """What holds for all the regions of a kernel, and what became of them."""
 
     geometry: Geometry
     storage: Storage
-    vectorise: bool
+    lanes: int  # the most that a region may have
     waits: bool  # see `Accesses.waits`
     separate: Mapping[tree.Variable, Hashable]  # see `Roots`
-    columns: dict[tree.Variable, Stride] = field(default_factory=dict)  # see `Likely`
+    columns: dict[tree.Variable, Stride] = field(default_factory=dict)  # see `LikelyStrides`
     width: int = 1  # the most lanes that any region has
     scattered: bool = False  # see `Memory.scattered`
 
@@ -44,27 +43,27 @@ class Plan:
 class Rows:
     def __init__(
         self,
-        plan: Plan,
+        loops: Loops,
         body: Body,
         registers: Collection[tree.Variable],
         memory: Collection[tree.Variable],
     ) -> None:
         """`memory` are the private variables that are no registers, and live only in this body."""
-        self._plan, self._body, self._registers, self._memory = plan, body, registers, memory
-        self._x, self._lane = plan.geometry.ids[0], nodes.variable("lane", INT)
+        self._loops, self._body, self._registers, self._memory = loops, body, registers, memory
+        self._x, self._lane = loops.geometry.ids[0], nodes.variable("lane", INT)
         self._given: dict[tree.Variable, Stride] = {self._x: 1, self._lane: 1}
 
     def code(self) -> Body:
-        geometry = self._plan.geometry
+        geometry = self._loops.geometry
         side = geometry.local_size[0]
-        shapes = self._shapes(self._body, memory=True)
-        guards = Guards(self._body, shapes)
+        strides = self._strides(self._body, memory=True)
+        guards = Guards(self._body, strides)
         needed = self._busy(guards.applied(guards.all))
         deciding = nodes.mentioned(needed)
         chosen = [g for g in guards.all if self._cuts_rarely(g, g.flag in deciding)]
         width = 1
         alone = any(is_only_for_one(needed, guard) for guard in guards.all)
-        if self._plan.vectorise and not (alone or self._may_wait()):
+        if self._loops.lanes > 1 and not (alone or self._may_wait()):
             width = self._width(local_guards=not all(map(self._is_global, chosen)))
         start, stop = nodes.variable("start", INT), nodes.variable("stop", INT)
         wide = self._in_lanes(guards.applied(chosen), start, width) if width > 1 else None
@@ -76,7 +75,7 @@ class Rows:
 
         run: Body = []
         if wide:
-            self._plan.width = max(self._plan.width, width)
+            self._loops.width = max(self._loops.width, width)
             done = nodes.label("rest")
             short = Branch(binary(binary(read(stop), "-", read(start)), "<", width), [Jump(done)])
             run.append(
@@ -95,7 +94,7 @@ class Rows:
         start: tree.Variable,
         stop: tree.Variable,
     ) -> Body:
-        side, first = self._plan.geometry.size(0), {self._x: read(start)}
+        side, first = self._loops.geometry.size(0), {self._x: read(start)}
         if not chosen:
             return [assign(start, number(0)), assign(stop, side), *run]
         count = nodes.variable("count", INT)
@@ -113,41 +112,41 @@ class Rows:
         ]
         return [assign(start, number(0)), Scope(done, [Repeat(turn)])]
 
-    def _shapes(
+    def _strides(
         self, body: Body, *, memory: bool = False, serial: Collection[tree.Stmt] = ()
-    ) -> Shapes:
+    ) -> Strides:
         """With `memory`, the private memory has not been placed yet."""
         given = {**self._given, **dict.fromkeys(self._memory if memory else ())}
-        variant = self._plan.geometry.variant
-        short = variant.facts.short_buffers and variant.facts.small_ids
-        return Shapes(
+        launch = self._loops.geometry.launch
+        short = launch.short_buffers and launch.small_ids
+        return Strides(
             body, Liveness(body, self._registers), given, short_buffers=short, serial=serial
         )
 
     def _busy(self, body: Body) -> tree.Expr:
-        return busy(body, self._shapes(body, memory=True))
+        return busy(body, self._strides(body, memory=True))
 
     def _is_global(self, guard: Guard) -> bool:
-        return not self._plan.geometry.positions.isdisjoint(nodes.mentioned(guard.test))
+        return not self._loops.geometry.positions.isdisjoint(nodes.mentioned(guard.test))
 
     def _cuts_rarely(self, guard: Guard, deciding: bool) -> bool:
         """A test of the local id cuts every row, and what is left over runs without lanes."""
-        long_rows = (self._plan.geometry.local_size[0] or _LONG_ROW) >= _LONG_ROW
+        long_rows = (self._loops.geometry.local_size[0] or _LONG_ROW) >= _LONG_ROW
         return self._is_global(guard) or (deciding and (long_rows or guard.test.op in ("==", "!=")))
 
     def _may_wait(self) -> bool:
         """Lanes that wait for one another in step would wait for ever."""
-        if not self._plan.waits:
+        if not self._loops.waits:
             return False
         loops = [s for s in nodes.statements(self._body) if isinstance(s, Repeat)]
         calls = any(isinstance(node, tree.Call) for node in walk(nodes.Sequence(self._body)))
         return calls or any(_may_poll(node) for loop in loops for node in walk(loop))
 
     def _width(self, *, local_guards: bool) -> int:
-        geometry, side = self._plan.geometry, self._plan.geometry.local_size[0]
-        shapes = self._shapes(self._body, memory=True)
-        likely = Likely(self._body, shapes.live, self._given, self._plan.columns)
-        width = costs.best_width(self._body, shapes, likely)
+        geometry, side = self._loops.geometry, self._loops.geometry.local_size[0]
+        strides = self._strides(self._body, memory=True)
+        likely = LikelyStrides(self._body, strides.live, self._given, self._loops.columns)
+        width = min(self._loops.lanes, costs.best_width(self._body, strides, likely))
         if local_guards or not (side or geometry.regrouped):
             width = min(width, costs.ONE_VECTOR)
         while side and width > _NARROWEST and (width > side or (side % width and width > 8)):
@@ -158,35 +157,38 @@ class Rows:
         return width if width >= _NARROWEST else 1
 
     def _one_by_one(self, body: Body, start: tree.Expr, stop: tree.Expr) -> tree.Stmt:
-        body, own = private.for_one(body, self._memory, self._plan.storage)
+        body, own = private.for_one(body, self._memory, self._loops.storage)
         registers = [v for v in nodes.mentioned(*body) if v in self._registers]
         return Count(self._x, start, stop, body, (*registers, *own))
 
     def _in_lanes(self, body: Body, start: tree.Variable, width: int) -> tree.Stmt | None:
-        plan = self._plan
-        body = private.for_lanes(body, self._memory, plan.storage, read(self._lane), width)
-        shapes = self._shapes(body)
-        likely = Likely(body, shapes.live, self._given, plan.columns)
-        estimate = costs.Estimate(shapes, likely)
+        loops = self._loops
+        body = private.for_lanes(body, self._memory, loops.storage, read(self._lane), width)
+        strides = self._strides(body)
+        likely = LikelyStrides(body, strides.live, self._given, loops.columns)
+        estimate = costs.Estimate(strides, likely)
         cost = estimate.of(body)
         if cost.in_lanes >= cost.alone:
             return None
         if estimate.serial:
-            shapes = self._shapes(body, serial=estimate.serial)
-        schedule = Schedule(shapes, self._lane, width)
-        schedule.origins[self._x] = read(start)
-        separate = {**plan.separate, **{v: v for v in nodes.mentioned(*body) if v in plan.storage}}
+            strides = self._strides(body, serial=estimate.serial)
+        builder = LoopBuilder(strides, self._lane, width)
+        builder.origins[self._x] = read(start)
+        separate = {
+            **loops.separate,
+            **{v: v for v in nodes.mentioned(*body) if v in loops.storage},
+        }
         memory = Memory(
-            shapes,
+            strides,
             likely,
-            schedule,
+            builder,
             Roots(body, separate),
-            large_targets=not plan.geometry.variant.facts.small_buffers,
+            large_targets=not loops.geometry.launch.small_buffers,
         )
-        with schedule.apart() as out:
-            Lanes(shapes, costs.Estimate(shapes, likely), schedule, memory).body(body)
-        plan.scattered |= memory.scattered
-        return schedule.finish(out)
+        with builder.apart() as out:
+            Lanes(strides, costs.Estimate(strides, likely), builder, memory).body(body)
+        loops.scattered |= memory.scattered
+        return builder.finish(out)
 
 
 def _may_poll(node: tree.Node) -> bool:

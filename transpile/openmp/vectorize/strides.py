@@ -14,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from ...language import tree
+from ...language.builtins import LIMITING, Operation
 from ...language.folding import fold
 from ...language.types import Array, Pointer, Space, Type, is_integer
 from ...language.walk import children
@@ -22,14 +23,15 @@ from ..lower.nodes import Body, Branch, Jump, Repeat, Scope, Set
 from .liveness import Live, Liveness
 
 Stride = int | None
-_WIDEST = 1 << 16
+_WIDEST = 1 << 16  # times the number of lanes, this cannot overflow
+_LONG_RUN = 32  # work-items
 
 
 def is_word(type_: Type) -> bool:
-    return is_integer(type_) and type_.size >= 4
+    return is_integer(type_) and type_.size in (4, 8)
 
 
-class Shapes:
+class Strides:
     def __init__(
         self,
         body: Body,
@@ -42,7 +44,7 @@ class Shapes:
         """What is neither a register nor `given` is the same for all. Every `serial` statement is
         run for one work-item at a time, and has no exits."""
         self.live, self.serial = live, serial
-        self.strides = dict(given)
+        self.known = dict(given)
         self.diverging: set[tree.Stmt | tree.Label] = set()  # branches, jumps and scopes' labels
         self._short = short_buffers
         self._changed = True
@@ -64,7 +66,7 @@ class Shapes:
     def of(self, expr: tree.Expr) -> Stride:
         match expr:
             case tree.Name(tree.Variable() as variable) if not expr.type.volatile:
-                return self.strides.get(variable, 0)
+                return self.known.get(variable, 0)
             case tree.AddressOf(operand):
                 return self.of_place(operand)
             case tree.Cast(operand) if isinstance(operand.type, Array):
@@ -90,7 +92,7 @@ class Shapes:
                 return self._advanced(start, self.of(index), place.type)
             case tree.Member(base) | tree.Swizzle(base):
                 return self.of_place(base)
-            case tree.Name(tree.Variable() as variable) if self.strides.get(variable, 0) != 0:
+            case tree.Name(tree.Variable() as variable) if self.known.get(variable, 0) != 0:
                 return None
         return 0
 
@@ -122,9 +124,8 @@ class Shapes:
                 found = strides[0] << shift if 0 <= shift < 32 else None
             case tree.Binary("*", left, right):
                 found = _product(left, right, strides)
-            case tree.BuiltinCall(overload, [left, right, *_]) if overload.name in (
-                "mul24",
-                "mad24",
+            case tree.BuiltinCall(overload, [left, right, *_]) if (
+                overload.row.operation == Operation.MULTIPLY_24
             ):
                 found = _product(left, right, strides[:2])
                 found = found if found is None else found + sum(strides[2:])
@@ -149,10 +150,10 @@ class Shapes:
         return stride if stride and abs(stride) <= _WIDEST else None
 
     def _note(self, variable: tree.Variable, stride: Stride) -> None:
-        known = variable in self.strides
-        stride = self.joined(self.strides[variable], stride) if known else stride
-        if not known or self.strides[variable] != stride:
-            self.strides[variable] = stride
+        known = variable in self.known
+        stride = self.joined(self.known[variable], stride) if known else stride
+        if not known or self.known[variable] != stride:
+            self.known[variable] = stride
             self._changed = True
 
     def _diverges(self, what: tree.Stmt | tree.Label) -> None:
@@ -185,6 +186,66 @@ class Shapes:
                     if not self.diverging.isdisjoint(between):
                         self._diverges(statement)
                         self._diverges(label)
+
+
+class LikelyStrides(Strides):
+    """Strides that values probably have: `clamp(x + k, 0, n)` steps by one nearly everywhere.
+
+    They are never relied on. Code that uses one first checks that the lanes at hand do have it.
+    """
+
+    def __init__(
+        self,
+        body: Body,
+        live: Liveness,
+        given: Mapping[tree.Variable, Stride],
+        columns: Mapping[tree.Variable, Stride],
+    ) -> None:
+        """`columns` has the likely stride of what is kept across barriers, by its pointer."""
+        self._columns = columns
+        super().__init__(body, live, given)
+
+    def is_short(self, type_: Type) -> bool:
+        return True
+
+    def loaded(self, place: tree.Expr) -> Stride:
+        column = nodes.named(place.base) if isinstance(place, tree.Index) else None
+        if column and column in self._columns:
+            return self._columns[column]
+        return super().loaded(place)
+
+    def combined(self, expr: tree.Expr, strides: list[int]) -> Stride:
+        match expr:
+            case tree.Binary("<" | "<=" | ">" | ">=" | "==" | "!=") | tree.Unary("!"):
+                return 0
+            case _ if not is_word(expr.type):
+                pass
+            case tree.Conditional():
+                return self.joined(strides[1], strides[2])
+            case tree.BuiltinCall(overload) if overload.row.operation in (*LIMITING, Operation.ABS):
+                return next(filter(None, strides))
+            case tree.Binary("%" | "&") if not strides[1]:
+                return strides[0] if _is_wide(expr.right) else None
+            case tree.Binary("/" | ">>") if not strides[1]:
+                return 0 if _is_wide(expr.right, shift=expr.op == ">>") else None
+        return super().combined(expr, strides)
+
+    def joined(self, old: Stride, new: Stride) -> Stride:
+        if old is None or new is None or (old and new and old != new):
+            return None
+        return old or new
+
+    def counts(self, branch: Branch, arm: Body) -> bool:
+        return not (branch.rare and arm is branch.otherwise)
+
+    def blended(self, stride: Stride) -> Stride:
+        return stride
+
+
+def _is_wide(divisor: tree.Expr, *, shift: bool = False) -> bool:
+    """Whether many work-items in a row may get the same quotient."""
+    value = fold(divisor)
+    return not isinstance(value, int) or (1 << value % 64 if shift else value + 1) >= _LONG_RUN
 
 
 def _operands(expr: tree.Expr) -> list[tree.Expr]:

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
 
-from ...emit.arithmetic import is_floating
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import INT, ULONG, Array, Pointer, Scalar, Type, is_integer
 from ...language.walk import map_children
+from ...lower.expressions import is_floating
 from ...lower.rewrites import converted
 from ..lower import nodes
 from ..lower.components import is_truth
@@ -24,7 +24,7 @@ from ..lower.nodes import Body, Count, Set, assign, binary, number, read
 from ..lower.places import is_place
 from .costs import INTERLEAVED
 from .liveness import Liveness
-from .strides import Shapes
+from .strides import Strides
 
 
 class Kind(Enum):
@@ -52,16 +52,16 @@ class _Entry:
     mask: tree.Variable | None = None
 
 
-class Schedule:
-    def __init__(self, shapes: Shapes, lane: tree.Variable, width: int) -> None:
-        self.shapes, self.lane, self.width = shapes, lane, width
+class LoopBuilder:
+    def __init__(self, strides: Strides, lane: tree.Variable, width: int) -> None:
+        self.strides, self.lane, self.width = strides, lane, width
         self.origins: dict[tree.Variable, tree.Expr] = {lane: number(0)}
         self.flushes = 0
         self._out: Body = []
         self._open: list[_Entry] = []
         self._open_reads: set[tree.Variable] = set()
         self._loops: list[Count] = []
-        self._varying = {v for v in shapes.live.registers if shapes.strides.get(v, 0) != 0}
+        self._varying = {v for v in strides.live.registers if strides.known.get(v, 0) != 0}
         self._shared: list[tree.Variable] = []
         self._arrays: dict[tree.Variable, tree.Variable] = {}
 
@@ -92,7 +92,7 @@ class Schedule:
     def is_implied(self, variable: tree.Variable) -> bool:
         """Whether its value in every lane follows from its origin."""
         return (
-            bool(self.shapes.strides.get(variable))
+            bool(self.strides.known.get(variable))
             and is_integer(variable.type)
             and variable.type.size == 4
         )
@@ -137,7 +137,7 @@ class Schedule:
 
     def _names_lanes(self, expr: tree.Expr) -> bool:
         return any(
-            v in self._varying or self.shapes.strides.get(v, 0) != 0 for v in nodes.mentioned(expr)
+            v in self._varying or self.strides.known.get(v, 0) != 0 for v in nodes.mentioned(expr)
         )
 
     def _hoisted(self, expr: tree.Expr, *, tested: bool) -> tree.Expr:
@@ -218,7 +218,7 @@ class Schedule:
 
     def finish(self, body: Body) -> tree.Stmt:
         """Connects the loops through arrays, and declares all that the code needs."""
-        strides = self.shapes.strides
+        strides = self.strides.known
         implied = {v for v in strides if v is not self.lane and self.is_implied(v)}
         own = self._varying | implied
         written = {
@@ -253,7 +253,7 @@ class Schedule:
                 *(Set(nodes.element(self.array(v), lane), read(v)) for v in outputs),
             ]
         uniform = [
-            v for v in nodes.mentioned(*body) if v in self.shapes.live.registers and v not in own
+            v for v in nodes.mentioned(*body) if v in self.strides.live.registers and v not in own
         ]
         return nodes.Declare(
             (*uniform, *self._shared, *self._arrays.values()), _without_idle_loops(body)

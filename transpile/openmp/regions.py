@@ -11,64 +11,64 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-from ...analysis.uniformity import addressed, root_variable
-from ...language import tree
-from ...language.types import INT, Pointer, Space, is_integer
-from ...language.walk import walk
-from ..vectorize import costs, liveness
-from ..vectorize.likely import Likely
-from ..vectorize.liveness import Liveness, Renamer
-from ..vectorize.rows import Plan, Rows
-from ..vectorize.strides import Shapes
-from . import nodes, private
-from .nodes import Body, Branch, Jump, Meet, Repeat, Scope, Set, assign, number, read
-from .resumable import collective
+from ..analysis.variables import addressed, root_variable
+from ..language import tree
+from ..language.types import INT, Pointer, Space, is_integer
+from ..language.walk import walk
+from .lower import nodes, private
+from .lower.nodes import Body, Branch, Jump, Meet, Repeat, Scope, Set, assign, number, read
+from .lower.resumable import collective, reconverging, resumable
+from .vectorize import costs, liveness
+from .vectorize.liveness import Liveness, Renamer
+from .vectorize.rows import Loops, Rows
+from .vectorize.strides import LikelyStrides, Strides
 
 _CHEAP = 12  # work, to compute a value again
 
 
 class DivergentError(Exception):
-    """It cannot be shown that all work-items reach a barrier together."""
+    """Jumps are unstructured, or all work-items may not reach a barrier together."""
 
 
 class Regions:
     def __init__(
         self,
-        plan: Plan,
-        body: Body,
-        finish: tree.Label,
+        loops: Loops,
+        kernel: Scope,
         registers: Collection[tree.Variable],
         memory: Collection[tree.Variable],
     ) -> None:
-        self._plan, self._finish, self._memory = plan, finish, memory
-        renamed = Renamer(_with_own_tails([Scope(finish, body)]), registers)
+        self._loops, self._finish, self._memory = loops, kernel.label, memory
+        renamed = Renamer(_with_own_tails([kernel]), registers)
         self._whole, self._registers = renamed.body, renamed.registers
         self._live = Liveness(self._whole, self._registers)
-        self._shapes = Shapes(self._whole, self._live, dict.fromkeys([*plan.geometry.ids, *memory]))
+        self._strides = Strides(
+            self._whole, self._live, dict.fromkeys([*loops.geometry.ids, *memory])
+        )
         self._assigned = Counter(map(self._live.target, nodes.statements(self._whole)))
         self._hoisted: set[tree.Variable] = set()
         self._regions: set[tree.Label] = set()
         self._columns: dict[tree.Variable, tree.Expr] = {}
         self._shared: dict[tree.Variable, None] = {}
-        self._alive: tree.Expr | None = None
+        self._alive: tree.Index | None = None
         self._returns = False  # some work-items may have returned by now
-        self._likely: Likely | None = None
+        self._likely: LikelyStrides | None = None
 
     def code(self) -> Body:
         """Raises `DivergentError`."""
-        plan, geometry = self._plan, self._plan.geometry
+        loops, geometry = self._loops, self._loops.geometry
         body = self._cut(self._whole)
         if len(self._regions) > 1:
             body = self._recomputing(body)
         body = self._with_lasting_memory(body)
         self._live = Liveness(body, self._registers)
         if len(self._regions) > 1:
-            self._likely = Likely(body, self._live, {geometry.ids[0]: 1}, {})
+            self._likely = LikelyStrides(body, self._live, {geometry.ids[0]: 1}, {})
         start: Body = []
         if any(
             self._finish in nodes.exits(s) for s in nodes.statements(body) if self._is_region(s)
         ):
-            column = plan.storage.column("alive", INT.qualified(space=Space.PRIVATE))
+            column = loops.storage.column("alive", INT.qualified(space=Space.PRIVATE))
             self._alive = nodes.element(read(column), geometry.index())
             start = geometry.items([Set(self._alive, number(1))])
         code = self._group_code(body)
@@ -78,7 +78,7 @@ class Regions:
         return isinstance(statement, Scope) and statement.label in self._regions
 
     def _is_uniform(self, variable: tree.Variable) -> bool:
-        return self._shapes.strides.get(variable, 0) == 0
+        return self._strides.known.get(variable, 0) == 0
 
     # Finding the regions
 
@@ -94,7 +94,7 @@ class Regions:
         return out + self._region(run)
 
     def _belongs_to_group(self, statement: tree.Stmt) -> bool:
-        inside, diverging = list(nodes.statements([statement])), self._shapes.diverging
+        inside, diverging = list(nodes.statements([statement])), self._strides.diverging
         exits = nodes.exits(statement)
         jumps = [s for s in inside if isinstance(s, Jump) and s.label in exits]
         if any(jump in diverging and jump.label is not self._finish for jump in jumps):
@@ -189,18 +189,16 @@ class Regions:
                 if (v := addressed(node)) and v in self._memory
             )
         self._memory = set(self._memory) - lasting
-        geometry = self._plan.geometry
+        geometry = self._loops.geometry
         return private.for_group(
-            body, lasting, self._plan.storage, geometry.index(), geometry.count()
+            body, lasting, self._loops.storage, geometry.index(), geometry.count()
         )
 
     def _column(self, variable: tree.Variable) -> tree.Expr:
         if variable not in self._columns:
-            column = self._plan.storage.column(variable.name, variable.type)
-            self._plan.columns[column] = (
-                self._likely.strides.get(variable) if self._likely else None
-            )
-            self._columns[variable] = nodes.element(read(column), self._plan.geometry.index())
+            column = self._loops.storage.column(variable.name, variable.type)
+            self._loops.columns[column] = self._likely.known.get(variable) if self._likely else None
+            self._columns[variable] = nodes.element(read(column), self._loops.geometry.index())
         return self._columns[variable]
 
     # The code
@@ -222,10 +220,9 @@ class Regions:
         return out
 
     def _meeting(self, meet: Meet) -> Body:
-        if not (meet.columns and self._returns and self._alive):
-            return collective(meet, None)
-        assert isinstance(self._alive, tree.Index)
-        return collective(meet, self._alive.base)
+        geometry = self._loops.geometry
+        alive = self._alive.base if self._returns and self._alive else None
+        return collective(meet, alive, [number(0), geometry.count()], geometry.sub_group_size)
 
     def _region_code(self, region: Scope) -> Body:
         before, after = self._live.before[region], self._live.after[region]
@@ -260,7 +257,7 @@ class Regions:
             survivors = nodes.variable("survivors", INT)
             self._shared[survivors] = None
             leaving = [Set(self._alive, number(0)), Jump(region.label)]
-            body = [*_redirected(body, self._finish, leaving), assign(survivors, number(1))]
+            body = [*nodes.redirected(body, self._finish, leaving), assign(survivors, number(1))]
             opening = [assign(survivors, number(0))]
             then.insert(0, Branch(nodes.negation(read(survivors)), [Jump(self._finish)]))
         if self._alive and self._returns:
@@ -272,29 +269,24 @@ class Regions:
                 *body,
             ]
         self._returns |= bool(opening)
-        return [
-            *opening,
-            *Rows(self._plan, _enclosed(region.label, body), registers, self._memory).code(),
-            *then,
-        ]
+        return [*opening, *self._for_all(_enclosed(region.label, body), registers), *then]
+
+    def _for_all(self, body: Body, registers: set[tree.Variable]) -> Body:
+        """Runs a region for every work-item."""
+        loops = self._loops
+        if not nodes.yields(body):
+            return Rows(loops, body, registers, self._memory).code()
+        body = reconverging(Liveness(body, registers).pruned(body))
+        live = Liveness(body, registers)
+        stops = (s for s in nodes.statements(body) if isinstance(s, nodes.Yield))
+        lasting = set(self._memory).union(*(live.after[stop] for stop in stops))
+        return resumable(body, lasting, registers - lasting, loops.geometry, loops.storage)
 
 
 def _enclosed(label: tree.Label, body: Body) -> Body:
     """The body, with a scope from the first statement that jumps to the label."""
     first = next((k for k, statement in enumerate(body) if label in nodes.exits(statement)), None)
     return body if first is None else [*body[:first], Scope(label, body[first:])]
-
-
-def _redirected(body: Body, label: tree.Label, instead: Body) -> Body:
-    out: Body = []
-    for statement in body:
-        if isinstance(statement, Jump) and statement.label is label:
-            out += map(replace, instead)
-        else:
-            out.append(
-                nodes.with_bodies(statement, lambda inner: _redirected(inner, label, instead))
-            )
-    return out
 
 
 def _with_own_tails(body: Body, *, top: bool = True) -> Body:
@@ -311,7 +303,7 @@ def _with_own_tails(body: Body, *, top: bool = True) -> Body:
             ]
             if meets or top:
                 cut, own = max(meets, default=-1) + 1, nodes.label(statement.label.name)
-                tail = _enclosed(own, _redirected(inner[cut:], statement.label, [Jump(own)]))
+                tail = _enclosed(own, nodes.redirected(inner[cut:], statement.label, [Jump(own)]))
                 statement = replace(statement, body=[*inner[:cut], *tail])
         out.append(statement)
     return out

@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 from ...language import tree
+from ...language.builtins import Cost, Operation
+from ...language.folding import fold
 from ...language.types import DOUBLE, FLOAT, UINT, ULONG, Pointer, Scalar, Type, Vector, is_integer
 from ...lower.rewrites import converted, is_packed
-from ..lower import nodes
-from ..lower.nodes import binary, builtin, number
-from . import costs
+from . import nodes
+from .nodes import binary, builtin, number
 
 _NEAR = 1e5  # radians, up to which a short reduction is accurate
 
 Shortcut = tuple[tree.Expr, tree.Expr]  # a condition that nearly always holds, and the value then
 
 
+def is_serial(node: tree.Node) -> bool:
+    """Whether an operation that only computes would stop a loop from being vectorised."""
+    match node:
+        case tree.Binary("/" | "%", _, right) if is_integer(node.type) and node.type.size >= 8:
+            divisor = fold(right)
+            return not (isinstance(divisor, int) and divisor > 0 and divisor.bit_count() == 1)
+    return isinstance(node, tree.BuiltinCall) and node.overload.cost == Cost.SERIAL
+
+
 def has_shortcut(expr: tree.Expr) -> bool:
     if isinstance(expr, tree.BuiltinCall):
-        return expr.overload.name in ("sin", "cos", "tan") and expr.type in (FLOAT, DOUBLE)
-    return isinstance(expr, tree.Binary) and costs.is_serial(expr)
+        return expr.overload.row.operation == Operation.TRIGONOMETRIC and expr.type in (
+            FLOAT,
+            DOUBLE,
+        )
+    return isinstance(expr, tree.Binary) and is_serial(expr) and expr.type.size == ULONG.size
 
 
 def shortcut(expr: tree.Expr) -> Shortcut:
