@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from cl2cuda.analysis.access import signatures
+from cl2cuda.analysis.info import Info
 from cl2cuda.cli import main
 from cl2cuda.translation import analyse
 from cl2cuda.verify.launch_file import read_launch_file
@@ -79,7 +79,7 @@ def listing(folder="."):
 def workload_of(source, launches):
     """The data and the launches that the text of a launch file gives a program."""
     write({"k.toml": launches})
-    return make_workload(read_launch_file(Path("k.toml")), signatures(analyse(source)))
+    return make_workload(read_launch_file(Path("k.toml")), Info(analyse(source)).signatures)
 
 
 @cache

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cl2cuda import DeviceError, Error
-from cl2cuda.analysis.access import signatures
+from cl2cuda.analysis.info import Info
 from cl2cuda.translation import analyse
 from cl2cuda.verify import verification
 from cl2cuda.verify.comparison import Tolerance
@@ -22,7 +22,7 @@ def verdict(monkeypatch):
     def verify(ours, opencl, source=SCALE, before="[0]"):
         def outcome(device, value):
             workload = workload_of(source, f"{LAUNCH}args.x = [{value}]")
-            return Outcome(device, "", workload, [0.0], 0.0, signatures(analyse(source)), [])
+            return Outcome(device, "", workload, [0.0], 0.0, Info(analyse(source)).signatures, [])
 
         def run_reference(*_):
             if not opencl:

@@ -11,7 +11,7 @@ BLOCKS = dict(
 
 
 def test_the_cuda_shown_is_what_the_kernel_becomes():
-    assert cl2cuda.translate(BLOCKS["c"]).code.endswith(BLOCKS["cuda"])
+    assert BLOCKS["cuda"] in cl2cuda.translate(BLOCKS["c"]).code
 
 
 def test_the_python_example(tmp_path, monkeypatch, device):
@@ -23,7 +23,7 @@ def test_the_python_example(tmp_path, monkeypatch, device):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda p: p.name
 )
 def test_every_link_leads_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)

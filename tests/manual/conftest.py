@@ -1,0 +1,1 @@
+from command import empty_folder  # noqa: F401
