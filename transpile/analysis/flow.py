@@ -69,7 +69,8 @@ class ValueFlow:
 
     def pointees(self, pointer: tree.Expr) -> frozenset[Object]:
         """The objects that the value of a pointer or an image may refer to."""
-        return self._trace([pointer])
+        objects, holders = self._origins([pointer])
+        return objects.union(*map(self._pointees_of, holders))
 
     def objects(self, place: tree.Expr) -> frozenset[Object]:
         """The objects that an lvalue may be part of."""
@@ -193,39 +194,45 @@ class ValueFlow:
                 stored.setdefault(found, []).append(value)
         return stored
 
-    def _pointees_of(self, holder: Holder) -> frozenset[Object]:
-        if holder not in self._pointees:
-            self._pointees[holder] = self._trace([holder], remember=False)
-        return self._pointees[holder]
-
-    def _trace(self, pending: list[Holder], *, remember: bool = True) -> frozenset[Object]:
-        """Follows pointers back to the addresses that they were made from.
-
-        Here None stands for all pointers that escaped.
-        """
-        found: set[Object] = set()
-        seen: set[Holder] = set()
+    def _pointees_of(self, start: Holder) -> frozenset[Object]:
+        """Of the pointers in a variable or a result. None holds all those that escaped."""
+        known = self._pointees
+        users: defaultdict[Holder, list[Holder]] = defaultdict(list)
+        pending, changed = [start], []
         while pending:
-            if (source := pending.pop()) in seen:
-                continue
-            seen.add(source)
-            if isinstance(source, tree.Expr):
-                if not (place := address_of(source)):
-                    pending += self._pointer_sources(source)
-                elif isinstance(base := _base(place), tree.Deref):
-                    pending.append(base.operand)
-                else:
-                    found.add(base)
-            elif remember or source in self._pointees:
-                found |= self._pointees_of(source)
-            elif source is None:
-                found.add(None)
-                pending += self._escaping
+            changed.append(holder := pending.pop())
+            if holder not in known:
+                values = self._escaping if holder is None else self._given.get(holder, [])
+                known[holder], sources = self._origins(values)
+                if holder is None:
+                    known[holder] |= {None}
+                elif isinstance(holder, tree.Variable) and holder in self._inputs:
+                    known[holder] |= {Buffer(holder)}
+                for source in sources:
+                    users[source].append(holder)
+                pending += sources
+        while changed:
+            for user in users.get(source := changed.pop(), ()):
+                if not known[source] <= known[user]:
+                    known[user] |= known[source]
+                    changed.append(user)
+        return known[start]
+
+    def _origins(self, pointers: Iterable[Holder]) -> tuple[frozenset[Object], set[Holder]]:
+        """The objects whose address they are made from, and the holders that they read."""
+        objects: set[Object] = set()
+        holders: set[Holder] = set()
+        pending = list(pointers)
+        while pending:
+            if not isinstance(source := pending.pop(), tree.Expr):
+                holders.add(source)
+            elif not (place := address_of(source)):
+                pending += self._pointer_sources(source)
+            elif isinstance(base := _base(place), tree.Deref):
+                pending.append(base.operand)
             else:
-                if isinstance(source, tree.Variable) and source in self._inputs:
-                    found.add(Buffer(source))
-                pending += [v for v in self._given.get(source, ()) if is_reference(v.type)]
-        return frozenset(found)
+                objects.add(base)
+        return frozenset(objects), holders
 
     def _pointer_sources(self, pointer: tree.Expr) -> Sequence[Holder]:
         match pointer:
@@ -239,7 +246,7 @@ class ValueFlow:
                 return [target]
             case tree.BuiltinCall(_, [argument, *_]) if isinstance(pointer.type, Pointer):
                 return [argument]
-            case tree.Literal():
+            case tree.Literal() | tree.InitList():  # the items of a list have escaped
                 return []
         return _passed_on(pointer) or [None]
 

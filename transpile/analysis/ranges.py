@@ -46,13 +46,17 @@ class Ranges:
     def __init__(self, program: tree.Program) -> None:
         self.flow = ValueFlow(program.kernels, program.functions)
         self._exposed = {parameter for kernel in program.kernels for parameter in kernel.parameters}
-        # The parameters of functions that nothing calls. They are taken to have 64 bits at most.
-        self._unused = {p for function in program.functions for p in function.parameters}
+        # Outputs of assembly, and parameters of functions that nothing calls: 64 bits at most.
+        self._set_elsewhere: set[tree.Variable] = set()
+        uncalled = set(program.functions)
         self._limits: defaultdict[tree.Node, list[_Limit]] = defaultdict(list)  # of a `Name`
         outside = (walk(item) for item in program.items if isinstance(item, tree.Declaration))
         for nodes in (*self.flow.nodes.values(), *outside):
             for node in nodes:
                 self._note(node)
+                if isinstance(node, tree.Call):
+                    uncalled.discard(node.function)
+        self._set_elsewhere.update(p for function in uncalled for p in function.parameters)
         self._held: dict[_Holder, Interval] = {}
         self._known: dict[tree.Expr, Interval] = {}
         self._reader: _Holder | None = None  # whose definitions are being evaluated
@@ -145,7 +149,7 @@ class Ranges:
         outer, self._reader = self._reader, holder
         found = [interval for value in values for interval in self._elements(value)]
         self._reader = outer
-        if not found or holder in self._unused:
+        if not found or holder in self._set_elsewhere:
             found.append(_all_of(narrow_type(_type_of(holder))))
         return _hull(*found)
 
@@ -175,10 +179,8 @@ class Ranges:
                 self._guard(test, region, None)
             case tree.For(_, test, step, region) if test:
                 self._guard(test, region, step)
-            case tree.Call(function):
-                self._unused.difference_update(function.parameters)
             case tree.Asm(outputs=outputs):
-                self._exposed.update(filter(None, (root_variable(o.value) for o in outputs)))
+                self._set_elsewhere.update(filter(None, map(_written, outputs)))
             case _ if (place := address_of(node)) and (variable := root_variable(place)):
                 self._exposed.add(variable)
 
@@ -214,7 +216,7 @@ def _type_of(holder: _Holder) -> Type:
 
 def _written(node: tree.Node) -> tree.Variable | None:
     match node:
-        case tree.Assign(_, target) | tree.Step(_, target):
+        case tree.Assign(_, target) | tree.Step(_, target) | tree.AsmOperand(_, target):
             return root_variable(target)
     return None
 

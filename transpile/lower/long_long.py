@@ -14,7 +14,7 @@ What lies in buffers and structs, or has its address taken, keeps its 16 bytes.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -170,9 +170,8 @@ class _Narrower:
                 return replace(node, expr=self._discarded(expr))
             case tree.Comma(left, right):
                 return replace(node, left=self._discarded(left), right=self.visit(right))
-            case tree.StatementExpr(tree.Block([*first, last]) as body) if is_wide(node.type):
-                statements = [*map(self.visit, first), map_children(last, self.visit)]
-                return replace(node, body=replace(body, statements=statements))
+            case tree.StatementExpr() if is_wide(node.type):
+                return self._ending(node, self.visit)
             case tree.For(step=step) if step:
                 loop = self._rebuilt(replace(node, step=None))
                 return replace(loop, step=self._discarded(step))
@@ -287,6 +286,11 @@ class _Narrower:
         self._switch = outer
         return new
 
+    def _ending(self, node: tree.StatementExpr, result: Callable[[Any], Any]) -> tree.Expr:
+        *first, last = node.body.statements
+        statements = [*map(self.visit, first), map_children(last, result)]
+        return replace(node, body=replace(node.body, statements=statements))
+
     def _discarded(self, expr: tree.Expr) -> Any:
         if isinstance(expr, tree.Step) and is_wide(expr.type):
             expr = replace(expr, postfix=expr.postfix and not self._may_overflow(expr))
@@ -335,6 +339,10 @@ class _Narrower:
             case tree.Conditional(condition, then, otherwise) if then:
                 arms = [self._fitted(arm, narrow, bits) for arm in (then, otherwise)]
                 return tree.Conditional(self._tested(condition), *arms, type=narrow, span=expr.span)
+            case tree.StatementExpr():
+                return self._ending(
+                    replace(expr, type=narrow), partial(self._fitted, narrow=narrow)
+                )
             case tree.Unary(_, operand):
                 narrow = self._wrapping_type(expr, operand)
                 operand = self._fitted(operand, narrow, _HALF if narrow.signed else bits)
@@ -437,11 +445,12 @@ def _as(low: tree.Expr, narrow: Scalar, old: tree.Expr) -> tree.Expr:
 
     A conversion is implicit only where C would make it unasked, since printers leave those out.
     """
-    if isinstance(low, tree.Cast) and low.implicit:
+    if isinstance(low, tree.Cast) and (low.implicit or is_wide(low.operand.type)):
         low = low.operand
-    if low.type.unqualified() == narrow:
+    if (source := low.type.unqualified()) == narrow:
         return low
-    return tree.Cast(low, _is_implicit(old) and low.type.unqualified() != ULONG, type=narrow)
+    unasked = _is_implicit(old) and source != ULONG and not is_wide(source)
+    return tree.Cast(low, unasked, type=narrow)
 
 
 def _is_right_shift(expr: tree.Expr) -> bool:
