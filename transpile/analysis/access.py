@@ -13,12 +13,9 @@ from ..language.folding import fold
 from ..language.types import Array, ImageType, Pointer, Space, Type
 from ..language.walk import children
 from ..launch.signature import Signature
-from .alignment import local_layout as local_layout
 from .calls import Calls
 from .effects import discarded
 from .flow import Buffer, Object, ValueFlow
-
-COMMUTATIVE = frozenset({"min", "max", "and", "or", "xor", "add", "sub", "inc", "dec"})
 
 Roots = frozenset[tree.Variable]
 """Variables outside private memory, and a kernel's parameters, which stand for their buffers."""
@@ -57,10 +54,6 @@ class Accesses:
     def escaped(self) -> Roots:
         """Those whose address is stored in memory, or turned into a number."""
         return _roots(self.flow.escaped)
-
-    @property
-    def pointers(self) -> Accesses:
-        return self
 
     @cached_property
     def waits(self) -> bool:
@@ -210,11 +203,7 @@ def pointed_to(pointer: tree.Expr) -> Type:
     return type_.target if isinstance(type_, Pointer) else type_.element
 
 
-def signature(accesses: Accesses) -> Signature:
+def signatures(program: tree.Program) -> dict[str, Signature]:
     from .signatures import signature
 
-    return signature(accesses)
-
-
-def signatures(program: tree.Program) -> dict[str, Signature]:
     return {kernel.name: signature(Accesses(kernel, Calls())) for kernel in program.kernels}

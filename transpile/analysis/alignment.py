@@ -40,7 +40,7 @@ def declared_alignment(variable: tree.Variable) -> int:
 
 
 def local_layout(
-    variables: Iterable[tree.Variable], needed: Mapping[Object, int] | None = None
+    variables: Iterable[tree.Variable], needed: Mapping[Object, int]
 ) -> tuple[dict[tree.Variable, int], int]:
     """An offset for each `__local` variable in one block of memory, and the size of the block.
 
@@ -48,8 +48,9 @@ def local_layout(
     """
     offsets, end = {}, 0
     for variable in variables:
-        accessed = needed.get(variable, 1) if needed else 1
-        offsets[variable] = round_up(end, max(declared_alignment(variable), accessed))
+        offsets[variable] = round_up(
+            end, max(declared_alignment(variable), needed.get(variable, 1))
+        )
         end = offsets[variable] + variable.type.size
     return offsets, end
 

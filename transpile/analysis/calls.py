@@ -12,7 +12,6 @@ from ..language.builtins import Overload, Trait
 from ..language.types import Space
 from ..language.walk import walk
 from .effects import discarded as discarded
-from .effects import has_effects as has_effects
 
 
 @dataclass(slots=True)

@@ -64,15 +64,15 @@ class Divergence:
             case tree.Binary("&&", left, right):
                 return self._picks_one(left, function) or self._picks_one(right, function)
             case tree.Binary("==", left, right):
-                return (_is_id(left) and self.is_uniform(right, function)) or (
-                    _is_id(right) and self.is_uniform(left, function)
+                return (is_id(left) and self.is_uniform(right, function)) or (
+                    is_id(right) and self.is_uniform(left, function)
                 )
             case tree.Unary("!", operand):
-                return _is_id(operand)
+                return is_id(operand)
         return False
 
 
-def _is_id(expr: tree.Expr) -> bool:
+def is_id(expr: tree.Expr) -> bool:
     """Whether it is the work-item's number along a row, or a variable that starts as that."""
     seen = set()
     while isinstance(expr := without_casts(expr), tree.Name) and expr.symbol not in seen:

@@ -1,51 +1,61 @@
-"""Warnings about valid programs that may behave differently once they leave their old device."""
+"""Takes a checked program, and warns where it counts on more lock step than a warp gives.
+
+    if (t < 64) { v[t] += v[t + 64]; v[t] += v[t + 32]; }       // `v` is `volatile __local`
+
+was right on GPUs that ran 64 work-items together. Both targets keep 32 in step, as NVIDIA's do.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.diagnostics import Reporter
+from ..language.folding import peek
 from ..language.types import Space
-from ..language.walk import children, walk
-from .access import Accesses
-from .calls import Calls
+from ..language.walk import children, walk, without_parens
+from .access import Access
+from .divergence import is_id
+from .info import Info
+
+_WARP = 32  # work-items
 
 
 def warn_of_hazards(program: tree.Program) -> None:
     """Adds to the program's diagnostics. Raises `CompileError` under `-Werror`."""
     if not any(token.text == "volatile" for token in program.tokens):
         return
-    reporter, calls = Reporter(program.options), Calls()
+    reporter, info = Reporter(program.options), Info(program)
     for kernel in program.kernels:
-        accesses = Accesses(kernel, calls)
-        for function in accesses.reach.functions:
-            _warn_of_lock_step(program, function, accesses, calls, reporter)
+        exchanges = {
+            access.node: access
+            for access in info.accesses(kernel).all
+            if access.type.volatile and access.type.space == Space.LOCAL and not access.atomic
+        }
+        for function in info.reached(kernel) if exchanges else ():
+            for at in _unordered_reads(info, function, exchanges)[:1]:
+                reporter.warning(
+                    "lock-step",
+                    program.tokens[at],
+                    f"more than {_WARP} work-items write 'volatile __local' memory, which is then "
+                    f"read with no barrier between; only {_WARP} run in lock step",
+                )
     program.diagnostics += reporter.diagnostics
     reporter.raise_errors()
 
 
-def _warn_of_lock_step(
-    program: tree.Program,
-    function: tree.Function,
-    accesses: Accesses,
-    calls: Calls,
-    reporter: Reporter,
-) -> None:
-    """Finds `volatile __local` memory that is written, then read elsewhere with no barrier."""
-    exchanges = {
-        access.node: access
-        for access in accesses.all
-        if access.type.volatile and access.type.space == Space.LOCAL and not access.atomic
-    }
-    if not exchanges or not function.body:
-        return
+def _unordered_reads(
+    info: Info, function: tree.Function, exchanges: dict[tree.Node, Access]
+) -> list[int]:
+    """The first token of each read that follows a store of several warps to another element."""
+    assert function.body
+    by_warps = set(_run_by_several_warps(function.body, False))
+    found: list[int] = []
 
     def spelling(node: tree.Node) -> list[str]:
-        return [token.text for token in program.tokens[slice(*node.span or (0, 0))]]
-
-    hazards: list[int] = []
+        return [token.text for token in info.program.tokens[slice(*node.span or (0, 0))]]
 
     @cache
     def after(node: tree.Node | None, written: frozenset[tree.Node]) -> frozenset[tree.Node]:
@@ -61,28 +71,32 @@ def _warn_of_lock_step(
                     for child in children(node):
                         written = after(child, written)
                 return written
-        if calls.within(node).traits & (Trait.BARRIER | Trait.SUB_GROUP):
+        if info.calls.within(node).traits & (Trait.BARRIER | Trait.SUB_GROUP):
             return frozenset()
         here = [exchanges[inner] for inner in walk(node) if inner in exchanges]
-        for access in here:
-            if (
-                access.reads
-                and access.node.span
-                and any(
-                    exchanges[store].roots & access.roots
-                    and spelling(store) != spelling(access.node)
-                    for store in written
-                )
-            ):
-                hazards.append(access.node.span[0])
-        return written.union(access.node for access in here if access.writes and not hazards)
+        for read in (access for access in here if access.reads):
+            stores = (store for store in written if exchanges[store].roots & read.roots)
+            if read.node.span and any(spelling(s) != spelling(read.node) for s in stores):
+                found.append(read.node.span[0])
+        return written.union(a.node for a in here if a.writes and a.node in by_warps and not found)
 
     after(function.body, frozenset())
-    if hazards:
-        reporter.warning(
-            "lock-step",
-            program.tokens[hazards[0]],
-            "'volatile __local' memory is written and then read with no barrier between; that "
-            "relies on work-items running in lock step, which neither current GPUs nor the CPU "
-            "promise",
-        )
+    return found
+
+
+def _run_by_several_warps(node: tree.Node, several: bool) -> Iterator[tree.Node]:
+    """The nodes whose innermost test such as `if (id < 64)` lets more than a warp through."""
+    if several:
+        yield node
+    for child in children(node):
+        guarded = isinstance(node, tree.If) and child is node.then and _admitted(node.condition)
+        yield from _run_by_several_warps(child, guarded > _WARP if guarded else several)
+
+
+def _admitted(test: tree.Expr) -> int:
+    """How many work-items pass `id < constant`; 0 for any other test."""
+    match without_parens(test):
+        case tree.Binary("<" | "<=" as op, left, right) if is_id(left):
+            if isinstance(bound := peek(right), int):
+                return bound + (op == "<=")
+    return 0

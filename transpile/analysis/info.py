@@ -3,7 +3,7 @@
 Answers are remembered by the identity of a `Function`, and name the nodes of its body. So:
 
 - They stay true for as long as that `Function` keeps that body. Never assign to the `body` of a
-  function that `Info` has been asked about: make a new one, as `lower.passes.rewrite` does.
+  function that `Info` has been asked about: make a new `Function`.
 - A new `Function` is analysed afresh when it is asked about, so one `Info` serves the program after
   any pass. `program`, `signatures` and `has_state` always describe the program that it was made of.
 - Rebuilding a node makes a new node, and new parents; what is below it and beside it stays the

@@ -6,7 +6,6 @@ of `p[n]` 0, and of `p[i * n]` infinite. Only choices of speed may rest on it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from math import inf
 
 from ..language import tree
@@ -20,8 +19,8 @@ from .flow import ValueFlow
 class Strides:
     """Neighbours differ by one in dimension 0. A value that is loaded counts as no step."""
 
-    def __init__(self, flow: ValueFlow | Iterable[tree.Function]) -> None:
-        self._flow = flow if isinstance(flow, ValueFlow) else ValueFlow([], flow)
+    def __init__(self, flow: ValueFlow) -> None:
+        self._flow = flow
         self._known: dict[tree.Variable | tree.Function, float] = {}
 
     def of_access(self, node: tree.Node) -> float:

@@ -25,9 +25,7 @@ from ..language import tree
 from ..language.builtins import Builtin, Trait
 from ..language.types import Pointer
 from ..language.walk import children, walk
-from .variables import addressed as addressed
-from .variables import is_private as is_private
-from .variables import root_variable as root_variable
+from .variables import addressed, is_private, root_variable
 
 Scope = Literal["work_group", "sub_group"]
 

@@ -9,12 +9,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from ..language import tree
-from ..language.walk import map_children
 from .dump import dump
 
 S = TypeVar("S")
@@ -43,32 +40,3 @@ def run(
             state = result
         write(number, step.__name__.lstrip("_"))
     return state
-
-
-def rewrite(
-    program: tree.Program, change: Callable[[tree.Function], tree.Block | None]
-) -> tree.Program:
-    """The program with the bodies that `change` gives; the very same program if none is new.
-
-    Every function then is a new `Function`, in the order of the old ones, which calls and
-    prototypes refer to. The old program, and what `Info` knows of it, stay as they were.
-    """
-    bodies = {function: change(function) or function.body for function in program.functions}
-    if all(body is function.body for function, body in bodies.items()):
-        return program
-    renewed = {function: replace(function) for function in bodies}
-
-    def rebind(node: Any) -> Any:
-        if isinstance(node, tree.FunctionDefinition):
-            function = renewed[node.function]
-            function.body = body = rebind(bodies[node.function])
-            return replace(node, function=function, head=rebind(node.head), body=body)
-        node = map_children(node, rebind)
-        match node:
-            case tree.Call(function) if function in renewed:
-                return replace(node, function=renewed[function])
-            case tree.Declarator(tree.Function() as function) if function in renewed:
-                return replace(node, symbol=renewed[function])
-        return node
-
-    return replace(program, items=[rebind(item) for item in program.items])
