@@ -71,9 +71,10 @@ def translate_files(
         from ..porting.hidden_kernels import hidden_kernels
 
         show_diagnostics(filter(None, [hidden_kernels(program, "warning")]))
-    code = write_translation(program, files, target, style, to)
+    generated = write_translation(program, files, target, style, to)
+    show_diagnostics(generated.diagnostics)
     if to.code is None:
-        sys.stdout.buffer.write(encoded(code))
+        sys.stdout.buffer.write(encoded(generated.code))
 
 
 def standard_input() -> str:

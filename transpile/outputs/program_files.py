@@ -54,8 +54,8 @@ def include_name(header: Path, includer: Path | None) -> str:
 
 def write_translation(
     program: Program, sources: Sequence[Path], target: str, style: Style, to: Destinations
-) -> str:
-    """Writes every file that has a destination, and returns the code."""
+) -> Generated:
+    """Writes every file that has a destination, and gives the code as it is written."""
     helpers = include_name(to.helpers, to.code) if to.helpers else ""
     style = replace(style, helpers=helpers, launchers=bool(to.header))
     generated = generate(program, target, style=style)
@@ -77,7 +77,7 @@ def write_translation(
         if to.helpers:
             outputs += _grown_helpers(to.helpers, generated, target)
         write_all(outputs, inputs, force=to.force)
-    return code
+    return replace(generated, code=code)
 
 
 def _present_text(path: Path) -> str:

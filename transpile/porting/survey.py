@@ -190,7 +190,8 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         code, launchers = with_launchers(program, generated, settings.target, style)
     with deep_recursion():
         kernels = kernel_findings(program, generated.kernels, settings.target, style)
-    review = program.diagnostics or any(kernel.attention for kernel in kernels)
+    diagnostics = [*program.diagnostics, *generated.diagnostics]
+    review = diagnostics or any(kernel.attention for kernel in kernels)
     findings = FileFindings(
         [*map(str, job.sources)],
         Status.REVIEW if review else Status.TRANSLATED,
@@ -198,7 +199,7 @@ def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         compiler_flags=list(generated.flags),
         extensions=sorted(program.extensions),
         kernels=kernels,
-        diagnostics=program.diagnostics,
+        diagnostics=diagnostics,
         code=code,
     )
     if names := ", ".join(sorted(map(os.path.basename, inline - {_HELPERS}))):
