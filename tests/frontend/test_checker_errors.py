@@ -303,9 +303,6 @@ __attribute__((@reqd_work_group_size(8, 0, 1))) kernel void k() {}
 
 # A linker refuses these, or the program goes wrong when it runs.
 BEYOND_CLANG = """
-int f(int); int g(int n) { return f(n); } int f(int n) { return @g(n); }
-OpenCL C has no recursion, and 'g' calls 'f' calls 'g'
-
 int f(int); int g() { return @f(1); } kernel void k() { g(); }
 'f' is declared but never defined
 

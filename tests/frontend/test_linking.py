@@ -30,6 +30,13 @@ def test_a_call_that_may_run_needs_a_definition(body):
     assert_reports(source, "'missing' is declared but never defined")
 
 
+def test_recursion_is_an_error_only_under_strict():
+    source = "int f(int); int g(int n) { return f(n); } int f(int n) { return @g(n); }"
+    message = "OpenCL C has no recursion, and 'g' calls 'f' calls 'g'"
+    assert_reports(source, message, severity="warning")
+    assert_reports(source, message, "--strict")
+
+
 @pytest.mark.parametrize(
     ("written", "formats"),
     [

@@ -181,6 +181,6 @@ def test_pack_pragmas_nest():
     source = "#define N 4\n;" + "".join(f"\n#pragma pack({step})\n;" for step in steps)
     reporter = Reporter(Options())
     tokens = preprocess(source, None, Options(), reporter).tokens
-    pragmas = Pragmas(tokens, Options(), reporter)
+    pragmas = Pragmas(tokens, reporter)
     packs = [pragmas.pack(index) for index, token in enumerate(tokens) if token.text == ";"]
     assert (packs, reporter.diagnostics) == ([None, 2, 2, 4, 8, 1, 4, 2, None], [])

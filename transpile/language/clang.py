@@ -133,16 +133,25 @@ def _integer() -> dict[str, Intrinsic]:
 
 def _for_any_type() -> dict[str, Intrinsic]:
     names_by_count = {
-        1: "isnan isinf isfinite isnormal signbit constant_p nontemporal_load",
+        1: """isnan isinf isfinite isnormal signbit isinf_sign constant_p nontemporal_load
+            elementwise_abs""",
         2: """isgreater isgreaterequal isless islessequal islessgreater isunordered astype
-            convertvector types_compatible_p nontemporal_store""",
+            convertvector types_compatible_p nontemporal_store elementwise_min elementwise_max""",
         3: "add_overflow sub_overflow mul_overflow choose_expr",
+        6: "fpclassify",
     }
-    return {
+    found = {
         name: Intrinsic(name, (None,) * count)
         for count, names in names_by_count.items()
         for name in names.split()
     }
+    for name in ("ceil", "floor", "trunc", "round", "rint", "sqrt", "sin", "cos", "exp", "log"):
+        found[f"elementwise_{name}"] = Intrinsic(name, (None,))
+    found["elementwise_roundeven"] = found["elementwise_rint"]
+    found["elementwise_fma"] = Intrinsic("fma", (None, None, None))
+    for op in ("add", "mul", "and", "or", "xor", "min", "max"):
+        found[f"reduce_{op}"] = Intrinsic(f"reduce_{op}", (None,))
+    return found
 
 
 _OTHERS = {

@@ -44,3 +44,4 @@ class Preprocessed:
     passages: list[Passage] = field(default_factory=list)  # all that was read, in order
     expansions: list[Expansion] = field(default_factory=list)  # in code, each after its arguments'
     given: list[Macro] = field(default_factory=list)  # by -D
+    first: int = 0  # the tokens before this one are of other units, which it is linked with

@@ -72,7 +72,7 @@ class Context:
         self.options = options = reporter.options
         self.reporter = reporter
         self.defined_later = defined_later  # the names of functions with a body further on
-        self.pragmas = Pragmas(tokens, options, reporter)
+        self.pragmas = Pragmas(tokens, reporter, source.first)
         self.generic = generic
         self.default_space = Space.GENERIC if generic else Space.PRIVATE
         self.scopes = [Scope(dict(predefined_types(options))), Scope()]
@@ -83,11 +83,13 @@ class Context:
         self.doubtful: set[str] = set()  # names that an earlier error may have kept undeclared
         self.hoisted: list[tree.Declaration] = []  # to stand before the current statement
         self.linked: dict[str, tree.Variable | list[tree.Function]] = {}
+        self.link_places: dict[str, int] = {}  # of the variables among those
         self.undefined: set[tree.Variable] = set()  # only `extern` so far
         # What each function, or else the file scope, calls or takes as `extern`; and where first.
         self.uses: dict[tree.Function | None, dict[tree.Function | tree.Variable, int]] = {}
         self.items: list[tree.Declaration | tree.FunctionDefinition] = []  # the program so far
         self.helpers: dict[str, tree.Function] = {}  # added for clang's built-ins, by their text
+        self.folded: list[tree.Expr] = []
         self.open_records: set[Record] = set()
         self.const_records: set[Record] = set()  # with a `const` member at any depth
         self.resolved: dict[tuple[object, ...], list[Overload]] = {}
@@ -96,7 +98,7 @@ class Context:
         self.assumes_double = (
             options.version < 120
             and not options.strict
-            and any(token.text.rstrip("123468") == "double" for token in tokens)
+            and any(token.text.rstrip("123468") == "double" for token in tokens[source.first :])
         )
 
     # Diagnostics

@@ -168,6 +168,7 @@ def _link(cx: Context, new: tree.Variable, at: int, *, defines: bool) -> tree.Va
     if not isinstance(known, tree.Variable):
         cx.redeclared(new.name, at, f"'{new.name}' is already a function")
     if known is new:
+        cx.link_places[new.name] = at
         cx.undefined.add(known)
     else:
         a, b = known.type, new.type

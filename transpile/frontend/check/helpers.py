@@ -31,7 +31,7 @@ def instantiate(cx: Context, macro: str, *arguments: object) -> tree.Function:
         source = preprocess(text, f"<{macro}>", reporter.options, reporter, opencl=False)
         inner = Context(source, reporter, set, generic=True)
         inner.helpers, inner.items = cx.helpers, cx.items
-        (parsed,) = Parser(source.tokens, reporter, generic=True).items()
+        (parsed,) = Parser(source, reporter, generic=True).items()
         with observing():
             definition = functions.definition(inner, parsed)
         reporter.raise_errors()

@@ -17,7 +17,9 @@ from ...language.folding import convert, fold, peek
 from ...language.source import Span
 from ...language.types import (
     BOOL,
+    FLOATS,
     INT,
+    INTEGERS,
     UCHAR,
     VECTORS,
     VOID,
@@ -29,6 +31,7 @@ from ...language.types import (
     Vector,
     Void,
     is_integer,
+    vector_of,
 )
 from ...language.walk import without_casts
 from ..parse import syntax
@@ -108,6 +111,13 @@ def _lowered(cx: Context, function: str, arguments: list[tree.Expr], span: Span)
             type_ = place.type.unqualified()
             value = conversions.assigned(cx, value, type_, "the store")
             return _grouped(tree.Assign("", place, value, type=type_), span)
+        case "isinf_sign" | "fpclassify", [*classes, value]:
+            if not (isinstance(value.type, Scalar) and value.type.floating):
+                cx.fail(value, f"this must be a floating-point number, not '{value.type}'")
+            numbers = [conversions.assigned(cx, each, INT, "a class") for each in classes]
+            arguments = [*numbers, value]
+        case _, [value, *_] if function.startswith(("elementwise_", "reduce_")):
+            return _on_lanes(cx, function, value.type, arguments, span)
         case "shufflevector", _:
             return _shuffle(cx, arguments, span)
         case "memcpy" | "memmove" | "memset" | "memcmp", _:
@@ -208,6 +218,27 @@ def _on_bytes(cx: Context, function: str, arguments: list[tree.Expr], span: Span
     if isinstance(expr.type, Pointer):
         return tree.Cast(expr, type=Pointer(Void(space=expr.type.target.space)), span=span)
     return expr
+
+
+def _on_lanes(
+    cx: Context, function: str, type_: Type, arguments: list[tree.Expr], span: Span
+) -> tree.Expr:
+    kind, _, op = function.partition("_")
+    if not isinstance(type_, Numeric) or type_.element not in (*INTEGERS, *FLOATS):
+        cx.fail(arguments[0], f"this must be a vector or its element, not '{type_.unqualified()}'")
+    floating = type_.element.floating
+    if op in ("abs", "min", "max"):
+        op = f"f{op}" if floating else op
+    elif floating:
+        cx.fail(arguments[0], f"this must have integer elements, and is '{type_.name}'")
+    type_ = vector_of(type_.element, type_.width)
+    if kind == "reduce":
+        if type_.width == 1:
+            cx.fail(arguments[0], f"this must be a vector, not '{type_}'")
+        helper = helpers.instantiate(cx, "reduce", type_, op)
+        return calls.function_call(cx, helper, arguments, span)
+    expr = calls.builtin(cx, op, arguments, span)
+    return reinterpreted(cx, expr, type_, span) if op == "abs" else expr
 
 
 def _shuffle(cx: Context, arguments: list[tree.Expr], span: Span) -> tree.Expr:

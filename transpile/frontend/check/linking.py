@@ -23,13 +23,14 @@ _SHOWN_CALLS = 6
 _Linked = tree.Function | tree.Variable
 
 
-def check(cx: Context) -> None:
+def check(cx: Context, *, partial: bool) -> None:
+    """With `partial`, other units may yet bring the missing definitions."""
     definitions = [item for item in cx.items if isinstance(item, tree.FunctionDefinition)]
     kernels = [item.function for item in definitions if item.function.kernel]
     if any(_missing(cx, kernels)) and not cx.reporter.errors:
         for definition in definitions:
             _remove_dead_calls(cx, definition)
-    for symbol, at in _missing(cx, kernels):
+    for symbol, at in () if partial else _missing(cx, kernels):
         cx.error(at, f"'{symbol.name}' is declared but never defined")
     for variable in cx.undefined:
         if isinstance(variable.type, Array) and variable.type.length is None:
@@ -78,6 +79,8 @@ def _dead_branch(node: tree.Node) -> tree.Node | None:
     match node:
         case tree.If(test) | tree.Conditional(test):
             branches = node.then, node.otherwise
+        case tree.While(test, body) | tree.For(_, tree.Expr() as test, _, body):
+            branches = body, None
         case tree.Binary("&&" | "||" as op, test, right):
             branches = (right, None) if op == "&&" else (None, right)
         case _:
@@ -129,4 +132,4 @@ def _report_cycle(cx: Context, cycle: list[tree.Function], at: int) -> None:
     if len(cycle) > _SHOWN_CALLS:
         names.append("...")
     chain = f"{names[0]} calls itself" if len(cycle) == 1 else " calls ".join([*names, names[0]])
-    cx.error(at, f"OpenCL C has no recursion, and {chain}")
+    cx.tolerate(at, f"OpenCL C has no recursion, and {chain}")

@@ -28,7 +28,6 @@ from ...language.types import (
 from ..parse import syntax
 from .context import Context
 
-_WIDE_LONG_LONG = False
 _INTEGER = re.compile(
     r"(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9][0-9]*)([uU]?(?:ll|LL|[lL])?|(?:ll|LL|[lL])[uU])"
 )
@@ -52,7 +51,7 @@ def number(cx: Context, text: str, span: Span) -> tree.Expr:
     if parts := _INTEGER.fullmatch(text):
         digits, suffix = parts.groups()
         value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
-        if value >> (128 if _WIDE_LONG_LONG else 64):
+        if value >> ULONGLONG.bits:
             cx.fail(at, f"'{text}' is too large for any integer type")
         return integer(value, _integer_type(value, suffix.lower(), digits[0] != "0"), span, text)
     if not (parts := _DECIMAL.fullmatch(text) or _HEXADECIMAL.fullmatch(text)):
@@ -77,14 +76,12 @@ def _integer_type(value: int, suffix: str, decimal: bool) -> Scalar:
     """The first that holds the value, of those that C99 6.4.4.1 lists for its form."""
     unsigned = "u" in suffix
     ranks = ((INT, UINT), (LONG, ULONG), (LONGLONG, ULONGLONG))
-    if not _WIDE_LONG_LONG:
-        ranks = ((INT, UINT), (LONG, ULONG), (LONG, ULONG))
     for signed_type, unsigned_type in ranks[suffix.count("l") :]:
         if value <= signed_type.greatest and not unsigned:
             return signed_type
         if value <= unsigned_type.greatest and (unsigned or not decimal):
             return unsigned_type
-    return ranks[-1][1]
+    return ULONGLONG
 
 
 def _unsuffixed(cx: Context, at: int) -> Scalar:

@@ -27,7 +27,7 @@ from ...language.types import (
 from ...language.walk import without_spans
 from ..parse import syntax
 from ..parse.syntax import Lexeme
-from . import attributes, constants, conversions, expressions, literals, names, overloads, records
+from . import attributes, constants, conversions, expressions, names, overloads, records
 from .context import Context
 
 Definition = tree.RecordDefinition | tree.EnumDefinition
@@ -128,8 +128,6 @@ def _from_keywords(cx: Context, written: list[Lexeme | syntax.Tag | syntax.TypeO
         cx.fail(at, f"'{spelling[:60]}' is not a type of OpenCL C")
     if words.count("long") == 2:
         cx.tolerate(at, "'long long' is reserved in OpenCL C; as in the drivers, it has 128 bits")
-    if not literals._WIDE_LONG_LONG:
-        name = name.replace("longlong", "long")
     return _spelt(f"u{name}" if signs == ["unsigned"] else name, " ".join(words))
 
 

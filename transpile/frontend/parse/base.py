@@ -14,7 +14,8 @@ from pycparser.c_parser import CParser
 
 from ...language.diagnostics import Reporter
 from ...language.limits import MAX_CHAIN
-from ...language.source import Span, Token
+from ...language.preprocessed import Preprocessed
+from ...language.source import Span
 from . import syntax, vocabulary
 from .syntax import Lexeme, Node
 
@@ -28,11 +29,11 @@ class _SyntaxError(Exception):
 
 
 class BaseParser(CParser):  # type: ignore[misc]
-    def __init__(self, tokens: list[Token], reporter: Reporter, *, generic: bool) -> None:
+    def __init__(self, source: Preprocessed, reporter: Reporter, *, generic: bool) -> None:
         super().__init__()
-        self.tokens = tokens
+        self.tokens = source.tokens
         self.reporter = reporter
-        self.lexemes = vocabulary.lexemes(tokens, generic=generic)
+        self.lexemes = vocabulary.lexemes(source.tokens, source.first, generic=generic)
         self.position = 0
         self.depth = 0
         self.reported: set[int] = set()

@@ -15,7 +15,7 @@ from pycparser import c_ast
 from ...language.clang import TAKE_A_TYPE
 from ...language.diagnostics import Reporter
 from ...language.limits import MAX_NESTING
-from ...language.source import Token
+from ...language.preprocessed import Preprocessed
 from . import syntax, vocabulary
 from .base import BaseParser
 from .declaration_parser import DeclarationParser
@@ -26,9 +26,9 @@ _MEASURES = {"sizeof": "sizeof", "vec_step": "vec_step"}
 
 
 class Parser(BaseParser):
-    def __init__(self, tokens: list[Token], reporter: Reporter, *, generic: bool) -> None:
+    def __init__(self, source: Preprocessed, reporter: Reporter, *, generic: bool) -> None:
         """`generic` says whether that word is a keyword."""
-        super().__init__(tokens, reporter, generic=generic)
+        super().__init__(source, reporter, generic=generic)
         self.cast_types: dict[int, tuple[Node, int]] = {}
         self.declarations = DeclarationParser(self, self.function_body)
 

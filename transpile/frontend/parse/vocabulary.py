@@ -73,12 +73,16 @@ def predefined_types(options: Options) -> dict[str, Type]:
     return named | NAMED_SINCE_2_0 if options.feature_version >= 200 else named
 
 
-def lexemes(tokens: list[Token], *, generic: bool) -> list[Lexeme]:
-    """The tokens but the pragmas. The last is an `END`."""
+def is_reserved(word: str) -> bool:
+    return word in _KEYWORDS or word in NAMED or word in NAMED_SINCE_2_0 or word == "typeof"
+
+
+def lexemes(tokens: list[Token], first: int, *, generic: bool) -> list[Lexeme]:
+    """The tokens from `first` on, but the pragmas. The last is an `END`."""
     known = _KEYWORDS | dict(_PAIRS) | ({"generic": "CONST"} if generic else {})
     found = [
         Lexeme(known.get(token.text) or _KINDS.get(token.kind, "STRAY"), token.text, index)
-        for index, token in enumerate(tokens)
+        for index, token in enumerate(tokens[first:], first)
         if token.kind is not TokenKind.PRAGMA and token.text != "__extension__"
     ]
     for position, lexeme in enumerate(found):

@@ -74,6 +74,9 @@ class Files:
         """The path of a header. Raises `UnreadableError`."""
         for folder in folders:
             path = os.path.join(folder, name)
+            if path not in self.contents and not os.path.isdir(os.path.dirname(path) or "."):
+                plain = os.path.normpath(path)  # a header that is only in memory has no links
+                path = plain if self.contents.get(plain) is not None else path
             if path not in self.contents:
                 self.contents[path] = read_bytes(path) if os.path.isfile(path) else None
             content = self.contents[path]

@@ -14,7 +14,6 @@ from dataclasses import replace
 from ...language.diagnostics import Reporter, did_you_mean
 from ...language.errors import CompileError
 from ...language.extensions import EXTENSIONS, find_extension
-from ...language.options import Options
 from ...language.source import SourceFile, Token, TokenKind
 from ...language.tree import DEFAULT_MODE, FloatMode
 from .conditions import ConditionError, evaluate
@@ -65,10 +64,10 @@ class ModeTracker:
 
 
 class Pragmas:
-    def __init__(self, tokens: list[Token], options: Options, reporter: Reporter) -> None:
+    def __init__(self, tokens: list[Token], reporter: Reporter, first: int = 0) -> None:
         self.extensions: set[str] = set()  # those that are enabled anywhere, or used
         self._tokens = tokens
-        self._options = options
+        self._options = reporter.options
         self._reporter = reporter
         self._switches: dict[str, list[tuple[int, bool]]] = {name: [] for name in EXTENSIONS}
         self._modes, self._mode_starts = [DEFAULT_MODE], [-1]
@@ -77,7 +76,7 @@ class Pragmas:
         self._pushed_packs: list[tuple[str, int]] = []  # each with its label
         self._reported: set[tuple[str, int]] = set()
         tracker = ModeTracker()
-        for index, token in enumerate(tokens):
+        for index, token in enumerate(tokens[first:], first):
             if token.kind is TokenKind.PRAGMA:
                 self._read(token, index)
             elif token.text not in "{}":

@@ -84,6 +84,24 @@ _ALWAYS = {
     "NAN": '__builtin_nanf("")',
 }
 
+# What every C compiler defines. Without these, `__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__` would hold.
+_BYTE_ORDERS = {"ORDER_LITTLE_ENDIAN": 1234, "ORDER_BIG_ENDIAN": 4321, "ORDER_PDP_ENDIAN": 3412}
+_SIZES = {"SHORT": 2, "INT": 4, "FLOAT": 4, "LONG_LONG": 16, "INT128": 16}
+_SIZES |= dict.fromkeys(("LONG", "DOUBLE", "POINTER", "SIZE_T", "PTRDIFF_T"), 8)
+_TYPES = {"INT8": "char", "INT16": "short", "INT32": "int", "INT64": "long", "INTPTR": "long"}
+
+
+def _of_c_compilers(limits: dict[str, str]) -> dict[str, str]:
+    found = _BYTE_ORDERS | {"BYTE_ORDER": 1234, "FLOAT_WORD_ORDER": 1234, "LITTLE_ENDIAN": 1}
+    found |= {f"SIZEOF_{name}": size for name, size in _SIZES.items()}
+    texts = {name: str(number) for name, number in found.items()}
+    texts |= {"SIZE_TYPE": "ulong", "PTRDIFF_TYPE": "long"}
+    for name, type_ in _TYPES.items():
+        texts |= {f"{name}_TYPE": type_, f"U{name}_TYPE": f"u{type_}"}
+    integers = ("CHAR_BIT", "SCHAR_MAX", "SHRT_MAX", "INT_MAX", "LONG_MAX")
+    texts |= {n: limits[n] for n in limits if n in integers or n.startswith(("FLT_", "DBL_"))}
+    return {f"__{name}__": text for name, text in texts.items()}
+
 
 def predefined(options: Options) -> dict[str, str]:
     """For each name, what follows it in its `#define`."""
@@ -91,6 +109,7 @@ def predefined(options: Options) -> dict[str, str]:
     for limit, values in _FLOAT_LIMITS.items():
         for prefix, value in zip(("HALF", "FLT", "DBL"), values, strict=True):
             bodies[f"{prefix}_{limit}"] = value
+    bodies |= _of_c_compilers(bodies)
     for name, digits in _NUMBERS.items():
         bodies |= {name: digits, f"{name}_F": f"{digits}f", f"{name}_H": f"{digits}h"}
     for pattern, table in (
@@ -108,6 +127,7 @@ def predefined(options: Options) -> dict[str, str]:
     # Programs test the device's version and then use that version's language.
     bodies["__OPENCL_VERSION__"] = str(max(options.version, 120))
     bodies["__OPENCL_C_VERSION__"] = str(options.version)
+    bodies["__FINITE_MATH_ONLY__"] = str(int(options.finite_math))
     if options.fast_relaxed_math:
         bodies["__FAST_RELAXED_MATH__"] = "1"
     if options.version >= 200:
