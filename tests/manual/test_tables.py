@@ -18,7 +18,7 @@ GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOT
 EXAMPLES = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| `(.*?)` \|", DIAGNOSTICS))
 PLACEHOLDERS = {"{n}": "N", "{type}": "TYPE", "{sat}": "[_sat]", "{round}": "[_MODE]"}
 STEMS = re.compile(
-    r"(half|native|atom|atomic_fetch|\w*group_(?:non_uniform|clustered|reduce|scan|ballot|block))_.*"
+    r"(half|native|atom|dot|atomic_fetch|\w*group_(?:non_uniform|clustered|reduce|scan|ballot|block))_.*"
 )
 
 

@@ -176,3 +176,12 @@ def test_a_buffer_seen_as_two_types_must_state_one():
         workload_of(source, "buffers.a = { count = 1 }\n" + launch)
     workload = workload_of(source, 'buffers.a = { count = 1, type = "float" }\n' + launch)
     assert workload.data["a"].array.dtype == np.float32
+
+
+@pytest.mark.parametrize("contents", ["values = [-2, 3]", "range = [-2, 4, 5]"])
+def test_a_128_bit_integer_gets_the_value_that_is_written(contents):
+    source = "kernel void k(global long long *x, unsigned long long a) {}"
+    workload = workload_of(source, f"[[launch]]\nglobal = 1\nargs.a = 7\nargs.x = {{ {contents} }}")
+    x, a = workload.steps[0].arguments
+    assert x.shape == (2,) and a == (7).to_bytes(16, "little")
+    assert x.array.tobytes() == b"".join(n.to_bytes(16, "little", signed=True) for n in (-2, 3))

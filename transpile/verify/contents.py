@@ -28,6 +28,8 @@ from .launch_file import CONTENTS
 
 Values = NDArray[Any]
 
+_HIGH = " (high half)"  # ends the path of the upper half of a `long long`, as no field's name can
+
 
 def stored_as(type_: Type) -> Type:
     """The plain type that has the same bytes."""
@@ -58,8 +60,21 @@ def leaves(type_: Type, array: Values, path: str = "") -> Iterator[tuple[str, Va
             yield from leaves(element, array, path)
         case Vector(_, width):
             yield path, array[..., :width]
+        case Scalar(bits=128):
+            yield path, array[..., 0].view(np.int64 if type_.signed else np.uint64)
+            yield path + _HIGH, array[..., 1].view(np.int64 if type_.signed else np.uint64)
         case _:
             yield path, array
+
+
+def _to_fill(type_: Type, array: Values) -> Iterator[Values]:
+    """The leaves that take values. A 128-bit integer takes one of 64 bits, which is extended."""
+    leaf = array
+    for path, following in leaves(type_, array):
+        if path.endswith(_HIGH):
+            following[...] = np.where(leaf < 0, -1, 0)
+        else:
+            yield (leaf := following)
 
 
 def zeros(type_: Type, shape: tuple[int, ...], table: Table) -> Values:
@@ -90,7 +105,7 @@ def implied_count(type_: Type, table: Table) -> int | None:
         case "values":
             return len(table.need("values", list))
         case "range":
-            numbers = sum(leaf.size for _, leaf in leaves(type_, zeros(type_, (1,), table)))
+            numbers = sum(leaf.size for leaf in _to_fill(type_, zeros(type_, (1,), table)))
             return -(-_range(table)[2] // max(numbers, 1))
     return None
 
@@ -113,7 +128,7 @@ def fill(type_: Type, array: Values, table: Table, name: str, seed: int = 0) -> 
             # A seed that is written down gives the same data under any name.
             entropy = [seed] if "seed" in table else [seed, zlib.crc32(name.encode())]
             bits = np.random.PCG64(entropy)
-            for _, leaf in leaves(type_, array):
+            for leaf in _to_fill(type_, array):
                 leaf[...] = _random(leaf.dtype, bits.random_raw(leaf.size), table).reshape(
                     leaf.shape
                 )
@@ -207,7 +222,7 @@ def _store(type_: Type, array: Values, value: object, table: Table, key: str) ->
         case Scalar(), list():
             raise table.error(f"{type_} takes one number, not a list", key)
         case _:
-            for _, leaf in leaves(type_, array):
+            for leaf in _to_fill(type_, array):
                 leaf[...] = _number(leaf.dtype, value, table, key)
 
 
@@ -260,7 +275,7 @@ def _fill_range(type_: Type, array: Values, table: Table) -> None:
     if isinstance(type_, Struct):
         raise table.error("a struct takes a range for each of its 'fields'", "range")
     start, step, count = _range(table)
-    for _, leaf in leaves(type_, array):
+    for leaf in _to_fill(type_, array):
         if count != leaf.size:
             raise table.error(f"has {count} values, where {leaf.size} are wanted", "range")
         for index in {0, min(1, count - 1), count - 1}:

@@ -46,8 +46,8 @@ class Data:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """In elements: without the lanes of a vector."""
-        return self.array.shape[: -1 if isinstance(self.type, Vector) else None]
+        """In elements: without the lanes of a vector, or the halves of a `long long`."""
+        return self.array.shape[: -1 if dtype_of(self.type).shape else None]
 
     @property
     def pixels(self) -> Values:
