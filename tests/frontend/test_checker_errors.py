@@ -315,8 +315,8 @@ cannot jump into a statement expression
 void f(int n) { sampler_t s = @n; }
 cannot convert 'int' to 'sampler_t' for the initialiser; a sampler is made from constants
 
-constant ulong n = @18446744073709551616;
-'18446744073709551616' is too large for any integer type
+constant ulong n = @0x100000000000000000000000000000000;
+'0x100000000000000000000000000000000' is too large for any integer type
 
 constant int *constant address = @(constant int *)16;
 the initialiser of a variable that outlives a call must be a constant

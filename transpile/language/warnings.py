@@ -11,7 +11,7 @@ WARNINGS = {
     "ignored-pragma": "A known pragma is malformed or misplaced, and changes nothing.",
     "incompatible-pointer": "A pointer changes its type or loses a qualifier without a cast.",
     "int-conversion": "A pointer and an integer are mixed without a cast.",
-    "lock-step": "Work-items exchange `volatile __local` memory with no barrier between.",
+    "lock-step": "More than 32 work-items exchange `volatile __local` memory with no barrier.",
     "lost-layout": "The .cu file is right, but could not keep the source's macros or layout.",
     "macro-redefined": "A macro is defined again with another body. The later one holds.",
     "nonstandard": "Only some compilers accept this. Under `--strict` it is an error.",
