@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .kernels import generate
+from .kernels import generate, generate_long_long
 from .reduction import reduce
 from .running import Panel, is_peer, verdict
 
@@ -22,6 +22,9 @@ def parse_arguments(arguments):
     add("devices", nargs="+", help="cpu, cuda, and peers: opencl:Intel, saved:FILE, ...")
     add("--count", type=int, default=100)
     add("--seed", type=int, default=0, help="of the first kernel; the others follow on")
+    add("--long-long", dest="generate", action="store_const", const=generate_long_long,
+        default=generate, help="kernels of nothing but 128-bit arithmetic")  # fmt: skip
+    add("--any-schedule", action="store_true", help="draw one of the legal ones for each kernel")
     add("--jobs", type=int, default=1)
     add("--batch", type=int, default=10, help="kernels in one of a peer's programs")
     add("--reduce", type=float, default=120, metavar="SECONDS", help="for each failure")
@@ -56,9 +59,9 @@ def shrink(panel, case, result, seconds):
 def work(options, batches, deadline):
     """Returns, for each kernel, its digest, whether ours failed, and the peers' checksum if any."""
     tally = []
-    with Panel(options.devices) as panel:
+    with Panel(options.devices, options.any_schedule) as panel:
         while time.monotonic() < deadline and (seeds := batches.get()):
-            cases = [generate(seed) for seed in seeds]
+            cases = [options.generate(seed) for seed in seeds]
             for case, result in zip(cases, panel.outcomes(cases), strict=True):
                 trusted, wrong = verdict(result)
                 judged = trusted and is_peer(trusted[0])

@@ -3,7 +3,7 @@
 Each has exactly the type asked for, and binds at least as tightly as a cast.
 """
 
-from .fragments import INT, SCALARS, UINT, WIDTHS, Code, Int, fill
+from .fragments import INT, SCALARS, UINT, ULONG, WIDTHS, Code, Int, fill
 
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _BUILTINS = {
@@ -57,7 +57,11 @@ class Expressions:
         forms = [self._shift, self._division, self._builtin, self._builtin, self._conversion]
         forms += [self._choice, self._truth, self._floating, self._call, self._macro]
         forms += [self._swizzle, self._reinterpretation] * self.vectors
-        forms += [self._mixed] * 2 if type_.width == 1 else [self._construction] * 2
+        forms += (
+            [self._mixed, self._mixed, self._clang]
+            if type_.width == 1
+            else [self._construction] * 2
+        )
 
         def operand(of=type_):
             return self.value(of, scope, depth - self.pick(1, 1, 2))
@@ -210,6 +214,16 @@ class Expressions:
         name = self.random.choice(list(_BUILTINS))
         holes = [operand() for _ in range(_BUILTINS[name])]
         return f"{name}({', '.join('$' * len(holes))})", *holes
+
+    def _clang(self, type_, operand):
+        """Clang's own built-ins and extensions."""
+        template = self.pick(
+            "__builtin_popcountl($)", "__builtin_clzl($ | 1)", "__builtin_ctzl($ | 1UL << 63)",
+            "__builtin_bswap64($)", "__builtin_rotateleft64($, $)", "__builtin_expect($, 0)",
+            "({ __auto_type @ = $; @ ^ @ >> 9; })",
+            "({ ulong @; bool carry = __builtin_add_overflow($, $, &@); @ + carry; })",
+        ).replace("@", self.name("own"))  # fmt: skip
+        return f"(({type_}){template})", *(operand(ULONG) for _ in range(template.count("$")))
 
     def _conversion(self, type_, operand):
         source = self.random.choice(SCALARS).but(width=type_.width)

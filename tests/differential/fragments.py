@@ -18,6 +18,8 @@ class Int:
     width: int = 1
 
     def __str__(self):
+        if self.bits == 128:
+            return "long long" if self.signed else "unsigned long long"
         word = {8: "char", 16: "short", 32: "int", 64: "long"}[self.bits]
         return f"{'' if self.signed else 'u'}{word}{self.width if self.width > 1 else ''}"
 

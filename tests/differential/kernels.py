@@ -10,7 +10,8 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-from .fragments import INT, UINT, ULONG, Code, Function, Int, Place, Record, Scope, fill, line
+from .fragments import INT, LONG, UINT, ULONG, Code, Function, Int, Place, Record, Scope, fill, line
+from .long_long import LongLong
 from .statements import Statements
 
 _PRAGMAS = "".join(
@@ -86,8 +87,24 @@ def generate(seed):
         _record(writer)
     for _ in range(random.randrange(2 if writer.lean else 3)):
         _helper(writer)
+    if writer.chance(0.15):
+        _recursion(writer)
     kernel = _kernel(writer, f"k{seed}", offset, cooperative=random.random() < 0.5)
     return Case(f"k{seed}", size, local, offset, Code([_PRAGMAS, *writer.definitions, kernel]))
+
+
+def generate_long_long(seed):
+    """A kernel of nothing but `long long`."""
+    writer = Statements(Random(seed), seed)
+    words = ["in[id]", "in[id + 64]"]
+    places = [Place(word, UINT) for word in words] + [Place("n", INT)]
+    places += [Place(f"upsample({words[0]}, {words[1]})", ULONG), Place("(in[id] - 4L)", LONG)]
+    blocks = [LongLong(writer, Scope(places)).block() for _ in range(8)]
+    body = Code([line("{\n$out[id] = out[id] * 1000003 + mix;\n}", block) for block in blocks])
+    head = f"""kernel void k{seed}(global ulong *out, global const uint *in, global int *narrow,
+        global long *wide, global uint *tickets, int n)"""
+    kernel = fill(head + "\n{\nsize_t id = get_global_id(0);\n$}", body)
+    return Case(f"k{seed}", [64], [16], [0], Code([*writer.definitions, kernel]))
 
 
 def _record(writer):
@@ -135,6 +152,27 @@ def _helper(writer):
     writer.define(head + "\n{\nuint step = 0;\n$}", body)
     writer.procedures.append((name, kind))
     writer.varying += [name] * writer.varies(body)
+
+
+def _recursion(writer):
+    """Two functions that call each other. The peers refuse that, and get the same as a loop."""
+    first, second = writer.global_name("f"), writer.global_name("f")
+    step = writer.value(UINT, Scope([Place("a", UINT), Place("b", UINT)]), 1)
+    template = f"""#ifdef PEER
+        uint {first}(uint a, uint b)
+        {{
+        uint sum = 0;
+        for (b %= 5; b; b--) {{ sum += a; a = $; }}
+        return sum + a;
+        }}
+        #else
+        uint {second}(uint *a, uint b);
+        uint {first}(uint a, uint b) {{ return b % 5 ? {second}(&a, b % 5) : a; }}
+        uint {second}(uint *to, uint b) {{ uint a = *to; return {first}($, b - 1) + *to; }}
+        #endif"""
+    writer.define(template, step, step)
+    writer.functions.append(Function(first, UINT, (UINT, UINT)))
+    writer.varying += [first] * writer.varies(step)
 
 
 def _counters(writer, name, bits):

@@ -14,10 +14,13 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
 import cl2cuda
+from cl2cuda import cuda, openmp
+from cl2cuda.analysis.info import Info
 
 OPTIONS = ("", "-cl-opt-disable")
 INPUTS = 4096  # words: more than twice the work-items of any case
@@ -39,7 +42,7 @@ def _checksum(buffers):
 
 def run_ours(device, options, case):
     buffers = _buffers(case)
-    kernel = cl2cuda.build(case.source, options, device).kernels[case.name]
+    kernel = cl2cuda.build(case.source, f"-w {options}", device).kernels[case.name]
     arguments = [array.view(np.uint8) for array in buffers]
     scratch = map(cl2cuda.LocalMemory, case.local_arguments)
     kernel(case.size, case.local, *arguments, 5, *scratch, global_offset=case.offset)
@@ -65,7 +68,7 @@ def run_peer(name, options, cases):
     context, queue = open_peer(name)
     with warnings.catch_warnings(action="ignore"):
         program = cl.Program(context, "".join(case.source for case in cases))
-        program.build(f"-w {options}", cache_dir=False)
+        program.build(f"-w -DPEER {options}", cache_dir=False)
     checksums = []
     for case in cases:
         arrays = _buffers(case)
@@ -80,7 +83,24 @@ def run_peer(name, options, cases):
     return checksums
 
 
-def _serve(connection, device):
+def _draw_schedules(target):
+    """Makes a target follow any of its legal schedules, in place of the first."""
+    usual = target.generate
+
+    def generate(info, variant, style):
+        info = info if isinstance(info, Info) else Info(info)
+        if variant.kernel and info.program.options.optimize:
+            (kernel,) = info.program.kernels
+            legal = target.candidates(info, kernel, variant.facts)
+            variant = replace(variant, schedule=Random(kernel.name).choice(legal))
+        return usual(info, variant, style)
+
+    target.generate = generate
+
+
+def _serve(connection, device, any_schedule):
+    if any_schedule and not is_peer(device):
+        _draw_schedules(cuda if device == "cuda" else openmp)
     if device == "cuda":
         gpu = cl2cuda.get_device(device)
         gpu.grouping = replace(gpu.grouping, resident_items=SMALL_GPU)
@@ -116,15 +136,16 @@ class Saved:
 
 
 class Worker:
-    def __init__(self, device):
-        self.device = device
+    def __init__(self, device, any_schedule):
+        self._arguments = device, any_schedule
         self._process = self._connection = None
 
     def run(self, options, cases):
         if self._process is None:
             context = multiprocessing.get_context("spawn")
             self._connection, theirs = context.Pipe()
-            self._process = context.Process(target=_serve, args=(theirs, self.device), daemon=True)
+            arguments = theirs, *self._arguments
+            self._process = context.Process(target=_serve, args=arguments, daemon=True)
             self._process.start()
             theirs.close()
         self._connection.send((options, cases))
@@ -155,11 +176,11 @@ class Panel:
     every peer is asked, both ways.
     """
 
-    def __init__(self, devices):
+    def __init__(self, devices, any_schedule=False):
         self.workers = {
             device: Saved(device.removeprefix("saved:"))
             if device.startswith("saved:")
-            else Worker(device)
+            else Worker(device, any_schedule)
             for device in devices
         }
 

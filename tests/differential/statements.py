@@ -6,6 +6,7 @@ commutative atomic operation. `step` takes side effects inside expressions, and 
 
 from .expressions import Expressions
 from .fragments import INT, UINT, ULONG, Code, Int, Place, fill, line
+from .long_long import LongLong
 
 
 class Statements(Expressions):
@@ -26,7 +27,7 @@ class Statements(Expressions):
 
     def statement(self, scope, depth):
         forms = [self._side_effect, self._pointer, self._record] + [self._union] * (not self.lean)
-        forms += [self._procedure, self._exit, self._exit, self.declaration]
+        forms += [self._procedure, self._exit, self._exit, self.declaration, self._long_long]
         if depth > 0:
             forms += [self._if, self._if, self._switch, self._counted_loop]
             forms += [self._counted_loop] if self.lean else [self._loop, self._loop, self._goto]
@@ -145,6 +146,10 @@ class Statements(Expressions):
         scope.places.append(Place(f"{name}.whole", type_, private=False))
         scope.places.append(Place(f"{name}.bytes[$ % {size}]", Int(8, False), private=False))
         return line(f"union {{ {type_} whole; uchar bytes[{size}]; }} {name} = {{$}};", value)
+
+    def _long_long(self, scope, depth):
+        block = LongLong(self, scope).block()
+        return line("{\n$$\n}", block, self._absorb(scope, fill("mix"), ULONG))
 
     def _procedure(self, scope, depth):
         for name, kind in self.procedures:
