@@ -8,7 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import chdir, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -198,7 +198,7 @@ class CudaFile(Product):
             # Only the launchers need the ranged entries, so the file does not export them.
             code = generated.code.replace("static __global__", 'extern "C" __global__')
             module = cupy.cuda.Module()
-            module.load(self.device.compile(replace(generated, code=code)))
+            module.load(self.device.toolchain.compile(code, generated.flags).code)
             modules[ranged] = module, generated.kernels
         module, signatures = modules[ranged]
         signature = signatures[launch.kernel]

@@ -7,7 +7,7 @@ import os
 import re
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
@@ -20,7 +20,7 @@ COMPILER = "clang++"
 @dataclass(frozen=True)
 class Card:
     architecture: int
-    shared_bytes: int  # the most that a block may ask for
+    shared_limit: int  # the most that a block may ask for
     # So few that 512 work-items count as filling the GPU, and 2048 as many waves.
     units: int = 2
     threads_per_unit: int = 128
@@ -51,25 +51,31 @@ class CompileError(Exception):
 @cache
 def fingerprint():
     """Changes with anything that changes what is compiled."""
-    sources = [HERE / "machine.cpp", Path(__file__), Path(ptx.__file__), *HERE.glob("include/*")]
+    sources = [*HERE.glob("*.cpp"), Path(__file__), Path(ptx.__file__), *HERE.glob("include/*")]
     text = b"".join(path.read_bytes() for path in sorted(sources))
     return int(hashlib.sha256(text + repr(CARD).encode()).hexdigest()[:8], 16)
 
 
 @cache
-def machine_library():
-    """Built once for all processes."""
-    folder = Path(tempfile.gettempdir(), f"cl2cuda-emulator-{os.getuid()}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    library = folder / f"libmachine{fingerprint()}.so"
+def libraries():
+    """The folder of libmachine.so and libcuda.so.1, which are built once for all processes."""
+    folder = Path(tempfile.gettempdir(), f"cl2cuda-emulator-{os.getuid()}", str(fingerprint()))
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    folder.mkdir(exist_ok=True)
+    card = [f"-D{name.upper()}={value}" for name, value in asdict(CARD).items()]
+    machine, driver = folder / "libmachine.so", folder / "libcuda.so.1"
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not library.exists():
-            limit, partial = f"-DSHARED_LIMIT={CARD.shared_bytes}", folder / "partial.so"
-            linking = ["-shared", "-Wl,-Bsymbolic-functions", "-o", partial]
-            _run(COMPILER, *_COMMON, "-O2", limit, HERE / "machine.cpp", *linking)
-            partial.rename(library)
-    return library
+        if not (folder / "built").exists():
+            build = [COMPILER, *_COMMON, *card, "-shared", "-Wl,-Bsymbolic-functions"]
+            _run(*build, "-O2", HERE / "machine.cpp", "-o", machine)
+            _run(*build, HERE / "driver.cpp", machine, "-ldl", "-o", driver)
+            (folder / "built").touch()
+    return folder
+
+
+def machine_library():
+    return libraries() / "libmachine.so"
 
 
 def compile_object(code, output, flags=(), *, runtime=False):

@@ -79,8 +79,8 @@ class runtime:
             "maxThreadsDim": (1024, 1024, 64),
             "totalGlobalMem": _MEMORY,
             "sharedMemPerBlock": _STATIC_SHARED_LIMIT,
-            "sharedMemPerBlockOptin": CARD.shared_bytes,
-            "sharedMemPerMultiprocessor": CARD.shared_bytes,
+            "sharedMemPerBlockOptin": CARD.shared_limit,
+            "sharedMemPerMultiprocessor": CARD.shared_limit,
         }
 
     def deviceGetLimit(limit):

@@ -100,7 +100,7 @@ static void on_signal(int number, siginfo_t *facts, void *context)
 
 static char *const memory = reserve(MEMORY);
 static char **const end_for_page = (char **)reserve(MEMORY / PAGE * sizeof(char *));
-static std::map<char *, Word> allocations;
+static auto &allocations = *new std::map<char *, Word>;  // outlives the threads of a process that exits
 
 static Word whole_pages(Word bytes) { return (bytes + PAGE - 1) / PAGE * PAGE; }
 
@@ -162,7 +162,7 @@ struct Thread {
 
 static Thread threads[MOST_THREADS], *current;
 static char *const stacks = reserve(MOST_THREADS * STACK);
-static std::vector<char *> free_stacks;
+static auto &free_stacks = *new std::vector<char *>;
 static void *scheduler, **arguments;
 static Votes votes;
 
@@ -395,15 +395,20 @@ static int refuse(const char *reason)
     return INVALID_VALUE;
 }
 
-int __machine::emulated_launch(const Kernel *launched, const unsigned int sizes[6], Word shared, void **given)
+int __machine::emulated_check_launch(const Kernel *launched, const unsigned int sizes[6], Word shared)
 {
-    std::lock_guard held(lock);
     constexpr unsigned int most[] = {0x7fffffff, 65535, 65535, 1024, 1024, 64};
     for (int k = 0; k < 6; k++)
         if (!sizes[k] || sizes[k] > most[k]) return refuse("a side of the grid or the block is out of range");
     if (sizes[3] * sizes[4] * sizes[5] > launched->most_threads) return refuse("the block has too many threads");
     if (shared > (Word)launched->dynamic_limit) return refuse("too much dynamic shared memory");
-    if (pending) return 0;
+    return 0;
+}
+
+int __machine::emulated_launch(const Kernel *launched, const unsigned int sizes[6], Word shared, void **given)
+{
+    std::lock_guard held(lock);
+    if (int status = emulated_check_launch(launched, sizes, shared); status || pending) return status;
 
     kernel = launched, dynamic_bytes = shared;
     gridDim = {sizes[0], sizes[1], sizes[2]}, blockDim = {sizes[3], sizes[4], sizes[5]};
@@ -420,7 +425,7 @@ int __machine::emulated_launch(const Kernel *launched, const unsigned int sizes[
     return 0;
 }
 
-static std::map<const void *, Kernel *> kernels;
+static auto &kernels = *new std::map<const void *, Kernel *>;
 
 void __machine::emulated_register(Kernel *added)
 {

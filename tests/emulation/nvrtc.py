@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from . import compiler
+from emulation import compiler
 
 nvrtcResult = IntEnum("nvrtcResult", {"NVRTC_SUCCESS": 0, "NVRTC_ERROR_COMPILATION": 6})
 _SUCCESS = nvrtcResult.NVRTC_SUCCESS

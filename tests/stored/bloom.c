@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-// Products and sums round as written, pointers of any type may alias, and integers wrap.
+// Products and sums round as written. The code needs neither integers that wrap nor pointers that
+// alias, but gcc vectorises it as it does a build in process when told of them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
@@ -25,6 +26,23 @@ typedef unsigned long long __attribute__((may_alias)) cl_ulong;
 
 typedef unsigned int __attribute__((may_alias)) cl_uint;
 
+typedef unsigned char __attribute__((may_alias)) cl_uchar;
+
+// A launch, the group that a thread is running, and the work-item that it has reached.
+typedef struct {
+    unsigned int work_dim;
+    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
+    size_t group_id[3], local_size[3], local_id[3];
+    char *scratch;  // the thread's memory for __local and large or long-lived private variables
+    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
+    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t stack_floor;  // a recursion may not go below this
+    unsigned int sub_group_size;
+    unsigned int turns, starved;  // of work-items that wait for one another
+    struct cl_launch *launch;
+    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
+} cl_item;
+
 typedef int __attribute__((may_alias)) cl_int;
 
 // Dividing by zero gives some value, and never traps.
@@ -36,6 +54,25 @@ static inline cl_uint cl_modulo_uint(cl_uint a, cl_uint b)
 static inline cl_uint cl_remainder_uint(cl_uint a, cl_uint b)
 {
     return cl_modulo_uint(a, b);
+}
+
+static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
+{
+    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
+}
+
+static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
+{
+    return dim < 3 ? cl_first_id(item, dim) + item->local_id[dim] : 0;
+}
+
+typedef long long __attribute__((may_alias)) cl_long;
+
+// Hides that a value may be a truth value, from which gcc 12 makes slow masks and wrong gathers.
+static inline cl_long cl_opaque_long(cl_long value)
+{
+    __asm__("" : "+r"(value));
+    return value;
 }
 
 static inline cl_ulong cl_atomic_or_ulong(volatile cl_ulong *p, cl_ulong v)
@@ -51,25 +88,63 @@ static inline void cl_load_first_or_ulong(volatile cl_ulong *p, cl_ulong v)
         cl_atomic_or_ulong(p, v);
 }
 
-// A launch, the group that a thread is running, and the work-item that it has reached.
-typedef struct {
-    unsigned int work_dim;
-    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
-    size_t group_id[3], local_size[3], local_id[3];
-    char *scratch;  // the thread's memory for __local and large or long-lived private variables
-    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
-    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
-    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
-} cl_item;
-
-static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
-{
-    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
-}
-
 static inline int cl_side(const cl_item *item, int dim)
 {
     return (int)item->local_size[dim];
+}
+
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    size_t groups;
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep, stoppable;
+    // For groups that wait for one another: see cl_stalled.
+    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
+    struct cl_helper *helpers;
+    size_t helped;
+};
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+static inline size_t cl_threads(void)
+{
+#ifdef _OPENMP
+    return (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void) { return 8 * cl_threads(); }
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
+{
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
 }
 
 // Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
@@ -92,49 +167,6 @@ static inline size_t cl_divide(cl_item *range)
     }
     range->column = (items + 15) / 16 * 16;
     return groups;
-}
-
-#ifdef _OPENMP
-int omp_get_max_threads(void);
-#endif
-
-static inline size_t cl_threads(void)
-{
-#ifdef _OPENMP
-    return (size_t)omp_get_max_threads();
-#else
-    return 1;
-#endif
-}
-
-// Into how many parts work is cut, so that threads finish together.
-static inline size_t cl_shares(void) { return 8 * cl_threads(); }
-
-// Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
-{
-    size_t shares = cl_shares();
-    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
-    do
-        *stop = *first + (groups - *first + shares - 1) / shares;
-    while (*first < groups
-        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return *first < groups;
-}
-
-// Moves to a group, which is the one after the last unless it is the `first` of a share.
-static inline void cl_enter(cl_item *item, size_t index, int first)
-{
-    size_t *id = item->group_id, *count = item->num_groups;
-    if (first || ++id[0] == count[0]) {
-        id[0] = index % count[0];
-        id[1] = index / count[0] % count[1];
-        id[2] = index / count[0] / count[1];
-    }
-    for (int d = 0; d < 3; d++) {
-        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
-        item->local_size[d] = left < side ? left : side;
-    }
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -295,13 +327,6 @@ static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
 }
 #endif
 
-typedef unsigned char __attribute__((may_alias)) cl_uchar;
-
-static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
-{
-    return dim < 3 ? cl_first_id(item, dim) + item->local_id[dim] : 0;
-}
-
 static inline void cl_move(cl_item *item, int x, int y, int z)
 {
     item->local_id[0] = x, item->local_id[1] = y, item->local_id[2] = z;
@@ -316,6 +341,35 @@ static inline void cl_move(cl_item *item, int x, int y, int z)
 // The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
 // __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
 // are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
+
+static inline cl_ulong scramble(cl_ulong key)
+{
+    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9ULL;
+    key = (key ^ key >> 27) * 0x94d049bb133111ebULL;
+    return key ^ key >> 31;
+}
+
+static inline cl_ulong bits_of(cl_ulong hash)
+{
+    cl_ulong bits = 0;
+    for (cl_int k = 0; k < 4; k++) {
+        bits |= (1ULL << (hash >> ((cl_int)((cl_uint)6 * k) & 63) & (cl_ulong)63));
+    }
+    return bits;
+}
+
+static inline cl_uint word_of(cl_ulong hash, cl_uint words)
+{
+    return cl_remainder_uint((cl_uint)(hash >> 32), words);
+}
+
+static inline void query_item(const cl_ulong *keys, const cl_ulong *filter, cl_uint words, cl_uchar *found, cl_item *item)
+{
+    cl_ulong i = cl_get_global_id(item, 0);
+    cl_ulong hash = scramble(keys[i]);
+    cl_ulong bits = bits_of(hash);
+    found[i] = (filter[cl_opaque_long(word_of(hash, words))] & bits) == bits;
+}
 
 static __attribute__((noinline)) void insert_group(cl_item *item, const cl_ulong *keys, cl_ulong *filter, cl_uint words)
 {
@@ -363,13 +417,13 @@ static __attribute__((noinline)) void insert_group(cl_item *item, const cl_ulong
                                 if (!(k_2 < 4)) {
                                     goto done;
                                 }
-                                bits = bits | 1ULL << (hash_2 >> (6 * k_2 & 63) & (cl_ulong)63);
-                                k_2 = k_2 + 1;
+                                bits = bits | 1ULL << (hash_2 >> ((cl_int)((cl_uint)6 * k_2) & 63) & (cl_ulong)63);
+                                k_2 = (cl_uint)k_2 + 1;
                             }
                             done:;
                         }
                         result_2 = bits;
-                        cl_load_first_or_ulong(&filter[result_], result_2);
+                        cl_load_first_or_ulong(&filter[cl_opaque_long(result_)], result_2);
                     }
                 }
             }
@@ -378,26 +432,39 @@ static __attribute__((noinline)) void insert_group(cl_item *item, const cl_ulong
     }
 }
 
+struct insert_arguments {
+    struct cl_launch cl_shared;
+    const cl_ulong *keys;
+    cl_ulong *filter;
+    cl_uint words;
+};
+
+static void insert_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct insert_arguments *cl_given = (const struct insert_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            insert_group(&cl_own, cl_given->keys, cl_given->filter, cl_given->words);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int insert_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *keys, cl_ulong *filter, cl_uint words)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct insert_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = insert_thread}, keys, filter, words };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                insert_group(&cl_own, keys, filter, words);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    insert_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void insert(__global const ulong *keys, __global ulong *filter, uint words)
@@ -410,35 +477,6 @@ int insert(unsigned int work_dim, const size_t *global_size, const size_t *local
     if ((size_t)keys % 8) return 4;
     if ((size_t)filter % 8) return 4;
     return insert_range(work_dim, cl_extent.size, cl_extent.local, cl_extent.offset, keys, filter, words);
-}
-
-static inline cl_ulong scramble(cl_ulong key)
-{
-    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9ULL;
-    key = (key ^ key >> 27) * 0x94d049bb133111ebULL;
-    return key ^ key >> 31;
-}
-
-static inline cl_ulong bits_of(cl_ulong hash)
-{
-    cl_ulong bits = 0;
-    for (cl_int k = 0; k < 4; k++) {
-        bits |= (1ULL << (hash >> (6 * k & 63) & (cl_ulong)63));
-    }
-    return bits;
-}
-
-static inline cl_uint word_of(cl_ulong hash, cl_uint words)
-{
-    return cl_remainder_uint((cl_uint)(hash >> 32), words);
-}
-
-static inline void query_item(const cl_ulong *keys, const cl_ulong *filter, cl_uint words, cl_uchar *found, cl_item *item)
-{
-    cl_ulong i = cl_get_global_id(item, 0);
-    cl_ulong hash = scramble(keys[i]);
-    cl_ulong bits = bits_of(hash);
-    found[i] = (filter[word_of(hash, words)] & bits) == bits;
 }
 
 static __attribute__((noinline)) void query_group(cl_item *item, const cl_ulong *keys, const cl_ulong *filter, cl_uint words, cl_uchar *found)
@@ -455,26 +493,40 @@ static __attribute__((noinline)) void query_group(cl_item *item, const cl_ulong 
     }
 }
 
+struct query_arguments {
+    struct cl_launch cl_shared;
+    const cl_ulong *keys;
+    const cl_ulong *filter;
+    cl_uint words;
+    cl_uchar *found;
+};
+
+static void query_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct query_arguments *cl_given = (const struct query_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            query_group(&cl_own, cl_given->keys, cl_given->filter, cl_given->words, cl_given->found);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int query_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *keys, const cl_ulong *filter, cl_uint words, cl_uchar *found)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct query_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = query_thread}, keys, filter, words, found };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                query_group(&cl_own, keys, filter, words, found);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    query_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void query(__global const ulong *keys, __global const ulong *filter, uint words, __global uchar *found)

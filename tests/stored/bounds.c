@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-// Products and sums round as written, pointers of any type may alias, and integers wrap.
+// Products and sums round as written. The code needs neither integers that wrap nor pointers that
+// alias, but gcc vectorises it as it does a build in process when told of them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
@@ -85,6 +86,10 @@ typedef struct {
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
     size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t stack_floor;  // a recursion may not go below this
+    unsigned int sub_group_size;
+    unsigned int turns, starved;  // of work-items that wait for one another
+    struct cl_launch *launch;
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
 
@@ -96,6 +101,60 @@ static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
 static inline int cl_side(const cl_item *item, int dim)
 {
     return (int)item->local_size[dim];
+}
+
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    size_t groups;
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep, stoppable;
+    // For groups that wait for one another: see cl_stalled.
+    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
+    struct cl_helper *helpers;
+    size_t helped;
+};
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+static inline size_t cl_threads(void)
+{
+#ifdef _OPENMP
+    return (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void) { return 8 * cl_threads(); }
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
+{
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
 }
 
 // Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
@@ -118,49 +177,6 @@ static inline size_t cl_divide(cl_item *range)
     }
     range->column = (items + 15) / 16 * 16;
     return groups;
-}
-
-#ifdef _OPENMP
-int omp_get_max_threads(void);
-#endif
-
-static inline size_t cl_threads(void)
-{
-#ifdef _OPENMP
-    return (size_t)omp_get_max_threads();
-#else
-    return 1;
-#endif
-}
-
-// Into how many parts work is cut, so that threads finish together.
-static inline size_t cl_shares(void) { return 8 * cl_threads(); }
-
-// Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
-{
-    size_t shares = cl_shares();
-    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
-    do
-        *stop = *first + (groups - *first + shares - 1) / shares;
-    while (*first < groups
-        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return *first < groups;
-}
-
-// Moves to a group, which is the one after the last unless it is the `first` of a share.
-static inline void cl_enter(cl_item *item, size_t index, int first)
-{
-    size_t *id = item->group_id, *count = item->num_groups;
-    if (first || ++id[0] == count[0]) {
-        id[0] = index % count[0];
-        id[1] = index / count[0] % count[1];
-        id[2] = index / count[0] / count[1];
-    }
-    for (int d = 0; d < 3; d++) {
-        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
-        item->local_size[d] = left < side ? left : side;
-    }
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -373,26 +389,39 @@ static __attribute__((noinline)) void bounds_group(cl_item *item, const cl_long 
     }
 }
 
+struct bounds_arguments {
+    struct cl_launch cl_shared;
+    const cl_long *stamps;
+    cl_uint count;
+    cl_long *range;
+};
+
+static void bounds_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct bounds_arguments *cl_given = (const struct bounds_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            bounds_group(&cl_own, cl_given->stamps, cl_given->count, cl_given->range);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int bounds_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_long *stamps, cl_uint count, cl_long *range)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct bounds_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = bounds_thread}, stamps, count, range };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                bounds_group(&cl_own, stamps, count, range);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    bounds_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void bounds(__global const long *stamps, uint count, __global long *range)

@@ -6,7 +6,8 @@
 
 #include <stddef.h>
 
-// Products and sums round as written, pointers of any type may alias, and integers wrap.
+// Products and sums round as written. The code needs neither integers that wrap nor pointers that
+// alias, but gcc vectorises it as it does a build in process when told of them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
@@ -30,6 +31,8 @@ typedef short __attribute__((may_alias)) cl_short;
 
 typedef unsigned long long __attribute__((may_alias)) cl_ulong;
 
+typedef unsigned int __attribute__((may_alias)) cl_uint;
+
 // A launch, the group that a thread is running, and the work-item that it has reached.
 typedef struct {
     unsigned int work_dim;
@@ -38,44 +41,38 @@ typedef struct {
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
     size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t stack_floor;  // a recursion may not go below this
+    unsigned int sub_group_size;
+    unsigned int turns, starved;  // of work-items that wait for one another
+    struct cl_launch *launch;
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
 
-static inline size_t cl_volume(const size_t *size)
+static inline void cl_sub_group_reduce_add_long_32(const cl_item *item, const int *active, int begin, int end, cl_long *results, const cl_long *x)
 {
-    return size[0] * size[1] * size[2];
-}
-
-static inline cl_long cl_add_long(cl_long a, cl_long b)
-{
-    return (cl_ulong)a + b;
-}
-
-static inline void cl_sub_group_reduce_add_long(const cl_item *item, const int *active, cl_long *results, const cl_long *x)
-{
-    int count = (int)cl_volume(item->local_size), team = 32;
-    for (int start = 0; start < count; start += team) {
-        int stop = start + team < count ? start + team : count, first = start;
-        while (active && first < stop && !active[first])
+    for (int start = begin, stop; start < end; start = stop) {
+        int first = start;
+        while (active && first < end && !active[first])
             first++;
-        if (first == stop)
-            continue;
+        if (first == end)
+            break;
+        const int team = 32;
+        start = first - first % team;
+        stop = start + team < end ? start + team : end;
         cl_long all = (0ll);
         int i = first;
         for (; !active && i + 32 <= stop; i += 32)  // a constant length, for the vectoriser
             for (int k = 0; k < 32; k++)
-                all = cl_add_long(all, x[i + k]);
+                all = (cl_long)((cl_ulong)all + x[i + k]);
         for (; i < stop; i++)
             if (!active || active[i])
-                all = cl_add_long(all, x[i]);
+                all = (cl_long)((cl_ulong)all + x[i]);
 #pragma omp simd
         for (int k = start; k < stop; k++)
             if (!active || active[k])
                 results[k] = all;
     }
 }
-
-typedef unsigned int __attribute__((may_alias)) cl_uint;
 
 static inline cl_uint cl_abs_int(cl_int x)
 {
@@ -87,15 +84,17 @@ static inline cl_int cl_max_int(cl_int x, cl_int y)
     return x < y ? y : x;
 }
 
-static inline void cl_sub_group_reduce_max_int(const cl_item *item, const int *active, cl_int *results, const cl_int *x)
+static inline void cl_sub_group_reduce_max_int_32(const cl_item *item, const int *active, int begin, int end, cl_int *results, const cl_int *x)
 {
-    int count = (int)cl_volume(item->local_size), team = 32;
-    for (int start = 0; start < count; start += team) {
-        int stop = start + team < count ? start + team : count, first = start;
-        while (active && first < stop && !active[first])
+    for (int start = begin, stop; start < end; start = stop) {
+        int first = start;
+        while (active && first < end && !active[first])
             first++;
-        if (first == stop)
-            continue;
+        if (first == end)
+            break;
+        const int team = 32;
+        start = first - first % team;
+        stop = start + team < end ? start + team : end;
         cl_int all = ((-2147483647 - 1));
         int i = first;
         for (; !active && i + 32 <= stop; i += 32)  // a constant length, for the vectoriser
@@ -137,9 +136,14 @@ static inline int cl_side(const cl_item *item, int dim)
     return (int)item->local_size[dim];
 }
 
+static inline size_t cl_volume(const size_t *size)
+{
+    return size[0] * size[1] * size[2];
+}
+
 static inline cl_uint cl_get_num_sub_groups(const cl_item *item)
 {
-    return (cl_volume(item->local_size) + 31) / 32;
+    return (cl_volume(item->local_size) - 1) / item->sub_group_size + 1;
 }
 
 static inline cl_ulong cl_get_group_id(const cl_item *item, cl_uint dim)
@@ -150,6 +154,68 @@ static inline cl_ulong cl_get_group_id(const cl_item *item, cl_uint dim)
 static inline void *cl_scratch(const cl_item *item, size_t offset, size_t per_item)
 {
     return item->scratch + offset + per_item * item->column;
+}
+
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    size_t groups;
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep, stoppable;
+    // For groups that wait for one another: see cl_stalled.
+    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
+    struct cl_helper *helpers;
+    size_t helped;
+};
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+static inline size_t cl_threads(void)
+{
+#ifdef _OPENMP
+    return (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void) { return 8 * cl_threads(); }
+
+// Gives a thread its scratch block. Returns what to free, or NULL.
+static inline void *cl_allocate(cl_item *item, size_t alignment)
+{
+    char *block = (char *)__builtin_malloc(item->scratch_bytes + alignment);
+    item->scratch = block ? block + (0 - (size_t)block) % alignment : block;
+    return block;
+}
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
+{
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
 }
 
 // Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
@@ -172,57 +238,6 @@ static inline size_t cl_divide(cl_item *range)
     }
     range->column = (items + 15) / 16 * 16;
     return groups;
-}
-
-// Gives a thread its scratch block. Returns what to free, or NULL.
-static inline void *cl_allocate(cl_item *item, size_t alignment)
-{
-    char *block = (char *)__builtin_malloc(item->scratch_bytes + alignment);
-    item->scratch = block ? block + (0 - (size_t)block) % alignment : block;
-    return block;
-}
-
-#ifdef _OPENMP
-int omp_get_max_threads(void);
-#endif
-
-static inline size_t cl_threads(void)
-{
-#ifdef _OPENMP
-    return (size_t)omp_get_max_threads();
-#else
-    return 1;
-#endif
-}
-
-// Into how many parts work is cut, so that threads finish together.
-static inline size_t cl_shares(void) { return 8 * cl_threads(); }
-
-// Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
-{
-    size_t shares = cl_shares();
-    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
-    do
-        *stop = *first + (groups - *first + shares - 1) / shares;
-    while (*first < groups
-        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return *first < groups;
-}
-
-// Moves to a group, which is the one after the last unless it is the `first` of a share.
-static inline void cl_enter(cl_item *item, size_t index, int first)
-{
-    size_t *id = item->group_id, *count = item->num_groups;
-    if (first || ++id[0] == count[0]) {
-        id[0] = index % count[0];
-        id[1] = index / count[0] % count[1];
-        id[2] = index / count[0] / count[1];
-    }
-    for (int d = 0; d < 3; d++) {
-        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
-        item->local_size[d] = left < side ? left : side;
-    }
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -429,12 +444,12 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
                         sample = t_;
                         t_2 = square(sample);
                         value = t_2;
-                        x_[(z * height + y) * width + x] = value;
-                        sample_[(z * height + y) * width + x] = sample;
+                        x_[(cl_int)(((cl_uint)z * height + y) * width + x)] = value;
+                        sample_[(cl_int)(((cl_uint)z * height + y) * width + x)] = sample;
                     }
                 }
             }
-            cl_sub_group_reduce_add_long(item, (cl_int *)0, results, x_);
+            cl_sub_group_reduce_add_long_32(item, (cl_int *)0, 0, (cl_int)((cl_uint)width * height * depth), results, x_);
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
                     for (cl_int x = 0; x < width; x++) {
@@ -442,16 +457,16 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
                         cl_long t_3;
                         cl_long value_;
                         cl_long sum;
-                        sample = sample_[(z * height + y) * width + x];
-                        t_3 = results[(z * height + y) * width + x];
+                        sample = sample_[(cl_int)(((cl_uint)z * height + y) * width + x)];
+                        t_3 = results[(cl_int)(((cl_uint)z * height + y) * width + x)];
                         value_ = t_3;
                         sum = value_;
-                        x_2[(z * height + y) * width + x] = (cl_int)cl_abs_int(sample);
-                        sum_[(z * height + y) * width + x] = sum;
+                        x_2[(cl_int)(((cl_uint)z * height + y) * width + x)] = (cl_int)cl_abs_int(sample);
+                        sum_[(cl_int)(((cl_uint)z * height + y) * width + x)] = sum;
                     }
                 }
             }
-            cl_sub_group_reduce_max_int(item, (cl_int *)0, results_, x_2);
+            cl_sub_group_reduce_max_int_32(item, (cl_int *)0, 0, (cl_int)((cl_uint)width * height * depth), results_, x_2);
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
                     for (cl_int x = 0; x < width; x++) {
@@ -459,15 +474,15 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
                         cl_int t_4;
                         cl_int value_2;
                         cl_int most;
-                        sum = sum_[(z * height + y) * width + x];
-                        t_4 = results_[(z * height + y) * width + x];
+                        sum = sum_[(cl_int)(((cl_uint)z * height + y) * width + x)];
+                        t_4 = results_[(cl_int)(((cl_uint)z * height + y) * width + x)];
                         value_2 = t_4;
                         most = value_2;
-                        if ((cl_uint)((z * height + y) * width + x) % 32u == (cl_uint)0) {
-                            sums[(cl_uint)((z * height + y) * width + x) / 32u] = sum;
-                            peaks[(cl_uint)((z * height + y) * width + x) / 32u] = most;
+                        if ((cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) % 32u == (cl_uint)0) {
+                            sums[(cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) / 32u] = sum;
+                            peaks[(cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) / 32u] = most;
                         }
-                        most_[(z * height + y) * width + x] = most;
+                        most_[(cl_int)(((cl_uint)z * height + y) * width + x)] = most;
                     }
                 }
             }
@@ -483,10 +498,10 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
                             for (;;) {
                                 {
                                     cl_int count;
-                                    count = width - start;
+                                    count = (cl_uint)width - start;
                                     guard = (cl_ulong)start == (cl_ulong)0;
                                     count = cl_run_at_rising_ulong((cl_ulong)start, (cl_ulong)0, 1, count);
-                                    stop = start + count;
+                                    stop = (cl_uint)start + count;
                                 }
                                 if (guard ? 1 : 0) {
                                     for (cl_int x = start; x < stop; x++) {
@@ -495,8 +510,8 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
                                         cl_uint team;
                                         cl_long t_5;
                                         cl_int t_6;
-                                        sum = sum_[(z * height + y) * width + x];
-                                        most = most_[(z * height + y) * width + x];
+                                        sum = sum_[(cl_int)(((cl_uint)z * height + y) * width + x)];
+                                        most = most_[(cl_int)(((cl_uint)z * height + y) * width + x)];
                                         if (guard) {
                                             team = 1;
                                             {
@@ -506,7 +521,7 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
                                                         goto done;
                                                     }
                                                     t_5 = sums[cl_opaque_long(team)];
-                                                    sum = sum + t_5;
+                                                    sum = (cl_ulong)sum + t_5;
                                                     t_6 = peaks[cl_opaque_long(team)];
                                                     most = cl_max_int(most, t_6);
                                                     team = team + (cl_uint)1;
@@ -533,31 +548,47 @@ static __attribute__((noinline)) void measure_group(cl_item *item, const cl_shor
     }
 }
 
+struct measure_arguments {
+    struct cl_launch cl_shared;
+    const cl_short *samples;
+    cl_long *energy;
+    cl_int *peak;
+    size_t sums_start;
+    size_t peaks_start;
+};
+
+static void measure_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct measure_arguments *cl_given = (const struct measure_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    void *cl_block = cl_allocate(&cl_own, 128);
+    if (!cl_block) return;
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            measure_group(&cl_own, cl_given->samples, cl_given->energy, cl_given->peak, (void *)(cl_own.scratch + cl_given->sums_start), (void *)(cl_own.scratch + cl_given->peaks_start));
+        }
+        if (cl_once) break;
+    }
+    __builtin_free(cl_block);
+}
+
 static int measure_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_short *samples, cl_long *energy, cl_int *peak, cl_ulong sums_bytes, cl_ulong peaks_bytes)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
     cl_reserve(&cl_range, 0ull + 44ull * cl_range.column, 1);
     size_t sums_start = cl_reserve(&cl_range, sums_bytes, 128);
     size_t peaks_start = cl_reserve(&cl_range, peaks_bytes, 128);
+    struct measure_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = measure_thread}, samples, energy, peak, sums_start, peaks_start };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        void *cl_block = cl_allocate(&cl_own, 128);
-        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                measure_group(&cl_own, samples, energy, peak, (void *)(cl_own.scratch + sums_start), (void *)(cl_own.scratch + peaks_start));
-            }
-        }
-        __builtin_free(cl_block);
-    }
-    return cl_next < cl_groups;
+    measure_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void measure(__global const short *samples, __global long *energy, __global int *peak, __local long *sums, __local int *peaks)

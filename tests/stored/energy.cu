@@ -51,7 +51,8 @@ static __device__ inline unsigned int cl_lane_id()
 {
     int lane = cl_lane_id();
     unsigned int before = live & ((1u << lane) - 1);
-    if (live & (live + (live & (0 - live)))) {  // there are gaps, so each lane tracks its source
+    unsigned int run = live >> (__ffs(live) - 1);
+    if (run & (run + 1)) {  // the live lanes are not one run, so each tracks the lane that it reads
         int source = 31 - __clz(before);
         for (int step = 1; step < 32; step *= 2) {
             long long other = __shfl_sync(live, x, source < 0 ? lane : source);
@@ -86,7 +87,8 @@ static __device__ inline long long sub_group_reduce_add(long long x)
 {
     int lane = cl_lane_id();
     unsigned int before = live & ((1u << lane) - 1);
-    if (live & (live + (live & (0 - live)))) {  // there are gaps, so each lane tracks its source
+    unsigned int run = live >> (__ffs(live) - 1);
+    if (run & (run + 1)) {  // the live lanes are not one run, so each tracks the lane that it reads
         int source = 31 - __clz(before);
         for (int step = 1; step < 32; step *= 2) {
             int other = __shfl_sync(live, x, source < 0 ? lane : source);

@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-// Products and sums round as written, pointers of any type may alias, and integers wrap.
+// Products and sums round as written. The code needs neither integers that wrap nor pointers that
+// alias, but gcc vectorises it as it does a build in process when told of them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
@@ -33,8 +34,14 @@ typedef struct {
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
     size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t stack_floor;  // a recursion may not go below this
+    unsigned int sub_group_size;
+    unsigned int turns, starved;  // of work-items that wait for one another
+    struct cl_launch *launch;
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
+
+typedef int __attribute__((may_alias)) cl_int;
 
 static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
 {
@@ -46,8 +53,6 @@ static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
     return dim < 3 ? cl_first_id(item, dim) + item->local_id[dim] : 0;
 }
 
-typedef int __attribute__((may_alias)) cl_int;
-
 static inline void cl_move(cl_item *item, int x, int y, int z)
 {
     item->local_id[0] = x, item->local_id[1] = y, item->local_id[2] = z;
@@ -56,6 +61,60 @@ static inline void cl_move(cl_item *item, int x, int y, int z)
 static inline int cl_side(const cl_item *item, int dim)
 {
     return (int)item->local_size[dim];
+}
+
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    size_t groups;
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep, stoppable;
+    // For groups that wait for one another: see cl_stalled.
+    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
+    struct cl_helper *helpers;
+    size_t helped;
+};
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+static inline size_t cl_threads(void)
+{
+#ifdef _OPENMP
+    return (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void) { return 8 * cl_threads(); }
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
+{
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
 }
 
 // Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
@@ -78,49 +137,6 @@ static inline size_t cl_divide(cl_item *range)
     }
     range->column = (items + 15) / 16 * 16;
     return groups;
-}
-
-#ifdef _OPENMP
-int omp_get_max_threads(void);
-#endif
-
-static inline size_t cl_threads(void)
-{
-#ifdef _OPENMP
-    return (size_t)omp_get_max_threads();
-#else
-    return 1;
-#endif
-}
-
-// Into how many parts work is cut, so that threads finish together.
-static inline size_t cl_shares(void) { return 8 * cl_threads(); }
-
-// Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
-{
-    size_t shares = cl_shares();
-    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
-    do
-        *stop = *first + (groups - *first + shares - 1) / shares;
-    while (*first < groups
-        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return *first < groups;
-}
-
-// Moves to a group, which is the one after the last unless it is the `first` of a share.
-static inline void cl_enter(cl_item *item, size_t index, int first)
-{
-    size_t *id = item->group_id, *count = item->num_groups;
-    if (first || ++id[0] == count[0]) {
-        id[0] = index % count[0];
-        id[1] = index / count[0] % count[1];
-        id[2] = index / count[0] / count[1];
-    }
-    for (int d = 0; d < 3; d++) {
-        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
-        item->local_size[d] = left < side ? left : side;
-    }
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -281,6 +297,15 @@ static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
 }
 #endif
 
+typedef long long __attribute__((may_alias)) cl_long;
+
+// Hides that a value may be a truth value, from which gcc 12 makes slow masks and wrong gathers.
+static inline cl_long cl_opaque_long(cl_long value)
+{
+    __asm__("" : "+r"(value));
+    return value;
+}
+
 static inline cl_ulong cl_min_ulong(cl_ulong x, cl_ulong y)
 {
     return y < x ? y : x;
@@ -328,6 +353,18 @@ static inline void start_item(cl_ulong *labels, cl_uint source, cl_item *item)
     labels[node] = node == source ? ((cl_ulong)(0) << 32 | (cl_ulong)(source)) : 0xffffffffffffffffULL;
 }
 
+static inline cl_uint distance_of(cl_ulong label)
+{
+    return label >> 32;
+}
+
+static inline void finish_item(const cl_ulong *labels, cl_int *distances, cl_int *previous, cl_item *item)
+{
+    cl_uint node = cl_get_global_id(item, 0);
+    distances[node] = distance_of(labels[node]);
+    previous[node] = (cl_int)labels[node];
+}
+
 static __attribute__((noinline)) void start_group(cl_item *item, cl_ulong *labels, cl_uint source)
 {
     cl_int width = cl_side(item, 0);
@@ -342,26 +379,38 @@ static __attribute__((noinline)) void start_group(cl_item *item, cl_ulong *label
     }
 }
 
+struct start_arguments {
+    struct cl_launch cl_shared;
+    cl_ulong *labels;
+    cl_uint source;
+};
+
+static void start_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct start_arguments *cl_given = (const struct start_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            start_group(&cl_own, cl_given->labels, cl_given->source);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int start_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_ulong *labels, cl_uint source)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct start_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = start_thread}, labels, source };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                start_group(&cl_own, labels, source);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    start_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void start(__global ulong *labels, uint source)
@@ -403,12 +452,12 @@ static __attribute__((noinline)) void relax_group(cl_item *item, const struct un
                         edge = t;
                         edge_ = t_;
                         edge_2 = t_2;
-                        t_3 = labels[edge];
+                        t_3 = labels[cl_opaque_long(edge)];
                         label = t_3;
                         if (label != 0xffffffffffffffffULL) {
                             label_ = label;
                             result = label_ >> 32;
-                            cl_load_first_min_ulong(&labels[edge_], (cl_ulong)(result + edge_2) << 32 | (cl_ulong)edge);
+                            cl_load_first_min_ulong(&labels[cl_opaque_long(edge_)], (cl_ulong)(result + edge_2) << 32 | (cl_ulong)edge);
                         }
                     }
                 }
@@ -418,26 +467,38 @@ static __attribute__((noinline)) void relax_group(cl_item *item, const struct un
     }
 }
 
+struct relax_arguments {
+    struct cl_launch cl_shared;
+    const struct unnamed *edges;
+    volatile cl_ulong *labels;
+};
+
+static void relax_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct relax_arguments *cl_given = (const struct relax_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            relax_group(&cl_own, cl_given->edges, cl_given->labels);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int relax_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const struct unnamed *edges, volatile cl_ulong *labels)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct relax_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = relax_thread}, edges, labels };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                relax_group(&cl_own, edges, labels);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    relax_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void relax(__global const Edge *edges, __global volatile ulong *labels)
@@ -450,18 +511,6 @@ int relax(unsigned int work_dim, const size_t *global_size, const size_t *local_
     if ((size_t)edges % 4) return 4;
     if ((size_t)labels % 8) return 4;
     return relax_range(work_dim, cl_extent.size, cl_extent.local, cl_extent.offset, edges, labels);
-}
-
-static inline cl_uint distance_of(cl_ulong label)
-{
-    return label >> 32;
-}
-
-static inline void finish_item(const cl_ulong *labels, cl_int *distances, cl_int *previous, cl_item *item)
-{
-    cl_uint node = cl_get_global_id(item, 0);
-    distances[node] = distance_of(labels[node]);
-    previous[node] = (cl_int)labels[node];
 }
 
 static __attribute__((noinline)) void finish_group(cl_item *item, const cl_ulong *labels, cl_int *distances, cl_int *previous)
@@ -478,26 +527,39 @@ static __attribute__((noinline)) void finish_group(cl_item *item, const cl_ulong
     }
 }
 
+struct finish_arguments {
+    struct cl_launch cl_shared;
+    const cl_ulong *labels;
+    cl_int *distances;
+    cl_int *previous;
+};
+
+static void finish_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct finish_arguments *cl_given = (const struct finish_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            finish_group(&cl_own, cl_given->labels, cl_given->distances, cl_given->previous);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int finish_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *labels, cl_int *distances, cl_int *previous)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct finish_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = finish_thread}, labels, distances, previous };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                finish_group(&cl_own, labels, distances, previous);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    finish_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void finish(__global const ulong *labels, __global int *distances, __global int *previous)

@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-// Products and sums round as written, pointers of any type may alias, and integers wrap.
+// Products and sums round as written. The code needs neither integers that wrap nor pointers that
+// alias, but gcc vectorises it as it does a build in process when told of them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
@@ -43,11 +44,28 @@ typedef struct __attribute__((aligned(16), may_alias)) {
     cl_float x, y, z, w;
 } cl_float4;
 
+// A launch, the group that a thread is running, and the work-item that it has reached.
+typedef struct {
+    unsigned int work_dim;
+    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
+    size_t group_id[3], local_size[3], local_id[3];
+    char *scratch;  // the thread's memory for __local and large or long-lived private variables
+    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
+    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t stack_floor;  // a recursion may not go below this
+    unsigned int sub_group_size;
+    unsigned int turns, starved;  // of work-items that wait for one another
+    struct cl_launch *launch;
+    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
+} cl_item;
+
 static inline cl_float4 make_cl_float4_from_float(cl_float a)
 {
     cl_float4 v = {a, a, a, a};
     return v;
 }
+
+typedef unsigned int __attribute__((may_alias)) cl_uint;
 
 static inline cl_float cl_multiply_add_float(cl_float a, cl_float b, cl_float c)
 {
@@ -84,8 +102,6 @@ static inline cl_int cl_min_int(cl_int x, cl_int y)
 {
     return y < x ? y : x;
 }
-
-typedef unsigned int __attribute__((may_alias)) cl_uint;
 
 typedef struct __attribute__((aligned(16), may_alias)) {
     cl_uint x, y, z, w;
@@ -340,17 +356,6 @@ static inline cl_int2 cl_add_int2(cl_int2 a, cl_int2 b)
     return make_cl_int2((cl_uint)a.x + b.x, (cl_uint)a.y + b.y);
 }
 
-// A launch, the group that a thread is running, and the work-item that it has reached.
-typedef struct {
-    unsigned int work_dim;
-    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
-    size_t group_id[3], local_size[3], local_id[3];
-    char *scratch;  // the thread's memory for __local and large or long-lived private variables
-    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
-    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
-    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
-} cl_item;
-
 static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
 {
     return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
@@ -578,27 +583,17 @@ static inline int cl_side(const cl_item *item, int dim)
     return (int)item->local_size[dim];
 }
 
-// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
-static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
-{
-    const size_t most = (size_t)-1 / 4;
-    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
-    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
-    return start;
-}
-
-// Counts the groups, and returns how many there are.
-static inline size_t cl_divide(cl_item *range)
-{
-    size_t groups = 1, items = 1;
-    for (int d = 0; d < 3; d++) {
-        size_t size = range->global_size[d], side = range->enqueued_size[d];
-        groups *= range->num_groups[d] = size / side + (size % side != 0);
-        items *= side;
-    }
-    range->column = (items + 15) / 16 * 16;
-    return groups;
-}
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    size_t groups;
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep, stoppable;
+    // For groups that wait for one another: see cl_stalled.
+    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
+    struct cl_helper *helpers;
+    size_t helped;
+};
 
 #ifdef _OPENMP
 int omp_get_max_threads(void);
@@ -617,9 +612,8 @@ static inline size_t cl_threads(void)
 static inline size_t cl_shares(void) { return 8 * cl_threads(); }
 
 // Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
+static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
 {
-    size_t shares = cl_shares();
     *first = __atomic_load_n(next, __ATOMIC_RELAXED);
     do
         *stop = *first + (groups - *first + shares - 1) / shares;
@@ -641,6 +635,28 @@ static inline void cl_enter(cl_item *item, size_t index, int first)
         size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
         item->local_size[d] = left < side ? left : side;
     }
+}
+
+// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
+static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
+{
+    const size_t most = (size_t)-1 / 4;
+    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
+    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
+    return start;
+}
+
+// Counts the groups, and returns how many there are.
+static inline size_t cl_divide(cl_item *range)
+{
+    size_t groups = 1, items = 1;
+    for (int d = 0; d < 3; d++) {
+        size_t size = range->global_size[d], side = range->enqueued_size[d];
+        groups *= range->num_groups[d] = size / side + (size % side != 0);
+        items *= side;
+    }
+    range->column = (items + 15) / 16 * 16;
+    return groups;
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -819,9 +835,9 @@ static const cl_sampler CLAMPED = (cl_sampler)18;
 static inline cl_float4 blur(cl_image picture, cl_int2 centre)
 {
     cl_float4 sum = make_cl_float4_from_float(0.0f);
-    for (cl_int dy = -2; dy <= 2; dy++) {
-        for (cl_int dx = -2; dx <= 2; dx++) {
-            cl_float weight = WEIGHTS[dy + 2] * WEIGHTS[dx + 2];
+    for (cl_int dy = -2; dy <= 2; dy += 1u) {
+        for (cl_int dx = -2; dx <= 2; dx += 1u) {
+            cl_float weight = WEIGHTS[(cl_int)((cl_uint)dy + 2)] * WEIGHTS[(cl_int)((cl_uint)dx + 2)];
             sum = cl_multiply_add_float4(make_cl_float4_from_float(weight), cl_read_imagef_2d_int2(picture, CLAMPED, cl_add_int2(centre, make_cl_int2(dx, dy))), sum);
         }
     }
@@ -854,26 +870,39 @@ static __attribute__((noinline)) void sharpen_group(cl_item *item, cl_image pict
     }
 }
 
+struct sharpen_arguments {
+    struct cl_launch cl_shared;
+    cl_image picture;
+    cl_image sharpened;
+    cl_float amount;
+};
+
+static void sharpen_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct sharpen_arguments *cl_given = (const struct sharpen_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            sharpen_group(&cl_own, cl_given->picture, cl_given->sharpened, cl_given->amount);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int sharpen_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_image picture, cl_image sharpened, cl_float amount)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct sharpen_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = sharpen_thread}, picture, sharpened, amount };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                sharpen_group(&cl_own, picture, sharpened, amount);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    sharpen_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void sharpen(read_only image2d_t picture, write_only image2d_t sharpened, float amount)

@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-// Products and sums round as written, pointers of any type may alias, and integers wrap.
+// Products and sums round as written. The code needs neither integers that wrap nor pointers that
+// alias, but gcc vectorises it as it does a build in process when told of them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
@@ -63,6 +64,10 @@ typedef struct {
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
     size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t stack_floor;  // a recursion may not go below this
+    unsigned int sub_group_size;
+    unsigned int turns, starved;  // of work-items that wait for one another
+    struct cl_launch *launch;
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
 
@@ -93,32 +98,17 @@ static inline int cl_side(const cl_item *item, int dim)
     return (int)item->local_size[dim];
 }
 
-// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
-static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
-{
-    const size_t most = (size_t)-1 / 4;
-    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
-    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
-    return start;
-}
-
-// Counts the groups, and returns how many there are.
-static inline size_t cl_divide(cl_item *range)
-{
-    size_t groups = 1, items = 1;
-    for (int d = 0; d < 3; d++) {
-        size_t size = range->global_size[d], side = range->enqueued_size[d];
-        groups *= range->num_groups[d] = size / side + (size % side != 0);
-        items *= side;
-    }
-    range->column = (items + 15) / 16 * 16;
-    return groups;
-}
-
-static inline size_t cl_volume(const size_t *size)
-{
-    return size[0] * size[1] * size[2];
-}
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    size_t groups;
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep, stoppable;
+    // For groups that wait for one another: see cl_stalled.
+    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
+    struct cl_helper *helpers;
+    size_t helped;
+};
 
 #ifdef _OPENMP
 int omp_get_max_threads(void);
@@ -135,14 +125,6 @@ static inline size_t cl_threads(void)
 
 // Into how many parts work is cut, so that threads finish together.
 static inline size_t cl_shares(void) { return 8 * cl_threads(); }
-
-// As many bins as the work-items repay the cost of clearing and merging, and the caches hold.
-static inline void cl_reserve_bins(cl_item *range, size_t sets)
-{
-    size_t bytes = cl_volume(range->global_size) / cl_shares() * 4;
-    range->bin_bytes = bytes < 1 << 20 ? (bytes | 255) + 1 : 1 << 20;
-    range->bins = cl_reserve(range, sets * range->bin_bytes, 64);
-}
 
 // Gives a thread its scratch block. Returns what to free, or NULL.
 static inline void *cl_allocate(cl_item *item, size_t alignment)
@@ -162,9 +144,8 @@ static inline void cl_clear_bins_ulong(const cl_item *item, size_t set, cl_ulong
 }
 
 // Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
+static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
 {
-    size_t shares = cl_shares();
     *first = __atomic_load_n(next, __ATOMIC_RELAXED);
     do
         *stop = *first + (groups - *first + shares - 1) / shares;
@@ -200,6 +181,41 @@ static inline void cl_merge_bins_and_ulong(const cl_item *item, size_t set, cl_u
             if (bins[k] != identity)
                 cl_unseen_and_ulong((cl_ulong *)buffer + k, bins[k]);
     }
+}
+
+// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
+static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
+{
+    const size_t most = (size_t)-1 / 4;
+    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
+    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
+    return start;
+}
+
+// Counts the groups, and returns how many there are.
+static inline size_t cl_divide(cl_item *range)
+{
+    size_t groups = 1, items = 1;
+    for (int d = 0; d < 3; d++) {
+        size_t size = range->global_size[d], side = range->enqueued_size[d];
+        groups *= range->num_groups[d] = size / side + (size % side != 0);
+        items *= side;
+    }
+    range->column = (items + 15) / 16 * 16;
+    return groups;
+}
+
+static inline size_t cl_volume(const size_t *size)
+{
+    return size[0] * size[1] * size[2];
+}
+
+// As many bins as the work-items repay the cost of clearing and merging, and the caches hold.
+static inline void cl_reserve_bins(cl_item *range, size_t sets)
+{
+    size_t bytes = cl_volume(range->global_size) / cl_shares() * 4;
+    range->bin_bytes = bytes < 1 << 20 ? (bytes | 255) + 1 : 1 << 20;
+    range->bins = cl_reserve(range, sets * range->bin_bytes, 64);
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -432,32 +448,45 @@ static __attribute__((noinline)) void sieve_group(cl_item *item, cl_ulong *candi
     }
 }
 
+struct sieve_arguments {
+    struct cl_launch cl_shared;
+    cl_ulong *candidates;
+    cl_ulong limit;
+};
+
+static void sieve_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct sieve_arguments *cl_given = (const struct sieve_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    void *cl_block = cl_allocate(&cl_own, 128);
+    if (!cl_block) return;
+    cl_clear_bins_ulong(&cl_own, 0, 18446744073709551615ull);
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            sieve_group(&cl_own, cl_given->candidates, cl_given->limit);
+        }
+        if (cl_once) break;
+    }
+    cl_merge_bins_and_ulong(&cl_own, 0, 18446744073709551615ull, cl_given->candidates);
+    __builtin_free(cl_block);
+}
+
 static int sieve_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_ulong *candidates, cl_ulong limit)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
     cl_reserve(&cl_range, 0ull + 0ull * cl_range.column, 1);
     cl_reserve_bins(&cl_range, 1);
+    struct sieve_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = sieve_thread}, candidates, limit };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        void *cl_block = cl_allocate(&cl_own, 128);
-        if (cl_block) cl_clear_bins_ulong(&cl_own, 0, 18446744073709551615ull);
-        while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                sieve_group(&cl_own, candidates, limit);
-            }
-        }
-        if (cl_block) cl_merge_bins_and_ulong(&cl_own, 0, 18446744073709551615ull, candidates);
-        __builtin_free(cl_block);
-    }
-    return cl_next < cl_groups;
+    sieve_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void sieve(__global ulong *candidates, ulong limit)
@@ -506,26 +535,38 @@ static __attribute__((noinline)) void count_primes_group(cl_item *item, const cl
     }
 }
 
+struct count_primes_arguments {
+    struct cl_launch cl_shared;
+    const cl_ulong *candidates;
+    cl_ulong *primes;
+};
+
+static void count_primes_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct count_primes_arguments *cl_given = (const struct count_primes_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            count_primes_group(&cl_own, cl_given->candidates, cl_given->primes);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int count_primes_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *candidates, cl_ulong *primes)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct count_primes_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = count_primes_thread}, candidates, primes };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                count_primes_group(&cl_own, candidates, primes);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    count_primes_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void count_primes(__global const ulong *candidates, __global ulong *primes)

@@ -1,6 +1,6 @@
 // ==== scale
 // Facts()
-// Schedule()
+// Schedule(lanes=64)
 
 #include <stddef.h>
 #include <setjmp.h>
@@ -44,6 +44,18 @@ static inline int cl_any_lane(const cl_int *lanes, int count)
     return cl_fold_or_int(lanes, count) != 0;
 }
 
+// What a kernel calls so that Ctrl-C can stop it, even inside a loop that never ends.
+typedef struct {
+    // By the thread that launches, around the launch. `begin` says whether this launch can be
+    // stopped; if so, `end` says whether it was.
+    int (*begin)(void), (*end)(void);
+    // By each thread of such a launch. Between the two, it may be sent back to `resume`.
+    void (*enter)(jmp_buf *resume), (*leave)(void);
+    // Puts that off while the thread holds a lock.
+    void (*hold)(int held);
+} cl2cuda_interrupts;
+const cl2cuda_interrupts *cl2cuda_interrupted_by;  // whoever loads this may set it
+
 // Chooses the groups of a kernel that cannot tell how it is grouped. A row of one is `lanes` long
 // or a multiple of that, unless so few work-items would leave the other threads idle.
 static inline void cl_regroup(cl_item *range, size_t widest, size_t lanes, size_t least)
@@ -58,18 +70,6 @@ static inline void cl_regroup(cl_item *range, size_t widest, size_t lanes, size_
     range->enqueued_size[1] = items / range->enqueued_size[0];
     range->enqueued_size[2] = 1;
 }
-
-// What a kernel calls so that Ctrl-C can stop it, even inside a loop that never ends.
-typedef struct {
-    // By the thread that launches, around the launch. `begin` says whether this launch can be
-    // stopped; if so, `end` says whether it was.
-    int (*begin)(void), (*end)(void);
-    // By each thread of such a launch. Between the two, it may be sent back to `resume`.
-    void (*enter)(jmp_buf *resume), (*leave)(void);
-    // Puts that off while the thread holds a lock.
-    void (*hold)(int held);
-} cl2cuda_interrupts;
-const cl2cuda_interrupts *cl2cuda_interrupted_by;  // whoever loads this may set it
 
 static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
 {
@@ -293,34 +293,49 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
     }
 }
 
+struct scale_arguments {
+    struct cl_launch cl_shared;
+    cl_float *y;
+    const cl_float *x;
+    cl_float a;
+    cl_uint n;
+};
+
+static void scale_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct scale_arguments *cl_given = (const struct scale_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    jmp_buf cl_resume;
+    if (!_setjmp(cl_resume)) {
+        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
+        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                scale_group(&cl_own, cl_given->y, cl_given->x, cl_given->a, cl_given->n);
+            }
+            if (cl_once) break;
+        }
+    }
+    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+}
+
 static int scale_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     cl_regroup(&cl_range, 4096, 32, 4096);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
-    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct scale_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = scale_thread}, y, x, a, n };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
+    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
+    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        jmp_buf cl_resume;
-        if (!_setjmp(cl_resume)) {
-            if (cl_stops) cl_stops->enter(&cl_resume);
-            while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                    scale_group(&cl_own, y, x, a, n);
-                }
-            }
-        }
-        if (cl_stops) cl_stops->leave();
-    }
-    if (cl_stops && cl_stops->end()) return 5;
-    return cl_next < cl_groups;
+    scale_thread(cl_shared, 0);
+    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 int cl_run_scale(const void *cl_block)
@@ -346,11 +361,11 @@ int cl_run_scale(const void *cl_block)
 
 // ==== scale
 // Facts(local_size=(256, 1, 1), ranged=False)
-// Schedule()
+// Schedule(lanes=64)
 
 // ==== scale
 // Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule()
+// Schedule(lanes=64)
 
 static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
 {
@@ -439,7 +454,7 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
 
 // ==== filter
 // Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
-// Schedule()
+// Schedule(lanes=64)
 
 static __attribute__((noinline, flatten)) void filter_group(cl_item *item, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
 {
@@ -551,34 +566,49 @@ static __attribute__((noinline, flatten)) void filter_group(cl_item *item, cl_in
     }
 }
 
+struct filter_arguments {
+    struct cl_launch cl_shared;
+    cl_int *out;
+    const cl_int *in;
+    const cl_int *weights;
+    cl_int taps;
+};
+
+static void filter_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct filter_arguments *cl_given = (const struct filter_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    jmp_buf cl_resume;
+    if (!_setjmp(cl_resume)) {
+        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
+        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                filter_group(&cl_own, cl_given->out, cl_given->in, cl_given->weights, cl_given->taps);
+            }
+            if (cl_once) break;
+        }
+    }
+    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+}
+
 static int filter_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     cl_regroup(&cl_range, 256, 64, 1);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
-    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct filter_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = filter_thread}, out, in, weights, taps };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
+    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
+    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        jmp_buf cl_resume;
-        if (!_setjmp(cl_resume)) {
-            if (cl_stops) cl_stops->enter(&cl_resume);
-            while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                    filter_group(&cl_own, out, in, weights, taps);
-                }
-            }
-        }
-        if (cl_stops) cl_stops->leave();
-    }
-    if (cl_stops && cl_stops->end()) return 5;
-    return cl_next < cl_groups;
+    filter_thread(cl_shared, 0);
+    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 int cl_run_filter(const void *cl_block)
@@ -604,7 +634,7 @@ int cl_run_filter(const void *cl_block)
 
 // ==== count
 // Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
-// Schedule()
+// Schedule(bins=frozenset({0, 1}), lanes=64)
 
 static inline void cl_prefetch(const volatile void *p)
 {
@@ -783,42 +813,57 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
     }
 }
 
+struct count_arguments {
+    struct cl_launch cl_shared;
+    cl_uint *bins;
+    cl_ulong *least;
+    const cl_uint *in;
+};
+
+static void count_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct count_arguments *cl_given = (const struct count_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    void *cl_block = cl_allocate(&cl_own, 128);
+    if (!cl_block) return;
+    cl_clear_bins_uint(&cl_own, 0, 0u);
+    cl_clear_bins_ulong(&cl_own, 1, 18446744073709551615ull);
+    jmp_buf cl_resume;
+    if (!_setjmp(cl_resume)) {
+        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
+        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                count_group(&cl_own, cl_given->bins, cl_given->least, cl_given->in);
+            }
+            if (cl_once) break;
+        }
+    }
+    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+    cl_merge_bins_add_uint(&cl_own, 0, 0u, cl_given->bins);
+    cl_merge_bins_min_ulong(&cl_own, 1, 18446744073709551615ull, cl_given->least);
+    __builtin_free(cl_block);
+}
+
 static int count_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_uint *bins, cl_ulong *least, const cl_uint *in)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     cl_regroup(&cl_range, 4096, 64, 4096);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
     cl_reserve(&cl_range, 0ull + 0ull * cl_range.column, 1);
     cl_reserve_bins(&cl_range, 2);
-    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
+    struct count_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = count_thread}, bins, least, in };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
+    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
+    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        void *cl_block = cl_allocate(&cl_own, 128);
-        if (cl_block) cl_clear_bins_uint(&cl_own, 0, 0u);
-        if (cl_block) cl_clear_bins_ulong(&cl_own, 1, 18446744073709551615ull);
-        jmp_buf cl_resume;
-        if (!_setjmp(cl_resume)) {
-            if (cl_stops) cl_stops->enter(&cl_resume);
-            while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                    count_group(&cl_own, bins, least, in);
-                }
-            }
-        }
-        if (cl_stops) cl_stops->leave();
-        if (cl_block) cl_merge_bins_add_uint(&cl_own, 0, 0u, bins);
-        if (cl_block) cl_merge_bins_min_ulong(&cl_own, 1, 18446744073709551615ull, least);
-        __builtin_free(cl_block);
-    }
-    if (cl_stops && cl_stops->end()) return 5;
-    return cl_next < cl_groups;
+    count_thread(cl_shared, 0);
+    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 int cl_run_count(const void *cl_block)
@@ -841,7 +886,7 @@ int cl_run_count(const void *cl_block)
 
 // ==== count
 // Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
-// Schedule()
+// Schedule(bins=frozenset({0, 1}), lanes=64)
 
 static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uint *bins, cl_ulong *least, const cl_uint *in)
 {
@@ -921,7 +966,7 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
 
 // ==== reverse
 // Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule()
+// Schedule(lanes=64)
 
 static __attribute__((noinline, flatten)) void reverse_group(cl_item *item, cl_int *data)
 {
@@ -1014,36 +1059,49 @@ static __attribute__((noinline, flatten)) void reverse_group(cl_item *item, cl_i
     }
 }
 
+struct reverse_arguments {
+    struct cl_launch cl_shared;
+    cl_int *data;
+};
+
+static void reverse_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct reverse_arguments *cl_given = (const struct reverse_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    void *cl_block = cl_allocate(&cl_own, 128);
+    if (!cl_block) return;
+    jmp_buf cl_resume;
+    if (!_setjmp(cl_resume)) {
+        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
+        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                reverse_group(&cl_own, cl_given->data);
+            }
+            if (cl_once) break;
+        }
+    }
+    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+    __builtin_free(cl_block);
+}
+
 static int reverse_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *data)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
     cl_reserve(&cl_range, 1024ull + 0ull * cl_range.column, 1);
-    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
+    struct reverse_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = reverse_thread}, data };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
+    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
+    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        void *cl_block = cl_allocate(&cl_own, 128);
-        jmp_buf cl_resume;
-        if (!_setjmp(cl_resume)) {
-            if (cl_stops) cl_stops->enter(&cl_resume);
-            while (cl_block && cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                    reverse_group(&cl_own, data);
-                }
-            }
-        }
-        if (cl_stops) cl_stops->leave();
-        __builtin_free(cl_block);
-    }
-    if (cl_stops && cl_stops->end()) return 5;
-    return cl_next < cl_groups;
+    reverse_thread(cl_shared, 0);
+    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 int cl_run_reverse(const void *cl_block)
@@ -1060,7 +1118,7 @@ int cl_run_reverse(const void *cl_block)
 
 // ==== fetch
 // Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
-// Schedule()
+// Schedule(lanes=64)
 
 static inline __attribute__((always_inline)) cl_uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
 {
@@ -1223,34 +1281,48 @@ static __attribute__((noinline)) void fetch_group(cl_item *item, cl_float *out, 
     }
 }
 
+struct fetch_arguments {
+    struct cl_launch cl_shared;
+    cl_float *out;
+    cl_image picture;
+    cl_sampler sampler;
+};
+
+static void fetch_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct fetch_arguments *cl_given = (const struct fetch_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    jmp_buf cl_resume;
+    if (!_setjmp(cl_resume)) {
+        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
+        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+                cl_enter(&cl_own, cl_index, cl_index == cl_first);
+                fetch_group(&cl_own, cl_given->out, cl_given->picture, cl_given->sampler);
+            }
+            if (cl_once) break;
+        }
+    }
+    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+}
+
 static int fetch_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *out, cl_image picture, cl_sampler sampler)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
     cl_regroup(&cl_range, 4096, 1, 4096);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
-    const cl2cuda_interrupts *cl_stops = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin() ? cl2cuda_interrupted_by : 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct fetch_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = fetch_thread}, out, picture, sampler };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
+    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
+    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        jmp_buf cl_resume;
-        if (!_setjmp(cl_resume)) {
-            if (cl_stops) cl_stops->enter(&cl_resume);
-            while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-                for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                    cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                    fetch_group(&cl_own, out, picture, sampler);
-                }
-            }
-        }
-        if (cl_stops) cl_stops->leave();
-    }
-    if (cl_stops && cl_stops->end()) return 5;
-    return cl_next < cl_groups;
+    fetch_thread(cl_shared, 0);
+    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 int cl_run_fetch(const void *cl_block)

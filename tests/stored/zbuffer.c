@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-// Products and sums round as written, pointers of any type may alias, and integers wrap.
+// Products and sums round as written. The code needs neither integers that wrap nor pointers that
+// alias, but gcc vectorises it as it does a build in process when told of them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
@@ -21,17 +22,53 @@
 #pragma GCC diagnostic ignored "-Wunused-label"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 
+typedef unsigned long long __attribute__((may_alias)) cl_ulong;
+
 typedef float __attribute__((may_alias)) cl_float;
+
+typedef int __attribute__((may_alias)) cl_int;
+
+// A launch, the group that a thread is running, and the work-item that it has reached.
+typedef struct {
+    unsigned int work_dim;
+    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
+    size_t group_id[3], local_size[3], local_id[3];
+    char *scratch;  // the thread's memory for __local and large or long-lived private variables
+    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
+    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t stack_floor;  // a recursion may not go below this
+    unsigned int sub_group_size;
+    unsigned int turns, starved;  // of work-items that wait for one another
+    struct cl_launch *launch;
+    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
+} cl_item;
+
+static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
+{
+    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
+}
+
+typedef unsigned int __attribute__((may_alias)) cl_uint;
+
+static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
+{
+    return dim < 3 ? cl_first_id(item, dim) + item->local_id[dim] : 0;
+}
+
+static inline cl_ulong cl_get_global_size(const cl_item *item, cl_uint dim)
+{
+    return dim < 3 ? item->global_size[dim] : 1;
+}
+
+static inline cl_float cl_as_float_uint(cl_uint x)
+{
+    union { cl_uint from; cl_float to; } both = {x};
+    return both.to;
+}
 
 typedef struct __attribute__((aligned(16), may_alias)) {
     cl_float x, y, z, w;
 } cl_float4;
-
-typedef unsigned int __attribute__((may_alias)) cl_uint;
-
-typedef unsigned long long __attribute__((may_alias)) cl_ulong;
-
-typedef int __attribute__((may_alias)) cl_int;
 
 // For how many of the next `count` work-items a rising value compares as it does for the first.
 static inline int cl_run_below_rising_uint(cl_uint value, cl_uint bound, unsigned int step, int count)
@@ -71,25 +108,72 @@ static inline void cl_load_first_min_ulong(volatile cl_ulong *p, cl_ulong v)
         cl_atomic_min_ulong(p, v);
 }
 
-// A launch, the group that a thread is running, and the work-item that it has reached.
-typedef struct {
-    unsigned int work_dim;
-    size_t global_size[3], global_offset[3], enqueued_size[3], num_groups[3];
-    size_t group_id[3], local_size[3], local_id[3];
-    char *scratch;  // the thread's memory for __local and large or long-lived private variables
-    size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
-    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
-    size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
-} cl_item;
+typedef long long __attribute__((may_alias)) cl_long;
 
-static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
+// Hides that a value may be a truth value, from which gcc 12 makes slow masks and wrong gathers.
+static inline cl_long cl_opaque_long(cl_long value)
 {
-    return item->global_offset[dim] + item->group_id[dim] * item->enqueued_size[dim];
+    __asm__("" : "+r"(value));
+    return value;
 }
 
 static inline int cl_side(const cl_item *item, int dim)
 {
     return (int)item->local_size[dim];
+}
+
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    size_t groups;
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep, stoppable;
+    // For groups that wait for one another: see cl_stalled.
+    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
+    struct cl_helper *helpers;
+    size_t helped;
+};
+
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+static inline size_t cl_threads(void)
+{
+#ifdef _OPENMP
+    return (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+// Into how many parts work is cut, so that threads finish together.
+static inline size_t cl_shares(void) { return 8 * cl_threads(); }
+
+// Takes some of the groups that are left: many at first, and fewer towards the end.
+static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
+{
+    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
+    do
+        *stop = *first + (groups - *first + shares - 1) / shares;
+    while (*first < groups
+        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
 }
 
 // Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
@@ -112,49 +196,6 @@ static inline size_t cl_divide(cl_item *range)
     }
     range->column = (items + 15) / 16 * 16;
     return groups;
-}
-
-#ifdef _OPENMP
-int omp_get_max_threads(void);
-#endif
-
-static inline size_t cl_threads(void)
-{
-#ifdef _OPENMP
-    return (size_t)omp_get_max_threads();
-#else
-    return 1;
-#endif
-}
-
-// Into how many parts work is cut, so that threads finish together.
-static inline size_t cl_shares(void) { return 8 * cl_threads(); }
-
-// Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t *first, size_t *stop)
-{
-    size_t shares = cl_shares();
-    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
-    do
-        *stop = *first + (groups - *first + shares - 1) / shares;
-    while (*first < groups
-        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return *first < groups;
-}
-
-// Moves to a group, which is the one after the last unless it is the `first` of a share.
-static inline void cl_enter(cl_item *item, size_t index, int first)
-{
-    size_t *id = item->group_id, *count = item->num_groups;
-    if (first || ++id[0] == count[0]) {
-        id[0] = index % count[0];
-        id[1] = index / count[0] % count[1];
-        id[2] = index / count[0] / count[1];
-    }
-    for (int d = 0; d < 3; d++) {
-        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
-        item->local_size[d] = left < side ? left : side;
-    }
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -315,22 +356,6 @@ static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
 }
 #endif
 
-static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
-{
-    return dim < 3 ? cl_first_id(item, dim) + item->local_id[dim] : 0;
-}
-
-static inline cl_ulong cl_get_global_size(const cl_item *item, cl_uint dim)
-{
-    return dim < 3 ? item->global_size[dim] : 1;
-}
-
-static inline cl_float cl_as_float_uint(cl_uint x)
-{
-    union { cl_uint from; cl_float to; } both = {x};
-    return both.to;
-}
-
 static inline void cl_move(cl_item *item, int x, int y, int z)
 {
     item->local_id[0] = x, item->local_id[1] = y, item->local_id[2] = z;
@@ -345,6 +370,14 @@ static inline void cl_move(cl_item *item, int x, int y, int z)
 // The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
 // __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
 // are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
+
+static inline void resolve_item(const cl_ulong *zbuffer, cl_float *depth, cl_int *nearest, cl_item *item)
+{
+    cl_ulong pixel = cl_get_global_id(item, 1) * cl_get_global_size(item, 0) + cl_get_global_id(item, 0);
+    cl_ulong winner = zbuffer[pixel];
+    depth[pixel] = winner == 0xffffffffffffffffULL ? 0.0f : cl_as_float_uint((cl_uint)(winner >> 32));
+    nearest[pixel] = winner == 0xffffffffffffffffULL ? (-1) : (cl_int)winner;
+}
 
 static __attribute__((noinline)) void splat_group(cl_item *item, const cl_float4 *points, cl_uint count, cl_ulong *zbuffer, cl_int width, cl_int height)
 {
@@ -367,10 +400,10 @@ static __attribute__((noinline)) void splat_group(cl_item *item, const cl_float4
                             for (;;) {
                                 {
                                     cl_int count_;
-                                    count_ = width_ - start;
+                                    count_ = (cl_uint)width_ - start;
                                     guard = (cl_uint)(first_id + (cl_ulong)start) >= count;
                                     count_ = cl_run_below_rising_uint((cl_uint)(first_id + (cl_ulong)start), count, 1, count_);
-                                    stop = start + count_;
+                                    stop = (cl_uint)start + count_;
                                 }
                                 if (guard ? 0 : 1) {
                                     for (cl_int x = start; x < stop; x++) {
@@ -406,7 +439,7 @@ static __attribute__((noinline)) void splat_group(cl_item *item, const cl_float4
                                             depth_ = p_2;
                                             index = i;
                                             result = (cl_ulong)cl_as_uint_float(depth_) << 32 | (cl_ulong)index;
-                                            cl_load_first_min_ulong(&zbuffer[y_ * width + x_], result);
+                                            cl_load_first_min_ulong(&zbuffer[cl_opaque_long((cl_int)((cl_uint)y_ * width + x_))], result);
                                             finish_:;
                                         }
                                     }
@@ -426,26 +459,41 @@ static __attribute__((noinline)) void splat_group(cl_item *item, const cl_float4
     }
 }
 
+struct splat_arguments {
+    struct cl_launch cl_shared;
+    const cl_float4 *points;
+    cl_uint count;
+    cl_ulong *zbuffer;
+    cl_int width;
+    cl_int height;
+};
+
+static void splat_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct splat_arguments *cl_given = (const struct splat_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            splat_group(&cl_own, cl_given->points, cl_given->count, cl_given->zbuffer, cl_given->width, cl_given->height);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int splat_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_float4 *points, cl_uint count, cl_ulong *zbuffer, cl_int width, cl_int height)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct splat_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = splat_thread}, points, count, zbuffer, width, height };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                splat_group(&cl_own, points, count, zbuffer, width, height);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    splat_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void splat(__global const float4 *points, uint count, __global ulong *zbuffer, int width, int height)
@@ -458,14 +506,6 @@ int splat(unsigned int work_dim, const size_t *global_size, const size_t *local_
     if ((size_t)points % 16) return 4;
     if ((size_t)zbuffer % 8) return 4;
     return splat_range(work_dim, cl_extent.size, cl_extent.local, cl_extent.offset, points, count, zbuffer, width, height);
-}
-
-static inline void resolve_item(const cl_ulong *zbuffer, cl_float *depth, cl_int *nearest, cl_item *item)
-{
-    cl_ulong pixel = cl_get_global_id(item, 1) * cl_get_global_size(item, 0) + cl_get_global_id(item, 0);
-    cl_ulong winner = zbuffer[pixel];
-    depth[pixel] = winner == 0xffffffffffffffffULL ? 0.0f : cl_as_float_uint((cl_uint)(winner >> 32));
-    nearest[pixel] = winner == 0xffffffffffffffffULL ? (-1) : (cl_int)winner;
 }
 
 static __attribute__((noinline)) void resolve_group(cl_item *item, const cl_ulong *zbuffer, cl_float *depth, cl_int *nearest)
@@ -482,26 +522,39 @@ static __attribute__((noinline)) void resolve_group(cl_item *item, const cl_ulon
     }
 }
 
+struct resolve_arguments {
+    struct cl_launch cl_shared;
+    const cl_ulong *zbuffer;
+    cl_float *depth;
+    cl_int *nearest;
+};
+
+static void resolve_thread(struct cl_launch *cl_shared, int cl_once)
+{
+    const struct resolve_arguments *cl_given = (const struct resolve_arguments *)cl_shared;
+    cl_item cl_own = cl_shared->range;
+    size_t cl_first, cl_stop, cl_parts = cl_shares();
+    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
+        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
+            cl_enter(&cl_own, cl_index, cl_index == cl_first);
+            resolve_group(&cl_own, cl_given->zbuffer, cl_given->depth, cl_given->nearest);
+        }
+        if (cl_once) break;
+    }
+}
+
 static int resolve_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *zbuffer, cl_float *depth, cl_int *nearest)
 {
-    cl_item cl_range = {0};
-    cl_range.work_dim = work_dim;
+    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
     __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
     __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
     __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range), cl_next = 0;
+    size_t cl_groups = cl_divide(&cl_range);
+    struct resolve_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = resolve_thread}, zbuffer, depth, nearest };
+    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
     #pragma omp parallel if (cl_groups > 1)
-    {
-        cl_item cl_own = cl_range;
-        size_t cl_first, cl_stop;
-        while (cl_take(&cl_next, cl_groups, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                resolve_group(&cl_own, zbuffer, depth, nearest);
-            }
-        }
-    }
-    return cl_next < cl_groups;
+    resolve_thread(cl_shared, 0);
+    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
 }
 
 // kernel void resolve(__global const ulong *zbuffer, __global float *depth, __global int *nearest)

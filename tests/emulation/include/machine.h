@@ -53,6 +53,7 @@ Kernel *emulated_kernel(const void *function);
 int emulated_attribute(const Kernel *, int attribute);
 int emulated_allow_shared(Kernel *, int bytes);
 int emulated_shared_limit();
+int emulated_check_launch(const Kernel *, const unsigned int grid_and_block[6], Word shared);
 int emulated_launch(const Kernel *, const unsigned int grid_and_block[6], Word shared, void **arguments);
 int emulated_synchronize();
 const char *emulated_message();

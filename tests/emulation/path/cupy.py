@@ -1,13 +1,8 @@
-"""Importing this puts the emulator in the place of CuPy and NVRTC, for the whole process."""
+"""With this folder on its path, a process imports the emulator in the place of CuPy."""
 
 import sys
+from importlib import import_module
 from pathlib import Path
 
-import cuda.bindings
-
 sys.path.append(str(Path(__file__).parents[2]))
-
-from emulation import cupy, nvrtc
-
-sys.modules["cupy"] = cupy
-sys.modules["cuda.bindings.nvrtc"] = cuda.bindings.nvrtc = nvrtc
+sys.modules["cupy"] = import_module("emulation.cupy")
