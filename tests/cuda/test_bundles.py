@@ -96,6 +96,20 @@ def test_any_other_keeps_a_thread_for_each_work_item(name):
     assert (kernel.threads, kernel.groups_per_block) == (None, (1, 1, 1))
 
 
+@pytest.mark.parametrize("name", UNSUITABLE | SLOWER | SUITABLE)
+def test_the_candidates_start_with_the_default_and_hold_the_plainest(name):
+    body = (UNSUITABLE | SLOWER | SUITABLE)[name]
+    listed = schedules_of(source_of(body), (256, 1, 1))
+    assert listed[0] == generated(body).schedule
+    assert Schedule() in listed[:2]
+
+
+def test_a_schedule_that_is_not_legal_is_refused():
+    asked = Specialization("k", Facts((256, 1, 1), ranged=False), Schedule(bundle=2))
+    with pytest.raises(cl2cuda.Error, match="is not a legal schedule of 'k'"):
+        generate(analyse(source_of(UNSUITABLE["a wait"]), "-w"), "cuda", asked)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("size", "local"), [((256 * 27,), (256,)), ((48, 144), (16, 16))])
 @pytest.mark.parametrize("name", [*SUITABLE, *SLOWER])

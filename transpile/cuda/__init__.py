@@ -102,6 +102,7 @@ def _lowered(info: Info, variant: Specialization | None, style: Style) -> Module
     if variant and variant.kernel and program.options.optimize:
         facts = variant.facts
         schedule = variant.schedule or next(schedules.ranked(info, kernels[0], facts))
+        schedules.check(info, kernels[0], facts, schedule)
     elif variant:
         facts = Facts(ranged=variant.facts.ranged or is_deep(variant.facts.local_size))
     needed = info.reached(*kernels) if variant else set(program.functions)

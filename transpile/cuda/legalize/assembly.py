@@ -47,6 +47,7 @@ from .values import MOST_VALUES, PossibleValues
 _REGISTERS = {"c": USHORT, "h": USHORT, "r": UINT, "l": ULONG, "f": FLOAT, "d": DOUBLE}
 _IMMEDIATES = ("n", "i")
 _SYNONYMS = {"c": "h", "i": "n"}  # CUDA has no register of 8 bits, and one kind of immediate
+_ZERO = tree.Literal(0, type=INT)
 _CONST_SPACE = re.compile(rb"\b((?:ldu?|cvta|isspacep|prefetch)(?:\.[\w:]+)*?)\.const\b")
 
 
@@ -95,10 +96,12 @@ def _constrained(operand: tree.AsmOperand, letter: str) -> tree.AsmOperand:
 
 
 def _with_plain_template(node: tree.Asm) -> tree.Asm:
-    """CUDA has numbered operands only."""
+    """CUDA has numbered operands only, and no input that is tied to an output's register."""
     text = _CONST_SPACE.sub(rb"\1.global", node.template.value)
     for number, operand in enumerate([*node.outputs, *node.inputs]):
         text = text.replace(f"%[{operand.name}]".encode(), f"%{number}".encode())
+        if (letter := _letter(operand)).isdigit():
+            text = re.sub(rb"%%%d(?!\d)" % number, b"%" + letter.encode(), text)
     if text == node.template.value:
         return node
     return replace(node, template=replace(node.template, value=text, pieces=()))
@@ -137,22 +140,25 @@ def _with_registers(node: tree.Asm) -> tree.Stmt:
     """Gives every operand its register's type, and an output of another type a variable."""
     before, after = rewrites.Temporaries(), []
     outputs, inputs = [], []
-    for operand in node.outputs:
-        operand, register = _register(operand, node)
-        if register and not _fits(operand.value.type, register):
+    tied = {int(_letter(o)): o.value for o in node.inputs if _letter(o).isdigit()}
+    for number, operand in enumerate(node.outputs):
+        operand, register = _register(operand)
+        if register and (number in tied or not _fits(operand.value.type, register)):
             target = before.reusable_place(without_spans(operand.value))
-            updates = "+" in operand.constraint
-            start = _resized(target, register) if updates else tree.Literal(0, type=register)
-            operand = replace(operand, value=before.hold("operand", start))
+            start = tied.get(number, target if "+" in operand.constraint else _ZERO)
+            held = before.hold("operand", _resized(without_spans(start), register))
+            operand = replace(operand, constraint=f'"+{_letter(operand)}"', value=held)
             after.append(nodes.assign(target, _resized(operand.value, target.type)))
         outputs.append(operand)
     for operand in node.inputs:
-        operand, register = _register(operand, node)
+        if _letter(operand).isdigit():  # its value has gone to the output; this keeps the numbers
+            operand = replace(operand, constraint='"n"', value=_ZERO)
+        operand, register = _register(operand)
         if register and not _fits(operand.value.type, register):
             operand = replace(operand, value=_resized(operand.value, register))
         inputs.append(replace(operand, value=nodes.Exact(operand.value, type=operand.value.type)))
     node = replace(node, outputs=outputs, inputs=inputs)
-    held = before.then(tree.Literal(0, type=INT))
+    held = before.then(_ZERO)
     if not isinstance(held, tree.StatementExpr):
         return node
     return tree.Block(
@@ -160,11 +166,9 @@ def _with_registers(node: tree.Asm) -> tree.Stmt:
     )
 
 
-def _register(operand: tree.AsmOperand, node: tree.Asm) -> tuple[tree.AsmOperand, Scalar | None]:
+def _register(operand: tree.AsmOperand) -> tuple[tree.AsmOperand, Scalar | None]:
     """The operand with a constraint that CUDA has, and the type of its register."""
     letter, pointer = _letter(operand), without_casts(operand.value)
-    if letter.isdigit() and int(letter) < len(node.outputs):  # the same register as an output
-        return operand, _REGISTERS.get(_letter(node.outputs[int(letter)]))
     if letter in _SYNONYMS:
         operand = _constrained(operand, _SYNONYMS[letter])
     constant = isinstance(pointer.type, Pointer) and pointer.type.target.space == Space.CONSTANT

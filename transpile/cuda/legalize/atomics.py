@@ -27,7 +27,7 @@ def is_simple(call: tree.BuiltinCall) -> bool:
     """Whether it is an `atom_*`, or a C11 atomic that asks for no more than one does."""
     overload, atomic = call.overload, call.overload.row.atomic
     if not (atomic and atomic.ordered):
-        return bool(atomic)
+        return bool(atomic and atomic.name != "init")
     named = overload.named(call.arguments)
     if not (atomic.commutative and "order" in named) or overload.gentype.element.floating:
         return False

@@ -12,25 +12,27 @@ so does the value-flow graph.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.builtins import COPYING, LIMITING, Operation
-from ...language.folding import peek
+from ...language.folding import holds, peek
 from ...language.types import Numeric, Pointer, Type, Vector
-from ...language.walk import without_casts
+from ...language.walk import children, walk, without_casts
 from ..module import Module
 from ..nodes import Helper, Intrinsic
 from .values import PossibleValues
 
 _NARROW_BITS = 16
+_PRODUCTS = ("*", Operation.MULTIPLY_24)
 
 
 def hide_narrow_products(module: Module) -> None:
-    sums: list[tree.Binary | tree.Assign] = [*module.find(tree.Binary), *module.find(tree.Assign)]
-    terms = [term for node in sums for term in _wide_terms(module.origin(node))]
+    terms = [term for node in module.find(tree.Expr) for term in _wide_terms(module.origin(node))]
     if not terms:
         return
     flow = module.info.flow(*(module.kernels if module.is_variant else module.functions))
@@ -41,34 +43,85 @@ def hide_narrow_products(module: Module) -> None:
         bits, (op, operands) = _bits(expr.type), _operation(expr)
         if op not in (">>", "/") or bits <= _NARROW_BITS:
             return 0 < bits <= _NARROW_BITS
-        amount = max(values().of(operands[1]) or [0])
-        return bits - (amount % bits if op == ">>" else int(amount).bit_length()) <= _NARROW_BITS
+        amount, least = operands[1], bits - _NARROW_BITS if op == ">>" else 1 << bits - _NARROW_BITS
+        if holds(amount, "<", least, through_variables=True):
+            return False
+        return max(values().of(amount) or [0]) >= least
 
-    is_narrow = flow.search(starts_narrow, lambda expr: [*_copied(expr), *_kept_narrow(expr)])
-    is_product = flow.search(
-        lambda expr: any(map(is_narrow, _factors(expr))),
-        lambda expr: [*_copied(expr), *_short_terms(expr)],
+    def is_input(expr: tree.Expr) -> bool:
+        named = expr.symbol if isinstance(expr, tree.Name) else None
+        queried = isinstance(expr, tree.BuiltinCall) and bool(expr.overload.row.traits)
+        return queried or any(named in kernel.parameters for kernel in module.kernels if named)
+
+    def merged(expr: tree.Expr) -> Sequence[tree.Expr]:
+        """The operands that may end up as terms of a wide sum around it: those of a shorter sum,
+        and one that meets only constants, which nvcc folds into it or finds to change nothing."""
+        op, operands = _operation(expr)
+        if op in ("+", "-", Operation.MULTIPLY_24):
+            return operands if _bits(expr.type) < 64 else []
+        return varying if len(varying := [*filter(is_unknown, operands)]) == 1 else []
+
+    def is_a_product(expr: tree.Expr) -> bool:
+        """nvcc makes one of a shift, too, that is added to its own operand."""
+        op, operands = _operation(expr)
+        if op == "<<":
+            count = peek(operands[1], through_variables=True)
+            return is_narrow(operands[0]) and not (isinstance(count, int) and count >= _NARROW_BITS)
+        return op in _PRODUCTS and any(map(is_narrow, filter(_varies, operands[:2])))
+
+    is_unknown = flow.search(
+        is_input, lambda e: [c for c in children(e) if isinstance(c, tree.Expr)]
     )
-    found = map(without_casts, filter(is_product, terms))
-    hidden = {term for term in found if 0 < _bits(term.type) <= 64 and _varies(term)}
+    is_narrow = flow.search(starts_narrow, lambda expr: [*_copied(expr), *_kept_narrow(expr)])
+    is_product = flow.search(is_a_product, lambda expr: [*_copied(expr), *merged(expr)])
+    products = map(without_casts, filter(is_product, terms))
+    hidden = {term for term in products if 0 < _bits(term.type) <= 64 and _varies(term)}
+    if narrow := {term for term in terms if is_narrow(term) and _varies(term)}:
+        hidden.update(t for nodes in flow.nodes.values() for t in _repeated(module, nodes, narrow))
     if hidden:
         module.rewrite(tree.Expr, _opaque, lambda node: module.origin(node) in hidden)
 
 
 def _opaque(term: tree.Expr) -> tree.Expr:
     helper = Helper(f"operators.{'opaque_lanes' if isinstance(term.type, Vector) else 'opaque'}")
+    if isinstance(term, tree.Cast):
+        term = replace(term, implicit=False)
     return Intrinsic(helper, [term], type=replace(term.type.unqualified(), alias=None))
 
 
-def _wide_terms(node: tree.Binary | tree.Assign) -> Sequence[tree.Expr]:
+def _wide_terms(node: tree.Expr) -> Sequence[tree.Expr]:
     """Those of a 64-bit sum. An address is one too, where its offsets are not scaled."""
-    if node.op not in ("+", "-"):
+    if not (isinstance(node, tree.Binary | tree.Assign) and node.op in ("+", "-")):
         return []
     operands = [node.left, node.right] if isinstance(node, tree.Binary) else [node.value]
     type_ = node.type if isinstance(node, tree.Binary) else node.operation
     if _bits(type_) == 64 or (isinstance(type_, Pointer) and type_.target.size == 1):
         return [operand for operand in operands if _bits(operand.type)]
     return []
+
+
+def _repeated(module: Module, nodes: list[tree.Node], terms: set[tree.Expr]) -> Iterator[tree.Expr]:
+    """The terms that a function adds several times over, which makes products of them."""
+    alike = defaultdict(list)
+    for node in nodes:
+        if (
+            isinstance(node, tree.Expr)
+            and node in terms
+            and _bits(node.type) == 64
+            and (span := without_casts(node).span)
+        ):
+            alike[tuple(token.text for token in module.program.tokens[slice(*span)])].append(node)
+    yield from (term for found in alike.values() if len(found) > 1 for term in found)
+    for loop in (node for node in nodes if alike and isinstance(node, tree.For)):
+        inside = list(walk(loop))
+        changed = {
+            *(root_variable(n.target) for n in inside if isinstance(n, tree.Assign)),
+            *(root_variable(n.operand) for n in inside if isinstance(n, tree.Step)),
+            *(n.symbol for n in inside if isinstance(n, tree.Declarator)),
+        }
+        for term in terms.intersection(inside):
+            if not any(isinstance(n, tree.Name) and n.symbol in changed for n in walk(term)):
+                yield term
 
 
 def _operation(expr: tree.Expr) -> tuple[str | Operation, Sequence[tree.Expr]]:
@@ -84,25 +137,11 @@ def _operation(expr: tree.Expr) -> tuple[str | Operation, Sequence[tree.Expr]]:
 def _copied(expr: tree.Expr) -> Sequence[tree.Expr]:
     """The operands that pass through it, besides those that the value-flow graph knows."""
     match expr:
-        case tree.Unary("+" | "-", operand):
+        case tree.Unary("+" | "-" | "~", operand):
             return [operand]
         case tree.BuiltinCall(overload, arguments) if overload.row.operation in COPYING:
             return arguments
     return []
-
-
-def _factors(expr: tree.Expr) -> Sequence[tree.Expr]:
-    """nvcc makes a product of a shift that is added to its own operand."""
-    op, operands = _operation(expr)
-    if op == "<<" and _bits(expr.type) == 64:
-        return operands[:1]
-    return [*filter(_varies, operands[:2])] if op in ("*", Operation.MULTIPLY_24) else []
-
-
-def _short_terms(expr: tree.Expr) -> Sequence[tree.Expr]:
-    """Those of a sum of fewer than 64 bits, which the compiler may merge into a wide one."""
-    op, operands = _operation(expr)
-    return operands if op in ("+", "-", Operation.MULTIPLY_24) and _bits(expr.type) < 64 else []
 
 
 def _kept_narrow(expr: tree.Expr) -> Sequence[tree.Expr]:
@@ -110,7 +149,7 @@ def _kept_narrow(expr: tree.Expr) -> Sequence[tree.Expr]:
     op, operands = _operation(expr)
     if op in (">>", "/", "%"):
         return operands[:1]
-    if op in ("+", "-") and not all(map(_varies, operands)):  # it multiplies the constant out
+    if op not in (*_PRODUCTS, "<<") and not all(map(_varies, operands)):  # it folds the constant
         return operands
     return operands if op in ("&", "|", "^", Operation.ABS, *LIMITING) else []
 

@@ -15,6 +15,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 
 from ...analysis.alignment import declared_alignment
 from ...language import tree
@@ -63,6 +64,7 @@ def flatten_statics(module: Module) -> None:
             if address.root is None or abs(address.offset) > address.root.type.size + _MOST_PADDING:
                 module.refuse(expr, "CUDA cannot initialise a variable with this address")
             flat.add(address.root)
+    _refuse_circles(module, values, addresses)
     if not flat:
         return
     images = {
@@ -91,6 +93,21 @@ def flatten_statics(module: Module) -> None:
     module.substitute(
         {v: tree.Deref(i.at(0, Pointer(v.type)), type=v.type) for v, i in images.items()}
     )
+
+
+def _refuse_circles(
+    module: Module, values: dict[tree.Variable, tree.Expr], addresses: dict[tree.Expr, _Address]
+) -> None:
+    """PTX defines each variable after those that it points to."""
+    targets = {v: {addresses[e].root for e in _pointers(value)} for v, value in values.items()}
+    try:
+        TopologicalSorter(targets).prepare()
+    except CycleError as error:
+        first = error.args[1][0]
+        module.refuse(
+            values[first],
+            f"on a GPU, the addresses in initialisers cannot lead from '{first.name}' back to it",
+        )
 
 
 class _Image:

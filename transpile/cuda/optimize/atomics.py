@@ -22,7 +22,6 @@ from ...analysis.access import Access, Accesses
 from ...emit.library import Library
 from ...language import tree
 from ...language.builtins import AtomicOperation
-from ...language.errors import Error
 from ...language.source import Span
 from ...language.types import INT, UINT, Pointer, Scalar, Space, integer_like
 from ...launch.facts import Facts
@@ -66,8 +65,6 @@ def privatize_bins(module: Module) -> None:
     def change(entry: nodes.Entry) -> nodes.Entry:
         kernel, parameters = entry.function, nodes.parameters_of(entry)
         kinds = binnable(module.info.accesses(kernel), module.facts)
-        if not module.schedule.bins <= kinds.keys():
-            raise Error(f"{module.schedule} is not a legal schedule of '{kernel.name}'")
         (declarator,), (statement,) = entry.head.declarators, entry.body.statements
         assert isinstance(statement, tree.ExprStmt) and isinstance(statement.expr, tree.Call)
         declared, arguments = list(declarator.parameters), list(statement.expr.arguments)

@@ -17,7 +17,6 @@ from typing import Any
 
 from ...analysis.variables import addressed, is_private, root_variable
 from ...language import tree
-from ...language.errors import Error
 from ...language.types import BOOL, INT, UINT
 from ...language.walk import map_children, walk
 from .. import nodes
@@ -34,8 +33,7 @@ def interleave_work_items(module: Module) -> None:
     ((kernel, signature),) = module.kernels.items()
     item = next(i for i in module.find(tree.FunctionDefinition) if i.function is kernel)
     interleaved = interleave(item.body, schedule.bundle, module.info.calls)
-    if not (interleaved and size):
-        raise Error(f"{schedule} is not a legal schedule of '{kernel.name}'")
+    assert interleaved and size
     threads, groups = list(size), [1, 1, 1]
     groups[_axis_of_groups(module)] = schedule.groups_per_block
     if not schedule.merged:

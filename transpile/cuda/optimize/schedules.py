@@ -14,6 +14,7 @@ from ...analysis.info import Info
 from ...analysis.variables import is_private
 from ...language import tree
 from ...language.builtins import Query, Trait
+from ...language.errors import Error
 from ...language.types import DOUBLE, Array, Space, round_up
 from ...launch.facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, Facts
 from ...launch.schedule import Schedule
@@ -47,8 +48,7 @@ def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule
         yield Schedule()
         return
     plain = Schedule(constants=frozenset(position for position, _ in facts.constants))
-    size = facts.local_size
-    one_grid = not (facts.ranged or is_deep(size or kernel.required_size))
+    size, one_grid = facts.local_size, _is_one_grid(kernel, facts)
     bins = _bins(info, kernel, facts) if one_grid and options.tune_atomics else frozenset()
     if bins and facts.waves >= RESIDENT_WAVES:
         yield replace(plain, bins=bins)
@@ -64,6 +64,27 @@ def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule
                 yield bundled
             if not info.signature(kernel).cooperative:
                 yield replace(bundled, groups_per_block=count, merged=True)
+
+
+def check(info: Info, kernel: tree.Function, facts: Facts, schedule: Schedule) -> None:
+    """Raises `Error` for a schedule that could change what the kernel computes."""
+    size, one_grid = facts.local_size, _is_one_grid(kernel, facts)
+    legal = not schedule.bins or (one_grid and schedule.bins <= _bins(info, kernel, facts))
+    if schedule.bundle * schedule.groups_per_block > 1:
+        if schedule.merged:
+            fits = schedule.bundle == schedule.groups_per_block
+            fits = fits and not info.signature(kernel).cooperative
+        else:
+            fits = bool(size and size[schedule.axis] % schedule.bundle == 0)
+        legal = bool(
+            one_grid and size and fits and not schedule.bins and _interleaved(info, kernel)
+        )
+    if not legal:
+        raise Error(f"{schedule} is not a legal schedule of '{kernel.name}'")
+
+
+def _is_one_grid(kernel: tree.Function, facts: Facts) -> bool:
+    return not (facts.ranged or is_deep(facts.local_size or kernel.required_size))
 
 
 def _is_independent(accesses: Accesses) -> bool:

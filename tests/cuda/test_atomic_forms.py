@@ -3,15 +3,19 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+import cl2cuda
+from cl2cuda import cuda
+from cl2cuda.analysis.info import Info
 from cl2cuda.launch.facts import (
     RESIDENT_WAVES,
     Facts,
 )
-from cl2cuda.launch.schedule import Specialization
+from cl2cuda.launch.schedule import Schedule, Specialization
 from cl2cuda.translation import analyse, generate
-from support import compile_with_nvrtc
+from support import compile_with_nvrtc, run, zeros
 
 LAUNCH = Specialization("k", Facts((256, 1, 1), ranged=False, small_ids=True, disjoint=True))
 SMALL = replace(LAUNCH, facts=replace(LAUNCH.facts, small_buffers=frozenset([0])))
@@ -101,6 +105,49 @@ def test_a_buffer_moves_to_shared_memory_only_if_nothing_else_touches_it(body, r
     generated = generate(program(body), "cuda", RESIDENT)
     assert generated.kernels["k"].resident == resident
     assert ("atom.shared" in compile_with_nvrtc(generated.code)) == resident
+
+
+def histograms(count):
+    parameters = "".join(f", global int *h{k}" for k in range(count))
+    updates = "".join(
+        f"atomic_inc(h{k} + (v[get_global_id(0)] + {k}) % 4096);" for k in range(count)
+    )
+    return f"kernel void k(global const int *v{parameters}) {{ {updates} }}"
+
+
+@pytest.mark.parametrize(("size", "binned"), [(16 << 10, 3), (4 << 10, 12), (1 << 10, 15)])
+def test_bins_fit_the_shared_memory_of_every_card(size, binned):
+    info = Info(analyse(histograms(15)))
+    facts = replace(RESIDENT.facts, small_buffers=frozenset(range(1, 16)), small_bytes=size)
+    listed = cuda.candidates(info, info.program.kernels[0], facts)
+    assert len(listed[0].bins) == max(len(schedule.bins) for schedule in listed) == binned
+    assert Schedule() in listed
+
+
+def test_more_histograms_than_fit(any_gpu):
+    device = cl2cuda.get_device(any_gpu)
+    values = np.arange(RESIDENT_WAVES * device.grouping.resident_items, dtype=np.int32) * 7
+    counts = [zeros(4096) for _ in range(15)]
+    run(any_gpu, histograms(15), values, *counts, size=values.size, local=256)
+    for k, found in enumerate(counts):
+        np.testing.assert_array_equal(found, np.bincount((values + k) % 4096, minlength=4096))
+
+
+@pytest.mark.parametrize("scope", ["memory_scope_all_svm_devices", "(memory_scope)*q"])
+def test_an_atomic_that_may_span_devices_is_made_for_the_system(scope):
+    body = "".join(
+        f"atomic_fetch_{op}_explicit((global atomic_{type_} *)p, 1, memory_order_relaxed, {scope});"
+        for op, type_ in [("sub", "long"), ("min", "int"), ("add", "float"), ("max", "float")]
+    )
+    code = generate(program(body, "-cl-std=CL2.0"), "cuda", RESIDENT).code
+    atomics = re.findall(r"\b(?:atom|red)\.\S+", compile_with_nvrtc(code))
+    assert atomics
+    assert all(".sys" in atomic for atomic in atomics)
+
+
+def test_initialising_an_atomic_is_a_plain_store():
+    code = generate(program("atomic_init((global atomic_int *)p, 1);"), "cuda", LAUNCH).code
+    assert "st.volatile" in compile_with_nvrtc(code)
 
 
 def test_a_variant_holds_only_what_its_kernel_reaches():
