@@ -50,6 +50,10 @@ class Native(Type):
     helper: Helper
     argument: Type | None = None
 
+    @property
+    def size(self) -> int:
+        return 0  # only C++ knows it
+
 
 RANGE = Native(Helper("types.range"))
 PLACE = Native(Helper("work_item.place"))
