@@ -12,7 +12,6 @@ from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
 from ..language.types import Array, ImageType, Pointer, Space, Type
 from ..language.walk import children
-from ..launch.signature import Signature
 from .calls import Calls
 from .effects import discarded
 from .flow import Buffer, Object, ValueFlow
@@ -201,9 +200,3 @@ def pointed_to(pointer: tree.Expr) -> Type:
     type_ = pointer.type
     assert isinstance(type_, Pointer | Array)
     return type_.target if isinstance(type_, Pointer) else type_.element
-
-
-def signatures(program: tree.Program) -> dict[str, Signature]:
-    from .signatures import signature
-
-    return {kernel.name: signature(Accesses(kernel, Calls())) for kernel in program.kernels}
