@@ -81,3 +81,64 @@ def test_assembly_is_an_error_only_for_a_kernel_that_reaches_it():
     unit = cl2cuda.translate(ASSEMBLY, "c")
     assert list(unit.kernels) == ["plain"]
     assert "Kernel k is left out" in unit.code
+
+
+WRAPPING = """int twice(int x) { return x + x; }
+kernel void k(global int *out, int most, long wide, local int *tile) {
+    int up = most, down = -most - 1, sum = most, shifted = most, turns = 0;
+    for (int k = most - 1; k > 0; k++) turns++;
+    BARRIER;
+    sum += 5, shifted <<= 4;
+    int2 pair = (int2)(most, down) + (int2)(1, -1);
+    int results[] = {
+        most + 1 > most, twice(most) / 2, -down < 0, up++ == most && up < 0, --down, sum, shifted,
+        turns, most * most, -3 << 30, (wide + 1) >> 63, (ushort)most * (ushort)most,
+        pair.x < pair.y, atomic_add(out + 20, most) + atomic_sub(out + 20, -most),
+    };
+    for (int k = 0; k < 14; k++) out[k] = results[k];
+}"""
+
+
+@pytest.mark.parametrize("barrier", ["", "barrier(CLK_LOCAL_MEM_FENCE)"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_signed_overflow_wraps_with_no_flag(compiler, barrier, tmp_path):
+    host = """#include <stddef.h>
+        #include <stdio.h>
+        int k(unsigned, const size_t *, const size_t *, const size_t *, int *, int,
+              long long, size_t);
+        int main(void) {
+            size_t one = 1;
+            int out[21] = {0};
+            k(1, &one, NULL, NULL, out, 0x7fffffff, 0x7fffffffffffffff, 4);
+            for (int i = 0; i < 14; i++) printf("%d ", out[i]);
+        }"""
+    flags = "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"
+    found = printed(compiler, tmp_path, WRAPPING.replace("BARRIER", barrier), host, *flags)
+    most = 2**31 - 1
+    wanted = [0, -1, 1, 1, most, 4 - 2**31, -16, 2, 1, 2**30, -1, 1 - 2**17, 1, most]
+    assert list(map(int, found.split())) == wanted
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_any_types_alias_with_no_flag(compiler, tmp_path):
+    source = """typedef struct { float a[2]; global int *p; } first;
+        typedef struct { int a[2]; global float *p; } second;
+        kernel void k(global long *one, global long *other, global int *out) {
+            global first *f = (global first *)one;
+            global second *s = (global second *)other;
+            f->a[1] = 1; s->a[1] = 0; out[0] = f->a[1] == 0;
+            f->p = out; s->p = 0; out[1] = !f->p;
+            *(global float4 *)one = 1; ((global short *)other)[1] = 0; out[2] = !f->a[0];
+            vstore2((float2)(1), 0, f->a); other[0] = 0; out[3] = !vload2(0, f->a).y;
+        }"""
+    host = """#include <stddef.h>
+        #include <stdio.h>
+        int k(unsigned, const size_t *, const size_t *, const size_t *, void *, void *, int *);
+        int main(void) {
+            _Alignas(16) char memory[16];
+            size_t one = 1;
+            int out[4];
+            k(1, &one, NULL, NULL, memory, memory, out);
+            printf("%d %d %d %d", out[0], out[1], out[2], out[3]);
+        }"""
+    assert printed(compiler, tmp_path, source, host) == "1 1 1 1"

@@ -115,7 +115,8 @@ def add_prologues(module: Module) -> None:
 
 
 def hide_truth_values(module: Module) -> None:
-    module.rewrite(with_opaque_subscripts(module.functions, [g.body for g in module.groups]))
+    groups = [tree.Function("", VOID, g.parameters, body=tree.Block(g.body)) for g in module.groups]
+    module.rewrite(with_opaque_subscripts(module.functions, groups))
 
 
 def lower_operators(module: Module) -> None:

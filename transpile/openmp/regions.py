@@ -39,7 +39,7 @@ class Regions:
         memory: Collection[tree.Variable],
     ) -> None:
         self._loops, self._finish, self._memory = loops, kernel.label, memory
-        renamed = Renamer(_with_own_tails([kernel]), registers)
+        renamed = Renamer([_with_own_tail(kernel, top=True)[0]], registers)
         self._whole, self._registers = renamed.body, renamed.registers
         self._live = Liveness(self._whole, self._registers)
         self._strides = Strides(
@@ -289,21 +289,22 @@ def _enclosed(label: tree.Label, body: Body) -> Body:
     return body if first is None else [*body[:first], Scope(label, body[first:])]
 
 
-def _with_own_tails(body: Body, *, top: bool = True) -> Body:
-    """Gives what follows the last barrier of a scope a scope of its own to jump out of."""
-    out: Body = []
-    for statement in body:
-        statement = nodes.with_bodies(statement, lambda inner: _with_own_tails(inner, top=False))
-        if isinstance(statement, Scope):
-            inner = statement.body
-            meets = [
-                k
-                for k, s in enumerate(inner)
-                if any(isinstance(n, Meet) for n in nodes.statements([s]))
-            ]
-            if meets or top:
-                cut, own = max(meets, default=-1) + 1, nodes.label(statement.label.name)
-                tail = _enclosed(own, nodes.redirected(inner[cut:], statement.label, [Jump(own)]))
-                statement = replace(statement, body=[*inner[:cut], *tail])
-        out.append(statement)
-    return out
+def _with_own_tail(statement: tree.Stmt, *, top: bool = False) -> tuple[tree.Stmt, bool]:
+    """Gives what follows the last barrier of a scope a scope of its own to jump out of.
+
+    Also says whether the statement holds a barrier.
+    """
+    meets: list[bool] = []
+
+    def change(body: Body) -> Body:
+        results = list(map(_with_own_tail, body))
+        meets.extend(holds for _, holds in results)
+        return [changed for changed, _ in results]
+
+    statement = nodes.with_bodies(statement, change)
+    if isinstance(statement, Scope) and (top or any(meets)):
+        cut = max((k + 1 for k, holds in enumerate(meets) if holds), default=0)
+        inner, own = statement.body, nodes.label(statement.label.name)
+        tail = _enclosed(own, nodes.redirected(inner[cut:], statement.label, [Jump(own)]))
+        statement = replace(statement, body=[*inner[:cut], *tail])
+    return statement, isinstance(statement, Meet) or any(meets)

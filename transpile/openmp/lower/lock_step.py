@@ -14,7 +14,7 @@ the same element. The flattener makes a work-item yield before each access that 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -96,6 +96,7 @@ class _Conflicts:
         self._counters = {root for a in candidates.values() if a.atomic for root in a.roots}
         self._users = {access.function for access in candidates.values()}
         self._written = cache(nodes.written)
+        self._first_found: dict[Access, tree.Node] = {}
         self._joins: dict[Hashable, _State] = {}
         functions = {f: f.body for f in reversed(info.calls.of(kernel).functions) if f.body}
         self._one_row = all(_is_id(call) for call in _varying_queries(list(functions.values())))
@@ -173,6 +174,9 @@ class _Conflicts:
             apart = earlier.element and own.element and earlier.element.is_apart(own.element)
             if not apart and self._conflict(self._candidates[earlier.node], access, earlier.fenced):
                 self.found |= {earlier.node, access.node}
+        if access.node in self.found:  # one of its kind can stand for it, to keep the state small
+            kind = replace(access, node=access.function.body or access.node)
+            own = _Pending(self._first_found.setdefault(kind, access.node), None)
         return state | {own}
 
     def _conflict(self, earlier: Access, later: Access, fenced: bool) -> bool:

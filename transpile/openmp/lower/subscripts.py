@@ -17,7 +17,7 @@ from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.builtins import Operation
 from ...language.folding import fold
-from ...language.types import BOOL, LONG, VOID, Pointer, Vector, is_integer
+from ...language.types import BOOL, LONG, Pointer, Vector, is_integer
 from ...language.walk import children, map_children
 from . import nodes
 from .components import TESTS
@@ -26,12 +26,11 @@ _TRUTHS = (Operation.TEST, Operation.CLASSIFY, Operation.SELECT, Operation.STEP)
 
 
 def with_opaque_subscripts(
-    functions: Mapping[tree.Function, tree.Block], groups: list[nodes.Body]
+    functions: Mapping[tree.Function, tree.Block], groups: list[tree.Function]
 ) -> Callable[[tree.Block], tree.Block]:
     """The rewrite for any of these bodies."""
     stand_ins = {function: replace(function, body=body) for function, body in functions.items()}
-    flat = [tree.Function("", VOID, [], body=tree.Block(body)) for body in groups]
-    flow, chosen = ValueFlow([], [*stand_ins.values(), *flat]), set[tree.Expr]()
+    flow, chosen = ValueFlow(groups, [*stand_ins.values(), *groups]), set[tree.Expr]()
     for body, *inside in flow.nodes.values():
         chosen.update(_chosen(body, branched=False))
         for node in inside:

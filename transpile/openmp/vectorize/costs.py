@@ -23,6 +23,7 @@ INTERLEAVED = (2, 3, 4, 8)  # the sizes of record that compilers load and store 
 ONE_VECTOR = 16  # lanes of 32 bits
 _FEW_CARRIED = 32  # bytes that each lane keeps from one turn of a loop to the next
 _SHORT = 150  # statements: the compiler makes four copies of each for a vector of bytes
+_FEW_MASKS = 8  # that a jump clears at no cost, since they stay in registers
 TURNS = 8  # of a loop
 _CALL, _MATH, _DIVISION, _GATHER, _STRIDED, _HANDOVER = 20, 25, 8, 3.0, 1.0, 2.0
 _COLD_ACCESS = 4  # in a loop, to memory that only neighbouring work-items share a cache line of
@@ -76,6 +77,7 @@ class Estimate:
     def __init__(self, strides: Strides, likely: Strides) -> None:
         self._strides, self._likely = strides, likely
         self.serial: set[tree.Stmt] = set()
+        self._depths: dict[tree.Label, int] = {}  # of the scopes around the statement at hand
 
     def of(self, body: Body, *, looping: bool = False) -> Cost:
         return sum((self._statement(statement, looping) for statement in body), Cost())
@@ -93,13 +95,20 @@ class Estimate:
                 turn = self.of(body, looping=True)
                 idling = 1 if diverging.isdisjoint(nodes.exits(statement)) else _IDLING
                 return Cost(turn.alone * TURNS, turn.in_lanes * TURNS * idling)
-            case Scope(_, body):
+            case Scope(label, body):
+                self._depths[label] = len(self._depths)
                 cost = self.of(body, looping=looping)
+                del self._depths[label]
                 loops = any(isinstance(inner, Repeat) for inner in body)
                 if loops and cost.in_lanes > cost.alone and not nodes.exits(statement):
                     self.serial.add(statement)
                     return Cost(cost.alone, cost.alone + _HANDOVER)
                 return cost
+            case nodes.Jump(label) if label in self._depths and statement in diverging:
+                masks = (
+                    len(self._depths) - self._depths[label]
+                )  # one for each later case of a switch
+                return Cost(0, max(0, masks - _FEW_MASKS) / 2)
             case nodes.Jump() | nodes.Clear(needed=False):
                 return Cost()
         return self._simple(statement, looping)

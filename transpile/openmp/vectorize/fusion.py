@@ -27,6 +27,10 @@ from .liveness import Liveness
 from .strides import Strides
 
 
+class TooManyLoopsError(Exception):
+    """The code would take the C compiler too long."""
+
+
 class Kind(Enum):
     VECTOR = auto()
     APART = auto()  # may not vectorise, so it gets a loop where that harms nothing else
@@ -53,7 +57,8 @@ class _Entry:
 
 
 class LoopBuilder:
-    def __init__(self, strides: Strides, lane: tree.Variable, width: int) -> None:
+    def __init__(self, strides: Strides, lane: tree.Variable, width: int, most_loops: int) -> None:
+        self.loops_left = most_loops
         self.strides, self.lane, self.width = strides, lane, width
         self.origins: dict[tree.Variable, tree.Expr] = {lane: number(0)}
         self.flushes = 0
@@ -211,6 +216,9 @@ class LoopBuilder:
                 arguments = [self._start_of(mask), number(self.width)]
                 loop.only = nodes.Helper("lanes.lane_bits", (), arguments, type=ULONG)
             self._loops.append(loop)
+            self.loops_left -= 1
+            if self.loops_left < 0:
+                raise TooManyLoopsError
             self._out.append(loop)
         self._open.clear()
         self._open_reads.clear()

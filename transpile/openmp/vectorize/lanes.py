@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from ...analysis.variables import root_variable
 from ...language import tree
@@ -184,7 +185,8 @@ class Lanes:
             frame.active = frame.skipped = True
 
     def _skip_if_idle(self, rest: Body) -> None:
-        if self._estimate.of(rest).in_lanes > _WORTH_SKIPPING:
+        totals = accumulate(self._estimate.of([statement]).in_lanes for statement in rest)
+        if any(total > _WORTH_SKIPPING for total in totals):
             self._require_active()
 
     # Simple statements

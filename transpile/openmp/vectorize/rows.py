@@ -14,7 +14,7 @@ from ..lower.geometry import Geometry
 from ..lower.nodes import Body, Branch, Count, Jump, Repeat, Scope, assign, binary, number, read
 from ..lower.storage import Storage
 from . import costs
-from .fusion import LoopBuilder
+from .fusion import LoopBuilder, TooManyLoopsError
 from .lanes import Lanes
 from .liveness import Liveness
 from .loop_bounds import Guard, Guards, busy, is_only_for_one
@@ -23,6 +23,8 @@ from .strides import LikelyStrides, Stride, Strides
 
 _NARROWEST = 4  # lanes
 _LONG_ROW = 64
+# Loops over lanes. gcc's time grows with the square of their number: 400 in one region take 5 s.
+_MOST_LOOPS_IN_REGION, _MOST_LOOPS = 128, 512
 _MOST_PRIVATE_BYTES = 256 << 10  # of all lanes together
 
 
@@ -36,6 +38,7 @@ class Loops:
     waits: bool  # see `Accesses.waits`
     separate: Mapping[tree.Variable, Hashable]  # see `Roots`
     columns: dict[tree.Variable, Stride] = field(default_factory=dict)  # see `LikelyStrides`
+    budget: int = _MOST_LOOPS
     width: int = 1  # the most lanes that any region has
     scattered: bool = False  # see `Memory.scattered`
 
@@ -172,7 +175,8 @@ class Rows:
             return None
         if estimate.serial:
             strides = self._strides(body, serial=estimate.serial)
-        builder = LoopBuilder(strides, self._lane, width)
+        allowed = min(loops.budget, _MOST_LOOPS_IN_REGION)
+        builder = LoopBuilder(strides, self._lane, width, allowed)
         builder.origins[self._x] = read(start)
         separate = {
             **loops.separate,
@@ -185,8 +189,12 @@ class Rows:
             Roots(body, separate),
             large_targets=not loops.geometry.launch.small_buffers,
         )
-        with builder.apart() as out:
-            Lanes(strides, costs.Estimate(strides, likely), builder, memory).body(body)
+        try:
+            with builder.apart() as out:
+                Lanes(strides, costs.Estimate(strides, likely), builder, memory).body(body)
+        except TooManyLoopsError:
+            return None
+        loops.budget -= allowed - builder.loops_left
         loops.scattered |= memory.scattered
         return builder.finish(out)
 
