@@ -14,7 +14,7 @@ def lowered(statement):
     program = analyse(f"void f(int a, int n, float4 v, float2 w) {{ {statement} }}", "-w")
     printer = Printer(program, C, None, Style())
     body = lower_expressions(program.functions[0].body)
-    text = plain(printer.finish([printer.body(body)]), program, line_directives=False)
+    text = plain(printer.finish([printer.statement(body)]), program, line_directives=False)
     return " ".join(text.split()[1:-1])
 
 

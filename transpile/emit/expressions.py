@@ -1,4 +1,4 @@
-"""Prints expressions as C. The CUDA target overrides what C++ does differently.
+"""Takes lowered expressions, and gives them as C. CUDA overrides what C++ does differently.
 
 An implicit conversion is written out unless the caller knows that its context converts in the same
 way, and says so by calling `assigned` or `operand` in place of `value`.
@@ -8,9 +8,6 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 from ..language import tree
 from ..language.builtins import Overload, exact_overload
@@ -26,22 +23,23 @@ from ..language.types import (
     Numeric,
     Pointer,
     Scalar,
+    Space,
     Struct,
     Type,
     Vector,
     Void,
 )
-from ..language.walk import map_children, without_casts, without_parens
-from ..lower import rewrites
-from ..lower.printf import NativePrintf, lower_printf
+from ..language.walk import without_casts, without_parens
+from ..lower.expressions import is_floating, with_folded_parts
+from ..lower.printf import NativePrintf
 from . import literals, printed
-from .library import lane_name
-from .marks import spanned
+from .code import joined, lines, spanned
+from .context import Context
+from .declarations import Declarations
+from .library import lane_name, suffix
 from .printed import ASSIGNMENT, COMMA, CONDITIONAL, POSTFIX, UNARY, Printed
 
-if TYPE_CHECKING:
-    from .printer import Printer
-
+_LEAST_NORMAL = {32: 2.0**-126, 64: 2.0**-1022}  # by bits; compilers warn of smaller literals
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|\d+)([uUlL]*)")
 
 
@@ -50,8 +48,9 @@ def is_half(type_: Type) -> bool:
 
 
 class Expressions:
-    def __init__(self, printer: Printer) -> None:
+    def __init__(self, printer: Context, declarations: Declarations) -> None:
         self.printer = printer
+        self.declarations = declarations
         self.library = printer.library
 
     # The ways to ask for an expression
@@ -62,8 +61,7 @@ class Expressions:
 
     def place(self, expr: tree.Expr) -> Printed:
         """The expression, which is not read if it is an lvalue."""
-        text, precedence = self._print(expr)
-        return Printed(spanned(text, expr.span), precedence)
+        return self._print(expr).spanned(expr.span)
 
     def assigned(self, expr: tree.Expr) -> Printed:
         """For a context that converts as assignment does."""
@@ -77,21 +75,20 @@ class Expressions:
 
     def condition(self, expr: tree.Expr) -> Printed:
         if is_half(expr.type):
-            return printed.infix(self.value(rewrites.converted(expr, FLOAT)), "!=", Printed("0"))
+            value = self.invoke(exact_overload("convert_float", HALF), [expr])
+            return printed.infix(value, "!=", Printed("0"))
         return self.value(expr)
 
     def constant(self, expr: tree.Expr) -> Printed:
         """For where the target wants a constant: a case label, a length, a static initialiser."""
         value = fold(expr, through_variables=True)
         if value is None:  # an address
-            return self.value(self._with_folded_parts(expr))
+            return self.value(with_folded_parts(expr))
         if isinstance(value, tuple):
             assert isinstance(expr.type, Vector)
-            element = expr.type.element
-            text = "{" + ", ".join(self._constant(lane, element).text for lane in value) + "}"
-            return Printed(spanned(text, expr.span))
-        text, precedence = self._constant(value, expr.type)
-        return Printed(spanned(text, expr.span), precedence)
+            lanes = (self._constant(lane, expr.type.element).code for lane in value)
+            return Printed(("{", joined(", ", lanes), "}")).spanned(expr.span)
+        return self._constant(value, expr.type).spanned(expr.span)
 
     def number(self, value: int | float, type_: Scalar) -> Printed:
         if type_.bits == 128:
@@ -107,7 +104,7 @@ class Expressions:
         return self.cast(type_, printed.infix(printed.infix(high, "<<", Printed("64")), "|", low))
 
     def cast(self, type_: Type, operand: Printed) -> Printed:
-        return printed.cast(self.printer.declarations.type_name(type_.unqualified()), operand)
+        return printed.cast(self.declarations.type_name(type_.unqualified()), operand)
 
     def converts_by_itself(self, cast: tree.Cast) -> bool:
         """Whether the target makes this conversion unasked, and with no warning."""
@@ -123,24 +120,24 @@ class Expressions:
         return False
 
     def _print(self, expr: tree.Expr) -> Printed:
-        arithmetic = self.printer.arithmetic
         match expr:
             case tree.Name():
                 return self.name(expr)
             case tree.Literal():
                 return self.literal(expr)
-            case tree.Binary():
-                return arithmetic.binary(expr)
+            case tree.Binary() | tree.Assign() | tree.Unary() | tree.Step():
+                return self.printer.operation(expr)
             case tree.Cast():
                 return self.conversion(expr)
             case tree.Paren(inner):
-                return Printed(f"({self.place(inner).text})")
+                return Printed(("(", self.place(inner).code, ")"))
             case tree.Index():
                 return self._index(expr)
-            case tree.Assign():
-                return arithmetic.assign(expr)
-            case tree.BuiltinCall():
-                return self._builtin(expr)
+            case NativePrintf():
+                self.library.use("types.printf")
+                return printed.call("printf", map(self._printed_value, expr.arguments))
+            case tree.BuiltinCall(overload, arguments):
+                return self.printer.target_builtin(expr) or self.invoke(overload, arguments)
             case tree.Swizzle():
                 return self._swizzle(expr)
             case tree.Member():
@@ -149,10 +146,6 @@ class Expressions:
                 given = [self.assigned(argument) for argument in arguments]
                 extra = map(Printed, self.printer.extra_arguments(function))
                 return printed.call(self.printer.callee(function), [*given, *extra])
-            case tree.Unary():
-                return arithmetic.unary(expr)
-            case tree.Step():
-                return arithmetic.step(expr)
             case tree.Deref(operand):
                 return printed.prefix("*", self.assigned(operand))
             case tree.AddressOf(operand):
@@ -163,7 +156,7 @@ class Expressions:
                 return self._conditional(expr)
             case tree.Comma(left, right):
                 return Printed(
-                    f"{self.value(left).text}, {self.value(right).at(ASSIGNMENT)}", COMMA
+                    (self.value(left).code, ", ", self.value(right).at(ASSIGNMENT)), COMMA
                 )
             case tree.VectorLiteral(parts):
                 assert isinstance(expr.type, Vector)
@@ -173,10 +166,10 @@ class Expressions:
                 return self.cast(Pointer(expr.type.element), Printed(self.string(expr)))
             case tree.Measure():
                 return self.measure(expr)
-            case tree.CompoundLiteral():
-                return self.compound_literal(expr)
+            case tree.CompoundLiteral(initializer):
+                return self.compound_literal(expr.type, initializer)
             case tree.InitList():
-                return self.compound_literal(tree.CompoundLiteral(expr, type=expr.type))
+                return self.compound_literal(expr.type, expr)
             case tree.StatementExpr():
                 return self.statement_expression(expr)
         return self.printer.target_expression(expr)
@@ -188,7 +181,7 @@ class Expressions:
         if isinstance(symbol, tree.Enumerator):
             assert isinstance(symbol.type, Scalar)
             return self.number(symbol.value, symbol.type)
-        return Printed(self.printer.declarations.variable(symbol))
+        return Printed(self.declarations.variable(symbol))
 
     def address_operand(self, operand: tree.Expr) -> Printed:
         """An object whose address, or a part of which, is wanted."""
@@ -199,26 +192,21 @@ class Expressions:
         assert isinstance(node.type, Scalar) and isinstance(value, int)
         return self.number(value, node.type)
 
-    def compound_literal(self, node: tree.CompoundLiteral) -> Printed:
-        if node.type.space in ("constant", "global"):
-            variable = tree.Variable(
-                "literal", node.type, static=True, synthetic=True, initializer=node.initializer
-            )
-            return Printed(self.printer.declarations.hoist(variable))
-        held_in_struct = isinstance(node.type, Vector) or is_half(node.type)
-        if held_in_struct and not isinstance(node.initializer, tree.InitList):
-            array = self.printer.declarations.type_name(
-                Array(node.type, 1)
-            )  # braces would enter it
-            return Printed(f"({array}){self.printer.initializers.braced(node.initializer)}[0]")
-        name = self.printer.declarations.type_name(node.type)
-        return Printed(f"({name}){self.printer.initializers.braced(node.initializer)}")
+    def compound_literal(self, type_: Type, value: tree.Expr) -> Printed:
+        if type_.space in (Space.CONSTANT, Space.GLOBAL):
+            held = tree.Variable("literal", type_, static=True, synthetic=True, initializer=value)
+            return Printed(self.declarations.variable(held))
+        code, type_name = self.printer.initializer(value, nested=True), self.declarations.type_name
+        if isinstance(value, tree.InitList):
+            return Printed(("(", type_name(type_), ")", code))
+        if isinstance(type_, Vector) or is_half(type_):  # braces would enter its struct
+            return Printed(("(", type_name(Array(type_, 1)), "){", code, "}[0]"))
+        return Printed(("(", type_name(type_), "){", code, "}"))
 
     def statement_expression(self, node: tree.StatementExpr) -> Printed:
-        body = node.body
-        if isinstance(node.type, Void):
-            body = tree.Block([*body.statements, tree.ExprStmt(None)])
-        return Printed(f"({self.printer.statements.statement(body)})")
+        statements = map(self.printer.statement, node.body.statements)
+        no_value = ";" if isinstance(node.type, Void) else ""
+        return Printed(("(", spanned(lines("{", *statements, no_value, "}"), node.body.span), ")"))
 
     def half_constant(self, bits: int) -> str:
         return f"{{{bits:#06x}}}"
@@ -237,20 +225,20 @@ class Expressions:
         if is_half(type_):
             return self.call("convert_half", (FLOAT,), [self.number(node.value, FLOAT)])
         if type_.floating:
-            tiny = abs(node.value) < (2.0**-126 if type_ == FLOAT else 2.0**-1022)
+            tiny = abs(node.value) < _LEAST_NORMAL[type_.bits]
             exact = math.isfinite(node.value) and not (tiny and re.match(r"[0.xX]*[1-9]", text))
             if exact and text[:1] in tuple("0123456789.") and text[-1] not in "lL":
-                return Printed(text + "f" * (type_ == FLOAT and text[-1] not in "fF"))
+                return Printed(f"{text}f" if type_ == FLOAT and text[-1] not in "fF" else text)
         elif match := _INTEGER.fullmatch(text):
-            digits, suffix = match.groups()
-            if "ll" not in suffix.lower():
-                suffix = re.sub("[lL]", r"\g<0>\g<0>", suffix)
+            digits, ending = match.groups()
+            if "ll" not in ending.lower():
+                ending = re.sub("[lL]", r"\g<0>\g<0>", ending)
             if type_.bits == 128:
-                if node.value > LONG.greatest and "u" not in suffix.lower():
-                    suffix += "u"
-                return self.cast(type_, Printed(digits + suffix))
-            if type_.signed or digits[0] == "0" or "u" in suffix.lower():
-                return Printed(digits + suffix)
+                if node.value > LONG.greatest and "u" not in ending.lower():
+                    ending += "u"
+                return self.cast(type_, Printed(digits + ending))
+            if type_.signed or digits[0] == "0" or "u" in ending.lower():
+                return Printed(digits + ending)
         elif re.fullmatch(r"'(?:[ -\[\]-~]|\\[0abfnrtv'\"\\]|\\x[0-7]?[0-9a-fA-F])'", text):
             return Printed(text)
         return self.number(node.value, type_)
@@ -265,7 +253,8 @@ class Expressions:
         source = operand.type.unqualified()
         rounding = node.mode.rounding
         if isinstance(result, Vector) and isinstance(source, Scalar):
-            return self._construct(result, [rewrites.converted(operand, result.element, node.mode)])
+            assert source == result.element
+            return self._construct(result, [operand])
         if isinstance(result, Struct | Vector) or is_half(result):
             if source == result:
                 return self.value(operand)
@@ -274,14 +263,14 @@ class Expressions:
                 return self.address_operand(operand)
             return self.cast(result, self.address_operand(operand))
         if isinstance(source, Numeric) and isinstance(result, Numeric) and source != result:
-            directed = rounding != "rte" and result.element.floating
+            directed = rounding != "rte" and is_floating(result)
             if source == HALF and result == BOOL:
                 return self.cast(result, self.condition(operand))
             if directed or isinstance(result, Vector) or is_half(source) or is_half(result):
-                if source == BOOL:
-                    operand = rewrites.converted(operand, FLOAT)
                 name = f"convert_{result.name}{f'_{rounding}' if directed else ''}"
-                return self.invoke(exact_overload(name, operand.type.unqualified()), [operand])
+                if source == BOOL:
+                    return self.call(name, (FLOAT,), [self.cast(FLOAT, self.value(operand))])
+                return self.invoke(exact_overload(name, source), [operand])
         return self.cast(result, self.value(operand))
 
     def call(self, name: str, types: tuple[Type, ...], arguments: list[Printed]) -> Printed:
@@ -292,15 +281,13 @@ class Expressions:
         callee = self.library.function(overload)
         return printed.call(callee, self.arguments(callee, overload, arguments))
 
-    def _with_folded_parts(self, expr: tree.Expr, *, addressed: bool = False) -> tree.Expr:
-        addressed = addressed and rewrites.is_place(expr)
-        value = None if addressed else fold(expr, through_variables=True)
-        if isinstance(value, int) and isinstance(expr.type, Scalar):
-            return tree.Literal(value, type=expr.type.unqualified(), span=expr.span)
-        if isinstance(expr, tree.CompoundLiteral):
-            return expr
-        addressed = isinstance(expr, tree.AddressOf) or (addressed and isinstance(expr, tree.Paren))
-        return map_children(expr, partial(self._with_folded_parts, addressed=addressed))
+    def swizzle_helper(self, kind: str, vector: Vector, lanes: tuple[int, ...]) -> str:
+        """The helper that reads ("swizzle") or writes ("set") several lanes."""
+        letters = "".join(lane_name(vector, lane)[-1] for lane in lanes)
+        name = f"cl_{kind}_s{letters}" if vector.width > 4 else f"cl_{kind}_{letters}"
+        if not self.library.dialect.overloads:
+            name += suffix((vector,))
+        return self.library.use(f"operators.{kind}", vector, lanes, name=name)
 
     def _constant(self, value: int | float, type_: Type) -> Printed:
         if not isinstance(type_, Scalar):
@@ -308,23 +295,6 @@ class Expressions:
         if is_half(type_):
             return Printed(self.half_constant(literals.half_bits(value)))
         return self.number(value, type_)
-
-    def _builtin(self, node: tree.BuiltinCall) -> Printed:
-        overload = node.overload
-        if isinstance(node, NativePrintf):
-            self.library.use("types.printf")
-            return printed.call("printf", map(self._printed_value, node.arguments))
-        if overload.variadic:
-            return self.value(lower_printf(node, used=node not in self.printer.discarded))
-        if own := self.printer.target_builtin(node):
-            return own
-        result = overload.result
-        floating = isinstance(result, Numeric) and result.element.floating
-        converts = floating and overload.entry == "convert"
-        stores = overload.entry in ("vstore_half", "vstorea_half")
-        if node.mode.rounding != "rte" and not overload.rounding and (converts or stores):
-            overload = exact_overload(f"{overload.name}_{node.mode.rounding}", *overload.parameters)
-        return self.invoke(overload, node.arguments)
 
     def _printed_value(self, value: tree.Expr) -> Printed:
         """`printf` takes text as plain `char`, which no type of ours is."""
@@ -336,20 +306,19 @@ class Expressions:
 
     def _construct(self, type_: Vector, parts: list[tree.Expr]) -> Printed:
         if len(parts) == 1 and isinstance(parts[0].type, Vector):
-            return Printed(f"({self.value(parts[0]).text})")
+            return Printed(("(", self.value(parts[0]).code, ")"))
         maker = self.library.make(type_, *(part.type for part in parts))
         return printed.call(maker, map(self.assigned, parts))
 
     def _conditional(self, node: tree.Conditional) -> Printed:
-        if node.then is None:
-            return self.value(rewrites.with_explicit_condition(node))
+        assert node.then
         if isinstance(mask := node.condition.type.unqualified(), Vector):
             result = node.type.unqualified()
             overload = exact_overload("select", result, result, mask)
             return self.invoke(overload, [node.otherwise, node.then, node.condition])
         condition = self.condition(node.condition).at(CONDITIONAL + 1)
         then, otherwise = self.operand(node.then), self.operand(node.otherwise)
-        return Printed(f"{condition} ? {then.text} : {otherwise.at(CONDITIONAL)}", CONDITIONAL)
+        return Printed((condition, " ? ", then.code, " : ", otherwise.at(CONDITIONAL)), CONDITIONAL)
 
     def _member(self, node: tree.Member) -> Printed:
         field = self.printer.namer.of(node.field)
@@ -358,45 +327,29 @@ class Expressions:
             while isinstance(base, tree.Member) and not base.field.name:
                 arrow, base = base.arrow, base.base
         owner = self.assigned(base) if arrow else self.address_operand(base)
-        return Printed(f"{owner.at(POSTFIX)}{'->' if arrow else '.'}{field}")
+        return printed.postfix(owner, "->" if arrow else ".", field)
 
     def _swizzle(self, node: tree.Swizzle) -> Printed:
-        base, lanes = rewrites.flattened(node)
-        vector = base.type.unqualified()
+        base, lanes = node.base, node.lanes
+        vector = (base.type.target if isinstance(base.type, Pointer) else base.type).unqualified()
         assert isinstance(vector, Vector)
         if len(lanes) > 1:
-            helper = self.printer.arithmetic.swizzle_helper("swizzle", vector, lanes)
-            return printed.call(helper, [self.value(base)])
-        member = lane_name(vector, lanes[0])
-        if isinstance(base, tree.Deref) and not base.span:
-            return Printed(f"{self.assigned(base.operand).at(POSTFIX)}->{member}")
-        return Printed(f"{self.address_operand(base).at(POSTFIX)}.{member}")
+            return printed.call(self.swizzle_helper("swizzle", vector, lanes), [self.value(base)])
+        if node.arrow:
+            return printed.postfix(self.assigned(base), f"->{lane_name(vector, lanes[0])}")
+        return printed.postfix(self.address_operand(base), f".{lane_name(vector, lanes[0])}")
 
     def _index(self, node: tree.Index) -> Printed:
         base = node.base
-        if isinstance(base.type, Vector):
-            return self._lane(node, base.type)
+        if isinstance(base.type, Vector):  # it has no address
+            index = self.value(node.index)
+            helper = self.library.use("operators.lane", base.type.unqualified())
+            return printed.call(helper, [self.value(base), index])
         array = self.address_operand(base) if isinstance(base.type, Array) else self.assigned(base)
-        return Printed(f"{array.at(POSTFIX)}[{self.subscript(node.index).text}]")
+        return printed.postfix(array, "[", self.subscript(node.index).code, "]")
 
     def subscript(self, index: tree.Expr) -> Printed:
         return self.value(index)
-
-    def _lane(self, node: tree.Index, vector: Vector) -> Printed:
-        base, lane = node.base, fold(node.index)
-        if isinstance(lane, int) and 0 <= lane < vector.width:
-            return self._swizzle(tree.Swizzle(base, (lane,), type=node.type))
-        index = self.value(node.index)
-        if isinstance(swizzle := without_parens(base), tree.Swizzle):
-            base, lanes = rewrites.flattened(swizzle)
-            index = Printed(f"{literals.string(bytes(lanes))}[{index.text}]")
-        if not rewrites.is_place(base):
-            helper = self.library.use("operators.lane", base.type.unqualified())
-            return printed.call(helper, [self.value(base), index])
-        element = replace(vector.element, const=base.type.const, volatile=base.type.volatile)
-        pointer = Pointer(element.qualified(space=base.type.space))
-        first = self.cast(pointer, printed.prefix("&", self.place(base)))
-        return Printed(f"{first.at(POSTFIX)}[{index.text}]")
 
 
 def _points_to_void(value: tree.Expr) -> bool:

@@ -1,28 +1,28 @@
-"""Prints initialisers as C. The CUDA target overrides what C++ does differently."""
+"""Takes initialisers, and gives them as C. CUDA overrides what C++ does differently."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from ..language import tree
+from ..language.folding import convert
 from ..language.types import Array, Scalar, Struct, Vector
 from ..language.walk import without_parens
+from .code import Code, joined, lines, spanned
+from .context import Context
+from .expressions import Expressions
 from .library import lane_name
-from .marks import spanned
 from .printed import ASSIGNMENT
-
-if TYPE_CHECKING:
-    from .printer import Printer
 
 _ITEMS_PER_LINE = 12
 
 
 class Initializers:
-    def __init__(self, printer: Printer) -> None:
+    def __init__(self, printer: Context, expressions: Expressions) -> None:
         self.printer = printer
-        self.expressions = printer.expressions
+        self.expressions = expressions
 
-    def initializer(self, expr: tree.Expr, *, static: bool = False, nested: bool = False) -> str:
+    def initializer(self, expr: tree.Expr, *, static: bool = False, nested: bool = False) -> Code:
         inner = without_parens(expr)
         if static and isinstance(inner, tree.CompoundLiteral):
             return self.initializer(inner.initializer, static=True, nested=nested)
@@ -34,44 +34,39 @@ class Initializers:
             return self.initializer(source, static=True, nested=nested)
         return self.item(expr, static=static, nested=nested)
 
-    def braced(self, expr: tree.Expr) -> str:
-        text = self.initializer(expr, nested=True)
-        return text if isinstance(expr, tree.InitList) else f"{{{text}}}"
-
-    def item(self, expr: tree.Expr, *, static: bool, nested: bool) -> str:
+    def item(self, expr: tree.Expr, *, static: bool, nested: bool) -> Code:
         expressions = self.expressions
         return (expressions.constant(expr) if static else expressions.assigned(expr)).at(ASSIGNMENT)
 
-    def characters(self, string: tree.String, array: Array) -> str:
+    def characters(self, string: tree.String, array: Array) -> Code:
         """As numbers: gcc takes no string for an array of our own `cl_char`."""
         assert isinstance(array.element, Scalar)
-        signed = array.element.signed
         codes = (string.value + b"\0")[: array.length]
-        return self.join([str(code - 256 * (signed and code > 127)) for code in codes])
+        return self.join([str(convert(code, array.element)) for code in codes])
 
-    def aggregate(self, node: tree.InitList, *, static: bool) -> str:
-        texts, expected = [], 0
+    def aggregate(self, node: tree.InitList, *, static: bool) -> Code:
+        codes, expected = [], 0
         for position, item in zip(node.positions, node.items, strict=True):
-            text = self.initializer(item, static=static, nested=True)
+            code = self.initializer(item, static=static, nested=True)
             if position != expected:
-                text = self._designated(node, position, text)
-            texts.append(text)
+                code = self._designator(node, position), " = ", code
+            codes.append(code)
             expected = position + 1
-        return self.join(texts)
+        return self.join(codes)
 
-    def join(self, texts: list[str]) -> str:
-        rows = [texts[i : i + _ITEMS_PER_LINE] for i in range(0, len(texts), _ITEMS_PER_LINE)]
-        body = ",\n".join(", ".join(row) for row in rows)
-        return f"{{\n{body}\n}}" if len(rows) > 1 else f"{{{body}}}"
+    def join(self, codes: Sequence[Code]) -> Code:
+        starts = range(0, len(codes), _ITEMS_PER_LINE)
+        body = joined(",\n", [joined(", ", codes[i : i + _ITEMS_PER_LINE]) for i in starts])
+        return lines("{", body, "}") if len(starts) > 1 else ("{", body, "}")
 
-    def _designated(self, node: tree.InitList, position: int, text: str) -> str:
+    def _designator(self, node: tree.InitList, position: int) -> Code:
         type_ = node.type
         if isinstance(type_, Vector):
-            return f".{lane_name(type_, position)} = {text}"
+            return f".{lane_name(type_, position)}"
         if not isinstance(type_, Struct):
-            return f"[{position}] = {text}"
+            return f"[{position}]"
         assert type_.record.fields
-        return f".{self.printer.namer.of(type_.record.fields[position])} = {text}"
+        return ".", self.printer.namer.of(type_.record.fields[position])
 
 
 def _copied_variable(expr: tree.Expr) -> tree.Expr | None:

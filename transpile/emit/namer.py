@@ -1,6 +1,6 @@
 """Gives every symbol a name that the target can use, the author's own wherever it can.
 
-Symbols are printed as placeholders. Once the whole file is printed, the words that are left bare
+It takes the code of a whole file, and gives it with names in place of symbols. Its other words
 are just those that the generated code needs (`threadIdx`, `sqrtf`, a helper), so a symbol is
 renamed only if it would hide one of them, or if the target has taken its name.
 """
@@ -9,12 +9,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable, Iterable
+from functools import lru_cache
+from itertools import count
+from typing import Any, TypeGuard
 
 from ..language import tree
 from ..language.types import Field, Record, Struct
+from .code import Code, Named, Piece, Quoted, flattened
 from .library import suffix
-from .marks import SYMBOL, SYMBOL_END, SYMBOL_MARK
 from .reserved import is_taken_at_file_scope, is_taken_everywhere
 
 _OF_THE_EXECUTOR = ("cl2cuda_", "CL2CUDA_")  # see `templates/executor/`
@@ -28,34 +31,36 @@ class Namer:
         """With `flat`, scopes are not relied on: no two symbols of a function share a name."""
         self.file_scope: set[tree.Symbol] = set()
         self.distinct: set[tree.Symbol] = set()  # must not share a name with any in its function
-        self.standing_for: dict[tree.Symbol, tree.Symbol] = {}  # while one tree is printed again
         self._prefix, self._flat = prefix, flat
-        self._numbers: dict[tree.Symbol, int] = {}
-        self._mentioned: set[tree.Symbol] = set()
+        self._symbols: dict[tree.Symbol, bool] = {}  # in order, and whether anything refers to it
+        self._attempts: dict[Hashable, int] = {}  # where the last search among like rivals ended
         self._names: dict[tree.Symbol, str] = {}
         self._written: set[str] = set()  # every name in the source: no new name takes one
 
-    def of(self, symbol: tree.Symbol) -> str:
-        symbol = self.standing_for.get(symbol, symbol)
-        self._mentioned.add(symbol)
-        return self.optional(symbol)
+    def of(self, symbol: tree.Symbol) -> Code:
+        self._symbols[symbol] = True
+        return symbol
 
-    def optional(self, symbol: tree.Symbol) -> str:
+    def optional(self, symbol: tree.Symbol) -> Code:
         """For a definition: nothing, if the symbol has no name and nothing refers to it."""
-        return f"{SYMBOL}{self._numbers.setdefault(symbol, len(self._numbers))}{SYMBOL_END}"
+        self._symbols.setdefault(symbol, False)
+        return symbol
 
     def name(self, symbol: tree.Symbol) -> str:
         """The name that `resolve` chose."""
         return self._names[symbol]
 
-    def resolve(self, items: list[str], helpers: Collection[str]) -> list[str]:
-        """Replaces the placeholders in the top-level items of a file."""
-        symbols = list(self._numbers)
-        bare = [set(_WORD.findall(item)) for item in items]
-        places: dict[tree.Symbol, list[int]] = defaultdict(list)
+    def resolve(self, codes: Iterable[Code], helpers: Collection[str]) -> list[Named]:
+        """Names the symbols in the top-level items of a file."""
+        symbols, items = list(self._symbols), [flattened(code) for code in codes if code]
+        bare = [set[str]() for _ in items]
+        places: dict[Piece, list[int]] = defaultdict(list)
         for index, item in enumerate(items):
-            for number in set(SYMBOL_MARK.findall(item)):
-                places[symbols[int(number)]].append(index)
+            for piece in set(item):
+                if isinstance(piece, str):
+                    bare[index].update(_names_in(piece))
+                elif piece in self._symbols:
+                    places[piece].append(index)
         self._written = {symbol.name for symbol in symbols if not _is_synthetic(symbol)}
         self._name_file_scope(symbols, set(helpers).union(*bare))
         in_use = [set[str]() for _ in items]
@@ -64,9 +69,17 @@ class Namer:
                 in_use[index].add(name)
         for symbol in sorted(symbols, key=lambda s: s in self.distinct or _is_synthetic(s)):
             if symbol not in self._names:
-                self._name_inner(symbol, [(bare[i], in_use[i]) for i in places[symbol]])
-        names = [self._names[symbol] for symbol in symbols]
-        return [SYMBOL_MARK.sub(lambda mark: names[int(mark[1])], item) for item in items]
+                self._name_inner(symbol, places[symbol], bare, in_use)
+        return [self._named(item) for item in items]
+
+    def _named(self, pieces: list[Piece]) -> Named:
+        names: dict[Any, Any] = self._names
+        return [
+            "".join(filter(_is_text, self._named(piece.pieces)))
+            if type(piece) is Quoted
+            else names.get(piece, piece)
+            for piece in pieces
+        ]
 
     def _name_file_scope(self, symbols: list[tree.Symbol], taken: set[str]) -> None:
         ordinary: dict[str, list[tree.Symbol]] = defaultdict(list)
@@ -97,7 +110,10 @@ class Namer:
             rivals = [s for s in ordinary.get(tag.name, ()) if not _is_typedef_of(s, tag)]
             give(tag, [tag.name] if rivals and not self._flat else ())
 
-    def _name_inner(self, symbol: tree.Symbol, items: list[tuple[set[str], set[str]]]) -> None:
+    def _name_inner(
+        self, symbol: tree.Symbol, places: list[int], bare: list[set[str]], in_use: list[set[str]]
+    ) -> None:
+        """`bare` and `in_use` have the words and the names of each item."""
         if isinstance(symbol, Field) and symbol.name:
             own = symbol.name if symbol in self.distinct else None
             self._choose(symbol, lambda name: name == own or is_taken_everywhere(name))
@@ -106,32 +122,53 @@ class Namer:
 
         def clashes(name: str) -> bool:
             return is_taken_everywhere(name) or any(
-                name in bare or (name in used and (alone or name != symbol.name))
-                for bare, used in items
+                name in bare[i] or (name in in_use[i] and (alone or name != symbol.name))
+                for i in places
             )
 
-        name = self._choose(symbol, clashes)
-        for _, used in items:
-            used.add(name)
+        name = self._choose(symbol, clashes, (symbol.name, alone, *places))
+        for index in places:
+            in_use[index].add(name)
 
-    def _choose(self, symbol: tree.Symbol, clashes: Callable[[str], bool]) -> str:
+    def _choose(
+        self, symbol: tree.Symbol, clashes: Callable[[str], bool], rivals: Hashable = None
+    ) -> str:
+        """What clashed for one symbol clashes for the next that has the same `rivals`."""
         stem = symbol.name
         if isinstance(symbol, tree.Function):
             if symbol.kernel:
                 stem = self._prefix + stem
             elif symbol.overloadable:
                 stem += suffix(tuple(parameter.type for parameter in symbol.parameters))
-        if not stem and symbol not in self._mentioned:
+        if not stem and not self._symbols[symbol]:
             name = ""
         else:
             stem = _in_ascii(stem.replace("$", "_")) or "unnamed"
-            name = stem = f"my_{stem}" if stem.startswith(_OF_THE_EXECUTOR) else stem
-            attempt = 0
-            while clashes(name) or (name != symbol.name and name in self._written):
-                attempt += 1
-                name = f"{stem}_{attempt if attempt > 1 or stem.endswith('_') else ''}"
+            stem = f"my_{stem}" if stem.startswith(_OF_THE_EXECUTOR) else stem
+            for attempt in count(self._attempts.get(rivals, 0) if rivals else 0):
+                name = _numbered(stem, attempt)
+                if not (clashes(name) or (name != symbol.name and name in self._written)):
+                    break
+            self._attempts[rivals] = attempt
         self._names[symbol] = name
         return name
+
+
+@lru_cache(maxsize=4096)
+def _names_in(spelling: str) -> list[str]:
+    """Those that a symbol could hide: no member, and nothing in a string or a comment."""
+    return _WORD.findall(spelling)
+
+
+def _is_text(piece: object) -> TypeGuard[str]:
+    return isinstance(piece, str)
+
+
+def _numbered(stem: str, attempt: int) -> str:
+    """`x`, `x_`, `x_2` and so on."""
+    if attempt == 1 and not stem.endswith("_"):
+        return f"{stem}_"
+    return f"{stem}_{attempt}" if attempt else stem
 
 
 def _in_ascii(name: str) -> str:

@@ -1,11 +1,11 @@
-"""The text of an expression, with how tightly it binds, so that no parenthesis is needless."""
+"""The code of an expression, with how tightly it binds, so that no parenthesis is needless."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from .marks import unmarked
+from ..language.source import Span
+from .code import Code, first_spelling, joined, spanned
 
 COMMA, ASSIGNMENT, CONDITIONAL, UNARY, POSTFIX = 0, 1, 2, 13, 14
 BINARY = {
@@ -17,35 +17,45 @@ BINARY = {
 }
 
 
-class Printed(NamedTuple):
-    text: str  # marked: see marks.py
-    precedence: int = POSTFIX
+class Printed:
+    __slots__ = ("code", "precedence")
 
-    def at(self, precedence: int) -> str:
-        """The text, in parentheses if it binds less tightly than this."""
-        return self.text if self.precedence >= precedence else f"({self.text})"
+    def __init__(self, code: Code, precedence: int = POSTFIX) -> None:
+        self.code, self.precedence = code, precedence
+
+    def at(self, precedence: int) -> Code:
+        """The code, in parentheses if it binds less tightly than this."""
+        return self.code if self.precedence >= precedence else ("(", self.code, ")")
+
+    def spanned(self, span: Span | None) -> Printed:
+        return Printed(spanned(self.code, span), self.precedence) if span else self
 
 
-def call(callee: str, arguments: Iterable[Printed]) -> Printed:
+def call(callee: Code, arguments: Iterable[Printed]) -> Printed:
     """`callee` may be a cast, as some built-ins are."""
-    texts = [argument.at(ASSIGNMENT) for argument in arguments]
-    return Printed(f"{callee}({', '.join(texts)})", UNARY if callee[:1] in "(-~!" else POSTFIX)
+    given = joined(", ", [argument.at(ASSIGNMENT) for argument in arguments])
+    is_prefix = isinstance(callee, str) and callee[:1] in "(-~!"
+    return Printed((callee, "(", given, ")"), UNARY if is_prefix else POSTFIX)
 
 
 def infix(left: Printed, op: str, right: Printed) -> Printed:
     level = BINARY[op]
-    return Printed(f"{left.at(level)} {op} {right.at(level + 1)}", level)
+    return Printed((left.at(level), f" {op} ", right.at(level + 1)), level)
 
 
 def prefix(op: str, operand: Printed) -> Printed:
-    text = operand.at(UNARY)
-    pastes = op[-1] in "+-&" and unmarked(text[:400]).startswith(op[-1])
-    return Printed(f"{op}{' ' * pastes}{text}", UNARY)
+    code = operand.at(UNARY)
+    pastes = op[-1] in "+-&" and first_spelling(code).startswith(op[-1])
+    return Printed((f"{op} " if pastes else op, code), UNARY)
 
 
-def cast(type_name: str, operand: Printed) -> Printed:
-    return Printed(f"({type_name}){operand.at(UNARY)}", UNARY)
+def postfix(operand: Printed, *parts: Code) -> Printed:
+    return Printed((operand.at(POSTFIX), *parts))
+
+
+def cast(type_name: Code, operand: Printed) -> Printed:
+    return Printed(("(", type_name, ")", operand.at(UNARY)), UNARY)
 
 
 def assignment(target: Printed, op: str, value: Printed) -> Printed:
-    return Printed(f"{target.at(UNARY)} {op}= {value.at(ASSIGNMENT)}", ASSIGNMENT)
+    return Printed((target.at(UNARY), f" {op}= ", value.at(ASSIGNMENT)), ASSIGNMENT)

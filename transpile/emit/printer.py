@@ -1,23 +1,22 @@
-"""The printer of one generated file: its parts, and the hooks that a target fills in.
+"""The printer of one generated file: takes lowered trees, and gives their `Code`.
 
-The parts print C. A target subclasses `Printer` for the built-ins that depend on how work-items are
-run, and may replace a part with a subclass of its own. All text is marked (see marks.py) until
-`finish` has named the symbols.
+Its parts print C, and expect what `lower.expressions` leaves. A target subclasses `Printer` for the
+hooks of `Context`, and may replace a part with a subclass of its own.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import NoReturn
 
-from ..analysis.calls import discarded
 from ..language import tree
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
-from ..language.folding import fold
 from ..language.walk import walk
 from ..launch.schedule import Specialization
 from .arithmetic import Arithmetic
+from .code import Code, Holes, Named, joined
+from .context import Context, Operation
 from .declarations import Declarations
 from .dialect import Dialect
 from .expressions import Expressions
@@ -29,11 +28,11 @@ from .statements import Statements
 from .style import Style
 
 
-class Printer:
+class Printer(Context):
+    declarations_class = Declarations
     expressions_class = Expressions
     arithmetic_class = Arithmetic
     initializers_class = Initializers
-    declarations_class = Declarations
     statements_class = Statements
 
     def __init__(
@@ -43,67 +42,42 @@ class Printer:
         self.variant = variant
         self.library = Library(dialect, program.options, variant)
         self.namer = Namer(style.prefix, flat=not dialect.overloads)
-        self.discarded: set[tree.Expr] = set()  # the expressions whose value is not used
-        self.expressions = self.expressions_class(self)
-        self.arithmetic = self.arithmetic_class(self)
-        self.initializers = self.initializers_class(self)
+        self.hole = Holes()
         self.declarations = self.declarations_class(self)
-        self.statements = self.statements_class(self)
+        self.expressions = self.expressions_class(self, self.declarations)
+        self.arithmetic = self.arithmetic_class(self, self.expressions)
+        self.initializers = self.initializers_class(self, self.expressions)
+        self.statements = self.statements_class(self, self.expressions)
 
-    # For a target to fill in
+    def operation(self, node: Operation) -> Printed:
+        return self.arithmetic.operation(node)
 
-    def target_builtin(self, call: tree.BuiltinCall) -> Printed | None:
-        """A built-in's call, or None to leave it to its family's template."""
-        return None
+    def initializer(self, expr: tree.Expr, *, static: bool = False, nested: bool = False) -> Code:
+        return self.initializers.initializer(expr, static=static, nested=nested)
 
-    def target_expression(self, node: tree.Expr) -> Printed:
-        """An expression of a class of the target's own."""
-        raise NotImplementedError(type(node).__name__)
+    def statement(self, node: tree.Stmt) -> Code:
+        return self.statements.statement(node)
 
-    def target_statement(self, node: tree.Stmt) -> str:
-        """Inline assembly, or a statement of a class of the target's own."""
-        raise NotImplementedError(type(node).__name__)
-
-    def extra_parameters(self, function: tree.Function) -> list[str]:
-        """What a function takes after its own parameters."""
-        return []
-
-    def extra_arguments(self, function: tree.Function) -> list[str]:
-        return []
-
-    def callee(self, function: tree.Function) -> str:
-        return self.namer.of(function)
-
-    # For a target to call
-
-    def head(self, function: tree.Function, restricted: Collection[tree.Variable] = ()) -> str:
+    def head(self, function: tree.Function, extra: Iterable[Code] = ()) -> Code:
         """`result name(parameters)`, for a prototype or a definition."""
         declare = self.declarations.declare
         own = [
-            declare(parameter.type, self.namer.of(parameter), restrict=parameter in restricted)
-            for parameter in function.parameters
+            declare(parameter.type, self.namer.of(parameter)) for parameter in function.parameters
         ]
-        parameters = ", ".join([*own, *self.extra_parameters(function)]) or "void"
-        return declare(function.result.unqualified(), f"{self.callee(function)}({parameters})")
+        parameters = joined(", ", [*own, *extra]) or "void"
+        return declare(function.result.unqualified(), (self.callee(function), "(", parameters, ")"))
 
-    def body(self, node: tree.Stmt) -> str:
-        """A function's body, or any other outermost statement."""
-        self.discarded |= discarded(node)
-        return self.statements.statement(node)
+    def template(self, file: str, macro: str, *arguments: object) -> Code:
+        """An entry of templates/. Code among its arguments has gone through `hole`."""
+        return self.hole.filled(self.library.render(file, macro, *arguments))
 
-    def finish(self, items: list[str]) -> list[str]:
+    def finish(self, items: list[Code]) -> list[Named]:
         """The top-level items with their symbols named, after the definitions that they need.
 
         `library.code()` goes before them all.
         """
         items = [*self.declarations.file_scope(), *items]
         return self.namer.resolve(items, self.library.names())
-
-    def rely_on(self, expr: tree.Expr) -> None:
-        fold(expr, through_variables=True)
-
-    def rely_on_types(self, *operands: tree.Expr) -> None:
-        pass
 
     def refuse(self, node: tree.Node, message: str) -> NoReturn:
         """Raises a `CompileError` at a node that the target cannot translate faithfully."""

@@ -1,36 +1,41 @@
-"""Prints statements as C, one a line. The CUDA target overrides what C++ does differently."""
+"""Takes statements, and gives them as C, one a line. CUDA overrides what C++ does differently."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..language import tree
-from .marks import spanned
-
-if TYPE_CHECKING:
-    from .printer import Printer
+from .code import Code, joined, lines, spanned
+from .context import Context
+from .expressions import Expressions
 
 _MOST_UNROLLED = 64  # beyond this, gcc's compile time grows and nothing else does
 
 
 class Statements:
-    def __init__(self, printer: Printer) -> None:
+    def __init__(self, printer: Context, expressions: Expressions) -> None:
         self.printer = printer
-        self.expressions = printer.expressions
+        self.expressions = expressions
 
-    def statement(self, node: tree.Stmt) -> str:
-        text = self._print(node)
-        if isinstance(node, tree.For):
-            return text
-        return self._hinted(node, spanned(text, node.span)) if text else ""
+    def statement(self, node: tree.Stmt) -> Code:
+        if isinstance(node, tree.For) and not self.fits_in_a_for(node.start):
+            start = self.statement(node.start)
+            return spanned(
+                lines("{", start, self.loop_hint(node), self._for(node, ";"), "}"), node.span
+            )
+        code = spanned(self._print(node), node.span)
+        return lines(self.loop_hint(node), code) if isinstance(node, tree.Loop) else code
 
-    def block(self, statements: list[tree.Stmt]) -> str:
-        lines = [text for statement in statements if (text := self.statement(statement))]
-        return "\n".join(["{", *lines, "}"])
+    def block(self, statements: list[tree.Stmt]) -> Code:
+        return lines("{", *map(self.statement, statements), "}")
 
-    def body(self, node: tree.Stmt) -> str:
+    def body(self, node: tree.Stmt) -> Code:
         """What follows the head of a loop or a branch, with the space before it."""
-        return " " + self.statement(node if isinstance(node, tree.Block) else tree.Block([node]))
+        return " ", self.statement(node if isinstance(node, tree.Block) else tree.Block([node]))
+
+    def fits_in_a_for(self, start: tree.Stmt) -> bool:
+        """Whether it is printed as exactly one statement."""
+        if not isinstance(start, tree.Declaration):
+            return isinstance(start, tree.ExprStmt)
+        return len(self.expressions.declarations.automatic(start)) == 1
 
     def loop_hint(self, loop: tree.Loop) -> str:
         endless = isinstance(loop, tree.For) and loop.condition is None
@@ -38,38 +43,36 @@ class Statements:
             return f"#pragma GCC unroll {min(loop.unroll, _MOST_UNROLLED)}"
         return ""
 
-    def switch(self, node: tree.Switch) -> str:
-        return f"switch ({self.expressions.assigned(node.value).text}){self.body(node.body)}"
+    def switch(self, node: tree.Switch) -> Code:
+        return "switch (", self.expressions.assigned(node.value).code, ")", self.body(node.body)
 
-    def case(self, first: tree.Expr, last: tree.Expr | None) -> str:
-        values = [self.expressions.constant(value).text for value in (first, last) if value]
-        return f"case {' ... '.join(values)}:"
+    def case(self, first: tree.Expr, last: tree.Expr | None) -> Code:
+        values = [self.expressions.constant(value).code for value in (first, last) if value]
+        return "case ", joined(" ... ", values), ":"
 
-    def return_(self, node: tree.Return) -> str:
-        return f"return {self.expressions.assigned(node.value).text};" if node.value else "return;"
-
-    def _print(self, node: tree.Stmt) -> str:
+    def _print(self, node: tree.Stmt) -> Code:
         expressions, namer = self.expressions, self.printer.namer
         match node:
             case tree.ExprStmt(expr):
-                return f"{expressions.value(expr).text};" if expr else ";"
+                return (expressions.value(expr).code, ";") if expr else ";"
             case tree.Declaration():
-                return self.printer.declarations.declaration(node)
+                return expressions.declarations.declaration(node)
             case tree.Block(statements):
                 return self.block(statements)
             case tree.If(condition, then, otherwise):
-                text = f"if ({expressions.condition(condition).text}){self.body(then)}"
+                code = "if (", expressions.condition(condition).code, ")", self.body(then)
                 if isinstance(otherwise, tree.If):
-                    return f"{text} else {self.statement(otherwise)}"
-                return f"{text} else{self.body(otherwise)}" if otherwise else text
-            case tree.For():
-                return self._for(node)
+                    return code, " else ", self.statement(otherwise)
+                return (code, " else", self.body(otherwise)) if otherwise else code
+            case tree.For(start):
+                return self._for(node, self.statement(start) or ";")
             case tree.While(condition, body):
-                return f"while ({expressions.condition(condition).text}){self.body(body)}"
+                return "while (", expressions.condition(condition).code, ")", self.body(body)
             case tree.DoWhile(body, condition):
-                return f"do{self.body(body)} while ({expressions.condition(condition).text});"
-            case tree.Return():
-                return self.return_(node)
+                inner = self.body(body)
+                return "do", inner, " while (", expressions.condition(condition).code, ");"
+            case tree.Return(value):
+                return ("return ", expressions.assigned(value).code, ";") if value else "return;"
             case tree.Break():
                 return "break;"
             case tree.Continue():
@@ -79,24 +82,15 @@ class Statements:
             case tree.Case(first, last, body):
                 return self._labelled(self.case(first, last) if first else "default:", body)
             case tree.Labelled(label, body):
-                return self._labelled(f"{namer.of(label)}:", body)
+                return self._labelled((namer.of(label), ":"), body)
             case tree.Goto(label):
-                return f"goto {namer.of(label)};"
+                return "goto ", namer.of(label), ";"
         return self.printer.target_statement(node)
 
-    def _labelled(self, label: str, body: tree.Stmt) -> str:
-        return f"{label}{';' * isinstance(body, tree.Declaration)}\n{self.statement(body)}"
+    def _labelled(self, label: Code, body: tree.Stmt) -> Code:
+        return label, ";\n" if isinstance(body, tree.Declaration) else "\n", self.statement(body)
 
-    def _for(self, node: tree.For) -> str:
-        start = self.statement(node.start)
-        condition = f" {self.expressions.condition(node.condition).text}" if node.condition else ""
-        step = f" {self.expressions.value(node.step).text}" if node.step else ""
-        if ";" in start and "\n" not in start:
-            loop = f"for ({start}{condition};{step}){self.body(node.body)}"
-            return self._hinted(node, spanned(loop, node.span))
-        loop = self._hinted(node, f"for (;{condition};{step}){self.body(node.body)}")
-        return spanned(f"{{\n{start}\n{loop}\n}}", node.span)
-
-    def _hinted(self, node: tree.Stmt, text: str) -> str:
-        hint = self.loop_hint(node) if isinstance(node, tree.Loop) else ""
-        return f"{hint}\n{text}" if hint else text
+    def _for(self, node: tree.For, start: Code) -> Code:
+        condition = (" ", self.expressions.condition(node.condition).code) if node.condition else ""
+        step = (" ", self.expressions.value(node.step).code) if node.step else ""
+        return "for (", start, condition, ";", step, ")", self.body(node.body)

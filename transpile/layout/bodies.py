@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..emit.printed import BINARY
+from ..emit.words import NESTING, Word
 from ..frontend.preprocess.expander import quote
 from ..language.source import Expansion, Macro, TokenKind
-from .words import NESTING, Word
 
 
 @dataclass(frozen=True, slots=True)

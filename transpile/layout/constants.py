@@ -14,12 +14,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from ..emit.words import trail
 from ..language import tree
 from ..language.folding import observing, peek, size_of
 from ..language.source import Expansion, Macro, Span
 from ..language.types import Array, Pointer, Scalar, Type
 from ..language.walk import children, walk
-from .words import trail
 
 _TYPES = frozenset({"int", "uint", "long", "ulong", "float", "double"})  # C++ has literals of them
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "&", "|", "^", "~", "<<", ">>"})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 
 from .. import layout
+from ..emit.code import Code
 from ..emit.helper_header import code_or_include, listed
 from ..emit.printer import Printer
 from ..emit.style import Style
@@ -19,11 +20,11 @@ _WIDTH = 100
 
 
 def assemble(
-    printer: Printer, items: list[str], style: Style, compiler: str, flags: tuple[str, ...]
+    printer: Printer, codes: list[Code], style: Style, compiler: str, flags: tuple[str, ...]
 ) -> Generated:
     """All but the kernels' signatures. `compiler` is a command that compiles it, given `flags`."""
     program, library = printer.program, printer.library
-    items = printer.finish(items)
+    items = printer.finish(codes)
     if printer.variant or not library.dialect.overloads:
         body = layout.Restored(layout.plain(items, program, line_directives=style.line_directives))
     else:

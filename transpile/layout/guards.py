@@ -20,6 +20,7 @@ from itertools import accumulate
 
 from ..emit.dialect import CUDA
 from ..emit.library import Helper
+from ..emit.words import trail
 from ..frontend.preprocess.expander import Expander
 from ..frontend.preprocess.lexer import lex, spell
 from ..frontend.preprocess.macros import MacroTable
@@ -36,7 +37,6 @@ from .constants import Constants
 from .headers import Headers, file_scope_boundaries
 from .macros import Definition, Kept, Macros
 from .spacing import must_part
-from .words import trail
 
 _LONGEST_EXPANSION = 4000  # tokens; the compiler compares a guard's two texts letter by letter
 _WIDTH = 90  # of a line of a guard's text

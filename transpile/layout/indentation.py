@@ -1,37 +1,34 @@
-"""The plain layout: one statement a line, indented by its braces."""
+"""The plain layout: takes printed items, and gives one statement a line, indented by its braces."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 
-from ..emit.marks import OPEN, unmarked
-from ..language.source import Token, printable
+from ..emit.code import Named
+from ..language.source import Span, Token, printable
 from ..language.tree import Program
 
 INDENT = "    "
 DEEPEST = 24  # levels; past it the text would grow with the square of the nesting
-_FIRST_MARK = re.compile(rf"{OPEN}(\d+)")
 _NOT_CODE = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|//.*|/\*.*?\*/""")
 
 
-def plain(items: list[str], program: Program, *, line_directives: bool) -> str:
-    """Marked text as code, with nothing of the author's layout."""
+def plain(items: list[Named], program: Program, *, line_directives: bool) -> str:
     lines: list[str] = []
     directives = LineDirectives() if line_directives else None
     depth = 0
     was_long = False
-    for item in filter(None, items):
-        marked_lines = item.strip("\n").split("\n")
-        if lines and (was_long or len(marked_lines) > 1):
-            marked_lines.insert(0, "")
-        was_long = "\n" in item.strip("\n")
-        place = None
-        for marked in marked_lines:
-            line = unmarked(marked).strip()
+    for item in items:
+        own = list(_lines(item))
+        is_long = len(own) > 1
+        if lines and (was_long or is_long):
+            own.insert(0, ("", None))
+        was_long, place = is_long, None
+        for line, span in own:
             if directives:
-                if mark := _FIRST_MARK.search(marked):
-                    place = program.tokens[int(mark[1])]
+                place = program.tokens[span[0]] if span else place
                 lines += directives.before(place if line.strip("{}") else None)
             level = depth
             if ("{" in line or "}" in line) and line[0] != "#":
@@ -40,6 +37,22 @@ def plain(items: list[str], program: Program, *, line_directives: bool) -> str:
                 depth += code.count("{") - code.count("}")
             lines.append(INDENT * min(level, DEEPEST) + line if line else "")
     return "\n".join(lines) + "\n" if lines else ""
+
+
+def _lines(item: Named) -> Iterator[tuple[str, Span | None]]:
+    """Each line, with the first node that starts in it."""
+    line, span = "", None
+    for piece in item:
+        if not isinstance(piece, str):
+            span = span or piece
+        elif "\n" in piece:
+            *ended, line = (line + piece).split("\n")
+            for text in ended:
+                yield text.strip(), span
+                span = None
+        else:
+            line += piece
+    yield line.strip(), span
 
 
 class LineDirectives:

@@ -12,6 +12,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ..emit.reserved import is_plain, is_taken_at_file_scope, is_taken_everywhere
+from ..emit.words import QUALIFIERS, Word
 from ..frontend.preprocess.predefined import predefined
 from ..language import builtins, tree
 from ..language.preprocessed import Passage, PassageKind
@@ -19,7 +20,6 @@ from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
 from ..language.types import NAMED, NAMED_SINCE_2_0
 from .bodies import Body, Reading, is_faithful
 from .uses import Undone, undo
-from .words import QUALIFIERS, Word
 
 _VOTES = 3  # a macro's body can change with what was decided for the macros that it uses
 

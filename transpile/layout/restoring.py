@@ -9,8 +9,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ..emit.code import Named
 from ..emit.library import Helper
 from ..emit.style import Style
+from ..emit.words import Word, trail, words_of
 from ..frontend.preprocess.preprocessor import preprocess
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
@@ -25,7 +27,6 @@ from .indentation import plain
 from .macros import Kept, Macros
 from .page import LINE_MARK, Page
 from .spacing import checked_part, finished
-from .words import Word, read_words, trail
 
 _ATTEMPTS = 8  # the last keeps no macro
 
@@ -36,9 +37,9 @@ class Restored(NamedTuple):
     helpers: Sequence[Helper] = ()  # that its guards need
 
 
-def restore(items: list[str], program: Program, style: Style, taken: Collection[str]) -> Restored:
-    """Marked text as CUDA in the author's layout. The code before it declares `taken`."""
-    words = read_words(items, program.tokens)
+def restore(items: list[Named], program: Program, style: Style, taken: Collection[str]) -> Restored:
+    """Printed items as CUDA in the author's layout. The code before it declares `taken`."""
+    words = words_of(items, program.tokens)
     headers = Headers(program, style)
     macros = Macros(program, words, taken, headers.shared)
     conditionals = find_conditionals(program)

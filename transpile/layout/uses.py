@@ -13,10 +13,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from ..emit.words import QUALIFIERS, Word
 from ..language.source import Expansion, Macro, Token
 from .bodies import Reading, balanced, read_use
 from .spacing import trivia
-from .words import QUALIFIERS, Word
 
 Accept = Callable[[Expansion, Reading, bool], bool]
 """Whether to put a use back. It is also told if the reading has all the words of the use."""

@@ -11,10 +11,10 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 
+from ..emit.words import BETWEEN_ITEMS, CLOSERS, NESTING, Word
 from ..language.source import Token, TokenKind
 from .indentation import DEEPEST, INDENT
 from .spacing import DROPPED, INNER, must_part, trivia, without_dropped
-from .words import BETWEEN_ITEMS, CLOSERS, NESTING, Word
 
 
 def weave(

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from ..analysis.calls import discarded
@@ -72,18 +73,31 @@ def lower_expressions(
     return result
 
 
+def with_folded_parts(address: tree.Expr, *, is_object: bool = False) -> tree.Expr:
+    """A constant address with numbers for its integers: `&a[N + 1]` as `&a[5]`."""
+    is_object = is_object and rewrites.is_place(address)
+    value = None if is_object else fold(address, through_variables=True)
+    if isinstance(value, int) and isinstance(address.type, Scalar):
+        return tree.Literal(value, type=address.type.unqualified(), span=address.span)
+    if isinstance(address, tree.CompoundLiteral):
+        return address
+    is_object &= isinstance(address, tree.Paren)
+    is_object |= isinstance(address, tree.AddressOf)
+    return map_children(address, partial(with_folded_parts, is_object=is_object))
+
+
 def _rewritten(node: tree.Expr, is_native: Callable[[Update], bool], used: bool) -> tree.Expr:
     """One step for the node itself; the very same node if it needs none."""
     match node:
         case tree.Binary("<<" | ">>", left, count) if needs_mask(count, left.type):
             return replace(node, right=_masked(count, left.type))
         case tree.Assign(op, target, value, operation):
-            lanes = without_parens(target)
-            if isinstance(lanes, tree.Swizzle) and len(lanes.lanes) > 1:
+            place = without_parens(target)
+            if isinstance(place, tree.Swizzle) and len(place.lanes) > 1:
                 if op:
                     return rewrites.as_plain_assignment(node)
                 if not is_native(node):
-                    return rewrites.as_lane_assignments(lanes, value, used=used)
+                    return rewrites.as_lane_assignments(place, value, used=used)
             elif op and not is_native(node):
                 return rewrites.as_plain_assignment(node)
             elif op in ("<<", ">>") and operation and needs_mask(value, operation):
@@ -92,8 +106,12 @@ def _rewritten(node: tree.Expr, is_native: Callable[[Update], bool], used: bool)
             return rewrites.as_compound_assignment(node, used=used)
         case tree.Conditional(then=None):
             return rewrites.with_explicit_condition(node)
-        case tree.Swizzle(base, arrow=False) if (flat := rewrites.flattened(node))[0] is not base:
-            return tree.Swizzle(*flat, type=node.type)
+        case tree.Swizzle(base, lanes, arrow) if len(lanes) > 1 or not arrow:
+            if (flat := rewrites.flattened(node))[0] is not base:
+                return tree.Swizzle(*flat, type=node.type)
+        case tree.Cast(operand, type=Vector(element)) if isinstance(operand.type, Scalar):
+            if (lane := rewrites.converted(operand, element, node.mode)) is not operand:
+                return replace(node, operand=lane)
         case tree.Index(tree.Expr(type=Vector() as vector)):
             return _lane(node, vector)
         case tree.BuiltinCall(overload) if not isinstance(node, NativePrintf):

@@ -1,4 +1,6 @@
-"""Cuts marked text into words, and finds the source token that each one stands for.
+"""Takes the printer's code, and gives its words, each with the source token that it stands for.
+
+    local uint n;           `__shared__` replaces `local`; `uint`, `n` and `;` are their tokens
 
 A node's own words, those outside its children, are compared with its own source tokens, one stretch
 between two children at a time. The stretches are short, so the time is linear.
@@ -10,13 +12,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
-from ..emit.dialect import CUDA
-from ..emit.marks import BODY, CLOSE, OPEN
 from ..frontend.preprocess.lexer import CHARACTER, IDENTIFIER, NUMBER, PUNCTUATOR, STRING
 from ..language.source import Expansion, Span, Token, TokenKind
 from ..language.types import NAMED
+from .code import Named
+from .dialect import CUDA
 
 BETWEEN_ITEMS = -1
 CLOSERS = frozenset(";,)]}")
@@ -30,8 +33,7 @@ QUALIFIERS = frozenset(
 """They have no counterpart in CUDA."""
 
 _WORD = re.compile(
-    rf"""(\s*+)(?:{OPEN}(\d+),(\d+){BODY}|({CLOSE})|((?:\#|//)[^\n{OPEN}{CLOSE}]*+|/\*.*?\*/
-    |{IDENTIFIER}|{NUMBER}|{PUNCTUATOR}|{STRING}|{CHARACTER}|\S))""",
+    rf"(\s*+)((?:\#|//).*|/\*.*?\*/|{IDENTIFIER}|{NUMBER}|{PUNCTUATOR}|{STRING}|{CHARACTER}|\S|$)",
     re.VERBOSE,
 )
 _TYPES = frozenset({*NAMED, *(f"cl_{name}" for name in NAMED), *CUDA.vectors.values(), "__half"})
@@ -72,29 +74,37 @@ def trail(token: Token) -> Iterator[Expansion]:
         token = token.argument or token.expansion.use
 
 
-def read_words(items: Sequence[str], tokens: list[Token]) -> list[Word]:
+def words_of(items: Sequence[Named], tokens: list[Token]) -> list[Word]:
     words: list[Word] = []
     nodes: list[tuple[Span, list[Word | _Child]]] = [((0, len(tokens) - 1), [])]
     for item in items:
         space, depth = "\n", BETWEEN_ITEMS
-        for gap, start, end, close, text in _WORD.findall(item):
-            if gap and space != "\n":
-                space = "\n" if "\n" in gap else " "
-            if text:
-                word = Word(text, space, depth)
-                words.append(word)
-                nodes[-1][1].append(word)
-                space, depth = "", len(nodes)
-            elif close:
+        for piece in item:
+            if isinstance(piece, str):
+                for gap, text in _words_in(piece):
+                    if gap and space != "\n":
+                        space = gap
+                    if text:
+                        words.append(word := Word(text, space, depth))
+                        nodes[-1][1].append(word)
+                        space, depth = "", len(nodes)
+            elif piece:
+                nodes.append((piece, []))
+            else:
                 span, parts = nodes.pop()
                 depth = min(depth, len(nodes))
                 if parts:
                     _align(span, parts, tokens)
                     nodes[-1][1].append(_Child(*span, _first(parts)))
-            else:
-                nodes.append(((int(start), int(end)), []))
     _align(*nodes[0], tokens)
     return words
+
+
+@lru_cache(maxsize=4096)
+def _words_in(spelling: str) -> list[tuple[str, str]]:
+    """The words of a spelling such as `if (`, each after a space, a newline or nothing."""
+    found = [("\n" if "\n" in gap else gap[:1], text) for gap, text in _WORD.findall(spelling)]
+    return [word for word in found if any(word)]
 
 
 def _first(parts: list[Word | _Child]) -> Word:
