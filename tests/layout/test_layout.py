@@ -159,8 +159,8 @@ def test_the_samples_keep_their_tokens_and_comments(cpp, path):
 
 
 def test_a_page_that_fails_its_check_is_not_used(restored, monkeypatch):
-    write = restoring.Page.write
+    write = restoring.Writer.write
     monkeypatch.setattr(
-        restoring.Page, "write", lambda *a, **k: write(*a, **k).replace("1+2", "1-2")
+        restoring.Writer, "write", lambda *a, **k: write(*a, **k).replace("1+2", "1-2")
     )
     assert "n = 1 + 2;" in restored("kernel void k(int n) { n=1+2; }")

@@ -1,1 +1,1 @@
-"""What the targets share: the printer, the namer, helper functions and source layout."""
+"""What the targets share: the printer, the namer and the library of helpers."""

@@ -11,7 +11,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -207,6 +206,8 @@ def _common(ours: list[str], theirs: list[str]) -> list[tuple[int, int, int]]:
     a, b = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
     middle = []
     if len(a) * len(b) <= _MOST_PAIRS and not set(a).isdisjoint(b):
+        from difflib import SequenceMatcher
+
         blocks = SequenceMatcher(None, a, b, autojunk=False).get_matching_blocks()
         middle = [(head + i, head + j, size) for i, j, size in blocks[:-1]]
     return [(0, 0, head), *middle, (len(ours) - tail, len(theirs) - tail, tail)]

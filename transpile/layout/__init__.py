@@ -1,14 +1,13 @@
-"""The last stage: marked text becomes the lines of a file.
+"""The last stage: takes what the printer gave, and gives the lines of a file.
 
 `plain` only indents. `restore` gives CUDA the author's layout, in these steps:
 
 | Module | Step |
 | --- | --- |
-| `words` | Finds the source token that each printed word stands for |
-| `bodies`, `uses`, `macros` | Put macro uses back, and decide what each `#define` says |
+| `bodies`, `unexpand`, `macros` | Put macro uses back, and decide what each `#define` says |
 | `branches`, `hints` | Keep conditionals, with an `#error` in what was not translated |
-| `guards` | Assert what the translation took for granted about macros |
-| `spacing`, `weaving`, `page`, `headers` | Set all that into the source's white space |
+| `constants`, `guards` | Assert what the translation took for granted about macros |
+| `spacing`, `placement`, `writer`, `headers` | Set all that into the source's white space |
 | `restoring` | Runs the steps, and checks the result |
 """
 

@@ -1,7 +1,8 @@
-"""Reads the words of one macro use as a body and arguments.
+"""Takes the words of one macro use, and matches them as a body and its arguments.
 
-What came from a parameter is an argument, and the rest is the body, as the translation left it. So
-a macro that calls `native_sqrt` can be kept, as one that calls `sqrtf`.
+    #define ROOT(x) native_sqrt(x)      `sqrtf(a + 1)` is the body `sqrtf(x)`, with `a + 1` for `x`
+
+What came from a parameter is an argument, and the rest is the body, as the translation left it.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ class Body:
 
 
 @dataclass(eq=False, slots=True)
-class Reading:
+class Match:
     body: Body
     words: list[Word]  # the body's
     slots: list[int]  # for each, where it is in the source's body, or -1
@@ -55,12 +56,12 @@ def balanced(words: list[Word], start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def read_use(expansion: Expansion, run: list[Word]) -> Reading | None:
+def match_use(expansion: Expansion, run: list[Word]) -> Match | None:
     """An added cast goes into its argument, where it concerns one use alone, if it can."""
     return _read(expansion, run, greedy=True) or _read(expansion, run, greedy=False)
 
 
-def _read(expansion: Expansion, run: list[Word], *, greedy: bool) -> Reading | None:
+def _read(expansion: Expansion, run: list[Word], *, greedy: bool) -> Match | None:
     macro = expansion.macro
     words: list[Word] = []
     slots: list[int] = []
@@ -117,7 +118,7 @@ def _read(expansion: Expansion, run: list[Word], *, greedy: bool) -> Reading | N
     if any(not word.exact for name in pasted for word in arguments.get(name, ())):
         return None  # `long` cannot be both pasted and `long long`
     parameters = _uncaptured(macro, words, holes)
-    return Reading(Body(parameters, _texts(words)), words, slots, arguments, pasted)
+    return Match(Body(parameters, _texts(words)), words, slots, arguments, pasted)
 
 
 def _stretches(macro: Macro, run: list[Word], greedy: bool) -> list[tuple[int, int, int]]:
@@ -197,16 +198,16 @@ def _uncaptured(macro: Macro, words: list[Word], holes: set[Word]) -> tuple[str,
     return tuple(names.values())
 
 
-def is_faithful(macro: Macro, reading: Reading) -> bool:
+def is_faithful(macro: Macro, match: Match) -> bool:
     """Whether a body that the translation changed still means what the author's did.
 
     A constant may only gain a suffix. What bound as tightly as a call must still do so, or the
     next use that someone writes would be wrong.
     """
-    texts, written = reading.body.texts, [token.text for token in macro.body]
+    texts, written = match.body.texts, [token.text for token in macro.body]
     if not any(token.kind is TokenKind.IDENTIFIER for token in macro.body):
         return [text.rstrip("fFlLuU") for text in texts] == [t.rstrip("fFlLuU") for t in written]
-    if any(word.ends_line or word.is_comment for word in reading.words):
+    if any(word.ends_line or word.is_comment for word in match.words):
         return False
     (level, operators), (was, earlier) = _outline(texts), _outline(written)
     return level == was and operators <= earlier

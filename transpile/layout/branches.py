@@ -1,4 +1,4 @@
-"""Conditionals in the output.
+"""Takes the source's conditionals, and gives the directives that the output has for them.
 
 A conditional stays, and every branch that was not translated starts with an `#error`. So changing
 a macro that decides it stops the build. A condition that CUDA's preprocessor would answer

@@ -1,4 +1,4 @@
-"""A whole generated file: the opening comment, the helpers, and then the program."""
+"""Takes a printer and its code, and gives a whole file: opening comment, helpers and program."""
 
 from __future__ import annotations
 
@@ -39,10 +39,10 @@ def assemble(
     options = shlex.join(as_flags(program.options, include_dirs=False))
     heading = [
         f"Translated from {source} by cl2cuda {VERSION}.",
-        *[f"Options: {options}"] * bool(options),
+        f"Options: {options}" if options else "",
         f"Compile with: {' '.join([compiler, *flags])}",
     ]
-    parts = ["\n".join(map(comment, heading))]
+    parts = ["\n".join(map(comment, filter(None, heading)))]
     if helpers := code_or_include(library, style):
         banners = [banner("Helpers"), helpers, banner(source)]
         parts += [helpers] if style.helpers else banners

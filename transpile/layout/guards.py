@@ -62,9 +62,9 @@ class Assumptions:
         self._values = [*program.folded, *observed.values]
 
     def guards(self, kept: Kept, by_conditionals: set[Macro]) -> Guards:
-        guards, undone = Guards(), kept.undone
-        fixed = undone.expanded | undone.pasted | by_conditionals | self._in_directives
-        used = fixed | undone.kept | {use.macro for use in undone.empty}
+        guards, unexpanded = Guards(), kept.unexpanded
+        fixed = unexpanded.expanded | unexpanded.pasted | by_conditionals | self._in_directives
+        used = fixed | unexpanded.kept | {use.macro for use in unexpanded.empty}
         guarded = {m for m in self._macros.own if m in used and m in kept.definitions}
         if not guarded:
             return guards
@@ -229,7 +229,7 @@ def _type_guard(name: str, type_: Scalar) -> str:
 
 def _text_guard(macro: Macro, definition: Definition, table: MacroTable) -> str:
     """Nothing, if the body cannot be a macro's argument or does not expand as a use of it does."""
-    use, texts = definition.head(macro, "rest"), definition.reading.body.texts
+    use, texts = definition.head(macro, "rest"), definition.match.body.texts
     body = _body(definition, wrapped=True)
     levels = list(accumulate(((text == "(") - (text == ")") for text in texts), initial=0))
     if min(levels) < 0 or levels[-1] or len(texts) > _LONGEST_EXPANSION:
@@ -259,7 +259,7 @@ def _expanded(text: str, definitions: dict[str, Macro | str]) -> list[Token]:
 
 def _body(definition: Definition, *, wrapped: bool = False) -> str:
     lines, previous = [""], ""
-    for word, text in zip(definition.reading.words, definition.reading.body.texts, strict=True):
+    for word, text in zip(definition.match.words, definition.match.body.texts, strict=True):
         if previous and (word.space or must_part(previous, text)):
             lines[-1] += " "
             if wrapped and len(lines[-1]) > _WIDTH:

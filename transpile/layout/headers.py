@@ -1,4 +1,4 @@
-"""The author's headers: written in place, or cut out into files that programs share."""
+"""Takes a program's `#include`s, and gives each header in place or as a shared file."""
 
 from __future__ import annotations
 
@@ -31,13 +31,13 @@ class Headers:
                 open_ones.append(passage)
             elif passage.kind is PassageKind.END_OF_FILE and open_ones:
                 ends[open_ones.pop()] = passage
-        readings = Counter(include.path for include in ends)
+        matches = Counter(include.path for include in ends)
         boundaries = file_scope_boundaries(program) if style.shared_headers else set()
         cut = {
             include.path
             for include, end in ends.items()
             if include.path in style.shared_headers
-            and readings[include.path] == 1
+            and matches[include.path] == 1
             and {include.position, end.position} <= boundaries
         }
         outputs = [style.output]
@@ -58,9 +58,8 @@ class Headers:
             elif end := ends.get(passage):
                 name = _base_name(passage.path)
                 self.texts[passage] = commented(f"---- {name} ----") + "\n"
-                self.texts[end] = "\n" * (end.tokens[0].column > 1) + commented(
-                    f"---- end of {name} ----"
-                )
+                closing = commented(f"---- end of {name} ----")
+                self.texts[end] = f"\n{closing}" if end.tokens[0].column > 1 else closing
                 outputs.append(outputs[-1])
 
     def cut_out(self, page: str) -> tuple[str, dict[str, str]]:

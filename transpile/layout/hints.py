@@ -1,4 +1,4 @@
-"""Finds the options that would select a branch that was not taken, by trying likely ones."""
+"""Takes a branch that was not translated, and gives options that select it, by trying some."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
-"""Decides which macros the output defines, under what names and with what bodies.
+"""Takes the printer's words, and gives the macros that the output defines: names and bodies.
 
-Each use is read as a body (bodies.py), and the uses of a macro vote. The author's own body wins a
-tie. A use that has another body than the winner stays expanded.
+Each use is matched as a body (bodies.py), and the uses of a macro vote. The author's own body wins
+a tie. A use that has another body than the winner stays expanded.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ from ..language import builtins, tree
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
 from ..language.types import NAMED, NAMED_SINCE_2_0
-from .bodies import Body, Reading, is_faithful
-from .uses import Undone, undo
+from .bodies import Body, Match, is_faithful
+from .unexpand import Unexpanded, unexpand
 
 _VOTES = 3  # a macro's body can change with what was decided for the macros that it uses
 
@@ -48,13 +48,13 @@ _SWIZZLE = re.compile(r"[xyzw]{2,4}|[sS][0-9a-fA-F]+|lo|hi|even|odd")
 @dataclass(eq=False, slots=True)
 class Definition:
     name: str
-    reading: Reading
+    match: Match
     standard: bool = False  # the C library may have defined it already
     early: bool = False  # it is defined before all the code, not where the source did
 
     def head(self, macro: Macro, rest: str) -> str:
         """The name and the parameters, with `rest` for `__VA_ARGS__`."""
-        names = (rest if name == "__VA_ARGS__" else name for name in self.reading.body.parameters)
+        names = (rest if name == "__VA_ARGS__" else name for name in self.match.body.parameters)
         return self.name if macro.parameters is None else f"{self.name}({', '.join(names)})"
 
     def signature(self, macro: Macro) -> str:
@@ -66,7 +66,7 @@ class Definition:
 @dataclass(eq=False, slots=True)
 class Kept:
     definitions: dict[Macro, Definition] = field(default_factory=dict)
-    undone: Undone = field(default_factory=Undone)
+    unexpanded: Unexpanded = field(default_factory=Unexpanded)
 
     def in_place(self, macro: Macro) -> Definition | None:
         """Its definition, if the output has it from the same point on as the source does."""
@@ -109,44 +109,44 @@ class Macros:
         self._portable.clear()
         votes: dict[Macro, Counter[Body]] = defaultdict(Counter)
         home_votes: dict[Macro, Counter[Body]] = defaultdict(Counter)
-        readings: dict[tuple[Macro, Body], Reading] = {}
+        matches: dict[tuple[Macro, Body], Match] = {}
         elected: dict[Macro, Body] | None = None
 
-        def accept(use: Expansion, reading: Reading, whole: bool) -> bool:
-            macro, body = use.macro, reading.body
-            if (macro, body) not in readings:
-                if body != self._written(macro) and not (whole and is_faithful(macro, reading)):
+        def accept(use: Expansion, match: Match, whole: bool) -> bool:
+            macro, body = use.macro, match.body
+            if (macro, body) not in matches:
+                if body != self._written(macro) and not (whole and is_faithful(macro, match)):
                     return False
-                readings[macro, body] = reading
+                matches[macro, body] = match
             votes[macro][body] += 1
             home_votes[macro][body] += use.use.site.file is macro.name.file
             return elected is None or elected.get(macro) == body
 
-        for last in [False] * _VOTES + [True]:
+        for vote in range(_VOTES + 1):
             votes.clear()
             home_votes.clear()
-            undone = undo(self._words, expansions, names, accept)
+            unexpanded = unexpand(self._words, expansions, names, accept)
             winners = {
                 macro: body
                 for macro in names
                 if (body := self._elect(macro, votes[macro], +home_votes[macro], refused))
             }
             unanimous = all(list(votes[m]) in ([], [winners.get(m)]) for m in names)
-            if last or winners == elected or (elected is None and unanimous):
+            if vote == _VOTES or winners == elected or (elected is None and unanimous):
                 break
             elected = winners
-        kept = Kept(undone=undone)
+        kept = Kept(unexpanded=unexpanded)
         for macro, body in (winners if elected is None else elected).items():
             is_early = macro.name.file.name == BUILT_IN or (
                 macro.name.file in self.shared
                 and not (+home_votes[macro] or self._is_portable(macro, refused))
             )
-            if macro in undone.kept or (body == self._written(macro) and not is_early):
-                reading = readings.get((macro, body))
-                if not reading or body == self._written(macro):
-                    reading = self._as_written(macro)
+            if macro in unexpanded.kept or (body == self._written(macro) and not is_early):
+                match = matches.get((macro, body))
+                if not match or body == self._written(macro):
+                    match = self._as_written(macro)
                 standard = macro.name.file.name == BUILT_IN and _is_standard(names[macro])
-                kept.definitions[macro] = Definition(names[macro], reading, standard, is_early)
+                kept.definitions[macro] = Definition(names[macro], match, standard, is_early)
         return kept
 
     def _elect(
@@ -173,13 +173,13 @@ class Macros:
         renamed = (t if t in parameters else self.renamed.get(t) or t for t in texts)
         return Body(parameters, tuple(renamed))
 
-    def _as_written(self, macro: Macro) -> Reading:
+    def _as_written(self, macro: Macro) -> Match:
         body = self._written(macro)
         words = [
-            Word(t, " " * bool(at.leading), token=at, exact=True)
+            Word(t, " " if at.leading else "", token=at, exact=True)
             for t, at in zip(body.texts, macro.body, strict=True)
         ]
-        return Reading(body, words, list(range(len(words))), {}, set())
+        return Match(body, words, list(range(len(words))), {}, set())
 
     def _is_portable(self, macro: Macro, refused: Collection[str]) -> bool:
         """Whether a body that no use vouches for is as good in CUDA as it stands."""

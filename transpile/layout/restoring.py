@@ -1,7 +1,7 @@
-"""Restores the author's layout and macros, and checks that doing so changed nothing.
+"""Takes printed items, and gives CUDA with the author's layout and macros.
 
-The page is preprocessed, and must give the very words that the printer gave. A macro that breaks
-this is expanded, and the page is written again.
+The text is preprocessed, and must give the very words that the printer gave. A macro that breaks
+this is expanded, and the text is written again.
 """
 
 from __future__ import annotations
@@ -25,8 +25,8 @@ from .guards import Assumptions
 from .headers import CUT, Headers
 from .indentation import plain
 from .macros import Kept, Macros
-from .page import LINE_MARK, Page
 from .spacing import checked_part, finished
+from .writer import LINE_MARK, Writer
 
 _ATTEMPTS = 8  # the last keeps no macro
 
@@ -44,7 +44,7 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
     macros = Macros(program, words, taken, headers.shared)
     conditionals = find_conditionals(program)
     assumptions = Assumptions(program, observed(), macros, headers)
-    page = Page(program, macros, headers)
+    writer = Writer(program, macros, headers)
     every_macro = {*macros.by_name, *(use.use.text for use in program.source.expansions)}
     refused: set[str] = set()
     for attempt in range(1, _ATTEMPTS + 1):
@@ -56,25 +56,25 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
         if guards.impossible:
             refused |= guards.impossible
             continue
-        text = page.write(
+        text = writer.write(
             kept, branches, guards, lines=style.line_directives, undefine=style.launchers
         )
         suspects = _check(text, words, kept)
         if suspects is None:
             code, includes = headers.cut_out(text)
-            shared = tuple((path, page.finish(header)) for path, header in includes.items())
-            return Restored(page.finish(code), shared, guards.helpers)
+            shared = tuple((path, writer.finish(header)) for path, header in includes.items())
+            return Restored(writer.finish(code), shared, guards.helpers)
         if refused >= every_macro:
             break
         refused |= suspects - refused or every_macro
     return Restored(plain(items, program, line_directives=style.line_directives))
 
 
-def _check(page: str, words: list[Word], kept: Kept) -> set[str] | None:
-    """None if the page preprocesses to the words; else the macros at the first difference."""
+def _check(written: str, words: list[Word], kept: Kept) -> set[str] | None:
+    """None if the text preprocesses to the words; else the macros at the first difference."""
     options = Options(no_warnings=True)
     reporter = Reporter(options)
-    text = finished(CUT.sub("", LINE_MARK.sub("", checked_part(page))))
+    text = finished(CUT.sub("", LINE_MARK.sub("", checked_part(written))))
     try:
         tokens = preprocess(text, None, options, reporter, opencl=False).tokens
     except CompileError:

@@ -1,6 +1,6 @@
-"""The white space and comments between words.
+"""Takes the white space and comments between tokens, and gives forms that are safe to write out.
 
-While a page is put together, a newline inside a comment or a directive is written `INNER`, so that
+While a file is put together, a newline inside a comment or a directive is written `INNER`, so that
 every real newline is a place where a line may be removed or a `#line` put in.
 """
 
@@ -74,7 +74,7 @@ def as_written(tokens: Iterable[Token], renamed: Mapping[str, str] | None = None
         if token.kind is TokenKind.OTHER and text.lstrip("L")[0] in "\"'\\":
             text = " " + commented(text)
         if previous:
-            parts.append(trivia(token.leading) or " " * must_part(previous, text))
+            parts.append(trivia(token.leading) or (" " if must_part(previous, text) else ""))
         parts.append(previous := text)
     return "".join(parts)
 

@@ -1,4 +1,6 @@
-"""Puts macro uses back in place of the words that they became.
+"""Takes the printer's words, and gives them with macro uses in place of what those became.
+
+    sqrtf(a + 1) * 16           ROOT(a + 1) * TILE
 
 The preprocessor's steps are undone in reverse order. Before a use is undone its words are next to
 one another and refer to it; after, they refer to what was there before it, whether it was put back
@@ -15,15 +17,17 @@ from itertools import pairwise
 
 from ..emit.words import QUALIFIERS, Word
 from ..language.source import Expansion, Macro, Token
-from .bodies import Reading, balanced, read_use
+from .bodies import Match, balanced, match_use
 from .spacing import trivia
 
-Accept = Callable[[Expansion, Reading, bool], bool]
-"""Whether to put a use back. It is also told if the reading has all the words of the use."""
+_DEEPEST = 1 << 30  # the depth of a word that no node holds: the last place for a line break
+
+Accept = Callable[[Expansion, Match, bool], bool]
+"""Whether to put a use back. It is also told if the match has all the words of the use."""
 
 
 @dataclass(eq=False, slots=True)
-class Undone:
+class Unexpanded:
     words: list[Word] = field(default_factory=list)
     kept: set[Macro] = field(default_factory=set)  # a use of it was put back
     expanded: set[Macro] = field(default_factory=set)  # a use of it was not
@@ -38,25 +42,25 @@ class _Link(Word):
     pasted: bool = False
 
 
-def undo(
+def unexpand(
     words: list[Word], expansions: list[Expansion], names: Mapping[Macro, str], accept: Accept
-) -> Undone:
+) -> Unexpanded:
     """`names` has the macros that may be put back, and what the output calls them."""
     if not expansions:
-        return Undone(words)
-    undoing = _Undoing(words, names, accept)
+        return Unexpanded(words)
+    unexpander = _Unexpander(words, names, accept)
     for expansion in reversed(expansions):
-        undoing.step(expansion)
-    link = undoing.head.next
+        unexpander.step(expansion)
+    link = unexpander.head.next
     while link and link.next:
-        undoing.result.words.append(link)
+        unexpander.result.words.append(link)
         link = link.next
-    return undoing.result
+    return unexpander.result
 
 
-class _Undoing:
+class _Unexpander:
     def __init__(self, words: list[Word], names: Mapping[Macro, str], accept: Accept) -> None:
-        self.result = Undone()
+        self.result = Unexpanded()
         self.head = _Link("")
         self._names, self._accept = names, accept
         self._members: dict[Expansion | None, list[_Link]] = defaultdict(list)
@@ -80,13 +84,13 @@ class _Undoing:
             seen.update(run)
             start, end = balanced(list(around), start, end)
             whole = len({link.token for link in run if link.token}) == len(tokens)
-            reading = read_use(expansion, list(around[start:end])) if macro in self._names else None
-            if reading and self._accept(expansion, reading, whole):
-                self._put_back(expansion, around[start:end], reading)
+            match = match_use(expansion, list(around[start:end])) if macro in self._names else None
+            if match and self._accept(expansion, match, whole):
+                self._put_back(expansion, around[start:end], match)
             else:
                 self._leave_expanded(expansion, run)
 
-    def _put_back(self, expansion: Expansion, run: list[_Link], reading: Reading) -> None:
+    def _put_back(self, expansion: Expansion, run: list[_Link], match: Match) -> None:
         macro, use = expansion.macro, expansion.use
         name, anchor = self._names[macro], next(link for link in run if link.token).anchor
         anchor = use if anchor and anchor.expansion is expansion else anchor
@@ -95,7 +99,7 @@ class _Undoing:
         for index, mark in enumerate(expansion.punctuation):
             links.append(_written(mark))
             if index < len(expansion.arguments):
-                argument = self._argument(next(parameters), expansion.arguments[index], reading)
+                argument = self._argument(next(parameters), expansion.arguments[index], match)
                 if argument:
                     argument[0].space, argument[0].gap = " " if index else "", None
                 links += argument
@@ -107,14 +111,14 @@ class _Undoing:
         self._insert(run[0].previous, links, run[-1].next)
 
     @staticmethod
-    def _argument(parameter: str, written: list[Token], reading: Reading) -> list[_Link]:
-        if parameter not in reading.arguments:
+    def _argument(parameter: str, written: list[Token], match: Match) -> list[_Link]:
+        if parameter not in match.arguments:
             links = [_written(token) for token in written]
         else:
-            links = [link for link in reading.arguments[parameter] if isinstance(link, _Link)]
+            links = [link for link in match.arguments[parameter] if isinstance(link, _Link)]
             for link in links:
                 link.token = link.anchor = link.token and link.token.argument
-        for link in links if parameter in reading.pasted else ():
+        for link in links if parameter in match.pasted else ():
             link.pasted = True
         return links
 
@@ -160,7 +164,7 @@ def _space_as_defined(macro: Macro, run: list[_Link]) -> None:
 
 
 def _written(token: Token) -> _Link:
-    return _Link(token.text, " " if token.leading else "", 1 << 30, token, True, token)
+    return _Link(token.text, " " if token.leading else "", _DEEPEST, token, True, token)
 
 
 def _surroundings(member: _Link, expansion: Expansion) -> tuple[list[_Link], int, int]:

@@ -1,4 +1,6 @@
-"""Sets words into the white space of the source.
+"""Takes words and the source's white space, and gives one text.
+
+    int i=get_global_id(0); // x        int i=blockIdx.x * blockDim.x + threadIdx.x; // x
 
 The source is a row of places, each a token or a directive with what stands before it. The longest
 series of words that are in the source's order take their places' white space, along with that of
@@ -17,7 +19,7 @@ from .indentation import DEEPEST, INDENT
 from .spacing import DROPPED, INNER, must_part, trivia, without_dropped
 
 
-def weave(
+def place_words(
     words: Sequence[Word],
     places: Sequence[int],
     leadings: Sequence[str],
@@ -156,5 +158,7 @@ class _Lines:
     def _new_line(self, word: Word) -> str:
         if word.depth == BETWEEN_ITEMS:
             self._indent, self._level = "", 0
-            return "\n\n" if word.text and self.last else "\n" * bool(self.last)
+            if not self.last:
+                return ""
+            return "\n\n" if word.text else "\n"
         return "\n" + self._indent + INDENT * min(self._level, DEEPEST)

@@ -1,4 +1,4 @@
-"""Puts the words, the directives and the guards together as one text, in the source's order."""
+"""Takes the words, the directives and the guards, and gives one text in the source's order."""
 
 from __future__ import annotations
 
@@ -13,17 +13,18 @@ from .guards import Guards
 from .headers import Headers
 from .indentation import LineDirectives
 from .macros import Definition, Kept, Macros
+from .placement import place_words
 from .spacing import INNER, as_written, commented, continued, finished, unchecked
-from .weaving import weave
 
 LINE_MARK = re.compile("\x01(\\d+)\x02")
+# A function's head, whose further parameters hang on lines of at least 9 spaces: past any indent.
 _HANGING = re.compile(
     rf'(?m)^((?:\x01\d+\x02)?(?:extern "C"|static __device__|\[\[)[^(\n{INNER}]*\()(\S[^)\n]*+)'
     r"((?:\n {9}[^)\n]*+)++\).*)"
 )
 
 
-class Page:
+class Writer:
     def __init__(self, program: Program, macros: Macros, headers: Headers) -> None:
         self._source, self._macros, self._headers = program.source, macros, headers
         self._ended = {passage: macro for macro, passage in macros.ends.items()}
@@ -57,16 +58,16 @@ class Page:
                 before += asserted
             indent = re.split(r"[^ \t]", passage.tokens[0].leading)[-1]
             fillers[place] = "".join(f"{line}\n{indent}" for line in before) + text
-        for use in kept.undone.empty:
+        for use in kept.unexpanded.empty:
             if definition := kept.definitions.get(use.macro):
                 for token in (*use.punctuation, *(t for part in use.arguments for t in part)):
                     fillers[self._place(token)] = as_written([token], self._macros.renamed)
                 fillers[self._place(use.use)] = definition.name
-        words = kept.undone.words
+        words = kept.unexpanded.words
         places = [self._place(word.anchor) if word.anchor else -1 for word in words]
         leadings = [token.leading for token in self._tokens] + [""]
         mark = (lambda token: f"\x01{max(self._place(token), 0)}\x02") if lines else None
-        code = self._realigned(weave(words, places, leadings, fillers, mark).strip("\n"))
+        code = self._realigned(place_words(words, places, leadings, fillers, mark).strip("\n"))
         names = dict.fromkeys(d.name for d in kept.definitions.values() if not d.standard)
         last = map(unchecked, guards.lines[None])
         sections = [
@@ -148,7 +149,7 @@ class Page:
                 assert passage.macro
                 new = kept.in_place(passage.macro)
                 text = _define(passage.macro, new, tokens) if new else _original(passage)
-                differs = old and not (new and new.reading.body == old.reading.body)
+                differs = old and not (new and new.match.body == old.match.body)
                 return f"#undef {old.name}\n{text}" if old and differs else text
             case PassageKind.UNDEF:
                 named = self._macros.by_name.get(tokens[2].text, [])
@@ -171,13 +172,13 @@ def _original(passage: Passage) -> str:
 
 
 def _define(macro: Macro, definition: Definition, written: list[Token] | None = None) -> str:
-    reading = definition.reading
+    match = definition.match
     if written:
-        names = dict(zip(macro.parameters or (), reading.body.parameters, strict=True))
+        names = dict(zip(macro.parameters or (), match.body.parameters, strict=True))
         names[macro.name.text] = definition.name
         head = as_written(written[: len(written) - len(macro.body)], names)
     else:
         head = f"#define {definition.signature(macro)}"
     leadings = [token.leading for token in macro.body] + [""]
-    body = weave(reading.words, reading.slots, leadings, {}).rstrip("\n")
-    return continued(head + " " * (body[:1] not in ("", " ", "\t")) + body)
+    body = place_words(match.words, match.slots, leadings, {}).rstrip("\n")
+    return continued(head + body if body[:1] in ("", " ", "\t") else f"{head} {body}")
