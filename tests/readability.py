@@ -39,7 +39,7 @@ def preprocessed(code, *flags, folder=None):
     """The tokens that `cpp` makes of CUDA, without system headers and guards."""
     code = _GUARD.sub("", re.sub(r"(?m)^#include <.*", "", code))
     command = ["cpp", "-xc++", "-P", "-undef", "-nostdinc"]
-    command += ["-DCL_SAME_TYPE(...)=@", "-DCL_UNCHANGED(...)=@"]
+    command += [f"-DCL_{name}(...)=@" for name in ("SAME_TYPE", "SAME_TYPE_64", "UNCHANGED")]
     done = subprocess.run(
         [*command, *flags], input=code, capture_output=True, encoding="utf-8", cwd=folder
     )
@@ -72,7 +72,7 @@ def figures(program, code):
     text = printable(main.text)
     code = re.sub(r"(?ms)^// ---- (\S+) ----$.*?^// ---- end of \1 ----", "", code)
     code = _GUARD.sub("", authors_part(code).partition("// The translation holds only")[0])
-    code = re.sub(r"(?m)^\s*CL_(SAME_TYPE|UNCHANGED)\(.*", "", code)
+    code = re.sub(r"(?m)^\s*CL_(SAME_TYPE|SAME_TYPE_64|UNCHANGED)\(.*", "", code)
 
     constants = Counter(
         use.use.text

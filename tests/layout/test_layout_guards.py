@@ -88,6 +88,9 @@ RELIED_ON = [
     ("#define M f[1]", "f[0] = sqrt(M);", "n"),
     ("#pragma OPENCL FP_CONTRACT ON\n#define M 2", "f[0] = n * M;", "2.5f"),
     ("#define M 2", 'printf("%d", M);', "2.5"),
+    ("#define M 0", "int4 a[2] = {M}; f[0] = a[n].y;", "1"),
+    ("#define M 2\n#define N (1 << 33)", "f[0] = n >> (M + N);", "30"),
+    ("#define M 13000", "local int a[3], b[M]; a[n] = b[n] = n; f[0] = a[0] + b[0];", "20000"),
     ("#define M", "M int a = n; f[0] = a << n;", "long"),
 ]
 
@@ -96,7 +99,7 @@ RELIED_ON = [
 def test_changing_what_was_relied_on_stops_the_build(define, line, body):
     code = translate(define, line)
     compile_with_nvrtc(code)
-    with pytest.raises(AssertionError, match=r"(changed|type|not translated): .*translate again"):
+    with pytest.raises(AssertionError, match=r"(changed|too much|type|not translated): .*translate again"):
         compile_with_nvrtc(edited(code, "M", body))
 
 
@@ -167,7 +170,7 @@ def test_an_option_is_guarded_like_a_definition():
 def test_a_default_is_guarded_against_the_compilers_command_line():
     code = translate("#ifndef BITS\n#define BITS 3\n#endif", "f[0] = n << BITS;")
     compile_with_nvrtc(code, "-DBITS=3")
-    with pytest.raises(AssertionError, match="has changed: translate again"):
+    with pytest.raises(AssertionError, match="BITS has changed too much: translate again"):
         compile_with_nvrtc(code, "-DBITS=35")
 
 

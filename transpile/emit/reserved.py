@@ -10,7 +10,7 @@ from functools import cache
 from pkgutil import get_data
 
 _OF_GUARDS = frozenset(  # see `templates/layout/guards.j2`
-    {"cl_same_type", "cl_same_text", "CL_SAME_TYPE", "CL_TEXT", "CL_UNCHANGED"}
+    {"cl_same_type", "cl_same_text", "CL_SAME_TYPE", "CL_SAME_TYPE_64", "CL_TEXT", "CL_UNCHANGED"}
 )
 
 

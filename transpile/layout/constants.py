@@ -73,15 +73,18 @@ class Constants:
                 waiting += filter(None, [node.symbol.initializer])
         return found
 
+    def can_assert(self, expr: tree.Expr) -> bool:
+        """Whether an assertion at the end of the file can evaluate it, and finds the same."""
+        return all(map(self._is_alike_in_cuda, walk(expr)))
+
     def _type_of(self, expr: tree.Expr | None) -> Scalar | None:
         """The type of a constant that binds as tightly as a cast's operand does."""
-        if expr is None or isinstance(expr, tree.Binary):
+        if expr is None or isinstance(expr, tree.Binary) or not self.can_assert(expr):
             return None
-        is_alike = all(map(self._is_alike_in_cuda, walk(expr)))
-        return expr.type.element if is_alike and isinstance(expr.type, Scalar) else None
+        assert isinstance(expr.type, Scalar)
+        return expr.type.element
 
     def _is_alike_in_cuda(self, node: tree.Node) -> bool:
-        """Whether an assertion at the end of the file can evaluate it, and finds this type."""
         if not isinstance(node, tree.Expr) or not self._is_plain(node.type):
             return False
         value = peek(node)

@@ -70,19 +70,22 @@ class Assumptions:
             return guards
         free = self._free & guarded - fixed
         conditions = self._asserted(free, kept)
-        helpers = set()
+        helpers = set[str]()
         for macro, table in self._in_force(guarded, kept):
             definition, place = kept.definitions[macro], self._places.get(macro)
             if macro in free:
-                line = _type_guard(definition.name, self._constants.types[macro])
+                type_ = self._constants.types[macro]
+                form = "type_64" if type_.bits == 64 and not type_.floating else "type"
+                line = _render(form, definition.name, CUDA.scalars[type_.name])
+                helpers |= {"same_type", f"same_{form}"}
             else:
                 line = _text_guard(macro, definition, table)
+                helpers.add("same_text")
             if not line or (place and place.position not in self._boundaries):
                 guards.impossible.add(macro.name.text)
             guards.lines[place].append(line)
-            helpers.add("same_type" if macro in free else "same_text")
-        for condition, place in conditions:
-            guards.lines[place].append(_render("condition", condition))
+        for line, place in conditions:
+            guards.lines[place].append(line)
         guards.helpers = [Helper(f"cl_{name}", _render(name)) for name in sorted(helpers)]
         return guards
 
@@ -109,10 +112,11 @@ class Assumptions:
             if not concerned or (is_unsigned and (op, bound) == (">=", 0)):
                 continue
             span = _span_to_test(expr, op, bound)
-            text = span and self._in_terms_of(span, free, kept)
+            text = span and self._constants.can_assert(expr) and self._in_terms_of(span, free, kept)
             place, *others = {self._places.get(macro) for macro in concerned}
             if text and not others:
-                conditions[f"{text} {op} {bound}", place] = True
+                names = " or ".join(sorted(kept.definitions[macro].name for macro in concerned))
+                conditions[_render("condition", f"{text} {op} {bound}", names), place] = True
             else:
                 free -= concerned
         return conditions
@@ -220,11 +224,6 @@ def _span_to_test(expr: tree.Expr, op: str, bound: int) -> Span | None:
             return None
         expr = expr.operand
     return without_parens(expr).span or expr.span if is_integer(expr.type) else None
-
-
-def _type_guard(name: str, type_: Scalar) -> str:
-    is_long = type_.bits == 64 and not type_.floating
-    return _render("type_of_64_bits" if is_long else "type", name, CUDA.scalars[type_.name])
 
 
 def _text_guard(macro: Macro, definition: Definition, table: MacroTable) -> str:
