@@ -8,6 +8,7 @@ from pathlib import Path
 LISTS = Path(__file__).parents[2] / "templates" / "reserved"
 CUDA_HEADERS = ["cuda_runtime.h", "cuda_fp16.h", "stdio.h", "stdint.h"]
 C_HEADERS = ["math.h", "stdio.h", "stdlib.h", "string.h", "stdint.h", "stddef.h", "omp.h"]
+C_HEADERS += ["pthread.h", "setjmp.h"]
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[A-Za-z_]\w*|\d[\w.]*|\S')
 
 

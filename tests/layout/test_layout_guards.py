@@ -99,7 +99,9 @@ RELIED_ON = [
 def test_changing_what_was_relied_on_stops_the_build(define, line, body):
     code = translate(define, line)
     compile_with_nvrtc(code)
-    with pytest.raises(AssertionError, match=r"(changed|too much|type|not translated): .*translate again"):
+    with pytest.raises(
+        AssertionError, match=r"(changed|too much|type|not translated): .*translate again"
+    ):
         compile_with_nvrtc(edited(code, "M", body))
 
 

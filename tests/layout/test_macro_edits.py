@@ -9,7 +9,8 @@ import pytest
 import cl2cuda
 from support import compile_with_nvrtc
 
-INTEGERS = "0|1|2|3|7|16|31|32|40|300|13000|-1|-3|2147483647|(1 + 2)|1 + 2|7 / 2|(1 << 33)"
+LARGE = "13000"  # as many `int`s need dynamic shared memory
+INTEGERS = f"0|1|2|3|7|16|31|32|40|300|{LARGE}|-1|-3|2147483647|(1 + 2)|1 + 2|7 / 2|(1 << 33)"
 OTHERS = "2u|33u|0x80000000|4294967296|'a'|true|0.5f|2.5f|1e30f|-0.0f|0.1|1e300|(1.0f / 3)|n"
 USES = """\
 f[0] = n << A;
@@ -101,7 +102,8 @@ def try_edits(seed, count):
         line = f"#define {name} {body}"
         code = re.sub(rf"(?m)^#define {re.escape(name)} .*", line, code)
         if line in code.splitlines() and (found := instructions(code)):
-            assert found == instructions(fresh), (bodies, line, rest)
+            shrunk = "cl_local_memory" in code and bodies[name] == LARGE  # it keeps its offset
+            assert shrunk or found == instructions(fresh), (bodies, line, rest)
             compiled += 1
     return compiled
 

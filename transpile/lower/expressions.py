@@ -17,7 +17,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from ..analysis.calls import discarded
+from ..analysis.effects import discarded
 from ..language import tree
 from ..language.builtins import Operation, exact_overload
 from ..language.folding import fold, holds, peek
@@ -106,12 +106,14 @@ def _rewritten(node: tree.Expr, is_native: Callable[[Update], bool], used: bool)
             return rewrites.as_compound_assignment(node, used=used)
         case tree.Conditional(then=None):
             return rewrites.with_explicit_condition(node)
+        case tree.Swizzle(tree.Deref(pointer, span=None), [lane], arrow=False):
+            return tree.Swizzle(pointer, (lane,), True, type=node.type)
         case tree.Swizzle(base, lanes, arrow) if len(lanes) > 1 or not arrow:
             if (flat := rewrites.flattened(node))[0] is not base:
                 return tree.Swizzle(*flat, type=node.type)
         case tree.Cast(operand, type=Vector(element)) if isinstance(operand.type, Scalar):
-            if (lane := rewrites.converted(operand, element, node.mode)) is not operand:
-                return replace(node, operand=lane)
+            if (scalar := rewrites.converted(operand, element, node.mode)) is not operand:
+                return replace(node, operand=scalar)
         case tree.Index(tree.Expr(type=Vector() as vector)):
             return _lane(node, vector)
         case tree.BuiltinCall(overload) if not isinstance(node, NativePrintf):
