@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any, TypeGuard
 
@@ -93,22 +93,24 @@ class Namer:
             for s in named
             if isinstance(s, tree.Function) or s in self.file_scope
         ]
-        given: set[str] = set()
+        owners: dict[str, tree.Symbol] = {}
+        tag_names: set[str] = set()
 
-        def give(symbol: tree.Symbol, avoid: Collection[str]) -> None:
-            def clashes(name: str) -> bool:
-                ours = name in taken or name in given or name in avoid
-                return ours or is_taken_at_file_scope(name)
+        def clashes(symbol: tree.Symbol, name: str) -> bool:
+            is_written = _is_synthetic(symbol) and name in self._written
+            return name in taken or name in owners or is_written or is_taken_at_file_scope(name)
 
-            given.add(self._choose(symbol, clashes))
+        def tag_clashes(tag: Record | tree.Enumeration, name: str) -> bool:
+            """C keeps tags apart from other names, and C++ does not."""
+            rivals = [*ordinary.get(name, ()), *filter(None, [owners.get(name)])]
+            if not self._flat and not all(_is_typedef_of(rival, tag) for rival in rivals):
+                return True
+            return name in taken or name in tag_names or is_taken_at_file_scope(name)
 
         for symbol in sorted(outer, key=lambda s: not (isinstance(s, tree.Function) and s.kernel)):
-            give(symbol, self._written if _is_synthetic(symbol) else ())
-        # C keeps tags apart from other names, and C++ does not. No two tags share a name either.
-        given.clear()
+            owners[self._choose(symbol, partial(clashes, symbol))] = symbol
         for tag in tags:
-            rivals = [s for s in ordinary.get(tag.name, ()) if not _is_typedef_of(s, tag)]
-            give(tag, [tag.name] if rivals and not self._flat else ())
+            tag_names.add(self._choose(tag, partial(tag_clashes, tag)))
 
     def _name_inner(
         self, symbol: tree.Symbol, places: list[int], bare: list[set[str]], in_use: list[set[str]]
