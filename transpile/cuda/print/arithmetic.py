@@ -23,7 +23,7 @@ class CudaArithmetic(Arithmetic):
         if isinstance(target, tree.Swizzle) and len(target.lanes) > 1:
             base, lanes = rewrites.flattened(target)
             assert isinstance(base.type, Vector)
-            helper = self.swizzle_helper("set", base.type.unqualified(), lanes)
+            helper = expressions.swizzle_helper("set", base.type.unqualified(), lanes)
             return printed.call(helper, [expressions.place(base), expressions.value(node.value)])
         if is_volatile_object(node.target):
             operands = (expressions.place(node.target), expressions.value(node.value))
@@ -35,7 +35,7 @@ class CudaArithmetic(Arithmetic):
             self.library.use("operators.compound", node.op, type_, right, name=name)
             value = expressions.assigned(operand)
         elif node.op and node.operation:
-            value = self.right_operand(node.op, node.operation, node.value)
+            value = self.right_operand(node.operation, node.value)
         else:
             value = expressions.assigned(node.value)
         return printed.assignment(expressions.place(node.target), node.op, value)

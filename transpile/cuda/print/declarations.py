@@ -5,8 +5,9 @@ from __future__ import annotations
 
 import re
 
-from ...emit.declarations import Declarations, attributes, is_read_only
-from ...emit.marks import spanned
+from ...emit.code import Code, joined, lines, spanned
+from ...emit.declarations import Declarations, attributes, qualifiers
+from ...emit.printer import Printer
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import (
@@ -32,41 +33,42 @@ _QUALIFIERS = {"const", "volatile", *(prefix + space for space in Space for pref
 
 
 class CudaDeclarations(Declarations):
+    printer: Printer
     module: Module
     _declarator: tree.Declarator | None = None  # the one whose type is being spelt
 
     # Types
 
-    def file_scope(self) -> list[str]:
+    def file_scope(self) -> list[Code]:
         return []
 
-    def type_name(self, type_: Type) -> str:
+    def type_name(self, type_: Type) -> Code:
         if isinstance(type_, Scalar) and type_.spelling in ("size_t", "ptrdiff_t"):
             return self.typedef_name(type_) or type_.spelling
         return super().type_name(type_)
 
-    def specifiers(self, type_: Type) -> list[str]:
-        implied = _qualifiers(type_.alias.type) if type_.alias else []
-        own = (word for word in _qualifiers(type_) if word not in implied)
+    def specifiers(self, type_: Type) -> list[Code]:
+        implied = qualifiers(type_.alias.type) if type_.alias else []
+        own = (word for word in qualifiers(type_) if word not in implied)
         return [*own, self.typedef_name(type_) or self.base_name(type_)]
 
-    def typedef_name(self, type_: Type) -> str:
+    def typedef_name(self, type_: Type) -> Code:
         return self.namer.of(type_.alias) if type_.alias else ""
 
-    def base_name(self, type_: Type) -> str:
+    def base_name(self, type_: Type) -> Code:
         match type_:
             case Struct(record):
-                return f"{record.keyword} {self.namer.of(record)}"
+                return f"{record.keyword} ", self.namer.of(record)
             case nodes.Native(helper, argument):
                 name = self.library.use(helper.entry)
-                return f"{name}<{self.type_name(argument)}>" if argument else name
+                return (name, "<", self.type_name(argument), ">") if argument else name
             case Scalar(spelling=spelling) if spelling in _SHORT_NAMES:
                 return self.library.use("types.short_name", type_.element, name=spelling)
             case Scalar(spelling=spelling) if spelling and _C_WORDS.issuperset(spelling.split()):
                 return spelling
         return self.library.spell(type_)
 
-    def length(self, array: Array) -> str:
+    def length(self, array: Array) -> Code:
         """As it is written in this very declarator, or else as a number."""
         declarator, written = self._declarator, array.written
         if declarator and (span := declarator.span):
@@ -76,66 +78,63 @@ class CudaDeclarations(Declarations):
                 names = (node.symbol for node in walk(written) if isinstance(node, tree.Name))
                 if not any(map(is_widened, names)):
                     return self._integer(written)
-        if written:
-            fold(written, through_variables=True)
         return super().length(array)
 
     # Variables and functions
 
-    def variable(self, variable: tree.Variable) -> str:
+    def variable(self, variable: tree.Variable) -> Code:
         return self.namer.of(variable)
 
-    def declaration(self, node: tree.Declaration) -> str:
+    def declaration(self, node: tree.Declaration) -> Code:
         definition = self._definition(node.definition) if node.definition else ""
         if not node.declarators:
             is_tag = isinstance(node.base, Struct) and not node.base.alias
-            return f"{definition or self.base_name(node.base)};" if definition or is_tag else ""
+            return (definition or self.base_name(node.base), ";") if definition or is_tag else ""
         first = node.declarators[0].symbol
         if isinstance(first, tree.Function):
-            return f"{self.function_head(node)};"
+            return self.function_head(node), ";"
         if isinstance(first, Field) and not first.name:
-            return f"{definition};"
-        words = " ".join([*node.storage, *self._base(node, definition)])
-        return f"{words} {', '.join(self._named(d, node) for d in node.declarators)};"
+            return definition, ";"
+        words = joined(" ", [*node.storage, *self._base(node, definition)])
+        return words, " ", joined(", ", [self._named(d, node) for d in node.declarators]), ";"
 
-    def function_head(self, node: tree.Declaration, bounds: tuple[int, ...] = ()) -> str:
+    def function_head(self, node: tree.Declaration, bounds: tuple[int, ...] = ()) -> Code:
         (declarator,) = node.declarators
         function = declarator.symbol
         assert isinstance(function, tree.Function)
-        name = f"__launch_bounds__({', '.join(map(str, bounds))}) " if bounds else ""
-        name += (
-            f"{self.namer.of(function)}({', '.join(map(self._parameter, declarator.parameters))})"
-        )
+        limits = f"__launch_bounds__({', '.join(map(str, bounds))}) " if bounds else ""
+        name = self.namer.of(function)
+        parameters = joined(", ", map(self._parameter, declarator.parameters))
         depth = nodes.depth(function.result) - nodes.depth(node.base)
-        _, text = self.derive(function.result, name, depth=depth)
-        return " ".join([*node.storage, *self._base(node), spanned(text, declarator.span)])
+        _, code = self.derive(function.result, (limits, name, "(", parameters, ")"), depth=depth)
+        return joined(" ", [*node.storage, *self._base(node), spanned(code, declarator.span)])
 
-    def _parameter(self, node: tree.Declaration) -> str:
+    def _parameter(self, node: tree.Declaration) -> Code:
         words = [*self._base(node), self._named(node.declarators[0], node)]
-        return spanned(" ".join(filter(None, words)), node.span)
+        return spanned(joined(" ", words), node.span)
 
-    def _named(self, declarator: tree.Declarator, node: tree.Declaration) -> str:
+    def _named(self, declarator: tree.Declarator, node: tree.Declaration) -> Code:
         symbol, module = declarator.symbol, self.module
         assert not isinstance(symbol, tree.Function)
         type_, restrict = module.types.get(symbol, symbol.type), symbol in module.restricted
         name = self.namer.of(symbol) if symbol.name else ""
         if isinstance(type_, nodes.Reference):
             type_ = type_.target
-            name = f"(&{name})" if isinstance(type_, Array) else f"&{name}"
+            name = ("(&", name, ")") if isinstance(type_, Array) else ("&", name)
         elif isinstance(type_, Pointer) and not restrict and (length := self._brackets(declarator)):
-            name, type_ = f"{name}{length}", type_.target
+            name, type_ = (name, length), type_.target
         self._declarator, depth = declarator, nodes.depth(type_) - nodes.depth(node.base)
-        _, text = self.derive(type_, name, depth=depth, restrict=restrict)
+        _, code = self.derive(type_, name, depth=depth, restrict=restrict)
         self._declarator = None
         aligned = module.alignments.get(symbol, symbol.aligned)
-        text += attributes(packed=isinstance(symbol, Field) and symbol.packed, aligned=aligned)
+        if extra := attributes(packed=isinstance(symbol, Field) and symbol.packed, aligned=aligned):
+            code = code, extra
         if declarator.initializer:
             static = isinstance(symbol, tree.Variable) and symbol.static
-            value = self.printer.initializers.initializer(declarator.initializer, static=static)
-            text += f" = {value}"
-        return spanned(text, declarator.span) if text else ""
+            code = code, " = ", self.printer.initializer(declarator.initializer, static=static)
+        return spanned(code, declarator.span)
 
-    def _brackets(self, declarator: tree.Declarator) -> str:
+    def _brackets(self, declarator: tree.Declarator) -> Code:
         """The `[9]` or `[]` of a parameter that is written as an array, and is a plain pointer."""
         symbol, span = declarator.symbol, declarator.span
         assert not isinstance(symbol, tree.Function)
@@ -145,16 +144,14 @@ class CudaDeclarations(Declarations):
         written = re.match(rf"(?:\* )*{re.escape(symbol.name)} \[ ([1-9]\d* )?\]", " ".join(texts))
         return f"[{(written[1] or '').strip()}]" if written else ""
 
-    def _base(self, node: tree.Declaration, definition: str = "") -> list[str]:
+    def _base(self, node: tree.Declaration, definition: Code = "") -> list[Code]:
         """The type's specifiers, with qualifiers on the side where the author put them."""
         base, first = node.base, node.declarators[0]
         made_up = isinstance(first.symbol, tree.Variable) and first.symbol.synthetic
         copies = first.initializer and not isinstance(first.initializer, tree.InitList)
         if made_up and copies and isinstance(base, Struct):  # its type may have no name here
             return ["auto"]
-        *qualifiers, name = (
-            [*_qualifiers(base), definition] if definition else self.specifiers(base)
-        )
+        *words, name = [*qualifiers(base), definition] if definition else self.specifiers(base)
         if isinstance(base, Scalar) and all(map(self._may_be_size_t, node.declarators)):
             name = self.type_name(base.unqualified())
         after: set[str] = set()
@@ -163,8 +160,8 @@ class CudaDeclarations(Declarations):
                 if token.text not in _QUALIFIERS:
                     break
                 after.add(token.text)
-        before = [word for word in qualifiers if word not in after]
-        return [*before, name, *(word for word in qualifiers if word in after)]
+        before = [word for word in words if word not in after]
+        return [*before, name, *(word for word in words if word in after)]
 
     def _may_be_size_t(self, declarator: tree.Declarator) -> bool:
         """`size_t` is not `unsigned long long` in C++, so nothing may point to one."""
@@ -176,34 +173,27 @@ class CudaDeclarations(Declarations):
 
     # Structs and enums
 
-    def _definition(self, node: tree.RecordDefinition | tree.EnumDefinition) -> str:
+    def _definition(self, node: tree.RecordDefinition | tree.EnumDefinition) -> Code:
         if isinstance(node, tree.EnumDefinition):
             return spanned(self._enum(node), node.span)
-        record, statement = node.record, self.printer.statements.statement
+        record, statement = node.record, self.printer.statement
         aligned = self.module.alignments.get(record, record.aligned)
         extras = attributes(packed=record.packed, aligned=aligned)
-        head = f"{record.keyword}{extras} {self.namer.optional(record)} {{"
-        return spanned(
-            "\n".join([head, *filter(None, map(statement, node.members)), "}"]), node.span
-        )
+        head = f"{record.keyword}{extras} ", self.namer.optional(record), " {"
+        return spanned(lines(head, *map(statement, node.members), "}"), node.span)
 
-    def _enum(self, node: tree.EnumDefinition) -> str:
-        lines = []
+    def _enum(self, node: tree.EnumDefinition) -> Code:
+        each = []
         for item in node.enumerators:
-            value = f" = {self._integer(item.value)}" if item.value else ""
-            lines.append(spanned(self.namer.of(item.enumerator) + value, item.span))
-        tag = f"{self.namer.of(node.enumeration)} " if node.enumeration.name else ""
+            value = (" = ", self._integer(item.value)) if item.value else ""
+            each.append(spanned((self.namer.of(item.enumerator), value), item.span))
+        tag = (self.namer.of(node.enumeration), " ") if node.enumeration.name else ""
         last = node.enumerators[-1].span if node.enumerators else None
         comma = "," if last and self.module.program.tokens[last[1]].text == "," else ""
-        return f"enum {tag}{{\n" + ",\n".join(lines) + comma + "\n}"
+        return "enum ", tag, "{\n", joined(",\n", each), comma, "\n}"
 
-    def _integer(self, expr: tree.Expr) -> str:
+    def _integer(self, expr: tree.Expr) -> Code:
         """For a length or an enumerator, which cannot be of a class."""
         if is_wide(expr.type) and isinstance(value := fold(expr, through_variables=True), int):
-            return self.printer.expressions.number(value, LONG if value < 0 else ULONG).text
-        return self.printer.expressions.constant(expr).text
-
-
-def _qualifiers(type_: Type) -> list[str]:
-    present = {"const": is_read_only(type_), "volatile": type_.volatile}
-    return [word for word in present if present[word]]
+            return self.printer.expressions.number(value, LONG if value < 0 else ULONG).code
+        return self.printer.expressions.constant(expr).code

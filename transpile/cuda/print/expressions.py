@@ -6,12 +6,13 @@ NVRTC has none of the GNU extensions, so a statement expression becomes a lambda
 from __future__ import annotations
 
 from ...emit import printed
+from ...emit.code import Code, joined, lines, spanned
 from ...emit.expressions import Expressions, is_half
-from ...emit.marks import spanned
 from ...emit.printed import UNARY, Printed
+from ...emit.printer import Printer
 from ...language import builtins, tree
 from ...language.builtins import Operation, Overload
-from ...language.folding import fold, peek
+from ...language.folding import peek
 from ...language.types import SAMPLER, Pointer, Scalar, Struct, Type, Vector, Void, is_integer
 from ...language.walk import walk, without_casts, without_parens
 from ...lower import rewrites
@@ -23,6 +24,8 @@ _TRUTH = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
 
 
 class CudaExpressions(Expressions):
+    printer: Printer
+
     def value(self, expr: tree.Expr) -> Printed:
         """C++ cannot copy a `volatile` struct, and vectors and `half` are structs."""
         if is_volatile_object(expr) and rewrites.is_place(expr):
@@ -42,7 +45,7 @@ class CudaExpressions(Expressions):
             if len(parts) == vector.width:
                 initializers = self.printer.initializers
                 lanes = [initializers.item(part, static=True, nested=True) for part in parts]
-                return Printed(spanned(f"{{{', '.join(lanes)}}}", expr.span))
+                return Printed(("{", joined(", ", lanes), "}")).spanned(expr.span)
         elif stays_constant(expr):
             return self.assigned(expr)
         return super().constant(expr)
@@ -75,36 +78,36 @@ class CudaExpressions(Expressions):
         written = node.written
         if node.op == "sizeof" and node.value and not isinstance(node.measured, Void):
             if written is None:
-                return Printed(f"sizeof({self.printer.declarations.type_name(node.measured)})")
+                return Printed(("sizeof(", self.declarations.type_name(node.measured), ")"))
             if rewrites.is_place(written) and not any(map(_is_lowered, walk(written))):
                 gap = "" if isinstance(written, tree.Paren) else " "
-                return Printed(f"sizeof{gap}{self.place(written).at(UNARY)}", UNARY)
-        fold(node)
+                return Printed(("sizeof", gap, self.place(written).at(UNARY)), UNARY)
         return super().measure(node)
 
-    def compound_literal(self, node: tree.CompoundLiteral) -> Printed:
-        type_, value = node.type.unqualified(), node.initializer
+    def compound_literal(self, type_: Type, value: tree.Expr) -> Printed:
+        type_ = type_.unqualified()
         if not isinstance(value, tree.InitList):
             return self.cast(type_, self.value(value))
         if isinstance(type_, Struct) and not type_.alias:  # with no `struct` before it
             name = self.printer.namer.of(type_.record)
         else:
-            name = self.printer.declarations.type_name(type_)
-        return Printed(f"({name}{self.printer.initializers.braced(value)})")
+            name = self.declarations.type_name(type_)
+        return Printed(("(", name, self.printer.initializer(value, nested=True), ")"))
 
     def statement_expression(self, node: tree.StatementExpr) -> Printed:
-        lines, result = [], ""
+        each: list[Code] = []
+        result: Code = ""
         for statement in node.body.statements:
             if statement is node.body.statements[-1] and not isinstance(node.type, Void):
                 assert isinstance(statement, tree.ExprStmt) and statement.expr
-                value = self.assigned(statement.expr).text
-                lines.append(spanned(f"return {value};", statement.span))
-            elif text := self.printer.statements.statement(statement):
-                lines.append(text)
+                value = self.assigned(statement.expr).code
+                each.append(spanned(("return ", value, ";"), statement.span))
+            else:
+                each.append(self.printer.statement(statement))
         if not isinstance(node.type, Void | Struct):
-            result = f"() -> {self.printer.declarations.type_name(node.type.unqualified())}"
-        body = spanned("\n".join(["{", *lines, "}"]), node.body.span)
-        return Printed(f"([&]{result} {body}())")
+            result = "() -> ", self.declarations.type_name(node.type.unqualified())
+        body = spanned(lines("{", *each, "}"), node.body.span)
+        return Printed(("([&]", result, " ", body, "())"))
 
     def half_constant(self, bits: int) -> str:
         return f"{self.library.use('types.half_bits')}{{{bits:#06x}}}"
@@ -146,7 +149,7 @@ class CudaExpressions(Expressions):
         if self.printer.program.tokens[literal.span[0]].expansion or value != literal.value:
             return None
         assert isinstance(value, int | float)
-        return Printed(spanned(self.number(value, type_).text, literal.span))
+        return self.number(value, type_).spanned(literal.span)
 
 
 def is_class(type_: Type) -> bool:

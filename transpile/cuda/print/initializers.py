@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from ...emit.code import Code, spanned
 from ...emit.initializers import Initializers
-from ...emit.marks import spanned
 from ...emit.printed import ASSIGNMENT
 from ...language import tree
-from ...language.folding import peek
+from ...language.folding import fold, peek
 from ...language.types import Array, Scalar, Struct, Type, Vector
 from .expressions import is_class
 
 
 class CudaInitializers(Initializers):
-    def item(self, expr: tree.Expr, *, static: bool, nested: bool) -> str:
-        expressions = self.printer.expressions
+    def item(self, expr: tree.Expr, *, static: bool, nested: bool) -> Code:
+        expressions = self.expressions
         if not (nested and isinstance(expr.type, Scalar)):
             return super().item(expr, static=static, nested=nested)
         if not _narrows(expr):
@@ -24,24 +24,24 @@ class CudaInitializers(Initializers):
             value = expressions.value(expr)
         return value.at(ASSIGNMENT)
 
-    def characters(self, string: tree.String, array: Array) -> str:
+    def characters(self, string: tree.String, array: Array) -> Code:
         """C drops the closing zero where the array has no room for it."""
         if array.length is None or len(string.value) < array.length:
             return self.expressions.string(string)
         return super().characters(string, array)
 
-    def aggregate(self, node: tree.InitList, *, static: bool) -> str:
+    def aggregate(self, node: tree.InitList, *, static: bool) -> Code:
         if zero := _lone_zero(node):
-            return f"{{{spanned('0', zero.span)}}}"
-        given, texts = dict(zip(node.positions, node.items, strict=True)), []
+            return "{", spanned(str(fold(zero)), zero.span), "}"
+        given, codes = dict(zip(node.positions, node.items, strict=True)), list[Code]()
         for position in range(max(given, default=-1) + 1):
             if not (part := _part(node.type, position)).size:
                 continue  # the struct's definition has left it out
             if position in given:
-                texts.append(self.initializer(given[position], static=static, nested=True))
+                codes.append(self.initializer(given[position], static=static, nested=True))
             else:
-                texts.append("0" if isinstance(part, Scalar) and part.name != "half" else "{}")
-        return self.join(texts)
+                codes.append("0" if isinstance(part, Scalar) and part.name != "half" else "{}")
+        return self.join(codes)
 
 
 def _part(owner: Type, position: int) -> Type:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import textwrap
 
 from ...emit import printed
+from ...emit.code import Code, lines, spanned
 from ...emit.dialect import CUDA
-from ...emit.marks import spanned
-from ...emit.printed import POSTFIX, Printed
+from ...emit.printed import Printed
 from ...emit.printer import Printer
 from ...language import tree
 from ...launch.schedule import Specialization
@@ -40,8 +40,8 @@ class CudaPrinter(Printer):
         self.namer.distinct |= module.distinct
         self.namer.file_scope.update(s for item in module.items for s in nodes.declared(item))
 
-    def items(self) -> list[str]:
-        return list(filter(None, map(self._item, self.module.items)))
+    def items(self) -> list[Code]:
+        return list(map(self._item, self.module.items))
 
     def target_expression(self, node: tree.Expr) -> Printed:
         expressions = self.expressions
@@ -49,34 +49,36 @@ class CudaPrinter(Printer):
             case nodes.Intrinsic(callee, arguments):
                 return printed.call(self._named(callee), map(expressions.assigned, arguments))
             case nodes.Path(base, text):
-                owner = f"{expressions.place(base).at(POSTFIX)}." if base else ""
-                return Printed(owner + self._named(text))
+                owner = base and expressions.place(base)
+                name = self._named(text)
+                return printed.postfix(owner, f".{name}") if owner else Printed(name)
             case nodes.Boxed(box, initializer):
                 value = self.initializers.initializer(initializer, nested=True)
-                return Printed(f"({self.namer.of(box)} = {{{value}}}).value")
+                return Printed(("(", self.namer.of(box), " = {", value, "}).value"))
         assert isinstance(node, nodes.Exact)
         return expressions.exact(node.value)
 
-    def target_statement(self, node: tree.Stmt) -> str:
+    def target_statement(self, node: tree.Stmt) -> Code:
         statement = self.statements.statement
         match node:
             case nodes.Sequence(statements):
-                return "\n".join(filter(None, map(statement, statements)))
+                return lines(*map(statement, statements))
             case nodes.Lambda(body):
-                return f"[&] {statement(body)}();"
+                return "[&] ", statement(body), "();"
             case nodes.Template(entry, statements, names, values):
-                given = list(map(statement, statements)), list(map(self.namer.of, names))
-                return self._rendered(entry, *given, *values)
+                calls = [self.hole(statement(each)) for each in statements]
+                named = [self.hole(self.namer.of(name)) for name in names]
+                return self.hole.filled(self._rendered(entry, calls, named, *values))
         assert isinstance(node, tree.Asm)
         return self.statements.assembly(node)
 
-    def _item(self, item: Item) -> str:
+    def _item(self, item: Item) -> Code:
         if isinstance(item, tree.Stmt):
             return self.statements.statement(item)
         bounds, comment = (item.bounds, item.comment) if isinstance(item, nodes.Entry) else ((), "")
         head = spanned(self.declarations.function_head(item.head, bounds), item.head.span)
-        lines = [*(f"// {line}" for line in textwrap.wrap(comment, _COMMENT_WIDTH)), head]
-        return spanned("\n".join([*lines, self.statements.statement(item.body)]), item.span)
+        above = (f"// {line}" for line in textwrap.wrap(comment, _COMMENT_WIDTH))
+        return spanned(lines(*above, head, self.statements.statement(item.body)), item.span)
 
     def _named(self, name: str | nodes.Helper | nodes.Choice) -> str:
         if isinstance(name, nodes.Helper):

@@ -2,44 +2,51 @@
 
 from __future__ import annotations
 
-from ...emit.marks import spanned
+from ...emit.code import Code, joined, spanned
+from ...emit.printer import Printer
 from ...emit.statements import Statements
 from ...language import tree
 from ..nodes import Sequence
 
 
 class CudaStatements(Statements):
-    def body(self, node: tree.Stmt) -> str:
-        text = self.statement(node)
+    printer: Printer
+
+    def body(self, node: tree.Stmt) -> Code:
+        code = self.statement(node)
         if isinstance(node, tree.Declaration | Sequence):
-            return f" {{\n{text}\n}}"
+            return " {\n", code, "\n}"
         hinted = isinstance(node, tree.Loop) and node.unroll is not None
-        return f"\n{text}" if hinted else f" {text}"
+        return "\n" if hinted else " ", code
+
+    def fits_in_a_for(self, start: tree.Stmt) -> bool:
+        return isinstance(start, tree.ExprStmt | tree.Declaration)
 
     def loop_hint(self, loop: tree.Loop) -> str:
         if loop.unroll is None:
             return ""
         return f"#pragma unroll {loop.unroll}" if loop.unroll else "#pragma unroll"
 
-    def switch(self, node: tree.Switch) -> str:
-        return f"switch ({self.expressions.operand(node.value).text}){self.body(node.body)}"
+    def switch(self, node: tree.Switch) -> Code:
+        return "switch (", self.expressions.operand(node.value).code, ")", self.body(node.body)
 
-    def case(self, first: tree.Expr, last: tree.Expr | None) -> str:
-        return f"case {self.printer.initializers.item(first, static=True, nested=True)}:"
+    def case(self, first: tree.Expr, last: tree.Expr | None) -> Code:
+        return "case ", self.printer.initializers.item(first, static=True, nested=True), ":"
 
-    def assembly(self, node: tree.Asm) -> str:
-        def operands(given: list[tree.AsmOperand]) -> str:
-            place = self.expressions.place
-            return ", ".join(
-                spanned(f"{o.constraint}({place(o.value).text})", o.span) for o in given
-            )
+    def assembly(self, node: tree.Asm) -> Code:
+        def operand(given: tree.AsmOperand) -> Code:
+            value = self.expressions.place(given.value).code
+            return spanned((given.constraint, "(", value, ")"), given.span)
 
-        sections = [spanned(self.expressions.string(node.template), node.template.span)]
+        template = spanned(self.expressions.string(node.template), node.template.span)
+        sections: list[Code] = []
         if node.extended:
-            sections += [operands(node.outputs), operands(node.inputs), ", ".join(node.clobbers)]
-            while len(sections) > 2 and not sections[-1]:
+            sections += [joined(", ", map(operand, given)) for given in (node.outputs, node.inputs)]
+            sections.append(", ".join(node.clobbers))
+            while len(sections) > 1 and not sections[-1]:
                 sections.pop()
-        return f"{'asm volatile' if node.volatile else 'asm'}({' : '.join(sections)});"
+        keyword = "asm volatile(" if node.volatile else "asm("
+        return keyword, template, [(" : ", section) for section in sections], ");"
 
-    def _labelled(self, label: str, body: tree.Stmt) -> str:
-        return super()._labelled(f"{label};" if isinstance(body, Sequence) else label, body)
+    def _labelled(self, label: Code, body: tree.Stmt) -> Code:
+        return super()._labelled((label, ";") if isinstance(body, Sequence) else label, body)
