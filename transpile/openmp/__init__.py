@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..analysis.info import Info
+from ..emit.code import Code
 from ..emit.style import Style
 from ..language import tree
 from ..launch.facts import Facts
@@ -47,10 +48,10 @@ def generate(info: Info | tree.Program, variant: Specialization | None, style: S
         info = Info(program)
     module = Module(info, variant, [], Frames(info.calls))
     printer = CPrinter(program, module, style)
-    items = []
+    items: list[Code] = []
     if not variant:
         printer.library.use("launch.settings")
-        items.append(printer.library.render("entry", "usage") or "")
+        items.append(printer.template("entry", "usage"))
 
     wanted = [kernel for kernel in program.kernels if request.kernel in (None, kernel.name)]
     schedule = Schedule()
@@ -58,7 +59,7 @@ def generate(info: Info | tree.Program, variant: Specialization | None, style: S
         if assembly := info.calls.of(function).assembly:
             if all(info.calls.of(kernel).assembly for kernel in wanted):
                 printer.refuse(assembly[0], _NO_ASSEMBLY.format(function.name))
-            items.append(printer.library.render("launch", "omitted", function.name) or "")
+            items.append(printer.template("launch", "omitted", function.name))
             continue
         kernel = _kernel(info, function)
         if fault := kernel.fault():

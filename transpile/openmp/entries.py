@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..emit.code import Code
 from ..language import tree
 from ..language.types import SIZE_T, VOID, Record, Type
 from ..launch.plan import c_demands, planned
@@ -25,17 +26,24 @@ class _Argument:
     sampler: int | None = None
 
 
-def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[str]:
+def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[Code]:
     kernel, signature = group.kernel.function, group.kernel.signature
-    frames, namer, variant = printer.frames, printer.namer, printer.variant
+    frames, hole, variant = printer.frames, printer.hole, printer.variant
+
+    def name(symbol: tree.Symbol) -> str:
+        return hole(printer.namer.of(symbol))
+
+    def declared(variable: tree.Variable) -> str:
+        return hole(printer.declarations.declared(variable))
+
     start = frames.end(list(group.callees))
     strictest = max([frames.alignment, *(p.alignment for p in signature.parameters)])
     layout = group.storage.layout(start, strictest)
     runner, worker, ranger = (
-        namer.of(tree.Function(f"{kernel.name}_{part}", VOID, []))
+        name(tree.Function(f"{kernel.name}_{part}", VOID, []))
         for part in ("group", "thread", "range")
     )
-    tag = namer.of(Record("struct", f"{kernel.name}_arguments"))
+    tag = name(Record("struct", f"{kernel.name}_arguments"))
     formats = (
         {position: tuple(rest) for position, *rest in variant.facts.formats} if variant else {}
     )
@@ -49,31 +57,29 @@ def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[str]:
         outer = nodes.variable(
             f"{own.name}_bytes" if local else own.name, SIZE_T if local else own.type
         )
-        offset = namer.of(nodes.variable(f"{own.name}_start", SIZE_T))
+        offset = name(nodes.variable(f"{own.name}_start", SIZE_T))
         known = formats.get(position, ()), samplers.get(position)
-        arguments.append(
-            _Argument(namer.of(outer), printer.declared(outer), own.type, local, offset)
-        )
-        inner.append(_Argument(namer.of(own), printer.declared(own), own.type, local, "", *known))
+        arguments.append(_Argument(name(outer), declared(outer), own.type, local, offset))
+        inner.append(_Argument(name(own), declared(own), own.type, local, "", *known))
 
-    body = printer.body(nodes.Sequence(group.body))
+    body = hole(printer.statement(nodes.Sequence(group.body)))
     facts = [
-        f"{printer.declared(variable)} = {printer.expressions.value(value).text};"
+        f"{declared(variable)} = {hole(printer.expressions.value(value).code)};"
         for variable, value in [*group.geometry.facts.items(), *layout.pointers]
     ]
-    render, item, spaces = printer.library.render, printer.item, printer.asks_spaces(kernel)
-    texts = [
+    render, item, spaces = printer.template, hole(printer.item), printer.asks_spaces(kernel)
+    codes = [
         render("launch", "group", runner, item, inner, facts, body, group.in_lanes),
         render("launch", "thread", worker, tag, runner, arguments, layout, group, variant, spaces),
         render("launch", "entry", ranger, tag, worker, arguments, layout, group, variant, spaces),
     ]
     if not variant:
         demands = c_demands(planned(signature, printer.program.options))
-        texts.append(
-            render("entry", "function", namer.of(kernel), ranger, arguments, signature, demands)
+        codes.append(
+            render("entry", "function", name(kernel), ranger, arguments, signature, demands)
         )
     elif signature.prints:
         printer.library.use("entry.held_printf")
     if variant or launchers:
-        texts.append(render("entry", "unpacking", namer.of(kernel), ranger, arguments))
-    return [text or "" for text in texts]
+        codes.append(render("entry", "unpacking", name(kernel), ranger, arguments))
+    return codes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..analysis.access import pointed_to
 from ..emit import printed
-from ..emit.declarations import attributes
+from ..emit.code import Code, lines
 from ..emit.dialect import C
 from ..emit.library import suffix
 from ..emit.printed import Printed
@@ -29,33 +29,31 @@ class CPrinter(Printer):
         self.namer.file_scope |= {self._item, self._bits}  # every function names them alike
 
     @property
-    def item(self) -> str:
+    def item(self) -> Code:
         return self.namer.of(self._item)
 
-    def item_parameter(self) -> str:
-        return f"{self.library.use('work_item.item')} *{self.item}"
+    def item_parameter(self) -> Code:
+        return self.library.use("work_item.item"), " *", self.item
 
-    def extra_parameters(self, function: tree.Function) -> list[str]:
-        return [self.item_parameter()] if self._takes_item(function) else []
-
-    def extra_arguments(self, function: tree.Function) -> list[str]:
+    def extra_arguments(self, function: tree.Function) -> list[Code]:
         return [self.item] if self._takes_item(function) else []
 
-    def callee(self, function: tree.Function) -> str:
+    def callee(self, function: tree.Function) -> Code:
         if function.kernel:  # its own name is its entry's
             stand_in = tree.Function(f"{function.name}_item", function.result, [])
             function = self._as_functions.setdefault(function, stand_in)
         return self.namer.of(function)
 
-    def functions(self) -> list[str]:
+    def functions(self) -> list[Code]:
         """The definitions of the functions that are called, after prototypes for recursion."""
         heads = {}
         for function in self.module.functions:
             manner = "__attribute__((noinline))" if function.inlining == "noinline" else "inline"
-            heads[function] = f"static {manner} {self.head(function)}"
+            extra = [self.item_parameter()] if self._takes_item(function) else []
+            heads[function] = f"static {manner} ", self.head(function, extra)
         return [
-            *(f"{heads[function]};" for function in filter(self.calls.is_recursive, heads)),
-            *(f"{heads[f]}\n{self.body(body)}" for f, body in self.module.functions.items()),
+            *((heads[function], ";") for function in filter(self.calls.is_recursive, heads)),
+            *(lines(heads[f], self.statement(body)) for f, body in self.module.functions.items()),
         ]
 
     def target_builtin(self, call: tree.BuiltinCall) -> Printed | None:
@@ -87,7 +85,7 @@ class CPrinter(Printer):
             ids = map(self.expressions.value, node.ids)
             move = printed.call(self.library.use("work_item.move"), [Printed(self.item), *ids])
             call = self.expressions.value(node.call)
-            return Printed(f"({move.text}, {call.text})")
+            return Printed(("(", move.code, ", ", call.code, ")"))
         assert isinstance(node, nodes.Helper)
         rows = [p for p in node.parameters if isinstance(p, Overload)]
         name = _helper_name(rows[0]) + suffix(node.parameters[1:]) if rows else ""
@@ -95,29 +93,29 @@ class CPrinter(Printer):
         given = [self.expressions.value(argument) for argument in node.arguments]
         return printed.call(callee, [Printed(self.item), *given] if node.takes_item else given)
 
-    def target_statement(self, node: tree.Stmt) -> str:
+    def target_statement(self, node: tree.Stmt) -> Code:
         expressions, block = self.expressions, self.statements.block
         match node:
             case nodes.Set(target, value):  # of an array
-                to, source = (expressions.place(array).text for array in (target, value))
-                return f"__builtin_memcpy((void *){to}, {source}, {target.type.size});"
+                to, source = (expressions.place(array).code for array in (target, value))
+                return "__builtin_memcpy((void *)", to, ", ", source, f", {target.type.size});"
             case nodes.Clear(needed=False):
                 return ""
             case nodes.Clear(target):
-                place = expressions.value(nodes.address(target)).text
-                return f"__builtin_memset((void *){place}, 0, {target.type.size});"
+                place = expressions.value(nodes.address(target)).code
+                return "__builtin_memset((void *)", place, f", 0, {target.type.size});"
             case nodes.Branch(condition, then, otherwise):
-                text = f"if ({expressions.condition(condition).text}) {block(then)}"
-                return f"{text} else {block(otherwise)}" if otherwise else text
+                code = "if (", expressions.condition(condition).code, ") ", block(then)
+                return (code, " else ", block(otherwise)) if otherwise else code
             case nodes.Repeat(body):
-                return f"for (;;) {block(body)}"
+                return "for (;;) ", block(body)
             case nodes.Scope(label, body):
                 name = self.namer.of(label)
-                return f"{{\n__label__ {name};\n{self._lines(body)}\n{name}:;\n}}"
+                return "{\n__label__ ", name, ";\n", self._lines(body), "\n", name, ":;\n}"
             case nodes.Mark(label):
-                return f"{self.namer.of(label)}:;"
+                return self.namer.of(label), ":;"
             case nodes.Jump(label):
-                return f"goto {self.namer.of(label)};"
+                return "goto ", self.namer.of(label), ";"
             case nodes.Count():
                 return self._count(node)
             case nodes.Declare(variables, body):
@@ -125,10 +123,6 @@ class CPrinter(Printer):
             case nodes.Sequence(parts):
                 return self._lines(parts)
         raise NotImplementedError(type(node).__name__)
-
-    def declared(self, variable: tree.Variable) -> str:
-        text = self.declarations.declare(variable.type, self.namer.of(variable))
-        return text + attributes(aligned=variable.aligned)
 
     def asks_spaces(self, function: tree.Function) -> bool:
         """Whether it calls `to_global` or its like."""
@@ -139,25 +133,27 @@ class CPrinter(Printer):
         asks = self.calls.of(function).traits & Trait.GEOMETRY or self.asks_spaces(function)
         return bool(asks or self.calls.of(function).recursive or self.frames.end([function]))
 
-    def _lines(self, body: nodes.Body) -> str:
-        return "\n".join(filter(None, map(self.statements.statement, body)))
+    def _lines(self, body: nodes.Body) -> Code:
+        return lines(*map(self.statement, body))
 
-    def _declaring(self, variables: tuple[tree.Variable, ...], body: nodes.Body) -> str:
-        lines = [f"{self.declared(variable)};" for variable in variables]
-        return "\n".join(filter(None, ["{", *lines, self._lines(body), "}"]))
+    def _declaring(self, variables: tuple[tree.Variable, ...], body: nodes.Body) -> Code:
+        declared = [(self.declarations.declared(variable), ";") for variable in variables]
+        return lines("{", *declared, self._lines(body), "}")
 
-    def _count(self, loop: nodes.Count) -> str:
+    def _count(self, loop: nodes.Count) -> Code:
         counter = self.namer.of(loop.counter)
         if loop.only:
-            bits, chosen = self.namer.of(self._bits), self.expressions.value(loop.only)
-            head = f"for (unsigned long long {bits} = {chosen.text}; {bits}; {bits} &= {bits} - 1)"
-            lowest = f"{self.declared(loop.counter)} = __builtin_ctzll({bits});"
-            return f"{head} {{\n{lowest}\n{self._declaring(loop.variables, loop.body)}\n}}"
+            bits, chosen = self.namer.of(self._bits), self.expressions.value(loop.only).code
+            head = "for (unsigned long long ", bits, " = ", chosen, "; ", bits, "; "
+            lowest = self.declarations.declared(loop.counter), " = __builtin_ctzll(", bits, ");"
+            body = self._declaring(loop.variables, loop.body)
+            return lines((head, bits, " &= ", bits, " - 1) {"), lowest, body, "}")
         start, stop = (self.expressions.value(bound) for bound in (loop.start, loop.stop))
-        test = printed.infix(Printed(counter), "<", stop).text
-        head = f"for ({self.declared(loop.counter)} = {start.text}; {test}; {counter}++)"
+        first = self.declarations.declared(loop.counter), " = ", start.code
+        test = printed.infix(Printed(counter), "<", stop).code
         pragma = "#pragma omp simd\n" if loop.simd else ""
-        return f"{pragma}{head} {self._declaring(loop.variables, loop.body)}"
+        body = self._declaring(loop.variables, loop.body)
+        return pragma, "for (", first, "; ", test, "; ", counter, "++) ", body
 
 
 def _helper_name(overload: Overload) -> str:
