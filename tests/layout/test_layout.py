@@ -164,3 +164,19 @@ def test_a_page_that_fails_its_check_is_not_used(restored, monkeypatch):
         restoring.Writer, "write", lambda *a, **k: write(*a, **k).replace("1+2", "1-2")
     )
     assert "n = 1 + 2;" in restored("kernel void k(int n) { n=1+2; }")
+    (warning,) = cl2cuda.translate("kernel void k(int n) { n=1+2; }").diagnostics
+    assert (warning.name, warning.line) == ("lost-layout", 1)
+    assert "none of the source's comments" in warning.message
+
+
+def test_giving_up_on_macros_is_reported(monkeypatch):
+    source = "#define N 2\nkernel void k(int n) { n=1+N; }"
+    assert not cl2cuda.translate(source).diagnostics
+    write = restoring.Writer.write
+    monkeypatch.setattr(
+        restoring.Writer, "write", lambda *a, **k: write(*a, **k).replace("1+N", "1-N")
+    )
+    unit = cl2cuda.translate(source)
+    assert "n=1+2;" in unit.code
+    assert "has every macro expanded" in unit.diagnostics[0].message
+    assert not cl2cuda.translate(source, options="-Wno-lost-layout").diagnostics

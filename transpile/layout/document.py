@@ -9,6 +9,7 @@ from ..emit.code import Code
 from ..emit.helper_header import code_or_include, listed
 from ..emit.printer import Printer
 from ..emit.style import Style
+from ..language.diagnostics import Reporter
 from ..language.folding import size_of
 from ..language.option_parser import as_flags
 from ..language.source import printable
@@ -47,7 +48,12 @@ def assemble(
         banners = [banner("Helpers"), helpers, banner(source)]
         parts += [helpers] if style.helpers else banners
     code = "\n\n".join([*parts, body.code.lstrip("\n")])
-    return Generated(code, {}, flags, listed(library), body.includes)
+    reporter = Reporter(program.options)
+    if body.lost:
+        reporter.warning("lost-layout", program.tokens[0], body.lost)
+        reporter.raise_errors()
+    warnings = tuple(reporter.diagnostics)
+    return Generated(code, {}, flags, listed(library), body.includes, diagnostics=warnings)
 
 
 def comment(text: str) -> str:

@@ -29,12 +29,15 @@ from .spacing import checked_part, finished
 from .writer import LINE_MARK, Writer
 
 _ATTEMPTS = 8  # the last keeps no macro
+_NO_MACROS = "the CUDA is right, but has every macro expanded: keeping them changed its meaning"
+_NO_LAYOUT = "the CUDA is right, but has none of the source's comments, macros or layout"
 
 
 class Restored(NamedTuple):
     code: str
     includes: tuple[tuple[str, str], ...] = ()  # the real path and code of each shared header
     helpers: Sequence[Helper] = ()  # that its guards need
+    lost: str = ""  # a warning, if restoring gave up
 
 
 def restore(items: list[Named], program: Program, style: Style, taken: Collection[str]) -> Restored:
@@ -47,9 +50,10 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
     writer = Writer(program, macros, headers)
     every_macro = {*macros.by_name, *(use.use.text for use in program.source.expansions)}
     refused: set[str] = set()
+    lost = ""
     for attempt in range(1, _ATTEMPTS + 1):
         if attempt == _ATTEMPTS:
-            refused = every_macro
+            refused, lost = every_macro, _NO_MACROS
         kept = macros.keep(refused)
         branches = write_branches(conditionals, program.source.passages, macros, kept)
         guards = assumptions.guards(kept, branches.relied_on)
@@ -63,11 +67,13 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
         if suspects is None:
             code, includes = headers.cut_out(text)
             shared = tuple((path, writer.finish(header)) for path, header in includes.items())
-            return Restored(writer.finish(code), shared, guards.helpers)
+            return Restored(writer.finish(code), shared, guards.helpers, lost)
         if refused >= every_macro:
             break
-        refused |= suspects - refused or every_macro
-    return Restored(plain(items, program, line_directives=style.line_directives))
+        if suspects <= refused:
+            suspects, lost = every_macro, _NO_MACROS
+        refused |= suspects
+    return Restored(plain(items, program, line_directives=style.line_directives), lost=_NO_LAYOUT)
 
 
 def _check(written: str, words: list[Word], kept: Kept) -> set[str] | None:
