@@ -51,7 +51,6 @@ def faults(*texts, **how):
     return [(fault.file, fault.column, fault.message) for fault in caught.value.diagnostics]
 
 
-@pytest.mark.xfail(reason="the namer gives a renamed tag the name of a renamed typedef")
 def test_units_share_external_names_and_nothing_else():
     units = [Source(SHARED + MAIN, "-DN=1000"), Source(SHARED + LIBRARY, "-DN=10 -cl-std=CL2.0")]
     program = link_sources(units)

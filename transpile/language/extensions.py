@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from .classes import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Extension:
     name: str
     summary: str

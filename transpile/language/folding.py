@@ -23,10 +23,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 from . import tree
+from .classes import node
 from .types import INT, Array, Handle, Numeric, Scalar, Space, Struct, Type, Vector
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ _TESTS: dict[str, Callable[[Number, Number], bool]] = {
 }
 
 
-@dataclass(slots=True)
+@node
 class Observed:
     """What has been taken for granted about constants."""
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from .classes import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Options:
     macros: tuple[tuple[str, str | None], ...] = ()  # -D and, with None, -U, in order
     include_dirs: tuple[str, ...] = ()

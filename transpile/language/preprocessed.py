@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import field
 from enum import Enum, auto
 
-from .nodes import node
+from .classes import node
 from .source import Expansion, Macro, SourceFile, Token
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
+from .classes import frozen
 from .errors import Error
 from .types import WIDTHS
 
@@ -17,7 +17,7 @@ class FormatError(Error):
     """A format that `printf` does not take. The checker reports it, with a position."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Conversion:
     flags: str
     width: int | None

@@ -12,7 +12,7 @@ from __future__ import annotations
 from dataclasses import field
 from enum import Enum, auto
 
-from .nodes import node
+from .classes import node
 
 Span = tuple[int, int]
 """A half-open range of indexes into the preprocessed tokens of a program."""

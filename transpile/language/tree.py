@@ -18,10 +18,10 @@ that a pass made up has none. Passes build new nodes and never change the checke
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
-from .nodes import node
+from .classes import frozen, node
 from .source import Span, Token
 from .types import Enumeration as Enumeration
 from .types import Enumerator as Enumerator
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from .preprocessed import Preprocessed
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FloatMode:
     """The floating-point pragmas in force where an operation stands."""
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Self
 
-from .nodes import node
+from .classes import node
 from .source import Span
 
 WIDTHS = (2, 3, 4, 8, 16)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
+from operator import is_not
 from typing import Any, TypeVar
 
 from .tree import Cast, Expr, Node, Paren
@@ -66,7 +67,7 @@ def map_children(node: N, change: Callable[[Any], Node]) -> N:
                 changed[slot] = new
         elif type(value) is list:
             items = [change(item) if isinstance(item, Node) else item for item in value]
-            if any(new is not old for new, old in zip(items, value, strict=True)):
+            if any(map(is_not, items, value)):
                 changed[slot] = items
     return replace(node, **changed) if changed else node
 

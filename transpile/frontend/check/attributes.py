@@ -7,9 +7,10 @@ Any other is ignored, with a warning unless it is well known.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...language import clang
+from ...language.classes import node
 from ...language.diagnostics import counted, did_you_mean
 from ...language.limits import MAX_ALIGNMENT
 from ...language.types import BOOL, SCALARS, VECTORS, Scalar, Type
@@ -24,7 +25,7 @@ _INTEGER_MODES |= {"byte": 8, "word": 64, "pointer": 64}
 _FLOATING_MODES = {"HF": 16, "SF": 32, "DF": 64}
 
 
-@dataclass(slots=True)
+@node
 class Requests:
     aligned: int | None = None
     packed: bool = False

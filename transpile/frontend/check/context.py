@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NoReturn
 
 from ...language import tree
 from ...language.builtins import Overload
+from ...language.classes import node
 from ...language.diagnostics import Reporter
 from ...language.limits import MAX_DEPTH
 from ...language.preprocessed import Preprocessed
@@ -28,21 +29,21 @@ class RejectedError(Exception):
     """Unwinds to the statement or declarator. The error has been reported."""
 
 
-@dataclass(slots=True)
+@node
 class Scope:
     names: dict[str, Entry | None] = field(default_factory=dict)  # None after a faulty declaration
     tags: dict[str, Type] = field(default_factory=dict)
     places: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass(slots=True)
+@node
 class OpenSwitch:
     type: Type | None  # None if its value is faulty
     cases: list[tuple[int, int, int]] = field(default_factory=list)  # first, last and place
     default: int | None = None
 
 
-@dataclass(slots=True)
+@node
 class Body:
     """The function that is being checked. A region is the statement expressions around a place."""
 

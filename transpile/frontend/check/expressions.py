@@ -6,12 +6,12 @@ A span is put together from the operands' spans, because pycparser knows only wh
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from pycparser import c_ast
 
 from ...language import tree
+from ...language.classes import node
 from ...language.source import Span
 from ...language.types import INT, SIZE_T, Array, ImageType, Numeric, Space, Type, Vector, Void
 from ..parse import syntax
@@ -32,7 +32,7 @@ from . import (
 from .context import Context, end, start
 
 
-@dataclass(slots=True)
+@node
 class Checked:
     """Stands in the syntax for what is already an expression."""
 

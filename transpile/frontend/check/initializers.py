@@ -6,12 +6,13 @@ is never entered unasked: a scalar in its place is for all of its lanes.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from pycparser import c_ast
 
 from ...language import tree
+from ...language.classes import node
 from ...language.folding import size_of
 from ...language.limits import MAX_INITIALIZER_ITEMS
 from ...language.source import Span
@@ -24,7 +25,7 @@ from .context import Context
 _WHAT = "the initialiser"
 
 
-@dataclass(slots=True)
+@node
 class _Open:
     """An array, struct or union whose items are still being gathered."""
 
@@ -207,8 +208,8 @@ def _check_repeated(cx: Context, value: tree.Expr, times: int, at: int) -> None:
     effects = tree.Assign | tree.Step | tree.Call | tree.BuiltinCall | tree.StatementExpr
     if any(isinstance(node, effects) for node in nodes):
         cx.fail(at, "the value for a range of elements cannot call or change anything")
-    for node in nodes:  # the first is no more in the source than its copies are
-        node.span = None
+    for part in nodes:  # the first is no more in the source than its copies are
+        part.span = None
     _count_implied(cx, times * len(nodes), at)
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Any
 
-from ...language.nodes import node
+from ...language.classes import node
 from ...language.source import Span
 
 Node = Any

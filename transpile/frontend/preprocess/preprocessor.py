@@ -10,13 +10,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
 from ...language import limits
+from ...language.classes import node
 from ...language.diagnostics import Diagnostic, Reporter, did_you_mean
 from ...language.errors import CompileError
 from ...language.options import Options
@@ -70,7 +71,7 @@ def preprocess(
     return _Preprocessor(options, reporter, disk, macros).run(mains)
 
 
-@dataclass(slots=True)
+@node
 class _Conditional:
     opener: Token
     live: bool = False  # the current branch is being translated
@@ -79,7 +80,7 @@ class _Conditional:
     buried: bool = False  # all of it lies in a branch that is not taken
 
 
-@dataclass(slots=True)
+@node
 class _Reading:
     """A file that is being read."""
 
