@@ -10,11 +10,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from ..frontend.preprocess.lexer import CHARACTER, IDENTIFIER, NUMBER, PUNCTUATOR, STRING
+from ..language.nodes import node
 from ..language.source import Expansion, Span, Token, TokenKind
 from ..language.types import NAMED
 from .code import Named
@@ -39,7 +38,7 @@ _TYPES = frozenset({*NAMED, *(f"cl_{name}" for name in NAMED), *CUDA.vectors.val
 _MOST_PAIRS = 40_000  # compared in one stretch; a larger one is matched only at its ends
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Word:
     """A token of the output, or a whole comment or directive of the translator's."""
 
@@ -60,10 +59,11 @@ class Word:
         return self.text.startswith(("//", "#")) and self.text not in ("#", "##")
 
 
-class _Child(NamedTuple):
-    start: int
-    end: int
-    first: Word
+class _Child:
+    __slots__ = ("end", "first", "start")
+
+    def __init__(self, span: Span, first: Word) -> None:
+        (self.start, self.end), self.first = span, first
 
 
 def trail(token: Token) -> Iterator[Expansion]:
@@ -94,7 +94,7 @@ def words_of(items: Sequence[Named], tokens: list[Token]) -> list[Word]:
                 depth = min(depth, len(nodes))
                 if parts:
                     _align(span, parts, tokens)
-                    nodes[-1][1].append(_Child(*span, _first(parts)))
+                    nodes[-1][1].append(_Child(span, _first(parts)))
     _align(*nodes[0], tokens)
     return words
 
@@ -110,7 +110,31 @@ def _first(parts: list[Word | _Child]) -> Word:
     return parts[0] if isinstance(parts[0], Word) else parts[0].first
 
 
+def _is_as_written(span: Span, parts: list[Word | _Child], tokens: list[Token]) -> bool:
+    """Gives the words their tokens if, like most nodes, this one is printed token for token."""
+    cursor, end = span
+    for part in parts:
+        if isinstance(part, _Child):
+            cursor = part.end if part.start == cursor else -1
+        else:
+            cursor = cursor + 1 if part.text == tokens[cursor].text else -1
+        if not 0 <= cursor <= end:
+            return False
+    if cursor < end:
+        return False
+    cursor = span[0]
+    for part in parts:
+        if isinstance(part, _Child):
+            cursor = part.end
+        else:
+            part.token = part.anchor = tokens[cursor]
+            part.exact, cursor = True, cursor + 1
+    return True
+
+
 def _align(span: Span, parts: list[Word | _Child], tokens: list[Token]) -> None:
+    if _is_as_written(span, parts, tokens):
+        return
     cursor, end = span
     stretches: list[tuple[list[Word], int, int]] = []
     moved: set[int] = set()  # the tokens of children that are printed out of order

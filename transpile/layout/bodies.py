@@ -15,6 +15,7 @@ from functools import lru_cache
 from ..emit.printed import BINARY
 from ..emit.words import NESTING, Word
 from ..frontend.preprocess.expander import quote
+from ..language.nodes import node
 from ..language.source import Expansion, Macro, TokenKind
 
 
@@ -26,7 +27,7 @@ class Body:
     texts: tuple[str, ...]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Match:
     body: Body
     words: list[Word]  # the body's

@@ -7,11 +7,12 @@ differently, such as `#ifdef cl_khr_fp64`, is replaced by its answer.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..emit.reserved import is_plain, is_taken_everywhere
+from ..language.nodes import node
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, COMMAND_LINE, Macro
 from ..language.tree import Program
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 _SET_BY_BUILDS = ("NDEBUG", "WIN32", "WIN64")  # for the host's code, with no thought of kernels
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Conditional:
     directives: list[Passage] = field(default_factory=list)  # from `#if` to `#endif`
     indexes: list[int] = field(default_factory=list)  # of each, among the passages
@@ -32,7 +33,7 @@ class Conditional:
     """The message for each branch that was not taken; by `#endif`, for the `#else` it lacks."""
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Branches:
     texts: dict[Passage, str] = field(default_factory=dict)
     errors: dict[Passage, str] = field(default_factory=dict)  # the lines that go before a passage

@@ -9,12 +9,13 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ..emit.reserved import is_plain, is_taken_at_file_scope, is_taken_everywhere
 from ..emit.words import QUALIFIERS, Word
 from ..frontend.preprocess.predefined import predefined
 from ..language import builtins, tree
+from ..language.nodes import node
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
 from ..language.types import NAMED, NAMED_SINCE_2_0
@@ -45,7 +46,7 @@ _OPENCL_WORDS = frozenset(
 _SWIZZLE = re.compile(r"[xyzw]{2,4}|[sS][0-9a-fA-F]+|lo|hi|even|odd")
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Definition:
     name: str
     match: Match
@@ -63,7 +64,7 @@ class Definition:
         return f"{head[:-1]}...)" if macro.variadic and not head.endswith("...)") else head
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Kept:
     definitions: dict[Macro, Definition] = field(default_factory=dict)
     unexpanded: Unexpanded = field(default_factory=Unexpanded)

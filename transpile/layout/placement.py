@@ -36,6 +36,10 @@ def place_words(
     is_intact = True  # the last word with a token had its place, and has its spelling
     for index in _longest_rise(places):
         word, place = words[index], places[index]
+        if is_intact and word.exact and (index, place) == (done, cursor):  # as most words are
+            lines.add(word, trivia(leadings[place]))
+            cursor, done = place + 1, index + 1
+            continue
         first = index
         while first > done and not words[first - 1].token:
             first -= 1

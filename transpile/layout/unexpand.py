@@ -12,10 +12,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import pairwise
 
 from ..emit.words import QUALIFIERS, Word
+from ..language.nodes import node
 from ..language.source import Expansion, Macro, Token
 from .bodies import Match, balanced, match_use
 from .spacing import trivia
@@ -26,7 +27,7 @@ Accept = Callable[[Expansion, Match, bool], bool]
 """Whether to put a use back. It is also told if the match has all the words of the use."""
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Unexpanded:
     words: list[Word] = field(default_factory=list)
     kept: set[Macro] = field(default_factory=set)  # a use of it was put back
@@ -35,7 +36,7 @@ class Unexpanded:
     empty: list[Expansion] = field(default_factory=list)  # uses in the text that came to nothing
 
 
-@dataclass(eq=False, slots=True)
+@node
 class _Link(Word):
     previous: _Link | None = None
     next: _Link | None = None
