@@ -17,6 +17,7 @@
 #include <mutex>
 #include <random>
 #include <sys/mman.h>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 #include <xmmintrin.h>
@@ -245,6 +246,28 @@ void __machine::emulated_atomic(const void *p, int size)
     wait(READY);
 }
 
+// `__restrict__` also lets a compiler carry a value across a barrier. So a thread must not read
+// through such a parameter what another thread of its block stored before one.
+static struct Stores {
+    std::vector<char *> restricted;  // the ends of those parameters' allocations
+    std::vector<std::pair<const void *, Thread *>> recent;
+    std::unordered_map<const void *, Thread *> before_barrier;
+} &stores = *new Stores;
+
+static inline void note_write(const void *p)
+{
+    if (!kernel || !within(p, memory, MEMORY)) return;
+    char *end = end_for_page[((char *)p - memory) / PAGE];
+    if (std::count(stores.restricted.begin(), stores.restricted.end(), end)) stores.recent.push_back({p, current});
+}
+
+static inline void note_read(const void *p)
+{
+    if (stores.before_barrier.empty() || !kernel) return;
+    if (auto found = stores.before_barrier.find(p); found != stores.before_barrier.end() && found->second != current)
+        emulated_fault(FAILED, "a __restrict__ parameter passes a value between threads");
+}
+
 // A warp function ends when each lane of its mask has exited, or gives it the same mask.
 static void try_to_meet(Thread *warp, int lanes, const Thread &one)
 {
@@ -296,13 +319,17 @@ static bool release_barrier(int count)
         }
         if (thread->state == AT_BARRIER) votes.present++, votes.in_favour += thread->value, thread->state = READY;
     }
-    return votes.present;
+    if (!votes.present) return false;
+    for (auto [p, thread] : std::exchange(stores.recent, {})) stores.before_barrier[p] = thread;
+    return true;
 }
 
 static void run_block()
 {
     memset(kernel->shared_start, JUNK, kernel->shared_end - kernel->shared_start);
     memset(emulated_dynamic_shared, JUNK, dynamic_bytes);
+    stores.recent.clear();
+    if (!stores.before_barrier.empty()) stores.before_barrier = {};
     int count = 0, order[MOST_THREADS / 32];
     for (unsigned int z = 0; z < blockDim.z; z++)
         for (unsigned int y = 0; y < blockDim.y; y++)
@@ -419,6 +446,10 @@ int __machine::emulated_launch(const Kernel *launched, const unsigned int sizes[
         if (kernel->parameters[k].pointer) table[k] = memcpy(&pointers[k], given[k], sizeof(char *));
     arguments = table.data();
     std::vector<Copy> copies = separate_restricted(pointers);
+    stores.restricted.clear();
+    for (int k = 0; k < kernel->count; k++)
+        if (kernel->restricted[k] == 'r' && emulated_owns(pointers[k]))
+            stores.restricted.push_back(end_for_page[(pointers[k] - memory) / PAGE]);
     run_grid();
     for (const Copy &copy : copies) merge(copy);
     kernel = nullptr;
@@ -471,7 +502,7 @@ static inline void check_alignment(const void *p, int size)
 }
 
 #define HOOKS(action, size) \
-    void __tsan_##action##size(void *p) { check(p, size), check_alignment(p, size); } \
+    void __tsan_##action##size(void *p) { check(p, size), check_alignment(p, size), note_##action(p); } \
     void __tsan_unaligned_##action##size(void *p) { check(p, size); } \
     void __tsan_volatile_##action##size(void *p) { check(p, size), emulated_yield(); } \
     void __tsan_unaligned_volatile_##action##size(void *p) { check(p, size), emulated_yield(); }

@@ -110,3 +110,16 @@ def test_a_histogram_of_each_size_counts_every_value(device):
         counts = np.full(bins, 7, np.uint32)
         kernel(given.size, 256, counts, given, bins)
         np.testing.assert_array_equal(counts, 7 + np.bincount(given % bins, minlength=bins))
+
+
+def test_a_store_is_seen_after_a_barrier_though_no_buffers_overlap(device):
+    source = """kernel void k(global int *shared, global int *seen) {
+        int before = *shared;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 40) *shared = before + 1;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        seen[get_local_id(0)] = *shared - before;
+    }"""
+    seen = np.zeros(64, np.int32)
+    cl2cuda.build(source, device=device).k(64, 64, np.zeros(1, np.int32), seen)
+    assert (seen == 1).all()

@@ -37,6 +37,12 @@ extern "C" __global__ void restricted(unsigned int *__restrict__ p, unsigned int
     __syncthreads();
     p[T] += *(volatile unsigned int *)q;
 }
+extern "C" __global__ void carried(unsigned int *__restrict__ p, unsigned int *q)
+{
+    p[T] = T;
+    __syncthreads();
+    q[T] = p[39 - T];
+}
 """
 THREADS = np.arange(40)
 
@@ -92,6 +98,7 @@ def test_what_cuda_does_not_promise_does_not_hold(launch):
         "misaligned_pair": "a misaligned access",
         "past_the_end": r"outside any allocation.*thread \(39, 0, 0\)",
         "past_shared": "past the 39 bytes",
+        "carried": "passes a value between threads",
         "wild": "Segmentation fault",
         "shift": "a shift by the whole width",
     }.items(),

@@ -5,13 +5,12 @@
 
 #include <stddef.h>
 
-// Products and sums round as written. The code needs neither integers that wrap nor pointers that
-// alias, but gcc vectorises it as it does a build in process when told of them.
+// Products and sums round as written: only the helpers for a * b + c fuse them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #else
-#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "no-trapping-math")
 #pragma GCC optimize("no-ivopts")  // with it, gcc 12 may misplace a masked store
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
@@ -26,8 +25,6 @@ typedef unsigned long long __attribute__((may_alias)) cl_ulong;
 
 typedef unsigned int __attribute__((may_alias)) cl_uint;
 
-typedef unsigned char __attribute__((may_alias)) cl_uchar;
-
 // A launch, the group that a thread is running, and the work-item that it has reached.
 typedef struct {
     unsigned int work_dim;
@@ -35,13 +32,16 @@ typedef struct {
     size_t group_id[3], local_size[3], local_id[3];
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
-    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t locals[3];  // in scratch: where __local variables start and end, and arguments start
+    size_t stack;  // the top of the thread's stack
     size_t stack_floor;  // a recursion may not go below this
     unsigned int sub_group_size;
     unsigned int turns, starved;  // of work-items that wait for one another
     struct cl_launch *launch;
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
+
+typedef unsigned char __attribute__((may_alias)) cl_uchar;
 
 typedef int __attribute__((may_alias)) cl_int;
 
@@ -64,15 +64,6 @@ static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
 static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
 {
     return dim < 3 ? cl_first_id(item, dim) + item->local_id[dim] : 0;
-}
-
-typedef long long __attribute__((may_alias)) cl_long;
-
-// Hides that a value may be a truth value, from which gcc 12 makes slow masks and wrong gathers.
-static inline cl_long cl_opaque_long(cl_long value)
-{
-    __asm__("" : "+r"(value));
-    return value;
 }
 
 static inline cl_ulong cl_atomic_or_ulong(volatile cl_ulong *p, cl_ulong v)
@@ -368,7 +359,7 @@ static inline void query_item(const cl_ulong *keys, const cl_ulong *filter, cl_u
     cl_ulong i = cl_get_global_id(item, 0);
     cl_ulong hash = scramble(keys[i]);
     cl_ulong bits = bits_of(hash);
-    found[i] = (filter[cl_opaque_long(word_of(hash, words))] & bits) == bits;
+    found[i] = (filter[word_of(hash, words)] & bits) == bits;
 }
 
 static __attribute__((noinline)) void insert_group(cl_item *item, const cl_ulong *keys, cl_ulong *filter, cl_uint words)
@@ -423,7 +414,7 @@ static __attribute__((noinline)) void insert_group(cl_item *item, const cl_ulong
                             done:;
                         }
                         result_2 = bits;
-                        cl_load_first_or_ulong(&filter[cl_opaque_long(result_)], result_2);
+                        cl_load_first_or_ulong(&filter[result_], result_2);
                     }
                 }
             }

@@ -5,13 +5,12 @@
 
 #include <stddef.h>
 
-// Products and sums round as written. The code needs neither integers that wrap nor pointers that
-// alias, but gcc vectorises it as it does a build in process when told of them.
+// Products and sums round as written: only the helpers for a * b + c fuse them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #else
-#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "no-trapping-math")
 #pragma GCC optimize("no-ivopts")  // with it, gcc 12 may misplace a masked store
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
@@ -85,7 +84,8 @@ typedef struct {
     size_t group_id[3], local_size[3], local_id[3];
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
-    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t locals[3];  // in scratch: where __local variables start and end, and arguments start
+    size_t stack;  // the top of the thread's stack
     size_t stack_floor;  // a recursion may not go below this
     unsigned int sub_group_size;
     unsigned int turns, starved;  // of work-items that wait for one another

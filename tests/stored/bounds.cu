@@ -127,6 +127,13 @@ template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { retur
                   #macro " needs parentheses, or has another type: translate again")
 #endif
 
+// As CL_SAME_TYPE. A large literal or a `sizeof` may be `long` in place of `long long`.
+#ifndef CL_SAME_TYPE_64
+#define CL_SAME_TYPE_64(macro, type) \
+    static_assert(cl_same_type(macro + 0ll, (type)0) && sizeof(macro) == 8 && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/bounds.cl --------------------------------------------------------------------------
 
 // Finds the earliest and the latest of a log's timestamps, in nanoseconds since 1970.
@@ -157,4 +164,4 @@ extern "C" __global__ void bounds(const long long *stamps, uint count, long long
 // The translation holds only while these assertions do.
 CL_SAME_TYPE(EARLIEST, int);
 CL_SAME_TYPE(LATEST, int);
-static_assert(sizeof((char)NOT_SET) == 1 && sizeof(NOT_SET) == 8 && cl_same_type(NOT_SET + 0ll, (long long)0), "NOT_SET needs parentheses, or has another type: translate again");
+CL_SAME_TYPE_64(NOT_SET, long long);

@@ -75,6 +75,13 @@ template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { retur
                   #macro " needs parentheses, or has another type: translate again")
 #endif
 
+// As CL_SAME_TYPE. A large literal or a `sizeof` may be `long` in place of `long long`.
+#ifndef CL_SAME_TYPE_64
+#define CL_SAME_TYPE_64(macro, type) \
+    static_assert(cl_same_type(macro + 0ll, (type)0) && sizeof(macro) == 8 && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/checksum.cl ------------------------------------------------------------------------
 
 // A checksum of 64-bit words that notices a changed word, and two that have changed places.
@@ -110,5 +117,5 @@ extern "C" __global__ void checksum(const unsigned long long *words, unsigned lo
 }
 
 // The translation holds only while these assertions do.
-static_assert(sizeof((char)GOLDEN_RATIO) == 1 && sizeof(GOLDEN_RATIO) == 8 && cl_same_type(GOLDEN_RATIO + 0ll, (unsigned long long)0), "GOLDEN_RATIO needs parentheses, or has another type: translate again");
-static_assert(sizeof((char)MULTIPLIER) == 1 && sizeof(MULTIPLIER) == 8 && cl_same_type(MULTIPLIER + 0ll, (unsigned long long)0), "MULTIPLIER needs parentheses, or has another type: translate again");
+CL_SAME_TYPE_64(GOLDEN_RATIO, unsigned long long);
+CL_SAME_TYPE_64(MULTIPLIER, unsigned long long);

@@ -139,6 +139,14 @@ static __device__ inline unsigned int cl_num_sub_groups(unsigned int width = 32)
     return (cl_local_count() + width - 1) / width;
 }
 
+// Costs nothing, and keeps nvcc from adding this product into a 64-bit sum with 32-bit dp4a.
+template <class T> static __device__ inline T cl_opaque(T product)
+{
+    long long value = product;
+    asm("" : "+l"(value));
+    return (T)value;
+}
+
 // CL_UNCHANGED(M, text) stops the build once the macro M is edited: the translation depends on it.
 #ifndef CL_UNCHANGED
 __host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)
@@ -201,7 +209,7 @@ extern "C" __global__ void measure(const short *samples, long long *energy, int 
 
     if (threadIdx.x == 0) {
         for (uint team = 1; team < TEAMS; team++) {
-            sum += sums[team];
+            sum += cl_opaque(sums[team]);
             most = max(most, peaks[team]);
         }
         energy[blockIdx.x] = sum;

@@ -41,6 +41,13 @@ template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { retur
                   #macro " needs parentheses, or has another type: translate again")
 #endif
 
+// As CL_SAME_TYPE. A large literal or a `sizeof` may be `long` in place of `long long`.
+#ifndef CL_SAME_TYPE_64
+#define CL_SAME_TYPE_64(macro, type) \
+    static_assert(cl_same_type(macro + 0ll, (type)0) && sizeof(macro) == 8 && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/paths.cl ---------------------------------------------------------------------------
 
 // OpenCL's constants.
@@ -92,5 +99,5 @@ extern "C" __global__ void finish(const unsigned long long *labels, int *distanc
 }
 
 // The translation holds only while these assertions do.
-static_assert(sizeof((char)UNREACHED) == 1 && sizeof(UNREACHED) == 8 && cl_same_type(UNREACHED + 0ll, (unsigned long long)0), "UNREACHED needs parentheses, or has another type: translate again");
+CL_SAME_TYPE_64(UNREACHED, unsigned long long);
 CL_UNCHANGED(LABEL(distance, via), ((unsigned long long)(distance) << 32 | (via)));

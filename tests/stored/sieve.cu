@@ -72,6 +72,13 @@ template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { retur
                   #macro " needs parentheses, or has another type: translate again")
 #endif
 
+// As CL_SAME_TYPE. A large literal or a `sizeof` may be `long` in place of `long long`.
+#ifndef CL_SAME_TYPE_64
+#define CL_SAME_TYPE_64(macro, type) \
+    static_assert(cl_same_type(macro + 0ll, (type)0) && sizeof(macro) == 8 && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/sieve.cl ---------------------------------------------------------------------------
 
 // The sieve of Eratosthenes, with one bit per number.
@@ -110,5 +117,5 @@ extern "C" __global__ void count_primes(const unsigned long long *candidates, un
 
 // The translation holds only while these assertions do.
 CL_SAME_TYPE(WORD_BITS, int);
-static_assert(sizeof((char)ZERO_AND_ONE) == 1 && sizeof(ZERO_AND_ONE) == 8 && cl_same_type(ZERO_AND_ONE + 0ll, (unsigned long long)0), "ZERO_AND_ONE needs parentheses, or has another type: translate again");
-static_assert(WORD_BITS != 0, "the range of a constant has changed: translate again");
+CL_SAME_TYPE_64(ZERO_AND_ONE, unsigned long long);
+static_assert(WORD_BITS != 0, "WORD_BITS has changed too much: translate again");

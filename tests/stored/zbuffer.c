@@ -5,13 +5,12 @@
 
 #include <stddef.h>
 
-// Products and sums round as written. The code needs neither integers that wrap nor pointers that
-// alias, but gcc vectorises it as it does a build in process when told of them.
+// Products and sums round as written: only the helpers for a * b + c fuse them.
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #else
-#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "wrapv", "no-trapping-math")
+#pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "no-trapping-math")
 #pragma GCC optimize("no-ivopts")  // with it, gcc 12 may misplace a masked store
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
@@ -22,12 +21,6 @@
 #pragma GCC diagnostic ignored "-Wunused-label"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 
-typedef unsigned long long __attribute__((may_alias)) cl_ulong;
-
-typedef float __attribute__((may_alias)) cl_float;
-
-typedef int __attribute__((may_alias)) cl_int;
-
 // A launch, the group that a thread is running, and the work-item that it has reached.
 typedef struct {
     unsigned int work_dim;
@@ -35,13 +28,20 @@ typedef struct {
     size_t group_id[3], local_size[3], local_id[3];
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
-    size_t locals[3], stack;  // offsets: local variables from, to; local arguments. The top of the stack
+    size_t locals[3];  // in scratch: where __local variables start and end, and arguments start
+    size_t stack;  // the top of the thread's stack
     size_t stack_floor;  // a recursion may not go below this
     unsigned int sub_group_size;
     unsigned int turns, starved;  // of work-items that wait for one another
     struct cl_launch *launch;
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
+
+typedef unsigned long long __attribute__((may_alias)) cl_ulong;
+
+typedef float __attribute__((may_alias)) cl_float;
+
+typedef int __attribute__((may_alias)) cl_int;
 
 static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
 {
@@ -106,15 +106,6 @@ static inline void cl_load_first_min_ulong(volatile cl_ulong *p, cl_ulong v)
     cl_ulong old = __atomic_load_n(p, __ATOMIC_RELAXED);
     if ((cl_min_ulong(old, v)) != old)
         cl_atomic_min_ulong(p, v);
-}
-
-typedef long long __attribute__((may_alias)) cl_long;
-
-// Hides that a value may be a truth value, from which gcc 12 makes slow masks and wrong gathers.
-static inline cl_long cl_opaque_long(cl_long value)
-{
-    __asm__("" : "+r"(value));
-    return value;
 }
 
 static inline int cl_side(const cl_item *item, int dim)
@@ -439,7 +430,7 @@ static __attribute__((noinline)) void splat_group(cl_item *item, const cl_float4
                                             depth_ = p_2;
                                             index = i;
                                             result = (cl_ulong)cl_as_uint_float(depth_) << 32 | (cl_ulong)index;
-                                            cl_load_first_min_ulong(&zbuffer[cl_opaque_long((cl_int)((cl_uint)y_ * width + x_))], result);
+                                            cl_load_first_min_ulong(&zbuffer[(cl_int)((cl_uint)y_ * width + x_)], result);
                                             finish_:;
                                         }
                                     }

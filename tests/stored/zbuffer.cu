@@ -26,6 +26,13 @@ template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { retur
                   #macro " needs parentheses, or has another type: translate again")
 #endif
 
+// As CL_SAME_TYPE. A large literal or a `sizeof` may be `long` in place of `long long`.
+#ifndef CL_SAME_TYPE_64
+#define CL_SAME_TYPE_64(macro, type) \
+    static_assert(cl_same_type(macro + 0ll, (type)0) && sizeof(macro) == 8 && sizeof((char)macro) == 1, \
+                  #macro " needs parentheses, or has another type: translate again")
+#endif
+
 // ---- samples/zbuffer.cl -------------------------------------------------------------------------
 
 // OpenCL's constants.
@@ -75,5 +82,5 @@ extern "C" __global__ void resolve(const unsigned long long *zbuffer, float *dep
 }
 
 // The translation holds only while these assertions do.
-static_assert(sizeof((char)EMPTY) == 1 && sizeof(EMPTY) == 8 && cl_same_type(EMPTY + 0ll, (unsigned long long)0), "EMPTY needs parentheses, or has another type: translate again");
+CL_SAME_TYPE_64(EMPTY, unsigned long long);
 CL_SAME_TYPE(NO_POINT, int);
