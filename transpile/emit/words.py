@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ..frontend.preprocess.lexer import CHARACTER, IDENTIFIER, NUMBER, PUNCTUATOR, STRING
-from ..language.nodes import node
+from ..language.classes import node
 from ..language.source import Expansion, Span, Token, TokenKind
 from ..language.types import NAMED
 from .code import Named

@@ -15,7 +15,7 @@ from functools import lru_cache
 from ..emit.printed import BINARY
 from ..emit.words import NESTING, Word
 from ..frontend.preprocess.expander import quote
-from ..language.nodes import node
+from ..language.classes import node
 from ..language.source import Expansion, Macro, TokenKind
 
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..emit.reserved import is_plain, is_taken_everywhere
-from ..language.nodes import node
+from ..language.classes import node
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, COMMAND_LINE, Macro
 from ..language.tree import Program

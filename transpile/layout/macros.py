@@ -15,7 +15,7 @@ from ..emit.reserved import is_plain, is_taken_at_file_scope, is_taken_everywher
 from ..emit.words import QUALIFIERS, Word
 from ..frontend.preprocess.predefined import predefined
 from ..language import builtins, tree
-from ..language.nodes import node
+from ..language.classes import node
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
 from ..language.types import NAMED, NAMED_SINCE_2_0

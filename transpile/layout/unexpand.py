@@ -16,7 +16,7 @@ from dataclasses import field
 from itertools import pairwise
 
 from ..emit.words import QUALIFIERS, Word
-from ..language.nodes import node
+from ..language.classes import node
 from ..language.source import Expansion, Macro, Token
 from .bodies import Match, balanced, match_use
 from .spacing import trivia
