@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from ..language.classes import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Dialect:
     name: str  # also its folder of templates
     scalars: Mapping[str, str]  # by OpenCL name

@@ -35,11 +35,11 @@ import math
 import re
 import textwrap
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Any
 
 from ..language import constants, types
 from ..language.builtins import Overload, exact_overload
+from ..language.classes import frozen
 from ..language.options import Options
 from ..language.types import Atomic, Handle, ImageType, Numeric, Pointer, Scalar, Type, Vector
 from ..launch.schedule import Specialization
@@ -50,7 +50,7 @@ from .reserved import is_taken_at_file_scope, is_taken_everywhere
 _KEYWORDS = frozenset({"bool", "char", "short", "int", "long", "float", "double"})
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Helper:
     name: str
     code: str

@@ -9,17 +9,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from ..emit.printed import BINARY
 from ..emit.words import NESTING, Word
 from ..frontend.preprocess.expander import quote
-from ..language.classes import node
+from ..language.classes import frozen, node
 from ..language.source import Expansion, Macro, TokenKind
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Body:
     """What a `#define` of the output says."""
 

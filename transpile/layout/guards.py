@@ -14,7 +14,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import accumulate
 
@@ -25,6 +25,7 @@ from ..frontend.preprocess.expander import Expander
 from ..frontend.preprocess.lexer import lex, spell
 from ..frontend.preprocess.macros import MacroTable
 from ..language import tree
+from ..language.classes import node
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
 from ..language.folding import Observed
@@ -43,7 +44,7 @@ _WIDTH = 90  # of a line of a guard's text
 _SAME_IN_CUDA = re.compile(r"[-+*/%()&|^~]|<<|>>|(?:0x[\da-f]{1,7}|\d{1,9})u?", re.IGNORECASE)
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Guards:
     helpers: list[Helper] = field(default_factory=list)
     lines: dict[Passage | None, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -202,10 +203,10 @@ class Assumptions:
         marks = sorted([*marks, *(passage.position for passage in ends), len(tokens)])
         found, waiting = [], list[tree.Node](self._program.items)
         while waiting:
-            span = (node := waiting.pop()).span
+            span = (each := waiting.pop()).span
             if not span or marks[bisect_left(marks, span[0])] <= span[1]:
-                found.append(node)
-                waiting += children(node)
+                found.append(each)
+                waiting += children(each)
         return found
 
     @cached_property

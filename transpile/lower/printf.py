@@ -7,10 +7,11 @@ A call that succeeds gives 0 in OpenCL, and a count in C and CUDA.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 from ..language import printf_format, tree
+from ..language.classes import node
 from ..language.printf_format import Conversion
 from ..language.types import (
     CHAR,
@@ -35,7 +36,7 @@ _LENGTHS = {"hh": "char", "h": "short", "l": "long"}
 _SHORT_LENGTHS = {8: "hh", 16: "h"}  # by the bits of a lane
 
 
-@dataclass(eq=False, slots=True)
+@node
 class NativePrintf(tree.BuiltinCall):
     """One call of the target's own `printf`, with arguments of the types that it expects."""
 
