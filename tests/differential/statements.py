@@ -32,7 +32,7 @@ class Statements(Expressions):
             forms += [self._if, self._if, self._switch, self._counted_loop]
             forms += [self._counted_loop] if self.lean else [self._loop, self._loop, self._goto]
         if scope.in_kernel:
-            forms += [self._atomic] * 2
+            forms += [self._atomic, self._atomic, self._generic]
         if scope.together:
             forms += [self._exchange] * 2 + [self._reduction]
             forms += [self._uniform_branch, self._uniform_loop] * 2 * (depth > 0)
@@ -150,6 +150,16 @@ class Statements(Expressions):
     def _long_long(self, scope, depth):
         block = LongLong(self, scope).block()
         return line("{\n$$\n}", block, self._absorb(scope, fill("mix"), ULONG))
+
+    def _generic(self, scope, depth):
+        """A pointer into global or private memory. The peers, at OpenCL 1.2, get a macro."""
+        name = self.global_name("either")
+        self.define(
+            f"#ifdef PEER\n#define {name}(c, a, b, v) (c ? (*(a) ^= (v)) : (*(b) ^= (v)))\n#else\n"
+            f"void {name}(int c, ulong *a, ulong *b, ulong v) {{ *(c ? a : b) ^= v; }}\n#endif"
+        )
+        values = self.condition(scope), self.value(ULONG, scope, 1)
+        return line(f"{name}($, &out[id], &sum, $);", *values)
 
     def _procedure(self, scope, depth):
         for name, kind in self.procedures:
