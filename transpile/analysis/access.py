@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 
-from ..language import tree
+from ..language import classes, tree
 from ..language.builtins import ADDRESS_ONLY, AtomicOperation, Trait
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
@@ -20,7 +19,7 @@ Roots = frozenset[tree.Variable]
 """Variables outside private memory, and a kernel's parameters, which stand for their buffers."""
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Access:
     node: tree.Node  # an lvalue, a built-in's call, or inline assembly
     function: tree.Function

@@ -5,16 +5,15 @@ Functions may be recursive, and one that no kernel reaches may call a function t
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
-from ..language import tree
+from ..language import classes, tree
 from ..language.builtins import Overload, Trait
 from ..language.types import Space
 from ..language.walk import walk
-from .effects import discarded as discarded
 
 
-@dataclass(slots=True)
+@classes.node
 class Reach:
     """What a piece of code uses, itself or in the functions that it calls."""
 

@@ -14,16 +14,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
-from ..language import tree
+from ..language import classes, tree
 from ..language.types import BOOL, ImageType, Pointer, Struct, Type, Void, innermost
 from ..language.walk import walk, without_parens
 from .variables import address_of
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Buffer:
     """What the caller's argument for a pointer or image parameter refers to."""
 

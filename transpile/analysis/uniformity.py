@@ -17,11 +17,10 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
-from ..language import tree
+from ..language import classes, tree
 from ..language.builtins import Builtin, Trait
 from ..language.types import Pointer
 from ..language.walk import children, walk
@@ -36,7 +35,7 @@ def _acts(node: tree.Node) -> bool:
     return isinstance(node, tree.Assign | tree.Step | tree.Call)
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class _Region:
     start: int
     end: int  # the first position after it

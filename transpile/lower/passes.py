@@ -12,8 +12,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from .dump import dump
-
 S = TypeVar("S")
 
 
@@ -31,6 +29,8 @@ def run(
 
     def write(number: int, name: str) -> None:
         if folder:
+            from .dump import dump
+
             Path(folder).mkdir(parents=True, exist_ok=True)
             Path(folder, f"{label}.{number:02}.{name}.txt").write_text(dump(shown(state)), "utf-8")
 

@@ -1,6 +1,6 @@
 """Takes a program, and chooses which of its `long long` symbols shrink to 64 bits.
 
-The choice starts with every variable, result and typedef that might, and long_long.py takes back
+The choice starts with every variable, result and typedef that might, and narrowing.py takes back
 those that it finds it needs whole. Symbols never change: one that shrinks is replaced.
 """
 
