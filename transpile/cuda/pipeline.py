@@ -26,10 +26,11 @@ from .legalize import (
     work_items,
 )
 from .module import Module
-from .optimize import arguments, bundles, indices
+from .optimize import arguments, bundles, indices, unused
 from .optimize import atomics as fast_atomics
 
 PASSES: list[Callable[[Module], None]] = [
+    unused.drop_unused_declarations,
     # While built-ins are still calls that the analyses understand.
     sub_groups.mask_sub_groups,
     products.hide_narrow_products,

@@ -32,7 +32,7 @@ def interleave_work_items(module: Module) -> None:
         return
     ((kernel, signature),) = module.kernels.items()
     item = next(i for i in module.find(tree.FunctionDefinition) if i.function is kernel)
-    interleaved = interleave(item.body, schedule.bundle, module.info.calls)
+    interleaved = interleave(module.info, item.body, schedule.bundle)
     assert interleaved and size
     threads, groups = list(size), [1, 1, 1]
     groups[_axis_of_groups(module)] = schedule.groups_per_block

@@ -18,6 +18,7 @@ from dataclasses import dataclass, replace
 
 from ...analysis.calls import Calls
 from ...analysis.effects import has_effects
+from ...analysis.info import Info
 from ...analysis.uniformity import Uniformity
 from ...analysis.variables import is_private
 from ...language import tree
@@ -67,8 +68,12 @@ class _UnsuitableError(Exception):
     pass
 
 
-def interleave(body: tree.Block, count: int, calls: Calls) -> Interleaved | None:
+def interleave(info: Info, body: tree.Block, count: int) -> Interleaved | None:
     """The body for `count` work-items, or None if they cannot share its barriers and jumps."""
+    return info.remember((Interleaved, body, count), lambda: _interleave(body, count, info.calls))
+
+
+def _interleave(body: tree.Block, count: int, calls: Calls) -> Interleaved | None:
     if any(isinstance(node, tree.Labelled) for node in walk(body)):
         return None
     interleaver = _Interleaver(body, count, calls)

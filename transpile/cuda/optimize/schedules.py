@@ -52,12 +52,12 @@ def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule
     bins = _bins(info, kernel, facts) if one_grid and options.tune_atomics else frozenset()
     if bins and facts.waves >= RESIDENT_WAVES:
         yield replace(plain, bins=bins)
-    if one_grid and size and (best := _best_bundle(info, kernel, facts, plain)):
+    if best := _best_bundle(info, kernel, facts, plain) if one_grid else None:
         yield best
     yield from (plain, Schedule(), replace(plain, bins=bins))
     if size:
         yield replace(plain, least_blocks=1)
-    if one_grid and size and _interleaved(info, kernel):
+    if one_grid and size and _interleaved(info, kernel, best.bundle if best else 1):
         for count, axis in ((n, axis) for n in _BUNDLES for axis in range(1 + (size[1] > 1))):
             bundled = replace(plain, bundle=count, axis=axis)
             if size[axis] % count == 0:
@@ -76,9 +76,8 @@ def check(info: Info, kernel: tree.Function, facts: Facts, schedule: Schedule) -
             fits = fits and not info.signature(kernel).cooperative
         else:
             fits = bool(size and size[schedule.axis] % schedule.bundle == 0)
-        legal = bool(
-            one_grid and size and fits and not schedule.bins and _interleaved(info, kernel)
-        )
+        legal = bool(one_grid and size and fits and not schedule.bins)
+        legal = legal and bool(_interleaved(info, kernel, schedule.bundle))
     if not legal:
         raise Error(f"{schedule} is not a legal schedule of '{kernel.name}'")
 
@@ -107,7 +106,7 @@ def _bins(info: Info, kernel: tree.Function, facts: Facts) -> frozenset[int]:
     return frozenset(found[: DEFAULT_SHARED // round_up(facts.small_bytes, BIN_ALIGNMENT)])
 
 
-def _interleaved(info: Info, kernel: tree.Function) -> Interleaved | None:
+def _interleaved(info: Info, kernel: tree.Function, count: int) -> Interleaved | None:
     """None if the kernel cannot be bundled. `volatile` marks code that may count on warps."""
     accesses = info.accesses(kernel)
     reach = accesses.reach
@@ -121,8 +120,7 @@ def _interleaved(info: Info, kernel: tree.Function) -> Interleaved | None:
         or sum(map(len, accesses.flow.nodes.values())) > _MOST_COPIED_NODES
     ):
         return None
-    body = kernel.body
-    return info.remember((interleave, kernel), lambda: interleave(body, 1, info.calls))
+    return interleave(info, kernel.body, count)
 
 
 def _best_bundle(
@@ -146,7 +144,7 @@ def _best_bundle(
             groups = min(max(least // prod(size), 1), _MOST_SERIAL_GROUPS)
     if count == 1 and (looping or groups == 1):
         return None
-    trial = _interleaved(info, kernel)
+    trial = _interleaved(info, kernel, count)
     if not trial or trial.is_slow or (trial.votes_in_loop and count < _PAYS_FOR_VOTES):
         return None
     return replace(plain, bundle=count, axis=axis, groups_per_block=groups, merged=merged)
