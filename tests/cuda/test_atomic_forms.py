@@ -151,7 +151,8 @@ def test_initialising_an_atomic_is_a_plain_store():
 
 
 def test_a_variant_holds_only_what_its_kernel_reaches():
-    before = """enum { N = 2 }; struct outer { struct inner { int a[N]; } in; }; typedef int unused_t;
+    before = """enum { N = 2 }; struct outer { struct inner { int a[N]; } in; };
+    typedef int unused_t;
     constant unused_t unused_table[] = { 1 }; int unused(void) { return *unused_table; }
     kernel void other(global int *p) { *p = unused(); }"""
     generated = generate(program("*p = sizeof(struct inner);", before=before), "cuda", LAUNCH)

@@ -55,6 +55,7 @@ SUMS = [
     "ulong x = 0, y = 0; for (int i = 0; i < 3; i++) x += c[0], y += c[1];s = s + x + y + c[1] * 2",
     "s = s + (c[0] * 3UL & 0xffff) + min(c[1] * 5UL, 99999UL)",
     "int none = 0; s = s + (c[0] * 3UL | none) + (c[1] * 5UL ^ none)",
+    "ulong2 v = vload2(2, out) >> (ulong2)(56, 56); s = s + v.x * 3 + v.y * 5",
     "uint a = c[0], b = c[1]; s = s + ((a << 1) + a) + ((b << 2) + b)",
     "s = s + c[0] * 3UL * 3 + c[1] * 5UL * 3 - 2200",
     "s = s + (c[0] + 1UL) * 3 + (c[1] + 1UL) * 5 - 8",

@@ -41,9 +41,9 @@ class PossibleValues:
         }
 
     def of(self, expr: tree.Expr) -> _Numbers | None:
-        """None if it depends on the launch, or has too many."""
-        if isinstance(value := fold(expr, through_variables=True), int | float):
-            return [value]
+        """Of all its lanes. None if it depends on the launch, or has too many."""
+        if (value := fold(expr, through_variables=True)) is not None:
+            return _distinct([value])
         variables = {n.symbol: None for n in walk(expr) if isinstance(n, tree.Name)}
         choices = {v: self._held(v) or [] for v in variables if isinstance(v, tree.Variable)}
         if not 0 < prod(map(len, choices.values())) <= MOST_VALUES:
@@ -96,4 +96,5 @@ def _evaluate(expr: tree.Expr, values: Mapping[tree.Variable, int | float]) -> A
 
 
 def _distinct(values: list[Any]) -> _Numbers | None:
-    return sorted(set(values)) if values and None not in values else None
+    lanes = {x for value in values for x in (value if isinstance(value, tuple) else [value])}
+    return sorted(lanes) if lanes and None not in lanes else None
