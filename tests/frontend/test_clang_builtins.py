@@ -117,12 +117,13 @@ def test_vector_and_math_spellings(device):
             p[3] = __builtin_astype(0x3f800000 + (n << 23), float);
             p[4] = __builtin_sqrtf(8 * n) + __builtin_fmax(n, 2.5) + __builtin_powif(n, 3);
             p[5] = __builtin_isinf(__builtin_inff() * n) + __builtin_lroundf(n + 0.5f);
+            p[5] += __builtin_isless(n * 1.0f, n + 1e-12);
             __builtin_prefetch(p + n++, 0, 3);
             __builtin_assume(n++);
             __builtin_nontemporal_store(n + __builtin_nontemporal_load(p + 1), p + 6);
         }"""
     out = run(device, source, zeros(7, np.float32), 2)
-    assert out.tolist() == [-8, 2, 6, 4, 14.5, 4, 5]
+    assert out.tolist() == [-8, 2, 6, 4, 14.5, 5, 5]
 
 
 def test_lanes_and_classes(device):

@@ -119,6 +119,19 @@ def test_gnu_declarations(device):
     assert run(device, source, zeros(7)).tolist() == [0, 8, 8, 6, 0x3F800000, 6, 3]
 
 
+def test_a_static_struct_has_room_for_its_flexible_member(device):
+    source = """
+        constant struct text { long n; char tag, at[]; } a = {1, 2, "abcdefghij"}, none = {7};
+        typedef struct { int n; short at[][2]; } pairs;
+        constant pairs b = {.at[2] = {5, 6}, .n = 3}, c = {1, 8, 9}, *constant first = &b;
+        kernel void k(global int *p)
+        {
+            p[0] = a.at[9 + p[0]]; p[1] = sizeof a + none.n;
+            p[2] = first->at[b.n - 1][1]; p[3] = c.at[0][1];
+        }"""
+    assert run(device, source, zeros(4)).tolist() == [ord("j"), 23, 6, 9]
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [

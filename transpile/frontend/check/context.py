@@ -90,6 +90,7 @@ class Context:
         self.uses: dict[tree.Function | None, dict[tree.Function | tree.Variable, int]] = {}
         self.items: list[tree.Declaration | tree.FunctionDefinition] = []  # the program so far
         self.helpers: dict[str, tree.Function] = {}  # added for clang's built-ins, by their text
+        self.declared_types: dict[tree.Variable, Type] = {}  # where `flexible.py` changed one
         self.folded: list[tree.Expr] = []
         self.open_records: set[Record] = set()
         self.const_records: set[Record] = set()  # with a `const` member at any depth

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from ...language import tree
 from ...language.folding import peek
+from ...language.source import Span
 from ...language.types import (
     EVENT,
     INT,
@@ -200,6 +201,14 @@ def composite(cx: Context, left: tree.Expr, right: tree.Expr, at: int) -> Pointe
     if not (isinstance(x, Void) or isinstance(y, Void)):
         cx.warn("incompatible-pointer", at, f"'{a}' and '{b}' point to different types")
     return Pointer(Void(const=const, volatile=volatile, space=space))
+
+
+def viewed_as(place: tree.Expr, type_: Type, span: Span | None = None) -> tree.Expr:
+    """`(*(T *)&place)`: an lvalue as one of another type that is laid out alike."""
+    if place.type != type_:
+        address = tree.AddressOf(place, type=Pointer(place.type))
+        place = tree.Deref(tree.Cast(address, False, type=Pointer(type_)), type=type_)
+    return tree.Paren(place, type=type_, span=span)
 
 
 def describe(type_: Type) -> str:

@@ -7,7 +7,16 @@ from pycparser import c_ast
 from ...language import tree
 from ...language.types import EVENT, SAMPLER, Array, Space, Type, innermost, named_part
 from ..parse import syntax
-from . import attributes, conversions, expressions, functions, initializers, literals, specifiers
+from . import (
+    attributes,
+    conversions,
+    expressions,
+    flexible,
+    functions,
+    initializers,
+    literals,
+    specifiers,
+)
 from .context import Context
 
 _CLASSES = ("typedef", "static", "extern")
@@ -57,7 +66,11 @@ def _declaration(cx: Context, node: syntax.Declaration) -> tree.Declaration:
             continue
         poison(cx, declarator)
     base = named_part(base)
-    return tree.Declaration(base, declarators, kept(words), definition, span=node.coord)
+    whole = tree.Declaration(base, declarators, kept(words), definition, span=node.coord)
+    if any(declarator.symbol in cx.declared_types for declarator in declarators):
+        *before, whole = flexible.split(cx, whole)
+        cx.hoisted += before
+    return whole
 
 
 def storage(cx: Context, written: syntax.Specifiers) -> list[str]:
@@ -117,6 +130,7 @@ def _variable(
     if given is not None and linked and not cx.at_file_scope:
         cx.fail(at, f"'{name}' is 'extern' and cannot be initialised here")
     variable = tree.Variable(name, type_, aligned, static=space in (Space.GLOBAL, Space.CONSTANT))
+    is_new = name not in cx.linked or not linked
     if linked:
         variable = _link(cx, variable, at, defines=not only_declares)
     cx.declare(name, variable, at)
@@ -127,7 +141,10 @@ def _variable(
     if variable.initializer:
         cx.redeclared(name, at, f"'{name}' is already defined")
     cx.scopes[-1].names[name] = variable if conversions.is_complete(variable.type) else None
-    value, variable.type = initializers.check(cx, given, variable.type, static=variable.static)
+    if variable.static and is_new and flexible.applies(type_, given):
+        value = flexible.initialize(cx, variable, given)
+    else:
+        value, variable.type = initializers.check(cx, given, variable.type, static=variable.static)
     cx.scopes[-1].names[name], variable.initializer = variable, value
     return tree.Declarator(variable, value, span=written.coord)
 

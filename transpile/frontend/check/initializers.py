@@ -57,16 +57,12 @@ class _Open:
 
 def check(cx: Context, node: syntax.Node, type_: Type, *, static: bool) -> tuple[tree.Expr, Type]:
     """The initialiser, and the type, with the length that it gives to an array without one."""
-    if isinstance(node, c_ast.InitList):
+    if is_list(node):
         expr = _closed(cx, _braced(cx, node, type_))
     else:
         expr = _single(cx, expressions.check(cx, node), type_)
     if isinstance(type_, Array) and type_.length is None:
-        if isinstance(expr, tree.InitList):
-            length = expr.positions[-1] + 1 if expr.positions else 0
-        else:
-            length = expr.type.size
-        if not length:
+        if not (length := length_of(expr)):
             cx.fail(node.coord[0], "an array needs at least one element")
         expr.type = type_ = replace(type_, length=length, alias=None)
         specifiers.check_size(cx, type_.size, node.coord[0])
@@ -74,6 +70,18 @@ def check(cx: Context, node: syntax.Node, type_: Type, *, static: bool) -> tuple
         at = varying.span or node.coord
         cx.fail(at[0], "the initialiser of a variable that outlives a call must be a constant")
     return expr, type_
+
+
+def is_list(node: syntax.Node) -> bool:
+    return isinstance(node, c_ast.InitList)
+
+
+def length_of(initializer: tree.Expr) -> int:
+    """The length that a list or a string gives to an array."""
+    if isinstance(initializer, tree.String):
+        return len(initializer.value) + 1
+    assert isinstance(initializer, tree.InitList)
+    return initializer.positions[-1] + 1 if initializer.positions else 0
 
 
 def _single(cx: Context, expr: tree.Expr, type_: Type) -> tree.Expr:

@@ -116,6 +116,9 @@ def _lowered(cx: Context, function: str, arguments: list[tree.Expr], span: Span)
                 cx.fail(value, f"this must be a floating-point number, not '{value.type}'")
             numbers = [conversions.assigned(cx, each, INT, "a class") for each in classes]
             arguments = [*numbers, value]
+        case _, [a, b] if function.startswith("is") and _are_scalars(arguments):
+            common = conversions.common_type(cx, a, b, span[0])
+            arguments = [conversions.cast(cx, side, common) for side in (a, b)]
         case _, [value, *_] if function.startswith(("elementwise_", "reduce_")):
             return _on_lanes(cx, function, value.type, arguments, span)
         case "shufflevector", _:
@@ -161,6 +164,10 @@ def _conversion(cx: Context, prefix: str, value: tree.Expr, type_: Type, span: S
     expr = calls.builtin(cx, name, [conversions.value(cx, value)], span)
     expr.type = type_.unqualified()
     return expr
+
+
+def _are_scalars(values: list[tree.Expr]) -> bool:
+    return all(isinstance(value.type, Scalar) for value in values)
 
 
 def _grouped(expr: tree.Expr, span: Span | None = None) -> tree.Expr:

@@ -9,7 +9,7 @@ from ...language import builtins, clang, constants, tree
 from ...language.diagnostics import did_you_mean
 from ...language.source import Span
 from ...language.types import BOOL, INT, NAMED_SINCE_2_0
-from . import literals
+from . import conversions, literals
 from .context import Context, RejectedError
 
 _SCOPES = {f"memory_scope_{name}": value for name, value in constants.MEMORY_SCOPES.items()}
@@ -36,6 +36,8 @@ def name(cx: Context, text: str, span: Span) -> tree.Expr:
     if isinstance(entry, tree.Variable):
         if entry in cx.undefined:
             cx.note_use(entry, span[0])
+        if declared := cx.declared_types.get(entry):
+            return conversions.viewed_as(tree.Name(entry, type=entry.type), declared, span)
         return tree.Name(entry, type=entry.type, span=span)
     if isinstance(entry, tree.Enumerator):
         return tree.Name(entry, type=entry.type, span=span)

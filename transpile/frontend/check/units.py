@@ -27,7 +27,7 @@ from ...language.types import (
     named_part,
 )
 from ...language.walk import map_children, walk
-from . import overloads
+from . import conversions, overloads
 from .context import Context
 
 _Linked = tree.Function | tree.Variable
@@ -197,19 +197,10 @@ def _alike(a: Type, b: Type, assumed: set[tuple[Record, Record]]) -> bool:
     return a.unqualified() == b.unqualified()
 
 
-def _viewed_as(place: tree.Expr, type_: Type) -> tree.Expr:
-    """An lvalue of another unit's type, as this one's."""
-    if place.type == type_:
-        return place
-    address = tree.AddressOf(place, type=Pointer(place.type))
-    view = tree.Deref(tree.Cast(address, False, type=Pointer(type_)), type=type_)
-    return tree.Paren(view, type=type_, span=place.span)
-
-
 def _passed(variable: tree.Variable, type_: Type) -> tree.Expr:
     value, type_ = tree.Name(variable, type=variable.type), type_.unqualified()
     if isinstance(type_, Struct):
-        return _viewed_as(value, type_.qualified(space=Space.PRIVATE))
+        return conversions.viewed_as(value, type_.qualified(space=Space.PRIVATE))
     return value if type_ == variable.type.unqualified() else tree.Cast(value, False, type=type_)
 
 
@@ -244,7 +235,7 @@ def _relinked(item: _Item, variables: dict[tree.Variable, tree.Variable]) -> _It
                 type_ = node.type
                 if isinstance(type_, Array) and isinstance(found.type, Array):
                     type_ = replace(type_, length=found.type.length)
-                return _viewed_as(tree.Name(found, type=found.type, span=node.span), type_)
+                return conversions.viewed_as(tree.Name(found, type=found.type), type_, node.span)
             case tree.Declaration(_, declarators):
                 kept = [each for each in declarators if each.symbol not in variables]
                 node = replace(node, declarators=kept, storage=node.storage if kept else ())
