@@ -10,11 +10,11 @@ choose an overload. So two overloads may have equal parameters, and need differe
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 from enum import StrEnum
 from typing import Any, Self
 
-from .classes import node
+from .classes import frozen, node
 from .source import Span
 
 WIDTHS = (2, 3, 4, 8, 16)
@@ -68,8 +68,9 @@ class Enumerator:
 # Types
 
 
-@dataclass(frozen=True, repr=False, slots=True, kw_only=True)
+@frozen
 class Type:
+    _: KW_ONLY
     const: bool = False
     volatile: bool = False
     space: Space | None = None  # never None for what a pointer points to, or for a variable
@@ -123,14 +124,14 @@ class Type:
         return f"<{self}>"
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Void(Type):
     @property
     def size(self) -> int:
         return 1  # arithmetic on `void *` counts bytes, as in GNU C
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Scalar(Type):
     """An integer, `bool` or floating-point type. An enum is its integer type."""
 
@@ -165,7 +166,7 @@ class Scalar(Type):
         return 1 if self.name == "bool" else (1 << self.bits - self.signed) - 1
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Vector(Type):
     element: Scalar
     width: int
@@ -180,7 +181,7 @@ class Vector(Type):
         return self.element.size * (4 if self.width == 3 else self.width)
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Pointer(Type):
     target: Type
     restrict: bool = field(default=False, compare=False)
@@ -190,7 +191,7 @@ class Pointer(Type):
         return 8
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Array(Type):
     element: Type
     length: int | None
@@ -252,7 +253,7 @@ class Record:
         self.size = round_up(end, self.alignment)
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Struct(Type):
     """A struct or a union."""
 
@@ -267,7 +268,7 @@ class Struct(Type):
         return self.record.alignment
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Atomic(Type):
     """`atomic_int` and its like, stored as `value` is. `atomic_flag` is `atomic_int`."""
 
@@ -278,7 +279,7 @@ class Atomic(Type):
         return self.value.size
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class ImageType(Type):
     kind: str  # one of IMAGE_KINDS
     access: str = "read_only"  # or "write_only", "read_write"
@@ -292,7 +293,7 @@ class ImageType(Type):
         return 8
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@frozen
 class Handle(Type):
     """`sampler_t` or `event_t`. Both targets hold one in an `unsigned int`."""
 
