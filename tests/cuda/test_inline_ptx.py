@@ -39,7 +39,7 @@ CASES = {
     'const int n = 4; asm("add.u32 %0, %[in], %2;" : "=r"(v) : [in] "r"(*in), "n"(n))': 15,
     'asm("add.u32 %0, %1, %2;" : "=r"(v) : "r"(*in), "n"(in[1]))': 33,
     'asm("add.u32 %0, %1, 1;" : "=r"(v) : "r"((uchar)in[2]))': 129,
-    'asm("add.u64 %0, %1, 1;" : "=l"(*out) : "l"(in[2]))': 0x1FF81,
+    'asm("add.u64 %0, %1, 1;" : "=l"(*out) : "l"(-(int)in[1]))': 2**32 - 21,
     'asm("add.u32 %0, %1, 1;" : "=r"(v) : "r"(in[0] + 0x500000000))': 12,
     'uchar b[2] = { 0, 250 }; int i = 1; asm("add.u32 %0, %0, 9;" : "+r"(b[i--])); v = b[1] + i': 3,
     'ushort h; asm("add.u32 %0, %1, 1;" : "=r"(h) : "0"((ushort)in[2])); v = h': 0xFF81,

@@ -6,13 +6,14 @@ It chooses a schedule (optimize/schedules.py), runs the passes (pipeline.py), an
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..analysis.info import Info
 from ..emit.dialect import CUDA
 from ..emit.library import Library
 from ..emit.style import Style
 from ..language import folding, tree
+from ..language.classes import frozen
 from ..language.options import Options
 from ..language.source import Token
 from ..launch.facts import Facts
@@ -29,14 +30,14 @@ from .pipeline import PASSES
 from .print.printer import CudaPrinter
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AtomicNote:
     name: str
     token: Token
     mapping: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class KernelNotes:
     advice: list[str]  # what a launch needs beyond a grid and a block
     atomics: list[AtomicNote]

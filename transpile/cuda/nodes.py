@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
-from ..language import tree
+from ..language import classes, tree
 from ..language.types import Array, Field, Pointer, Space, Type, named_part
 from ..language.walk import children
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Helper:
     """A definition from templates/, as `Library.use` takes it."""
 
@@ -20,7 +19,7 @@ class Helper:
     name: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Choice:
     """An entry of templates/ whose text is what to call, such as `atomics.plain`."""
 
@@ -28,7 +27,7 @@ class Choice:
     parameters: tuple[Hashable, ...] = ()
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Intrinsic(tree.Expr):
     """A call of one of CUDA's functions, or of a helper. Arguments convert as by assignment."""
 
@@ -36,14 +35,14 @@ class Intrinsic(tree.Expr):
     arguments: list[tree.Expr]
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Exact(tree.Expr):
     """A value that must have the very C++ type of its OpenCL type, since it picks an overload."""
 
     value: tree.Expr
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Native(Type):
     """A struct that a helper defines. With an `argument`, the helper is a class template."""
 
@@ -59,12 +58,12 @@ RANGE = Native(Helper("types.range"))
 PLACE = Native(Helper("work_item.place"))
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Reference(Pointer):
     """`T &`. Only a declaration has this type: a use of the name has the type `T`."""
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Path(tree.Expr):
     """A member of a `Native` struct or of an image. With no base, a name such as `threadIdx.x`."""
 
@@ -72,12 +71,12 @@ class Path(tree.Expr):
     text: str | Helper
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Widened(tree.Cast):
     """A work-item's id or size, which CUDA has in 32 bits, as the `size_t` that OpenCL gives."""
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Boxed(tree.Expr):
     """`(box = {initializer}).value`: a compound literal that lives as long as a variable."""
 
@@ -85,21 +84,21 @@ class Boxed(tree.Expr):
     initializer: tree.Expr
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Sequence(tree.Stmt):
     """What one statement or item became. Unlike a block, it opens no scope."""
 
     statements: list[tree.Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Lambda(tree.Stmt):
     """A block that `return` leaves without leaving the function."""
 
     body: tree.Block
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Template(tree.Stmt):
     """An entry of templates/ around statements. It gets their code, the names, then `values`."""
 
@@ -109,12 +108,12 @@ class Template(tree.Stmt):
     values: tuple[object, ...] = ()
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Bundled(tree.FunctionDefinition):
     """A kernel's body for several work-items at once."""
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Entry(tree.FunctionDefinition):
     """A `__global__` function of a kernel."""
 

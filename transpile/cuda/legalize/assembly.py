@@ -47,7 +47,7 @@ from .values import MOST_VALUES, PossibleValues
 _REGISTERS = {"c": USHORT, "h": USHORT, "r": UINT, "l": ULONG, "f": FLOAT, "d": DOUBLE}
 _IMMEDIATES = ("n", "i")
 _SYNONYMS = {"c": "h", "i": "n"}  # CUDA has no register of 8 bits, and one kind of immediate
-_ZERO = tree.Literal(0, type=INT)
+_ZERO = tree.Literal(0, type=UINT)
 _CONST_SPACE = re.compile(rb"\b((?:ldu?|cvta|isspacep|prefetch)(?:\.[\w:]+)*?)\.const\b")
 
 
@@ -183,7 +183,7 @@ def _fits(type_: Type, register: Scalar) -> bool:
 
 
 def _resized(value: tree.Expr, type_: Type) -> tree.Expr:
-    """The same bits, extended or cut off."""
+    """The same bits, cut off or, as NVIDIA's driver does it, extended with zeros."""
     source, type_ = value.type.unqualified(), type_.unqualified()
     if _is_local(source) or _is_local(type_):
         return _through_shared_address(nodes.cast(value, type_))
@@ -195,6 +195,8 @@ def _resized(value: tree.Expr, type_: Type) -> tree.Expr:
         return _reinterpreted(nodes.cast(value, integer_like(type_, signed=False)), type_)
     elif isinstance(source, Pointer):
         value = nodes.cast(value, ULONG)
+    elif isinstance(source, Scalar) and source.signed and source.size < type_.size:
+        value = nodes.cast(value, integer_like(source, signed=False))
     return nodes.cast(value, type_)
 
 

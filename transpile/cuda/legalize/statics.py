@@ -14,11 +14,12 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from ...analysis.alignment import declared_alignment
 from ...language import tree
+from ...language.classes import frozen
 from ...language.folding import fold, size_of
 from ...language.types import (
     INT,
@@ -34,7 +35,7 @@ from ...language.types import (
     named_part,
     round_up,
 )
-from ...language.walk import without_parens
+from ...language.walk import walk, without_parens
 from .. import nodes
 from ..module import Module
 from .initializers import parts, sets_later_member
@@ -43,7 +44,7 @@ _FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
 _MOST_PADDING = 1 << 20  # bytes, between a variable and an address that is computed from it
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Address:
     root: tree.Variable | None  # None for a string literal, or for no object
     offset: int = 0
@@ -65,8 +66,20 @@ def flatten_statics(module: Module) -> None:
                 module.refuse(expr, "CUDA cannot initialise a variable with this address")
             flat.add(address.root)
     _refuse_circles(module, values, addresses)
-    if not flat:
-        return
+    if flat:
+        _flatten(module, flat, values, addresses)
+    inside = (node for pointer in addresses for node in walk(pointer))
+    casts = {without_parens(node.operand) for node in inside if isinstance(node, tree.Cast)}
+    if casts:  # NVRTC 12.1 takes `(T *)&a[0]` for a constant, but not `(T *)a`
+        module.rewrite(tree.Cast, _first_element, lambda node: module.origin(node) in casts)
+
+
+def _flatten(
+    module: Module,
+    flat: set[tree.Variable],
+    values: dict[tree.Variable, tree.Expr],
+    addresses: dict[tree.Expr, _Address],
+) -> None:
     images = {
         v: _Image(module, v, values.get(v), [a.offset for a in addresses.values() if a.root is v])
         for v in flat
@@ -93,6 +106,14 @@ def flatten_statics(module: Module) -> None:
     module.substitute(
         {v: tree.Deref(i.at(0, Pointer(v.type)), type=v.type) for v, i in images.items()}
     )
+
+
+def _first_element(cast: tree.Cast) -> tree.Expr:
+    array = cast.operand
+    if not isinstance(array.type, Array) or isinstance(without_parens(array), tree.String):
+        return cast
+    first = tree.Index(array, tree.Literal(0, type=INT), type=array.type.element)
+    return tree.AddressOf(first, type=cast.type)
 
 
 def _refuse_circles(

@@ -16,12 +16,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...analysis.access import Access, Accesses
 from ...emit.library import Library
 from ...language import tree
 from ...language.builtins import AtomicOperation
+from ...language.classes import frozen
 from ...language.source import Span
 from ...language.types import INT, UINT, Pointer, Scalar, Space, integer_like
 from ...launch.facts import Facts
@@ -32,7 +33,7 @@ from ..module import Module
 BIN_ALIGNMENT = 16
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Form:
     per_warp: bool = False
     load: str = ""

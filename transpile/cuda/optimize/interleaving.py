@@ -14,14 +14,14 @@ bundles.py then gives each work-item its own variables.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...analysis.calls import Calls
 from ...analysis.effects import has_effects
 from ...analysis.info import Info
 from ...analysis.uniformity import Uniformity
 from ...analysis.variables import is_private
-from ...language import tree
+from ...language import classes, tree
 from ...language.builtins import VECTOR_DATA, Overload, Trait
 from ...language.folding import fold
 from ...language.types import INT, Numeric, Space
@@ -34,7 +34,7 @@ _Tail = type[tree.Stmt] | None  # the jump that means the same as reaching the e
 _WARP = 32
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class ItemStatements(tree.Stmt):
     """One work-item's statements. With `ends`, a `return` or a `continue` ends only them."""
 
@@ -43,21 +43,21 @@ class ItemStatements(tree.Stmt):
     ends: _Tail = None
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class ItemValue(tree.Paren):
     """One work-item's value of an expression."""
 
     item: int
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class AllLanes(tree.Expr):
     """Whether the conditions all hold in every lane, so that a warp takes only one of two ways."""
 
     conditions: list[tree.Expr]
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Interleaved:
     body: tree.Block
     votes_in_loop: bool  # which keeps nvcc from unrolling that loop
