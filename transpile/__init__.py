@@ -71,8 +71,8 @@ else:
     }
 
     def __getattr__(name):
-        if name == "gl":
-            return import_module(".gl", __name__)
+        if name in ("gl", "opencl"):
+            return import_module(f".{name}", __name__)
         for home, names in _HOMES.items():
             if name in names:
                 value = globals()[name] = getattr(import_module(home, __name__), name)

@@ -5,17 +5,30 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from . import frontend
+from .analysis.hazards import warn_of_hazards
 from .analysis.info import Info
 from .emit.style import Style
 from .language.diagnostics import Diagnostic
 from .language.errors import Error
-from .language.tree import Program
-from .launch.schedule import Specialization
+from .language.tree import Function, Program
+from .launch.facts import Facts
+from .launch.schedule import Schedule, Specialization
 from .launch.signature import Generated, Signature
 
 TARGETS = ("cuda", "c")
+
+
+class Target(Protocol):
+    """What the packages `cuda` and `openmp` have."""
+
+    def candidates(self, info: Info, kernel: Function, facts: Facts, /) -> list[Schedule]: ...
+
+    def generate(
+        self, info: Info, variant: Specialization | None, style: Style, /
+    ) -> Generated: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +69,25 @@ def analyse(
 
     Several paths are one program. `files` holds what was read, by path; what it lacks is added.
     """
-    from .analysis.hazards import warn_of_hazards
+    return link([frontend.Source(source, options, filename, files)])
 
+
+def link(
+    sources: Sequence[frontend.Source], *, partial: bool = False, on_demand: bool = False
+) -> Program:
+    """`analyse` for several translation units. `frontend.link_sources` explains the two flags."""
     with frontend.deep_recursion():
-        program = frontend.check_source(source, options, filename, files=files)
-        warn_of_hazards(program)
+        program = frontend.link_sources(sources, partial=partial, on_demand=on_demand)
+        if not partial:
+            warn_of_hazards(program)
     return program
+
+
+def candidates(info: Info, target: str, kernel: str, facts: Facts) -> list[Schedule]:
+    """The legal schedules of a kernel under some facts, the most promising first."""
+    function = next(found for found in info.program.kernels if found.name == kernel)
+    with frontend.deep_recursion():
+        return _target(target).candidates(info, function, facts)
 
 
 def generate(
@@ -72,14 +98,18 @@ def generate(
 ) -> Generated:
     """A file for people or, given a variant, code for the runtime to compile and launch."""
     style = style or Style(line_directives=variant is not None)
-    program = program.program if isinstance(program, Info) else program
+    info = program if isinstance(program, Info) else Info(program)
     with frontend.deep_recursion():
-        if target == "cuda":
-            from . import cuda
+        return _target(target).generate(info, variant, style)
 
-            return cuda.generate(program, variant, style)
-        if target == "c":
-            from . import openmp
 
-            return openmp.generate(program, variant, style)
-    raise Error(f"unknown target {target!r}; there are {' and '.join(TARGETS)}")
+def _target(name: str) -> Target:
+    if name == "cuda":
+        from . import cuda
+
+        return cuda
+    if name == "c":
+        from . import openmp
+
+        return openmp
+    raise Error(f"unknown target {name!r}; there are {' and '.join(TARGETS)}")

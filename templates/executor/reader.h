@@ -3,26 +3,29 @@
 // From the messages of transpile/launch/encoding.py to the records of plan.h. The records point
 // into their message, which must be aligned as malloc aligns, and must outlive them.
 
-enum { CL2CUDA_SPECIALIZED = 1, CL2CUDA_HAS_STATE = 2 };
+enum { CL2CUDA_SPECIALIZED = 1, CL2CUDA_HAS_STATE = 2, CL2CUDA_COMPLETE = 4 };
 
 typedef struct {
     cl2cuda_string path, digest;  // its SHA-256; empty for a path that was tried in vain
 } cl2cuda_file;
 
+// What OpenCL's host API tells of a parameter, with that API's numbers.
 typedef struct {
-    cl2cuda_string name, type, address_space;
-} cl2cuda_parameter_names;
+    cl2cuda_string name, type;
+    size_t address_space, access, qualifiers, image_type;
+} cl2cuda_description;
 
 typedef struct {
-    cl2cuda_string name;
+    cl2cuda_string name, attributes;
     cl2cuda_kernel kernel;
     size_t local_bytes;  // of the __local variables that it declares
-    cl2cuda_parameter_names *names;
+    size_t sub_group_size;  // that it requires, or 0
+    cl2cuda_description *descriptions;
 } cl2cuda_signature;
 
 typedef struct {
     cl2cuda_string key, log;
-    size_t flags, file_count, kernel_count;
+    size_t flags, state_bytes, file_count, kernel_count;
     cl2cuda_file *files;
     cl2cuda_signature *kernels;
 } cl2cuda_outline;
@@ -58,18 +61,23 @@ static inline void cl2cuda_read_signature(cl2cuda_reader *in, cl2cuda_signature 
 {
     cl2cuda_kernel *kernel = &signature->kernel;
     signature->name = cl2cuda_read_string(in);
+    signature->attributes = cl2cuda_read_string(in);
     kernel->demands.traits = (unsigned int)cl2cuda_read_word(in);
     cl2cuda_read_triple(in, kernel->demands.required_size);
     cl2cuda_read_triple(in, kernel->demands.size_hint);
     signature->local_bytes = cl2cuda_read_word(in);
+    signature->sub_group_size = cl2cuda_read_word(in);
     cl2cuda_parameter *own = cl2cuda_read_list(in, &kernel->parameter_count, sizeof *own);
-    cl2cuda_parameter_names *names = calloc(kernel->parameter_count + 1, sizeof *names);
-    kernel->parameters = own, signature->names = names;
-    in->failed |= !names;
+    cl2cuda_description *told = calloc(kernel->parameter_count + 1, sizeof *told);
+    kernel->parameters = own, signature->descriptions = told;
+    in->failed |= !told;
     for (size_t k = 0; k < kernel->parameter_count && !in->failed; k++) {
-        names[k].name = cl2cuda_read_string(in);
-        names[k].type = cl2cuda_read_string(in);
-        names[k].address_space = cl2cuda_read_string(in);
+        told[k].name = cl2cuda_read_string(in);
+        told[k].type = cl2cuda_read_string(in);
+        told[k].address_space = cl2cuda_read_word(in);
+        told[k].access = cl2cuda_read_word(in);
+        told[k].qualifiers = cl2cuda_read_word(in);
+        told[k].image_type = cl2cuda_read_word(in);
         own[k].uses = (unsigned int)cl2cuda_read_word(in);
         own[k].kind = (unsigned int)cl2cuda_read_word(in);
         own[k].size = cl2cuda_read_word(in);
@@ -82,7 +90,7 @@ static inline void cl2cuda_free_outline(cl2cuda_outline *outline)
 {
     for (size_t k = 0; k < outline->kernel_count; k++) {
         free((void *)outline->kernels[k].kernel.parameters);
-        free(outline->kernels[k].names);
+        free(outline->kernels[k].descriptions);
     }
     free(outline->kernels);
     free(outline->files);
@@ -96,6 +104,7 @@ static inline int cl2cuda_read_outline(cl2cuda_outline *outline, const void *mes
     outline->key = cl2cuda_read_string(&in);
     outline->log = cl2cuda_read_string(&in);
     outline->flags = cl2cuda_read_word(&in);
+    outline->state_bytes = cl2cuda_read_word(&in);
     outline->files = cl2cuda_read_list(&in, &outline->file_count, sizeof *outline->files);
     for (size_t k = 0; k < outline->file_count; k++) {
         outline->files[k].path = cl2cuda_read_string(&in);

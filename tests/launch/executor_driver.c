@@ -35,13 +35,13 @@ static void show_facts(const char *label, cl2cuda_facts facts)
 
 static void show_grids(const cl2cuda_launch_of *launch, const cl2cuda_entry *entry)
 {
-    void *values[2 * MOST];
+    void *values[2 * MOST] = {0};
     unsigned int words[MOST];
     cl2cuda_grid grid = cl2cuda_first_grid(launch->extent, entry, RESIDENT_BLOCKS);
     size_t count = launch->kernel->parameter_count;
     printf(" shared %zu", cl2cuda_marshal(values, words, launch->kernel, entry, launch->arguments, &grid));
     for (size_t k = 0; k < count + 1 + entry->bin_count; k++)
-        if (k > count || (k < count && launch->kernel->parameters[k].kind == CL2CUDA_LOCAL))
+        if (values[k] && (k > count || (k < count && launch->kernel->parameters[k].kind == CL2CUDA_LOCAL)))
             printf(" %u", *(unsigned int *)values[k]);
     do {
         printf(" grid %u %u %u %u %u %u ", grid.blocks[0], grid.blocks[1], grid.blocks[2],

@@ -22,7 +22,8 @@ from cl2cuda.launch.plan import Entry, Module
 from cl2cuda.launch.sizes import Grouping, extent_of
 from cl2cuda.launch.variants import facts_of, within_limits
 from cl2cuda.launch.wire import Writer
-from cl2cuda.toolchain.builder import Builder, Recipe
+from cl2cuda.toolchain.builder import Builder
+from cl2cuda.toolchain.recipe import Recipe
 from support import ROOT
 
 H100, CPU = (132, 2048), (2, 0)

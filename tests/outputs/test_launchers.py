@@ -1,10 +1,11 @@
-"""One host program in C runs against both targets. With no GPU, the CUDA one is only linked."""
+"""One host program in C runs against both targets."""
 
 import re
 import shutil
 import subprocess
 
 import pytest
+from emulation.compiler import link_program
 
 from command import fail, read, succeed, write
 
@@ -169,6 +170,12 @@ def test_launchers_link_with_cuda():
     translate_both(".cu")
     quietly("nvcc", "main.o", "k.cu", "other.cu", "-o", "main")
     assert tool("./main").stdout in ("cuda\n", "there is no usable GPU, or no driver for it\n")
+
+
+def test_launchers_run_on_the_emulator(emulator):
+    translate_both(".cu")
+    link_program("main", "main.o", "k.cu", "other.cu")
+    assert tool("./main").stdout == "cuda\n"
 
 
 def test_launchers_run_on_the_gpu(gpu):

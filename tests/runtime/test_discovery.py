@@ -137,7 +137,8 @@ def test_the_cuda_side_needs_no_posix(tmp_path):
         sys.modules["fcntl"] = sys.modules["resource"] = ctypes.CDLL = None
         import cl2cuda, cl2cuda.runtime.gpu, cl2cuda.runtime.program
         from cl2cuda.launch.schedule import Specialization
-        from cl2cuda.toolchain.builder import Builder, Recipe
+        from cl2cuda.toolchain.builder import Builder
+        from cl2cuda.toolchain.recipe import Recipe
         from cl2cuda.toolchain.nvrtc import Nvrtc
         for _ in range(2):
             builder = Builder(Recipe({SOURCE!r}, "", None))

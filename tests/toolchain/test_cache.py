@@ -27,7 +27,7 @@ def result(source=SOURCE, options="-DN=7", device="cpu"):
 
 def test_a_cached_build_translates_nothing(device, monkeypatch):
     assert result(device=device) == 7
-    monkeypatch.delattr(translation, "analyse")
+    monkeypatch.delattr(translation, "link")
     monkeypatch.delattr(translation, "generate")
     assert result(device=device) == 7
 

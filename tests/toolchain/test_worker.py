@@ -23,13 +23,15 @@ CPU = 0
 
 def request(name, folder, source=SOURCE, files=(), kernel=None, facts=None):
     out = Writer()
-    out.strings(name, str(folder), source, "-I .", "")
+    out.strings(name, str(folder))
+    out.words(1)
+    out.strings(source, "-I .", "")
     for path, exists, data in out.each(files):
         out.strings(path)
         out.words(exists)
         out.strings(data)
+    out.words(CPU if kernel else False)
     if kernel:
-        out.words(CPU)
         out.strings(kernel)
         encoding.write_facts(out, facts or Facts())
     return bytes(out.message)
@@ -79,10 +81,8 @@ def test_it_reports_a_bad_request_and_serves_the_next(ask, tmp_path):
 
 
 def test_it_parses_a_program_once_and_shares_its_cache_with_python(tmp_path, monkeypatch):
-    parsed, analyse = [], translation.analyse
-    monkeypatch.setattr(
-        translation, "analyse", lambda *a, **k: parsed.append(a) or analyse(*a, **k)
-    )
+    parsed, link = [], translation.link
+    monkeypatch.setattr(translation, "link", lambda *a, **k: parsed.append(a) or link(*a, **k))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "n.h").write_text(f"#define N 7 // {tmp_path}")
     facts = Facts(ranged=False, small_ids=True, disjoint=True, short_buffers=True)

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..language.diagnostics import Diagnostic
 from ..language.types import Type
+from .descriptions import ADDRESS_SPACES, Description, attributes, describe, type_name
 from .facts import Condition, Facts, Guard
 from .plan import KERNEL_TRAITS, PARAMETER_USES, Entry, Module, Outline
 from .signature import Parameter, Signature
@@ -20,21 +21,24 @@ from .type_table import TypeReader, TypeWriter
 from .wire import Reader, Writer
 
 _NO_SIZE = (0, 0, 0)
+_SPACE_NAMES = {number: name for name, number in ADDRESS_SPACES.items()}
 
 
 def encode_outline(outline: Outline) -> bytes:
     out, table = Writer(), TypeWriter()
     out.strings(outline.key, "\n".join(map(str, outline.diagnostics)))
-    out.flags(outline.specialized, outline.has_state)
+    out.flags(outline.specialized, outline.has_state, outline.complete)
+    out.words(outline.state_bytes)
     for path, digest in out.each(outline.files.items()):
         out.strings(path, digest)
     for kernel in out.each(outline.kernels.values()):
-        out.strings(kernel.name)
+        out.strings(kernel.name, attributes(kernel))
         out.flags(*(getattr(kernel, trait) for trait in KERNEL_TRAITS))
         out.words(*kernel.required_size or _NO_SIZE, *kernel.size_hint or _NO_SIZE)
-        out.words(kernel.local_bytes)
+        out.words(kernel.local_bytes, kernel.sub_group_size)
         for own in out.each(kernel.parameters):
-            out.strings(own.name, str(own.type), own.address_space)
+            out.strings(own.name, type_name(own.type))
+            out.words(*describe(own))
             out.flags(*(getattr(own, use) for use in PARAMETER_USES))
             out.words(own.kind, own.type.size, own.alignment)
     details = {
@@ -50,7 +54,8 @@ def encode_outline(outline: Outline) -> bytes:
 def decode_outline(message: bytes) -> Outline:
     given = Reader(message)
     key, _log = given.text(), given.text()
-    specialized, has_state = given.flags(2)
+    specialized, has_state, complete = given.flags(3)
+    state_bytes = given.word()
     files = dict(given.each(lambda: (given.text(), given.data())))
     described = given.each(lambda: (_kernel(given), given.each(lambda: _parameter(given))))
     details = json.loads(given.text())
@@ -62,7 +67,9 @@ def decode_outline(message: bytes) -> Outline:
     }
     diagnostics = [_diagnostic(fields) for fields in details["diagnostics"]]
     names = {name: table.read(type_) for name, type_ in details["names"].items()}
-    return Outline(key, files, kernels, diagnostics, names, specialized, has_state)
+    return Outline(
+        key, files, diagnostics, complete, kernels, names, specialized, has_state, state_bytes
+    )
 
 
 def encode_module(module: Module) -> bytes:
@@ -100,14 +107,15 @@ def read_facts(given: Reader) -> Facts:
 
 
 def _kernel(given: Reader) -> dict[str, Any]:
-    name = given.text()
+    name, _attributes = given.text(), given.text()
     traits = zip(KERNEL_TRAITS, given.flags(len(KERNEL_TRAITS)), strict=True)
     sizes = {"required_size": _size(given), "size_hint": _size(given), "local_bytes": given.word()}
-    return {"name": name, "symbol": name, **dict(traits), **sizes}
+    return {"name": name, "symbol": name, **dict(traits), **sizes, "sub_group_size": given.word()}
 
 
 def _parameter(given: Reader) -> dict[str, Any]:
-    name, _spelling, space = given.text(), given.text(), given.text()
+    name, _type_name = given.text(), given.text()
+    space = _SPACE_NAMES[Description(*given.words(len(Description._fields))).address_space]
     uses = zip(PARAMETER_USES, given.flags(len(PARAMETER_USES)), strict=True)
     _kind, _size, alignment = given.words(3)
     return {"name": name, "address_space": space, "alignment": alignment, **dict(uses)}

@@ -26,11 +26,13 @@ class Outline:
 
     key: str  # the hash of all that it was made from
     files: dict[str, bytes]  # the SHA-256 of each file read; empty for a path tried in vain
-    kernels: dict[str, Signature]
     diagnostics: list[Diagnostic]
-    types: dict[str, Type]  # declared at file scope: "name" for a typedef, or "struct tag"
-    specialized: bool  # its kernels are compiled for the facts of their launches
-    has_state: bool  # its kernels share variables, so they are all compiled into one module
+    complete: bool = False  # it has every definition that it needs; if not, it has nothing below
+    kernels: dict[str, Signature] = field(default_factory=dict)
+    types: dict[str, Type] = field(default_factory=dict)  # "name" for a typedef, or "struct tag"
+    specialized: bool = False  # its kernels are compiled for the facts of their launches
+    has_state: bool = False  # its kernels share variables, so they are all in one module
+    state_bytes: int = 0  # of its `__global` variables
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,6 +52,7 @@ class Signature:
     prints: bool = False
     assembly: bool = False  # it reaches inline PTX
     recursive: bool = False  # it reaches a function that calls itself, so it needs a deep stack
+    sub_group_size: int = 0  # that it requires
     uniform_groups: bool = False  # the local size must divide the global size
     regroupable: bool = False  # a launch may use groups of another size than it asks for
 

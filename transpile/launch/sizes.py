@@ -154,8 +154,8 @@ def _choose(size: Triple, kernel: Signature, device: Grouping) -> Triple:
     return dividing if good or kernel.cooperative else ideal
 
 
-def _divisor(number: int, most: int, multiple: int) -> int:
-    """The largest divisor up to `most`, and a multiple of `multiple` if it does not reach it."""
+def _divisor(number: int, most: int, step: int) -> int:
+    """`most` if that divides `number`; else the next lower multiple of `step` that does, or 1."""
     if number % most == 0:
         return most
-    return next((n for n in range(most - most % multiple, 0, -multiple) if number % n == 0), 1)
+    return next((n for n in range(most - most % step, 0, -step) if number % n == 0), 1)

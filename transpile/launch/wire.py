@@ -16,6 +16,7 @@ T = TypeVar("T")
 MAGIC = int.from_bytes(b"cl2cuda\0", "little")
 VERSION = 1
 WORD = 8
+HEADER_BYTES = 2 * WORD
 
 
 class Writer:

@@ -152,8 +152,13 @@ class GpuDevice(Device):
         """For recursion. A stack that is raised stays so, for every thread that the GPU holds."""
         each = self.global_memory_size // _STACK_SHARE // self.grouping.resident_items
         wanted = min(_STACK_BYTES, each - each % 16)
-        if self._runtime.deviceGetLimit(self._runtime.cudaLimitStackSize) < wanted:
-            self._runtime.deviceSetLimit(self._runtime.cudaLimitStackSize, wanted)
+        limit = self._runtime.cudaLimitStackSize
+        while self._runtime.deviceGetLimit(limit) < wanted:
+            try:
+                self._runtime.deviceSetLimit(limit, wanted)
+                break
+            except self._runtime.CUDARuntimeError:  # a shallow recursion must run on a full GPU too
+                wanted //= 2
 
     def load(self, binary: bytes) -> LoadedModule:
         with self.current():

@@ -11,7 +11,8 @@ from ..launch.facts import Facts
 from ..launch.plan import Entry
 from ..launch.schedule import Specialization
 from ..launch.variants import within_limits
-from ..toolchain.builder import Builder, Recipe
+from ..toolchain.builder import Builder
+from ..toolchain.recipe import Recipe
 from .device import Code, Device, LoadedModule
 from .discovery import get_device
 

@@ -12,7 +12,7 @@ from ..language.diagnostics import Diagnostic
 from ..language.errors import Error
 from ..language.types import NAMED, NAMED_SINCE_2_0, Type
 from ..launch.facts import Facts
-from ..toolchain.builder import Recipe
+from ..toolchain.recipe import Recipe
 from .device import Device
 from .dtypes import DType, dtype_of
 from .kernel import Kernel

@@ -1,30 +1,32 @@
 """From a program's source to its launch plan: the outline at once, and each module on demand.
 
-Both come from the cache where they can, and only a miss loads the translator. Kernels are compiled
-long after the program was checked, perhaps on another machine, so a recipe keeps the bytes of every
-file that was read.
+Both come from the cache where they can, and only a miss loads the translator.
 """
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..language import tree
-from ..language.types import Struct, Type
+from ..language.diagnostics import Diagnostic
+from ..language.errors import CompileError
+from ..language.types import Space, Struct, Type
+from ..language.walk import walk
 from ..launch import encoding
 from ..launch.facts import Facts
 from ..launch.plan import Entry, Module, Outline, planned
-from ..launch.schedule import Specialization
-from ..launch.signature import Generated
+from ..launch.schedule import Schedule, Specialization
+from ..launch.signature import Generated, Signature
 from ..launch.wire import Writer
 from . import cache
 from .compiler import Compiler
+from .recipe import Recipe
 
 if TYPE_CHECKING:
     from ..analysis.info import Info
@@ -32,44 +34,26 @@ if TYPE_CHECKING:
 MOST_BUNDLE_REGISTERS = 96  # with more, a GPU holds too few threads that run several work-items
 
 
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    source: str | Path | Sequence[Path]
-    options: str | Sequence[str]
-    filename: str | None
-    files: dict[str, bytes | None] = field(default_factory=dict)
-    """What each path was found to be: None for one that an `#include` tried in vain."""
-
-    @property
-    def key(self) -> str:
-        """Where its outline is cached. That holds only while the files are as the outline says."""
-        given = self.source, self.options, self.filename or ""
-        kinds = "".join("t" if isinstance(part, str) else "r" for part in given)
-        return cache.key(kinds, *(part if isinstance(part, str) else repr(part) for part in given))
-
-
 class Builder:
-    """Raises `CompileError` for a program that is not valid. Completes the recipe's `files`."""
+    """Raises `CompileError` for a program that is not valid. Completes the recipe's `files`.
 
-    def __init__(self, recipe: Recipe) -> None:
+    With `partial`, definitions may be missing; the outline then says that it is not complete.
+    """
+
+    def __init__(self, recipe: Recipe, *, partial: bool = False) -> None:
         self.recipe = recipe
         found = cache.fetch(recipe.key)
         outline = encoding.decode_outline(found) if found else None
-        if outline is None or not self._has_the_files_of(outline):
-            outline = self._check()
+        if not (outline and (outline.complete or partial) and self._has_the_files_of(outline)):
+            outline = self._check(partial)
             cache.store(recipe.key, encoding.encode_outline(outline))
-        self.outline = outline
+        self.outline: Outline = outline
 
     @cached_property
     def info(self) -> Info:
-        from .. import translation
         from ..analysis.info import Info
 
-        given = self.recipe
-        program = translation.analyse(
-            given.source, given.options, given.filename, files=given.files
-        )
-        return Info(program)
+        return Info(self._link(partial=False))
 
     def module(self, compiler: Compiler, variant: Specialization) -> Module:
         asked = Writer()
@@ -86,33 +70,54 @@ class Builder:
     def _compile(self, compiler: Compiler, variant: Specialization) -> Module:
         from .. import translation
 
-        generated = translation.generate(self.info, compiler.target, variant)
-        binary = compiler.compile(generated.code, generated.flags)
-        if (
-            any(k.threads for k in generated.kernels.values())
-            and binary.registers > MOST_BUNDLE_REGISTERS
-        ):
-            plain = replace(variant, facts=replace(variant.facts, waves=0))
-            generated = translation.generate(self.info, compiler.target, plain)
+        schedules: list[Schedule | None] = [None]  # for a module of all the kernels
+        if variant.kernel and not variant.check:
+            best, *others = translation.candidates(
+                self.info, compiler.target, variant.kernel, variant.facts
+            )
+            schedules = [best, *(other for other in others if not _is_bundled(other))]
+        for schedule in schedules:
+            generated = translation.generate(
+                self.info, compiler.target, replace(variant, schedule=schedule)
+            )
             binary = compiler.compile(generated.code, generated.flags)
+            if not _is_bundled(generated.schedule) or binary.registers <= MOST_BUNDLE_REGISTERS:
+                break
         return Module(binary.code, _entries(generated, variant.facts))
 
-    def _check(self) -> Outline:
+    def _link(self, *, partial: bool) -> tree.Program:
+        from .. import translation
+        from ..frontend import Source
+
+        units = self.recipe.units or (self.recipe,)
+        sources = [Source(unit.source, unit.options, unit.filename, unit.files) for unit in units]
+        return translation.link(sources, partial=partial, on_demand=not partial)
+
+    def _check(self, partial: bool) -> Outline:
         from ..frontend import deep_recursion
 
-        info = self.info
-        options = info.program.options
-        digests = {path: _digest(data) for path, data in self.recipe.files.items()}
+        try:
+            info = self.info
+        except CompileError:
+            if not partial:
+                raise
+            return self._outline(self._link(partial=True).diagnostics)
+        program = info.program
         with deep_recursion():
-            return Outline(
-                cache.key(self.recipe.key, *(part for file in digests.items() for part in file)),
-                digests,
-                {k: planned(own, options, editable=False) for k, own in info.signatures.items()},
-                info.program.diagnostics,
-                dict(_named_types(info.program.items)),
-                specialized=options.optimize and not info.has_state,
+            return replace(
+                self._outline(program.diagnostics),
+                kernels={kernel.name: _described(kernel, info) for kernel in program.kernels},
+                types=dict(_named_types(program.items)),
+                complete=True,
+                specialized=program.options.optimize and not info.has_state,
                 has_state=info.has_state,
+                state_bytes=sum(variable.type.size for variable in _global_variables(program)),
             )
+
+    def _outline(self, diagnostics: list[Diagnostic]) -> Outline:
+        digests = {path: _digest(data) for path, data in self.recipe.files.items()}
+        key = cache.key(self.recipe.key, *(part for file in digests.items() for part in file))
+        return Outline(key, digests, diagnostics)
 
     def _has_the_files_of(self, outline: Outline) -> bool:
         known = self.recipe.files
@@ -121,6 +126,20 @@ class Builder:
             return False
         known.update(files)
         return True
+
+
+def _is_bundled(schedule: Schedule) -> bool:
+    return schedule.bundle > 1 or schedule.groups_per_block > 1
+
+
+def _described(kernel: tree.Function, info: Info) -> Signature:
+    own = planned(info.signature(kernel), info.program.options, editable=False)
+    return replace(own, sub_group_size=kernel.sub_group_size or 0)
+
+
+def _global_variables(program: tree.Program) -> set[tree.Variable]:
+    declared = (n.symbol for i in program.items for n in walk(i) if isinstance(n, tree.Declarator))
+    return {v for v in declared if isinstance(v, tree.Variable) and v.type.space == Space.GLOBAL}
 
 
 def _entries(generated: Generated, facts: Facts) -> dict[str, Entry]:
@@ -133,7 +152,7 @@ def _entries(generated: Generated, facts: Facts) -> dict[str, Entry]:
             own.dynamic_local_bytes,
             own.threads,
             own.groups_per_block,
-            tuple(sorted(generated.schedule.bins or facts.small_buffers)) if own.resident else (),
+            tuple(sorted(generated.schedule.bins)) if own.resident else (),
         )
         for name, own in generated.kernels.items()
     }

@@ -11,7 +11,6 @@ from __future__ import annotations
 import os
 import re
 import stat
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -41,7 +40,7 @@ class CacheUsage:
 def cache_usage() -> CacheUsage:
     """Where the cache of built programs is, and what it holds."""
     files = _files()
-    return CacheUsage(_folder(), len(files), sum(size for _, size, _ in files), _limit())
+    return CacheUsage(folder(), len(files), sum(size for _, size, _ in files), _limit())
 
 
 def clear_cache() -> CacheUsage:
@@ -63,10 +62,10 @@ def key(*parts: str | bytes) -> str:
 
 
 def fetch(name: str) -> bytes | None:
-    path = _folder() / f"{name}.entry"
+    path = folder() / f"{name}.entry"
     try:
         with path.open("rb") as file:
-            if not _is_private(os.fstat(file.fileno())):
+            if not is_private(os.fstat(file.fileno())):
                 return None
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
     except OSError:
@@ -79,20 +78,27 @@ def fetch(name: str) -> bytes | None:
 
 
 def store(name: str, payload: bytes) -> None:
-    folder, limit = _folder(), _limit()
+    where, limit = folder(), _limit()
     with suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(".part", f"{name}.", folder)
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(_checksum(name, payload) + payload)
-            os.replace(draft, folder / f"{name}.entry")
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        where.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(where / f"{name}.entry", _checksum(name, payload) + payload)
         _trim(limit)
 
 
-def _is_private(status: os.stat_result) -> bool:
+def write_whole(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, and only its owner may."""
+    import tempfile  # `exec` seldom writes, and must start fast
+
+    descriptor, draft = tempfile.mkstemp(".part", f"{path.stem}.", path.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def is_private(status: os.stat_result) -> bool:
     """Windows has no such owners and modes; the user's own folder is private there."""
     writable_by_others = stat.S_IWGRP | stat.S_IWOTH
     return not hasattr(os, "geteuid") or (
@@ -115,17 +121,17 @@ def _trim(limit: int) -> None:
 def _files() -> list[tuple[int, int, Path]]:
     """The time of last use, size and path of each entry, and of what killed builds left."""
     found = []
-    folder = _folder()
+    where = folder()
     with suppress(OSError):
-        for name in filter(_OUR_FILE.fullmatch, os.listdir(folder)):
-            path = folder / name
+        for name in filter(_OUR_FILE.fullmatch, os.listdir(where)):
+            path = where / name
             with suppress(OSError):  # another process has just removed it
                 status = path.stat()
                 found.append((status.st_mtime_ns, status.st_size, path))
     return found
 
 
-def _folder() -> Path:
+def folder() -> Path:
     if chosen := os.environ.get("CL2CUDA_CACHE_DIR"):
         return Path(os.path.expanduser(chosen))
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "cl2cuda")

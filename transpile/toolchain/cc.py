@@ -22,7 +22,7 @@ from . import cache
 from .compiler import Binary
 from .scratch import scratch_folder
 
-_INSTALL = "Install gcc or clang (Debian: apt install gcc), or name a C compiler in CC."
+INSTALL = "Install gcc or clang (Debian: apt install gcc), or name a C compiler in CC."
 _INSTALL_OPENMP = (
     "Install gcc, or OpenMP for clang (Debian: apt install libomp-dev; macOS: brew install "
     "libomp), or name another compiler in CC."
@@ -33,18 +33,27 @@ _TUNING = (("-march=native", "-mprefer-vector-width=512"), ("-mcpu=native",), ()
 _SCRIPT = 'trap \'rm -rf "$TMPDIR"\' EXIT; trap exit PIPE TERM; "$@" >&2 && cat "$TMPDIR/kernel.so"'
 
 
+_running: set[int] = set()  # the process group of each compiler
+
+
+def stop_compilers() -> None:
+    for group in list(_running):
+        with suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGTERM)
+
+
 def find_compiler() -> tuple[str, ...]:
     """The command in `CC`, or else the first of the usual names that exists."""
     chosen = os.environ.get("CC", "").strip()
     try:
         commands = [shlex.split(chosen)] if chosen else [["cc"], ["gcc"], ["clang"]]
     except ValueError as error:
-        raise Unavailable(f"CC is {chosen!r}: {error}", _INSTALL) from None
+        raise Unavailable(f"CC is {chosen!r}: {error}", INSTALL) from None
     for program, *flags in commands:
         if path := shutil.which(program):
             return os.path.abspath(path), *flags
     missing = f"the C compiler {chosen!r}, from CC, was" if chosen else "a C compiler was"
-    raise Unavailable(f"{missing} not found", _INSTALL)
+    raise Unavailable(f"{missing} not found", INSTALL)
 
 
 def processor() -> dict[str, str]:
@@ -70,6 +79,35 @@ class Library:
                 raise
         handle = ctypes.c_void_p(self.symbols._handle)
         weakref.finalize(self, ctypes.CDLL(None).dlclose, handle).atexit = False
+
+
+def link(compiler: Sequence[str], code: str, flags: Sequence[str]) -> bytes:
+    """The shared library that some C gives, with no flags of ours but the basic ones."""
+    with scratch_folder() as (folder, lock):
+        source, output = folder / "kernel.c", folder / "kernel.so"
+        source.write_text(code, encoding="utf-8", errors="surrogateescape")
+        command = [*compiler, "-O3", "-fPIC", "-shared", "-pipe", str(source), *flags]
+        with subprocess.Popen(
+            ["/bin/sh", "-c", _SCRIPT, "sh", *command, "-lm", "-o", str(output)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"TMPDIR": str(folder)},
+            pass_fds=[lock],
+            start_new_session=True,
+        ) as process:
+            _running.add(process.pid)
+            try:
+                library, log = process.communicate()
+            except BaseException:  # Ctrl-C does not reach another session
+                os.killpg(process.pid, signal.SIGTERM)
+                raise
+            finally:
+                _running.discard(process.pid)
+    if process.returncode or not library:
+        reason = log.decode(errors="replace").strip() or f"exit status {process.returncode}"
+        raise BackendError(f"the C compiler refused the code:\n{reason}")
+    return library
 
 
 class CCompiler:
@@ -100,45 +138,22 @@ class CCompiler:
         return f"{shlex.join(self._command)} ({version})"
 
     def compile(self, code: str, flags: Sequence[str] = ()) -> Binary:
-        return Binary(self.link(code, (*self.flags, *flags)))
-
-    def link(self, code: str, flags: Sequence[str]) -> bytes:
-        """The shared library that some C gives, with no flags of ours but the basic ones."""
-        with scratch_folder() as (folder, lock):
-            source, output = folder / "kernel.c", folder / "kernel.so"
-            source.write_text(code, encoding="utf-8", errors="surrogateescape")
-            command = [*self._command, "-O3", "-fPIC", "-shared", "-pipe", str(source), *flags]
-            with subprocess.Popen(
-                ["/bin/sh", "-c", _SCRIPT, "sh", *command, "-lm", "-o", str(output)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=os.environ | {"TMPDIR": str(folder)},
-                pass_fds=[lock],
-                start_new_session=True,
-            ) as process:
-                try:
-                    library, log = process.communicate()
-                except BaseException:  # Ctrl-C does not reach another session
-                    os.killpg(process.pid, signal.SIGTERM)
-                    raise
-        if process.returncode or not library:
-            reason = log.decode(errors="replace").strip() or f"exit status {process.returncode}"
-            raise BackendError(f"the C compiler refused the code:\n{reason}")
-        return library
+        return Binary(link(self._command, code, (*self.flags, *flags)))
 
     def _probe(self) -> tuple[list[str], bytes]:
         source = files("cl2cuda.templates") / "runtime" / "interrupts.c"
         code, beside = source.read_text(encoding="utf-8"), os.path.dirname(str(source))
         for openmp, tuning in product(_openmp_flags(), _TUNING):
             with suppress(BackendError):
-                return [*openmp, *tuning], self.link(code, (*openmp, *tuning, f"-I{beside}"))
+                return [*openmp, *tuning], link(
+                    self._command, code, (*openmp, *tuning, f"-I{beside}")
+                )
         name = shlex.join(self._command)
         try:
-            self.link("#include <math.h>\nint nothing;\n", ())
+            link(self._command, "#include <math.h>\nint nothing;\n", ())
         except BackendError as error:
             log = str(error).partition("\n")[2]
-            raise Unavailable(f"the C compiler {name} does not work: {log}", _INSTALL) from None
+            raise Unavailable(f"the C compiler {name} does not work: {log}", INSTALL) from None
         raise Unavailable(f"the C compiler {name} has no OpenMP", _INSTALL_OPENMP)
 
 

@@ -1,54 +1,78 @@
 """A resident compiler for callers that are not Python: `python -m cl2cuda.toolchain.worker`.
 
 Requests come on standard input and replies go to standard output, each a message of
-`launch/wire.py` after a word that gives its length. The worker ends when its input does. Every
-request stands by itself, so a worker that has died can be replaced at any time.
+`launch/wire.py` after a word that gives its length. The worker ends when its input does, or
+when it has been idle for a while. Every request stands by itself, so it can always be replaced.
 
 | Request | Its fields | The reply's |
 | --- | --- | --- |
-| "compiler" | target | the cache's fingerprint, the compiler's identity, its description |
-| "check" | recipe | the outline, the recipe's files |
-| "compile" | recipe, target, kernel, facts | the module |
+| "compiler" | target, a name to cache the reply under | the cache's fingerprint, its identity |
+| "check" | folder, units, whether definitions may be missing | the outline, the files read |
+| "compile" | folder, units, target, kernel, facts | the module |
 
-A target is a word: 0 for the CPU, or a GPU's architecture, such as 90. A recipe is the folder that
-relative paths start from, the source, the options, the file name and a list of files: for each its
-path, a word that is 1 if it exists, and its bytes. An empty kernel name asks for all the kernels.
+A target is a word: 0 for the CPU, or a GPU's architecture, such as 90. Relative paths start from
+the folder. `recipe.py` has the form of units and files. An empty kernel name asks for them all.
 A reply starts with a `Status` and a text, and has its own fields only after `DONE`.
 """
 
 from __future__ import annotations
 
+import gc
 import os
+import select
 import sys
+import threading
 import traceback
 from contextlib import suppress
 from enum import IntEnum
-from functools import cache
-from typing import BinaryIO
+from functools import lru_cache
 
 from ..language.errors import CompileError, DeviceError, Error
+from ..language.source import COMMAND_LINE
 from ..launch import encoding
 from ..launch.schedule import Specialization
 from ..launch.wire import WORD, Reader, Writer
-from .builder import Builder, Recipe
-from .cache import fingerprint
+from . import cache
+from .builder import Builder
+from .cc import CCompiler, find_compiler, stop_compilers
 from .compiler import Compiler
+from .nvrtc import Nvrtc
+from .recipe import Recipe, read_recipe, write_files
 
-PROGRAMS_KEPT = 4  # checked, for their other kernels; the largest take hundreds of megabytes
+IDLE_SECONDS = 60  # then it gives its memory back
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a translation keeps nearly all that it makes
+PROGRAMS_KEPT = 8  # checked, for their other kernels; the largest take hundreds of megabytes
 
 
 class Status(IntEnum):
     DONE = 0
-    INVALID = 1  # the source or the options; the text has the diagnostics
+    INVALID = 1  # the source; the text has the diagnostics
     UNAVAILABLE = 2  # the compiler is missing; the text says what to install
     FAILED = 3
+    BAD_OPTIONS = 4
 
 
-def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    while len(length := requests.read(WORD)) == WORD:
-        reply = answer(requests.read(int.from_bytes(length, "little")))
-        replies.write(len(reply).to_bytes(WORD, "little") + reply)
-        replies.flush()
+def main() -> None:
+    """Serves standard input, and ends at once if the caller does."""
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nothing that prints can spoil a reply
+    threading.Thread(target=_end_with, args=[replies.fileno()], daemon=True).start()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
+    requests = sys.stdin.buffer
+    with suppress(OSError):
+        while select.select([requests], [], [], IDLE_SECONDS)[0] and (size := requests.read(WORD)):
+            reply = answer(requests.read(int.from_bytes(size, "little")))
+            replies.write(len(reply).to_bytes(WORD, "little") + reply)
+            replies.flush()
+    os._exit(0)  # freeing the trees one by one takes seconds
+
+
+def _end_with(descriptor: int) -> None:
+    hang_up = select.poll()
+    hang_up.register(descriptor, 0)
+    hang_up.poll()
+    stop_compilers()
+    os._exit(0)
 
 
 def answer(request: bytes) -> bytes:
@@ -57,7 +81,8 @@ def answer(request: bytes) -> bytes:
         given = Reader(request)
         _REQUESTS[given.text()](given, out)
     except CompileError as error:
-        out = _reply(Status.INVALID, str(error))
+        places = {found.file for found in error.diagnostics if found.severity == "error"}
+        out = _reply(Status.BAD_OPTIONS if places == {COMMAND_LINE} else Status.INVALID, str(error))
     except Error as error:
         out = _reply(
             Status.UNAVAILABLE if isinstance(error, DeviceError) else Status.FAILED, str(error)
@@ -75,18 +100,17 @@ def _reply(status: Status, text: str) -> Writer:
 
 
 def _describe(given: Reader, out: Writer) -> None:
-    compiler = _compiler(given.word())
-    out.strings(fingerprint(), compiler.identity, compiler.description)
+    fields, described = (cache.fingerprint(), _compiler(given.word()).identity), Writer()
+    described.strings(*fields)
+    cache.store(given.text(), bytes(described.message))
+    out.strings(*fields)
 
 
 def _check(given: Reader, out: Writer) -> None:
-    builder = Builder(_recipe(given))
+    builder = Builder(_recipe(given), partial=bool(given.word()))
     _keep(builder)
     out.strings(encoding.encode_outline(builder.outline))
-    for path, data in out.each(builder.recipe.files.items()):
-        out.strings(path)
-        out.words(data is not None)
-        out.strings(data or b"")
+    write_files(out, builder.recipe.files)
 
 
 def _compile(given: Reader, out: Writer) -> None:
@@ -110,26 +134,13 @@ def _keep(builder: Builder) -> Builder:
 def _recipe(given: Reader) -> Recipe:
     with suppress(OSError):  # a folder that is gone has no files to give
         os.chdir(given.text())
-    source, options, filename = given.text(), given.text(), given.text()
-    files = given.each(lambda: (given.text(), given.word(), given.data()))
-    return Recipe(
-        source, options, filename or None, {p: d if found else None for p, found, d in files}
-    )
+    return read_recipe(given)
 
 
-@cache
+@lru_cache
 def _compiler(architecture: int) -> Compiler:
-    if architecture:
-        from .nvrtc import Nvrtc
-
-        return Nvrtc(architecture)
-    from .cc import CCompiler, find_compiler
-
-    return CCompiler(find_compiler())
+    return Nvrtc(architecture) if architecture else CCompiler(find_compiler())
 
 
 if __name__ == "__main__":
-    _replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nothing that prints can spoil a reply
-    with suppress(BrokenPipeError):
-        serve(sys.stdin.buffer, _replies)
+    main()
