@@ -120,14 +120,14 @@ def test_a_work_group_function_after_jumps(device):
     assert per_lane(device, body, rows=2) == np.array(wanted).tolist()
 
 
-def test_a_recursive_function(device):
+def test_a_recursive_function(any_gpu):
     helpers = """uint down(uint n) {
         if (n == 0) return 0;
         uint below = down(n - 1);
         return below * 100 + sub_group_non_uniform_reduce_add(1);
     }"""
     wanted = np.choose(LANE % 4, [0, 24, 1624, 81624])
-    assert per_lane(device, "out[lane] = down(lane % 4);", helpers) == [wanted.tolist()]
+    assert per_lane(any_gpu, "out[lane] = down(lane % 4);", helpers) == [wanted.tolist()]
 
 
 def test_a_function_and_a_kernel_that_are_called_with_several_sizes(device):
@@ -145,9 +145,8 @@ def test_a_function_and_a_kernel_that_are_called_with_several_sizes(device):
     for kernel, values in wanted.items():
         out = run(device, source, zeros(32), size=32, local=32, options=OPTIONS, kernel=kernel)
         assert out.tolist() == values
-    if device == "cpu":
-        return
-    compile_with_nvrtc(cl2cuda.translate(source, options=OPTIONS).code)
+    if device != "cpu":  # the file has all three at once
+        compile_with_nvrtc(cl2cuda.translate(source, options=OPTIONS).code)
 
 
 @pytest.mark.parametrize(
