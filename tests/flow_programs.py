@@ -17,15 +17,19 @@ PREAMBLE = """
 JUMPS = ("break", "continue", "return", "goto", "switch")
 
 
+def _scope(way_out):
+    return SimpleNamespace(counters=[], exits={"return": way_out})
+
+
 class FlowProgram:
-    def __init__(self, seed, jumps=JUMPS, width=32, name="k"):
+    def __init__(self, seed, jumps=JUMPS, width=32, name="k", depth=3):
         self.random, self.jumps, self.width, self.name = Random(seed), jumps, width, name
         self.numbers, self.functions, self.source = count(), [], ""
         for number in range(2):
-            text, run = self.block(2, SimpleNamespace(counters=[], exits={"return": "return v;"}))
+            text, run = self.block(depth - 1, _scope("return v;"))
             self.source += f"uint {name}_{number}(PARAMETERS) {{ {text} return MARK; }}\n"
             self.functions.append((f"{name}_{number}", run))
-        text, self.run = self.block(3, SimpleNamespace(counters=[], exits={"return": "return;"}))
+        text, self.run = self.block(depth, _scope("return;"))
         self.source += f"""__attribute__((intel_reqd_sub_group_size({width})))
         kernel void {name}(global uint *out, global const uint *in, uint u) {{
             global uint *h = out + get_global_linear_id();

@@ -18,8 +18,9 @@ def bits(chosen):
 
 def check_random_programs(device, seeds):
     kinds = [(), ("break",), ("continue",), ("return",), JUMPS[:3], JUMPS, JUMPS]
+    depth = 2 if device == "cpu" else 3  # it inlines every call, and C compilers are slower
     programs = [
-        FlowProgram(seed, kinds[seed % len(kinds)], (32, 16, 32, 8)[seed % 4], f"k{seed}")
+        FlowProgram(seed, kinds[seed % len(kinds)], (32, 16, 32, 8)[seed % 4], f"k{seed}", depth)
         for seed in seeds
     ]
     source = PREAMBLE + "".join(program.source for program in programs)

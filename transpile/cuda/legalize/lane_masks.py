@@ -19,12 +19,13 @@ lanes compare numbers, and those at the lowest go on while the others wait:
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import count
 
 from ...analysis.divergence import Divergence
 from ...language import tree
 from ...language.builtins import Trait
+from ...language.classes import frozen
 from ...language.types import UINT, Space, Vector
 from ...language.walk import children, walk
 from .jumps import cases, exits
@@ -33,20 +34,20 @@ Mask = tree.Variable | None  # None is the whole sub-group
 LAST = UINT.greatest  # the meeting point at the end of a function, which comes after all others
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Copy:
     target: tree.Variable
     source: Mask
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Meeting:
     target: tree.Variable | None
     among: Mask
     point: int
 
 
-@dataclass(slots=True)
+@frozen
 class MaskPlan:
     variables: list[tree.Variable] = field(default_factory=list)
     calls: dict[tree.Node, Mask] = field(default_factory=dict)

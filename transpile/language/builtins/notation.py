@@ -26,11 +26,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import product
 from typing import Any, TypeVar
 
 from .. import types
+from ..classes import frozen, node
 from ..types import Atomic, ImageType, Numeric, Pointer, Scalar, Space, Type, vector_of
 from .traits import AtomicOperation, Collective, Cost, Operation, Query, Trait
 
@@ -52,7 +53,7 @@ _TAGS: dict[str, tuple[str, Any]] = {
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@node
 class Builtin:
     """One row of the table."""
 
@@ -87,7 +88,7 @@ class Builtin:
         return self.prototype.partition("(")[0].rpartition(" ")[2].lstrip("*")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Spelling:
     """One name that a row's pattern matches, and what the name says."""
 
@@ -98,7 +99,7 @@ class Spelling:
     rounding: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Overload:
     name: str
     result: Type
@@ -186,7 +187,7 @@ def expand(row: Builtin, spelling: Spelling) -> Iterator[Overload]:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Binding:
     gentype: Numeric
     second_width: int

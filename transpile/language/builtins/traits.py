@@ -8,9 +8,10 @@ Analyses and targets ask a row for these, and never look at a function's name:
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, Flag, auto
 from typing import Literal
+
+from ..classes import frozen
 
 
 class Trait(Flag):
@@ -118,7 +119,7 @@ class Query(Enum):
         return self in (*ids, Query.WORK_DIM, Query.GLOBAL_SIZE, Query.GLOBAL_OFFSET)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AtomicOperation:
     """The parameters are `p`, then `expected`, `v`, `order`, `failure` and `scope` if needed."""
 
@@ -148,7 +149,7 @@ CollectiveKind = Literal[
 ]  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Collective:
     """What the work-items of a group or a sub-group do together.
 
