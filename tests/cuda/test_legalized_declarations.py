@@ -39,6 +39,12 @@ CASES = {
         "((constant list *)words)->items[n] + 10 * sizeof(list) + 100 * __alignof__(list)",
         447,
     ),
+    "a flexible array of an unnamed type": (
+        """struct shape { int n; struct {} none; union { int x; long y; } points[]; };
+        constant long words[] = { 2, 5, 7 };""",
+        "((constant struct shape *)words)->points[n].x + 10 * sizeof(struct shape)",
+        87,
+    ),
     "its address and its size": (
         LIST + "constant int words[] = { 2, 5, 7 };",
         "(*&((constant list *)words)->items)[0] + 10 * sizeof ((list *)0)->items[0]",
@@ -48,6 +54,11 @@ CASES = {
         "constant struct { char a; long gap[0]; char b; } s = { 1, .b = 2 };",
         "s.b + 10 * sizeof s + 1000 * (&s.b - &s.a)",
         8162,
+    ),
+    "the size of what C++ cannot compute": (
+        "",
+        "sizeof *(global short *)((global void *)out + 2) + sizeof out[get_global_id(0)]",
+        6,
     ),
     "a function that nothing reaches": (
         "int absent(int); extern constant int far[]; int unused(void) { return absent(*far); }",

@@ -39,6 +39,17 @@ def test_bytes_are_read_as_words(any_gpu, space):
     assert out.view(np.uint8).tolist() == list(range(16, 32))
 
 
+def test_a_parameter_is_read_as_words(any_gpu):
+    source = """typedef struct { uchar bytes[16]; } key;
+    uint last(char c, const key given) { return ((const uint4 *)given.bytes)->w + c; }
+    kernel void k(global uint *out, char c, key given) {
+        *out = ((uint *)given.bytes)[c] ^ last(c, given);
+    }"""
+    compile_with_nvrtc(cl2cuda.translate(source).code)
+    key = np.uint32([0, 5, 0, 47]).view([("bytes", np.uint8, 16)])[0]
+    assert run(any_gpu, source, zeros(1, np.uint32), 1, key)[0] == 5 ^ 48
+
+
 LARGE = f"""#define N 7000
 kernel void inner(global int *out) {{
     local int a[N], b[N];

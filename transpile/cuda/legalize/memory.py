@@ -11,6 +11,7 @@ There the compiler checks that the array still fits its place, whatever becomes 
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import replace
 
 from ...analysis.alignment import declared_alignment, local_layout
@@ -31,6 +32,27 @@ def align_variables(module: Module) -> None:
         for variable, needed in module.info.alignments(kernel).items():
             if isinstance(variable, tree.Variable) and needed > declared_alignment(variable):
                 module.alignments[variable] = max(needed, module.alignments.get(variable, 1))
+    module.rewrite(
+        tree.FunctionDefinition,
+        lambda item: _with_aligned_copies(item, module.alignments),
+        lambda item: any(parameter in module.alignments for parameter in item.function.parameters),
+    )
+
+
+def _with_aligned_copies(
+    item: tree.FunctionDefinition, aligned: Container[tree.Symbol]
+) -> tree.FunctionDefinition:
+    """A parameter has its type's alignment, so it becomes a variable that starts as its copy."""
+    (declarator,), copies = item.head.declarators, []
+    parameters = list(declarator.parameters)
+    for position, variable in enumerate(item.function.parameters):
+        if variable in aligned:
+            given = nodes.temporary(f"{variable.name}_given", variable.type)
+            parameters[position] = replace(nodes.declare(given), span=parameters[position].span)
+            copies.append(nodes.declare(variable, nodes.name(given)))
+    head = replace(item.head, declarators=[replace(declarator, parameters=parameters)])
+    body = replace(item.body, statements=[*copies, *item.body.statements])
+    return replace(item, head=head, body=body)
 
 
 def place_local_variables(module: Module) -> None:

@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from ...analysis.variables import root_variable
 from ...language import tree
@@ -65,8 +65,8 @@ def hide_narrow_products(module: Module) -> None:
         """nvcc makes one of a shift, too, that is added to its own operand."""
         op, operands = _operation(expr)
         if op == "<<":
-            count = peek(operands[1], through_variables=True)
-            return is_narrow(operands[0]) and not (isinstance(count, int) and count >= _NARROW_BITS)
+            far = partial(holds, operands[1], ">=", _NARROW_BITS, through_variables=True)
+            return is_narrow(operands[0]) and not far()
         return op in _PRODUCTS and any(map(is_narrow, filter(_varies, operands[:2])))
 
     is_unknown = flow.search(

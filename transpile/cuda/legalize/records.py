@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from ...language import tree
 from ...language.folding import size_of
-from ...language.types import INT, UCHAR, Array, Pointer, Struct, Type
+from ...language.types import INT, UCHAR, Array, Field, Pointer, Struct, Type
 from ...language.walk import without_parens, without_spans
 from .. import nodes
 from ..module import Module
@@ -38,7 +38,9 @@ def _unnested(node: tree.Declaration, before: list[tree.Stmt]) -> tree.Declarati
     members = []
     for member in (_unnested(member, before) for member in node.definition.members):
         inner = member.definition
-        if inner and not (isinstance(inner, tree.RecordDefinition) and not inner.record.name):
+        unnamed = isinstance(inner, tree.RecordDefinition) and not inner.record.name
+        fields = (d.symbol for d in member.declarators if isinstance(d.symbol, Field))
+        if inner and not (unnamed and all(field.type.size for field in fields)):
             before.append(tree.Declaration(member.base, [], definition=without_spans(inner)))
             member = replace(member, definition=None)
         members.append(member)

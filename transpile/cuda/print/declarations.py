@@ -87,6 +87,8 @@ class CudaDeclarations(Declarations):
 
     def declaration(self, node: tree.Declaration) -> Code:
         definition = self._definition(node.definition) if node.definition else ""
+        if isinstance(node.definition, tree.RecordDefinition) and not node.declarators:
+            self.namer.of(node.definition.record)  # with no tag, C++ would make an object of it
         if not node.declarators:
             is_tag = isinstance(node.base, Struct) and not node.base.alias
             return (definition or self.base_name(node.base), ";") if definition or is_tag else ""

@@ -16,7 +16,7 @@ from ...language.folding import peek
 from ...language.types import SAMPLER, Pointer, Scalar, Struct, Type, Vector, Void, is_integer
 from ...language.walk import walk, without_casts, without_parens
 from ...lower import rewrites
-from ..legalize.arithmetic import is_wide
+from ..legalize.arithmetic import is_void_pointer, is_wide
 from .constants import stays_constant
 
 _OVERLOADED = frozenset({"rcbrt", "scalbn", "nearbyint", "abs"})  # CUDA's, beyond OpenCL's names
@@ -173,6 +173,8 @@ def _is_lowered(node: tree.Node) -> bool:
     """It needs the passes, which do not enter a `sizeof`."""
     if isinstance(node, tree.Member):
         return not node.type.size
+    if isinstance(node, tree.Binary):
+        return is_void_pointer(node.left.type) or is_void_pointer(node.right.type)
     acts = tree.Assign | tree.Step | tree.Call | tree.BuiltinCall
     return isinstance(node, acts | tree.StatementExpr | tree.CompoundLiteral)
 
