@@ -64,9 +64,7 @@ class _Narrower:
     def __init__(self, ranges: Ranges, shrinking: Shrinking) -> None:
         self._ranges, self._shrinking = ranges, shrinking
         self._demanded: list[object] = []  # what shrank, but is needed whole
-        self._truncated: dict[
-            tree.Expr, tree.Expr
-        ] = {}  # each cast of a wide node, and the old node
+        self._truncated: dict[tree.Expr, tree.Expr] = {}  # from a cast to what stayed wide in it
         self._function: tree.Function | None = None
         self._switch: Scalar | None = None  # the narrow type of the innermost `switch`
 
@@ -116,7 +114,7 @@ class _Narrower:
         if not (fitting := self._fitting(node)):
             return self._wide(node)
         low = self._low(node)
-        if self._truncated.get(low) is node:
+        if self._truncated.get(low) is node:  # nothing was gained
             return self._untruncated(low)
         wide = replace(node.type.unqualified(), alias=None)
         if _is_implicit(node) and _is_implicit(low) and isinstance(low, tree.Cast):
@@ -135,6 +133,7 @@ class _Narrower:
         return self._rebuilt(node)
 
     def _rebuilt(self, node: Any) -> Any:
+        """Asks of each child no more than the node needs of it."""
         match node:
             case tree.FunctionDefinition(function, head, body):
                 self._function, new = function, self._shrinking.symbol(function)
@@ -234,7 +233,7 @@ class _Narrower:
         left = converted(old.target, old.operation)
         binary = tree.Binary(old.op, left, old.value, type=old.operation)
         narrow = self._operation_type(binary, new.type.size * 8)
-        if new.type == ULONG and old.op in _LOW_FROM_LOW and narrow:
+        if narrow and new.type == ULONG and old.op in _LOW_FROM_LOW:
             narrow = ULONG
         if not narrow or (narrow != new.type and (old.op in _SHIFTS or new.type == ULONG)):
             return None
@@ -250,8 +249,7 @@ class _Narrower:
         elif isinstance(type_, Scalar) and type_.floating:
             operand = self._numeric(node.operand)
         else:
-            operand = self._low(node.operand, type_.size * 8)
-            operand = self._untruncated(operand)
+            operand = self._untruncated(self._low(node.operand, type_.size * 8))
         same = node.implicit and operand.type.unqualified() == type_
         return operand if same else replace(node, operand=operand)
 
