@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from ...language import builtins, clang, tree
 from ...language.folding import convert, fold, peek
@@ -260,4 +261,6 @@ def _shuffle(cx: Context, arguments: list[tree.Expr], span: Span) -> tree.Expr:
         cx.fail(span[0], f"two '{type_.name}' have the components 0 to {2 * type_.width - 1}")
     defined = [max(lane, 0) for lane in lanes]  # -1 asks for any
     helper = helpers.instantiate(cx, "shufflevector", VECTORS[type_.name], result, defined)
-    return calls.function_call(cx, helper, vectors, span)
+    expr = calls.function_call(cx, helper, vectors, span)
+    expr.type = replace(result, gnu=type_.gnu)
+    return expr
