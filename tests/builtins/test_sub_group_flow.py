@@ -5,7 +5,7 @@ import pytest
 from flow_programs import JUMPS, PREAMBLE, FlowProgram
 
 import cl2cuda
-from support import compile_with_nvrtc, run, zeros
+from support import compile_with, compile_with_nvrtc, run, zeros
 
 OPTIONS = "-cl-std=CL3.0"
 GROUP = (5, 3, 3)  # 45 work-items, so the last sub-group is never full
@@ -167,3 +167,54 @@ def test_no_mask_is_computed_where_a_sub_group_stays_together(body):
     }}"""
     code = cl2cuda.translate(source, options=OPTIONS).code
     assert not any(word in code for word in ("cl_branch", "cl_meet", "__activemask"))
+
+
+ODD_PLACES = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#define COUNT sub_group_non_uniform_reduce_add(1)
+#define OR_LEAVE(x) ({ int own = x; if (!own) return -COUNT; own; })
+typedef struct { int a, b; } pair;
+pair split(int);
+void store(global int *p) { *p = COUNT; }
+void pass_on(global int *p, int i) { switch (i & 1) { case 0: return store(p); } *p = 2 * COUNT; }
+int leaving(int i) { int x; x = OR_LEAVE(i & 3); return x + COUNT; }
+kernel void k(global int *out) {
+    int i = get_global_id(0);
+    out += 8 * i;
+    global int *some = i < 5 ? out : 0;
+    if (some) out[0] = COUNT;
+    if ((half)(i & 3)) out[1] = COUNT;
+    for (long long wide = i; wide << 64 >> 68; wide = 0) out[2] = COUNT;
+    out[3] = i % 8 ?: 100 * COUNT;
+    pair p = split(i);
+    out[4] = p.a, out[5] = p.b;
+    pass_on(out + 6, i);
+    out[7] = leaving(i);
+}
+pair split(int i) {
+    if (i < 10) goto late;
+    int counts[2] = {COUNT, i < 12 && COUNT == 2};
+    return (pair){counts[0], counts[1]};
+late:
+    return (pair){COUNT, -1};
+}"""
+
+
+def test_any_type_of_condition_and_any_place_of_a_call(device):
+    out = run(device, ODD_PLACES, zeros((32, 8)), size=32, local=32, options=OPTIONS)
+    wanted = [
+        (LANE < 5) * 5,
+        (LANE % 4 != 0) * 24,
+        (LANE >= 16) * 16,
+        np.where(LANE % 8, LANE % 8, 400),
+        np.where(LANE < 10, 10, 22),
+        np.where(LANE < 10, -1, LANE < 12),
+        np.where(LANE % 2, 32, 16),
+        np.where(LANE % 4, LANE % 4 + 24, -8),
+    ]
+    assert out.T.tolist() == np.array(wanted).tolist()
+
+
+@pytest.mark.slow
+def test_nvcc_compiles_masks_without_a_warning():
+    code = cl2cuda.translate(ODD_PLACES, options=OPTIONS).code
+    assert compile_with(["nvcc", "-arch=sm_75"], code, ".cu") == ""

@@ -36,12 +36,16 @@ LAST = UINT.greatest  # the meeting point at the end of a function, which comes 
 
 @frozen
 class Copy:
+    """`target = source`."""
+
     target: tree.Variable
     source: Mask
 
 
 @frozen
 class Meeting:
+    """Lanes wait here for their turn. The target gets those that go on together."""
+
     target: tree.Variable | None
     among: Mask
     point: int
@@ -103,7 +107,7 @@ class MaskPlanner:
                 if self._traits(node) & (Trait.SUB_GROUP | Trait.BARRIER):
                     self._mark(node)
             self._schedule(self._body, entry, self._variable())
-            if not (self._ends_thread or isinstance(self._body.statements[-1], tree.Return)):
+            if not (self._ends_thread or isinstance(_last(self._body), tree.Return)):
                 self._plan.after[self._body] = Meeting(None, entry, LAST)
         return self._plan
 
@@ -205,7 +209,7 @@ class MaskPlanner:
             self._follow(inside.pop(0), mask)
             if self._varies(node):
                 # If one side always jumps, the other is what is left of the mask afterwards.
-                narrows = mask and any(map(self._always_jumps, inside))
+                narrows = mask and any(_last(side) in self._jumps for side in inside)
                 vote = Copy(mask if mask and narrows else self._variable(), mask)
                 self._plan.votes[condition], mask = vote, vote.target
         for child in inside:
@@ -222,11 +226,6 @@ class MaskPlanner:
         self._follow(loop.condition, mask)
         self._follow(step, mask)
         self._follow(loop.body, self._enter(loop, tree.Continue, mask))
-
-    def _always_jumps(self, node: tree.Node) -> bool:
-        while isinstance(node, tree.Block) and node.statements:
-            node = node.statements[-1]
-        return node in self._jumps
 
     def _holder(self, case: tree.Case) -> tree.Node:
         labels = tree.Case | tree.Labelled
@@ -265,6 +264,13 @@ class MaskPlanner:
     def _is_backward(self, goto: tree.Goto, label: tree.Label) -> bool:
         earlier = self._nodes[: self._nodes.index(goto)]
         return any(isinstance(node, tree.Labelled) and node.label is label for node in earlier)
+
+
+def _last(node: tree.Node) -> tree.Node:
+    """The statement that a block ends with."""
+    while isinstance(node, tree.Block | tree.Labelled) and (inside := children(node)):
+        node = inside[-1]
+    return node
 
 
 def _condition(node: tree.Node) -> tree.Expr | None:

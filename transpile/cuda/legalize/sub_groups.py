@@ -21,7 +21,7 @@ from ...language.types import UINT, VOID, Space, Void
 from ...lower.rewrites import Temporaries
 from ..module import Module
 from ..nodes import Helper, Intrinsic
-from .lane_masks import Copy, Mask, MaskPlan, MaskPlanner, Meeting, mask_variable
+from .lane_masks import LAST, Copy, Mask, MaskPlan, MaskPlanner, Meeting, mask_variable
 
 Width = int | tree.Variable  # a parameter, in a function that kernels of several sizes share
 
@@ -182,7 +182,8 @@ def _step(step: Copy | Meeting, width: Width) -> tree.Expr:
     if isinstance(step, Copy):
         value = _mask(step.source, width)
     else:
-        arguments = [_mask(step.among, width), _number(step.point)]
+        point = [] if step.point == LAST else [_number(step.point)]
+        arguments = [_mask(step.among, width), *point]
         value = Intrinsic(Helper("sub_group.meet"), arguments, type=UINT)
     return tree.Assign("", _number(step.target), value, type=UINT) if step.target else value
 
