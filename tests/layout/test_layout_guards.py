@@ -5,6 +5,8 @@ import re
 import pytest
 
 import cl2cuda
+from cl2cuda.emit.style import Style
+from cl2cuda.translation import analyse, generate
 from support import compile_with, compile_with_nvrtc
 
 
@@ -196,3 +198,19 @@ def test_two_guarded_files_compile_as_one_with_nvcc():
     code = translate(defines, "T a = fmax(f[0], S); U u = n << B; f[u.x] = a;")
     both = code + code[code.index("#define T") :].replace("void k(", "void other(")
     assert compile_with(["nvcc"], both, ".cu") == ""
+
+
+def test_a_long_macro_is_guarded_on_several_lines():
+    body = "; ".join(f'f[{k}] = sqrt(x) + sizeof("a  b, c")' for k in range(12))
+    source = f"#define M(x) {body}\nkernel void k(global float *f) {{\nM(f[20]);\n#undef M\n;}}"
+    code = cl2cuda.translate(source, line_directives=True).code
+    assert "M(f[20]);\nCL_UNCHANGED(M(x), f[0] = sqrtf(x)" in code
+    compile_with_nvrtc(code)
+    with pytest.raises(AssertionError, match="has changed: translate again"):
+        compile_with_nvrtc(code.replace("f[11]", "f[12]", 1))
+
+
+def test_the_length_of_a_member_is_fixed_only_where_a_launcher_has_it():
+    program = analyse("#define N 4\nstruct s { int a[N]; };\nkernel void k(global struct s *p) {}")
+    assert "CL_SAME_TYPE(N, int);" in generate(program, "cuda").code
+    assert "CL_UNCHANGED(N, 4);" in generate(program, "cuda", style=Style(launchers=True)).code

@@ -12,6 +12,7 @@ from support import compile_with_nvrtc
 LARGE = "13000"  # as many `int`s need dynamic shared memory
 INTEGERS = f"0|1|2|3|7|16|31|32|40|300|{LARGE}|-1|-3|2147483647|(1 + 2)|1 + 2|7 / 2|(1 << 33)"
 OTHERS = "2u|33u|0x80000000|4294967296|'a'|true|0.5f|2.5f|1e30f|-0.0f|0.1|1e300|(1.0f / 3)|n"
+WIDE = "1ULL|5ULL|40ULL|(1ULL << 40)|0x9E3779B97F4A7C15ULL|0xFFFFFFFFFFFFFFFFULL"
 USES = """\
 f[0] = n << A;
 f[0] = A << n;
@@ -33,6 +34,10 @@ int i = get_global_id(0) * A; f[0] = i;
 f[0] = get_local_id(0) < A;
 f[0] = ((ulong)n * A) >> B;
 f[0] = ((uint)n * 5ULL * A) >> B;
+ulong x = n; x = x * A + B; f[0] = x;
+ulong x = n; f[0] = (x * A >> 32) + (x + B < 9) + x % A;
+f[0] = sub_group_broadcast(n, A) + shuffle(v[0], (uint4)(B)).x;
+f[0] = vload4(A, f).x + rotate(n, (int)B) + pown(f[1], (int)A);
 local int a[A], b[B]; a[n] = n; b[n] = 2; barrier(CLK_LOCAL_MEM_FENCE); f[0] = a[0] + b[0];
 int a[A] = {1}; f[0] = a[n] + sizeof(a);
 int a[2][A] = {1, 2, 3}; f[0] = a[n][n];
@@ -87,9 +92,10 @@ def try_edits(seed, count):
     chance, compiled = random.Random(seed), 0
 
     def constant():
-        return chance.choice((INTEGERS if chance.random() < 0.75 else OTHERS).split("|"))
+        return chance.choice(chance.choice(pools).split("|"))
 
     while count:
+        pools = [WIDE, INTEGERS] if chance.random() < 0.2 else [INTEGERS] * 3 + [OTHERS]
         bodies = {"A": constant(), "B": constant(), "TWICE(x)": "(x * 2)", "SUM": "(A + 1)"}
         rest = chance.choice(USES.splitlines()), *chance.choice(SETTINGS)
         name = chance.choice([n for n in bodies if re.search(rf"\b{n[:5]}\b", rest[0])])

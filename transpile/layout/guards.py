@@ -79,6 +79,8 @@ class Assumptions:
                 form = "type_64" if type_.bits == 64 and not type_.floating else "type"
                 line = _render(form, definition.name, CUDA.scalars[type_.name])
                 helpers |= {"same_type", f"same_{form}"}
+            elif macro.parameters and not (macro in unexpanded.kept or self._is_shared(macro)):
+                line = ""  # nothing uses it any more, so it is not worth repeating
             else:
                 line = _text_guard(macro, definition, table)
                 helpers.add("same_text")
@@ -89,6 +91,9 @@ class Assumptions:
             guards.lines[place].append(line)
         guards.helpers = [Helper(f"cl_{name}", _render(name)) for name in sorted(helpers)]
         return guards
+
+    def _is_shared(self, macro: Macro) -> bool:
+        return macro.name.file in self._headers.shared
 
     @cached_property
     def _free(self) -> set[Macro]:
