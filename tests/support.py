@@ -1,7 +1,6 @@
 """What tests of several parts share."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -53,12 +52,6 @@ def run_python(script, *arguments, status=0, cwd=None, **environment):
         )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
-
-
-def fenced(page, language):
-    """The blocks of code in one language on a page of the manual."""
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def compile_with(command, code, suffix):

@@ -10,12 +10,13 @@ from functools import cache, partial
 import pytest
 
 from cl2cuda import translate
+from cl2cuda.analysis.info import Info
 from cl2cuda.emit.style import Style
 from cl2cuda.language.constants import ADDRESSING, CHANNEL_ORDERS, CHANNEL_TYPES, FILTERS
 from cl2cuda.launch.facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, Facts
-from cl2cuda.launch.schedule import Specialization
+from cl2cuda.launch.schedule import Schedule, Specialization
 from cl2cuda.outputs.program_files import SUFFIXES
-from cl2cuda.translation import analyse, generate
+from cl2cuda.translation import analyse, candidates, generate
 from cl2cuda.verify.launch_file import read_launch_file
 from support import ROOT, SAMPLES
 
@@ -55,20 +56,46 @@ def described(value):
     return f"{type(value).__name__}({', '.join(shown)})"
 
 
+def choices(schedule):
+    return {
+        field.name for field in fields(schedule) if getattr(schedule, field.name) != field.default
+    }
+
+
+@cache
+def chosen(target):
+    """Each variant with its candidates, and those of them whose code is stored: the first, and any
+    that is the first to make some kind of choice."""
+    info, found = Info(analyse(STORED / "variants.cl")), []
+    listed = [candidates(info, target, kernel, facts) for kernel, facts in VARIANTS]
+    shown = {name for best, *_ in listed for name in choices(best)}
+    for (kernel, facts), (best, *others) in zip(VARIANTS, listed, strict=True):
+        stored = [best]
+        for other in others:
+            if choices(other) - shown:
+                stored.append(other)
+                shown |= choices(other)
+        codes = {
+            one: generate(info, target, Specialization(kernel, facts, one), Style()).code
+            for one in stored
+        }
+        found.append((kernel, facts, [best, *others], codes))
+    return found
+
+
 def variants(target):
     """All in one text, without the paragraphs that it or a sample's file has already."""
-    program, parts = analyse(STORED / "variants.cl"), []
-    seen = {
-        paragraph
-        for source in SAMPLES.glob("*.cl")
-        for paragraph in sample(source.name, target).strip().split("\n\n")
-    }
-    for kernel, facts in VARIANTS:
-        generated = generate(program, target, Specialization(kernel, facts), Style())
-        parts.append(f"// ==== {kernel}\n// {described(facts)}\n// {described(generated.schedule)}")
-        paragraphs = generated.code.strip().split("\n\n")
-        parts += [paragraph for paragraph in paragraphs if paragraph not in seen]
-        seen.update(paragraphs)
+    parts, seen = [], set()
+    for source in SAMPLES.glob("*.cl"):
+        seen.update(sample(source.name, target).strip().split("\n\n"))
+    for kernel, facts, schedules, codes in chosen(target):
+        lines = [f"==== {kernel}: {described(facts)}", *map(described, schedules)]
+        parts.append("\n".join(f"// {line}" for line in lines))
+        for schedule, code in codes.items():
+            paragraphs = code.strip().split("\n\n")
+            parts.append(f"// ---- {described(schedule)}")
+            parts += [paragraph for paragraph in paragraphs if paragraph not in seen]
+            seen.update(paragraphs)
     return "\n\n".join(parts) + "\n"
 
 
@@ -84,6 +111,11 @@ OUTPUTS |= {
 def test_an_output_is_as_stored(name):
     advice = "if the change is meant, run: python tests/test_stored_outputs.py"
     assert OUTPUTS[name]() == (STORED / name).read_text("utf-8"), advice
+
+
+def test_every_kind_of_choice_is_stored():
+    stored = [one for target in SUFFIXES for *_, codes in chosen(target) for one in codes]
+    assert set().union(*map(choices, stored)) == {field.name for field in fields(Schedule)}
 
 
 if __name__ == "__main__":

@@ -247,7 +247,7 @@ static inline int cl2cuda_divides(const size_t local[3], const size_t size[3])
     return !(size[0] % local[0] || size[1] % local[1] || size[2] % local[2]);
 }
 
-// The largest divisor up to `most`, and a multiple of `step` if it does not reach it.
+// `most` if that divides `number`; else the next lower multiple of `step` that does, or 1.
 static inline size_t cl2cuda_divisor(size_t number, size_t most, size_t step)
 {
     size_t found = number % most ? most - most % step : most;
@@ -263,7 +263,7 @@ static inline void cl2cuda_choose_group(size_t local[3], const size_t size[3],
 {
     const size_t *hint = kernel->size_hint;
     size_t budget = CL2CUDA_CHOSEN_GROUP, ideal[3];
-    int cooperative = kernel->traits & CL2CUDA_COOPERATIVE;
+    int cooperative = (kernel->traits & CL2CUDA_COOPERATIVE) != 0;
     if (hint[0] && cl2cuda_volume(hint) <= budget && cl2cuda_divides(hint, size)) {
         local[0] = hint[0], local[1] = hint[1], local[2] = hint[2];
         return;

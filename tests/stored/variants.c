@@ -1,6 +1,11 @@
-// ==== scale
-// Facts()
+// ==== scale: Facts()
 // Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
+
+// ---- Schedule(lanes=64)
 
 #include <stddef.h>
 #include <setjmp.h>
@@ -359,13 +364,23 @@ int cl_run_scale(const void *cl_block)
     return scale_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, y, x, a, n);
 }
 
-// ==== scale
-// Facts(local_size=(256, 1, 1), ranged=False)
+// ==== scale: Facts(local_size=(256, 1, 1), ranged=False)
 // Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
 
-// ==== scale
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// ---- Schedule(lanes=64)
+
+// ==== scale: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
 // Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
+
+// ---- Schedule(lanes=64)
 
 static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
 {
@@ -452,9 +467,14 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
     }
 }
 
-// ==== filter
-// Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
+// ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
 // Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
+
+// ---- Schedule(lanes=64)
 
 static __attribute__((noinline, flatten)) void filter_group(cl_item *item, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
 {
@@ -632,9 +652,19 @@ int cl_run_filter(const void *cl_block)
     return filter_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, in, weights, taps);
 }
 
-// ==== count
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
+// ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
+// Schedule(bins=frozenset({0, 1}), lanes=32)
+// Schedule(bins=frozenset({0, 1}), lanes=16)
+// Schedule(bins=frozenset({0, 1}), lanes=8)
+// Schedule(bins=frozenset({0, 1}))
+// Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
+
+// ---- Schedule(bins=frozenset({0, 1}), lanes=64)
 
 static inline void cl_prefetch(const volatile void *p)
 {
@@ -884,9 +914,19 @@ int cl_run_count(const void *cl_block)
     return count_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, bins, least, in);
 }
 
-// ==== count
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
+// ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
+// Schedule(bins=frozenset({0, 1}), lanes=32)
+// Schedule(bins=frozenset({0, 1}), lanes=16)
+// Schedule(bins=frozenset({0, 1}), lanes=8)
+// Schedule(bins=frozenset({0, 1}))
+// Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
+
+// ---- Schedule(bins=frozenset({0, 1}), lanes=64)
 
 static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uint *bins, cl_ulong *least, const cl_uint *in)
 {
@@ -964,9 +1004,14 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
     }
 }
 
-// ==== reverse
-// Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// ==== reverse: Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
 // Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
+
+// ---- Schedule(lanes=64)
 
 static __attribute__((noinline, flatten)) void reverse_group(cl_item *item, cl_int *data)
 {
@@ -1116,9 +1161,14 @@ int cl_run_reverse(const void *cl_block)
     return reverse_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, data);
 }
 
-// ==== fetch
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
+// ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
 // Schedule(lanes=64)
+// Schedule(lanes=32)
+// Schedule(lanes=16)
+// Schedule(lanes=8)
+// Schedule()
+
+// ---- Schedule(lanes=64)
 
 static inline __attribute__((always_inline)) cl_uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
 {

@@ -1,6 +1,7 @@
-// ==== scale
-// Facts()
+// ==== scale: Facts()
 // Schedule()
+
+// ---- Schedule()
 
 // An OpenCL range, for kernels that need more of it than the grid and the block say.
 struct cl_range {
@@ -47,9 +48,15 @@ extern "C" __global__ void scale(float *y, const float *x, float a, uint n, cons
     scale_body(y, x, a, n, range);
 }
 
-// ==== scale
-// Facts(local_size=(256, 1, 1), ranged=False)
+// ==== scale: Facts(local_size=(256, 1, 1), ranged=False)
 // Schedule()
+// Schedule(least_blocks=1)
+// Schedule(bundle=4)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=2, groups_per_block=2, merged=True)
+
+// ---- Schedule()
 
 static __device__ __forceinline__ void scale_body(float *y, const float *x, float a, uint n)
 {
@@ -62,9 +69,22 @@ extern "C" __global__ void __launch_bounds__(256) scale(float *y, const float *x
     scale_body(y, x, a, n);
 }
 
-// ==== scale
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// ---- Schedule(least_blocks=1)
+
+extern "C" __global__ void __launch_bounds__(256, 1) scale(float *y, const float *x, float a, uint n)
+{
+    scale_body(y, x, a, n);
+}
+
+// ==== scale: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
 // Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule()
+// Schedule(least_blocks=1)
+// Schedule(bundle=4)
+// Schedule(bundle=2)
+// Schedule(bundle=2, groups_per_block=2, merged=True)
+
+// ---- Schedule(bundle=4, groups_per_block=4, merged=True)
 
 // What CUDA's variables would be for a work-item that had a thread to itself.
 struct cl_place {
@@ -119,9 +139,20 @@ extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, c
     for (; place.blockIdx.x < place.gridDim.x; place.blockIdx.x++) scale_body(y, x, a, n, place);
 }
 
-// ==== filter
-// Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
+// ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
 // Schedule(constants=frozenset({3}), bundle=4, axis=1)
+// Schedule(constants=frozenset({3}))
+// Schedule()
+// Schedule(constants=frozenset({3}), least_blocks=1)
+// Schedule(constants=frozenset({3}), bundle=4)
+// Schedule(constants=frozenset({3}), bundle=4, groups_per_block=4, merged=True)
+// Schedule(constants=frozenset({3}), bundle=4, axis=1, groups_per_block=4, merged=True)
+// Schedule(constants=frozenset({3}), bundle=2)
+// Schedule(constants=frozenset({3}), bundle=2, groups_per_block=2, merged=True)
+// Schedule(constants=frozenset({3}), bundle=2, axis=1)
+// Schedule(constants=frozenset({3}), bundle=2, axis=1, groups_per_block=2, merged=True)
+
+// ---- Schedule(constants=frozenset({3}), bundle=4, axis=1)
 
 static __device__ __forceinline__ void filter_bundle(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps, cl_place place)
 {
@@ -160,9 +191,15 @@ extern "C" __global__ void __launch_bounds__(64) filter(int *__restrict__ out, c
     filter_bundle(out, in, weights, taps, place);
 }
 
-// ==== count
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
+// ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
 // Schedule()
+// Schedule(least_blocks=1)
+// Schedule(bundle=4)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=2, groups_per_block=2, merged=True)
+
+// ---- Schedule()
 
 // A relaxed load that the L1 cache may answer with an older value.
 static __device__ inline unsigned long long cl_load_stale(unsigned long long *p)
@@ -220,9 +257,16 @@ extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned lon
     count_body(bins, least, in);
 }
 
-// ==== count
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
+// ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
 // Schedule(bins=frozenset({0, 1}))
+// Schedule(bundle=4)
+// Schedule()
+// Schedule(least_blocks=1)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=2, groups_per_block=2, merged=True)
+
+// ---- Schedule(bins=frozenset({0, 1}))
 
 // An atomic min whose result nobody uses.
 static __device__ inline void cl_atomic_min_if_needed_shared_per_warp(unsigned long long *p, unsigned long long v)
@@ -302,9 +346,14 @@ extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned lon
     }
 }
 
-// ==== reverse
-// Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// ==== reverse: Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
 // Schedule(bundle=2, groups_per_block=4)
+// Schedule()
+// Schedule(least_blocks=1)
+// Schedule(bundle=4)
+// Schedule(bundle=2)
+
+// ---- Schedule(bundle=2, groups_per_block=4)
 
 static __device__ __forceinline__ void reverse_bundle(int *data, cl_place place)
 {
@@ -336,9 +385,15 @@ extern "C" __global__ void __launch_bounds__(64) reverse(int *data, const cl_ran
     }
 }
 
-// ==== fetch
-// Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
+// ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
 // Schedule()
+// Schedule(least_blocks=1)
+// Schedule(bundle=4)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=2, groups_per_block=2, merged=True)
+
+// ---- Schedule()
 
 static __device__ __forceinline__ uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
 {
