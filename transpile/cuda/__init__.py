@@ -49,8 +49,7 @@ def candidates(info: Info, kernel: tree.Function, facts: Facts) -> list[Schedule
     return list(dict.fromkeys(schedules.ranked(info, kernel, facts)))
 
 
-def generate(info: Info | tree.Program, variant: Specialization | None, style: Style) -> Generated:
-    info = info if isinstance(info, Info) else Info(info)
+def generate(info: Info, variant: Specialization | None, style: Style) -> Generated:
     flags = compiler_flags(info.program.options)
     with folding.observing():
         module = _lowered(info, variant, style)

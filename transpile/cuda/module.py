@@ -8,10 +8,11 @@ rebuilt, use `module.origin(node)`.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn, TypeVar
 
+from ..analysis.flow import ValueFlow
 from ..analysis.info import Info
 from ..emit.style import Style
 from ..language import tree
@@ -22,6 +23,7 @@ from ..language.walk import map_children, walk
 from ..launch.facts import Facts
 from ..launch.schedule import Schedule
 from ..launch.signature import Signature
+from .nodes import split
 
 Item = tree.Stmt | tree.FunctionDefinition
 N = TypeVar("N", bound=tree.Node)
@@ -59,6 +61,10 @@ class Module:
             item.function: None for item in self.items if isinstance(item, tree.FunctionDefinition)
         }
         self.called = {callee for f in self.functions for callee in self.info.calls.callees(f)}
+
+    def flow(self) -> ValueFlow:
+        """The value-flow graph of all its functions."""
+        return self.info.flow(*(self.kernels if self.is_variant else self.functions))
 
     def origin(self, node: N) -> N:
         """The node as it was before `rewrite` replaced it by one of its class."""
@@ -103,6 +109,16 @@ class Module:
             items += [*self.hoisted, changed]
             self.hoisted.clear()
         self.items = items
+
+    def replace_declarators(
+        self, symbols: Container[tree.Symbol], apart: Callable[[Any], list[tree.Stmt] | None]
+    ) -> None:
+        """Puts the statements that `apart` gives in place of each declarator of some symbols."""
+        self.rewrite(
+            tree.Declaration,
+            lambda node: split(node, lambda d: apart(d) if d.symbol in symbols else None),
+            lambda node: any(declarator.symbol in symbols for declarator in node.declarators),
+        )
 
     def substitute(self, values: Mapping[tree.Variable, tree.Expr]) -> None:
         """Puts an expression in place of each use of some variables, also inside `sizeof`."""

@@ -55,8 +55,7 @@ def fit_inline_ptx(module: Module) -> None:
     statements = list(module.find(tree.Asm))
     if not statements:
         return
-    roots = module.kernels if module.is_variant else module.functions
-    values = cache(lambda: PossibleValues(module.info.flow(*roots)))
+    values = cache(lambda: PossibleValues(module.flow()))
     if any(b".shared" in statement.template.value for statement in statements):
         module.rewrite(tree.Cast, _through_shared_address, _takes_local_address_as_number)
     module.rewrite(tree.Asm, _with_plain_template)

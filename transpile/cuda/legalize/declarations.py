@@ -23,6 +23,8 @@ from ...language.walk import walk, without_parens, without_spans
 from .. import nodes
 from ..module import Module
 
+_FORWARD = ("extern", "__device__")
+
 
 def merge_redeclarations(module: Module) -> None:
     """A value moves up to the first declaration, unless it needs something that lies between."""
@@ -52,18 +54,14 @@ def merge_redeclarations(module: Module) -> None:
             extern, zero, defined = (
                 replace(nodes.declare(variable, given), storage=words)
                 for given, words in (
-                    (None, ("extern", "__device__")),
+                    (None, _FORWARD),
                     (_zero(variable.type), ("__device__",)),
                     (value, ("__device__",)),
                 )
             )
             replacements[first] = [nodes.Template("types.declared_early", [extern, zero])]
             replacements[defining] = [nodes.Template("types.defined_later", [defined])]
-    module.rewrite(
-        tree.Declaration,
-        lambda node: nodes.split(node, replacements.get),
-        lambda node: any(declarator in replacements for declarator in node.declarators),
-    )
+    module.replace_declarators(repeated, replacements.get)
 
 
 def add_specifiers(module: Module) -> None:
@@ -91,11 +89,8 @@ def add_specifiers(module: Module) -> None:
         return declarator
 
     def change(node: tree.Declaration) -> tree.Stmt:
-        declarators = (
-            node.declarators
-            if "extern" in node.storage and "__device__" in node.storage
-            else list(map(completed, node.declarators))
-        )
+        is_forward = node.storage == _FORWARD
+        declarators = [d if is_forward else completed(d) for d in node.declarators]
         runs = groupby(declarators, lambda d: (_storage(module, d, node), _base(module, d, node)))
         parts = [tree.Declaration(base, list(run), storage) for (storage, base), run in runs]
         definition = node.definition
@@ -147,9 +142,8 @@ def _storage(
         return ("typedef",)
     if "__device__" in node.storage:
         return node.storage
-    if not isinstance(symbol, tree.Variable) or isinstance(
-        module.types.get(symbol), nodes.Reference
-    ):
+    is_reference = isinstance(module.types.get(symbol), nodes.Reference)
+    if is_reference or not isinstance(symbol, tree.Variable):
         return ()
     if symbol.static:
         return ("static",) if module.function else ("static", "__device__")

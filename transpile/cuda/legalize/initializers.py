@@ -82,10 +82,9 @@ def assign_initializers(module: Module) -> None:
         late = isinstance(value, tree.InitList) and sets_later_member(value)
         return declarator in skipped or late or bool(jumping(value))
 
-    def assignments(declarator: tree.Declarator) -> list[tree.Stmt] | None:
+    def assignments(declarator: tree.Declarator) -> list[tree.Stmt]:
         variable, value = declarator.symbol, declarator.initializer
-        if not (value and isinstance(variable, tree.Variable) and variable in chosen):
-            return None
+        assert value and isinstance(variable, tree.Variable)
         module.types[variable] = without_const(variable.type)
         statements: list[tree.Stmt] = [nodes.declare(variable)]
         if isinstance(value, tree.InitList) or isinstance(variable.type, Array):
@@ -100,11 +99,7 @@ def assign_initializers(module: Module) -> None:
         return [*statements, *stores]
 
     chosen = {declarator.symbol for declarator in filter(is_chosen, module.find(tree.Declarator))}
-    module.rewrite(
-        tree.Declaration,
-        lambda node: nodes.split(node, assignments),
-        lambda node: any(declarator.symbol in chosen for declarator in node.declarators),
-    )
+    module.replace_declarators(chosen, assignments)
 
 
 def _places(node: tree.Expr) -> list[tree.Expr]:

@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 from ...analysis.variables import root_variable
 from ...language import tree
@@ -35,7 +35,7 @@ def hide_narrow_products(module: Module) -> None:
     terms = [term for node in module.find(tree.Expr) for term in _wide_terms(module.origin(node))]
     if not terms:
         return
-    flow = module.info.flow(*(module.kernels if module.is_variant else module.functions))
+    flow, inputs = module.flow(), {p for kernel in module.kernels for p in kernel.parameters}
     values = cache(lambda: PossibleValues(flow))
 
     def starts_narrow(expr: tree.Expr) -> bool:
@@ -49,9 +49,9 @@ def hide_narrow_products(module: Module) -> None:
         return max(values().of(amount) or [0]) >= least
 
     def is_input(expr: tree.Expr) -> bool:
-        named = expr.symbol if isinstance(expr, tree.Name) else None
-        queried = isinstance(expr, tree.BuiltinCall) and bool(expr.overload.row.traits)
-        return queried or any(named in kernel.parameters for kernel in module.kernels if named)
+        if isinstance(expr, tree.Name):
+            return expr.symbol in inputs
+        return isinstance(expr, tree.BuiltinCall) and bool(expr.overload.row.traits)
 
     def merged(expr: tree.Expr) -> Sequence[tree.Expr]:
         """The operands that may end up as terms of a wide sum around it: those of a shorter sum,
@@ -65,8 +65,8 @@ def hide_narrow_products(module: Module) -> None:
         """nvcc makes one of a shift, too, that is added to its own operand."""
         op, operands = _operation(expr)
         if op == "<<":
-            far = partial(holds, operands[1], ">=", _NARROW_BITS, through_variables=True)
-            return is_narrow(operands[0]) and not far()
+            value, count = operands
+            return is_narrow(value) and not holds(count, ">=", _NARROW_BITS, through_variables=True)
         return op in _PRODUCTS and any(map(is_narrow, filter(_varies, operands[:2])))
 
     is_unknown = flow.search(
@@ -103,14 +103,9 @@ def _wide_terms(node: tree.Expr) -> Sequence[tree.Expr]:
 def _repeated(module: Module, nodes: list[tree.Node], terms: set[tree.Expr]) -> Iterator[tree.Expr]:
     """The terms that a function adds several times over, which makes products of them."""
     alike = defaultdict(list)
-    for node in nodes:
-        if (
-            isinstance(node, tree.Expr)
-            and node in terms
-            and _bits(node.type) == 64
-            and (span := without_casts(node).span)
-        ):
-            alike[tuple(token.text for token in module.program.tokens[slice(*span)])].append(node)
+    for term in terms.intersection(nodes):
+        if _bits(term.type) == 64 and (span := without_casts(term).span):
+            alike[tuple(token.text for token in module.program.tokens[slice(*span)])].append(term)
     yield from (term for found in alike.values() if len(found) > 1 for term in found)
     for loop in (node for node in nodes if alike and isinstance(node, tree.For)):
         inside = list(walk(loop))

@@ -85,11 +85,7 @@ def drop_empty_members(module: Module) -> None:
 
     module.rewrite(tree.AddressOf, address_of, lambda node: is_empty(node.operand))
     module.rewrite(tree.Member, value_of, is_empty)
-    module.rewrite(
-        tree.Declaration,
-        lambda node: nodes.split(node, lambda d: [] if d.symbol in empty else None),
-        lambda node: any(declarator.symbol in empty for declarator in node.declarators),
-    )
+    module.replace_declarators(empty, lambda declarator: [])
 
 
 def _address(member: tree.Member, type_: Type) -> tree.Expr:

@@ -91,17 +91,7 @@ def _flatten(
             return expr
         return replace(images[address.root].at(address.offset, expr.type), span=expr.span)
 
-    def redeclared(declarator: tree.Declarator) -> list[tree.Stmt] | None:
-        symbol = declarator.symbol
-        if not (isinstance(symbol, tree.Variable) and symbol in images):
-            return None
-        return images[symbol].declarations(defining=bool(declarator.initializer))
-
-    module.rewrite(
-        tree.Declaration,
-        lambda node: nodes.split(node, redeclared),
-        lambda node: any(declarator.symbol in images for declarator in node.declarators),
-    )
+    module.replace_declarators(images, lambda d: images[d.symbol].declarations(d))
     module.rewrite(tree.Expr, relocated, addresses.__contains__)
     module.substitute(
         {v: tree.Deref(i.at(0, Pointer(v.type)), type=v.type) for v, i in images.items()}
@@ -168,7 +158,7 @@ class _Image:
         self._storage = replace(variable, type=held, aligned=alignment, initializer=None)
         self._is_declared = not pointers
 
-    def declarations(self, *, defining: bool) -> list[tree.Stmt]:
+    def declarations(self, original: tree.Declarator) -> list[tree.Stmt]:
         type_, value, found = self._storage.type, self._pieces[0], []
         if isinstance(type_, Struct):
             value = tree.InitList([*range(len(self._fields))], [*self._pieces.values()], type=type_)
@@ -180,7 +170,7 @@ class _Image:
                 tree.Declaration(type_, [], definition=tree.RecordDefinition(self._record, members))
             )
         self._is_declared = True
-        return [*found, nodes.declare(self._storage, value if defining else None)]
+        return [*found, nodes.declare(self._storage, value if original.initializer else None)]
 
     def at(self, offset: int, type_: Type) -> tree.Expr:
         """A constant pointer to a byte, counted from the variable's first."""
