@@ -1,4 +1,5 @@
 import os
+import re
 
 import numpy as np
 import pytest
@@ -18,6 +19,12 @@ def test_help_has_examples(command):
     text = succeed(f"{command} --help")
     assert "Example" in text and "-D NAME" in text
     assert succeed(f"help {command}") == text
+
+
+def test_the_help_lists_exec_and_the_folder_of_its_header():
+    assert re.search(r"^  exec .*^  platform ", succeed("--help"), re.DOTALL | re.MULTILINE)
+    assert "-- PROGRAM" in succeed("exec --help")
+    assert "cl2cuda_interop.h" in listing(succeed("--include-dir").strip())
 
 
 def test_no_arguments_show_the_help():

@@ -16,14 +16,13 @@ from collections.abc import Sequence
 
 from ..language.errors import CompileError, Error
 from .arguments import UsageError, separate
-from .direct import translate_if_simple
 from .terminal import complain, show_diagnostics
 
 FAULT = 1
 WRONG_USAGE = 2
 INTERRUPTED = 130
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a translation keeps nearly all that it makes
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000  # a translation keeps nearly all that it makes
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -58,6 +57,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str]) -> int:
+    """Each way imports only what it needs, since importing is most of a short command."""
+    if arguments and arguments[0] == "exec":
+        from .platform import execute
+
+        return execute(arguments[1:])
+
+    from .direct import translate_if_simple
+
     if translate_if_simple(arguments):
         return 0
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib.resources import files
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
+from ..icd.install import HEADERS
 from ..language.version import VERSION
-from . import launching, machine, porting, translating
+from . import launching, machine, platform, porting, translating
+from .arguments import UsageError
 
 _HELP = """Translate OpenCL C to CUDA or to C with OpenMP, and run it.
 
 \b
 Examples:
+  cl2cuda exec -- ./app args         run an OpenCL program on CUDA, unchanged
   cl2cuda kernel.cl -o kernel.cu     translate to CUDA; kernel.c gives C
   cl2cuda kernel.cl -D N=4 -I inc    with build options, to standard output
   cl2cuda check kernel.cl            show errors and findings, write nothing
@@ -40,28 +44,39 @@ Build options, in any position:
 """
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"cl2cuda {VERSION}")
-        raise typer.Exit
+def _printing(name: str, answer: Callable[[], object], help: str) -> Any:
+    """An option that prints its answer, and ends the command."""
 
+    def callback(asked: bool) -> None:
+        if asked:
+            print(answer())
+            raise typer.Exit
 
-def _cmake_dir(asked: bool) -> None:
-    if asked:
-        print(files("cl2cuda.templates") / "cmake")
-        raise typer.Exit
+    return typer.Option(False, name, callback=callback, help=help)
 
 
 def _top(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Show the version and exit.")
-    ] = False,
-    cmake_dir: Annotated[
-        bool,
-        typer.Option("--cmake-dir", callback=_cmake_dir, help="Show where the CMake module is."),
-    ] = False,
+    version: bool = _printing("--version", lambda: f"cl2cuda {VERSION}", "Show the version."),
+    cmake_dir: bool = _printing(
+        "--cmake-dir",
+        lambda: files("cl2cuda.templates") / "cmake",
+        "Show the CMake module's folder.",
+    ),
+    include_dir: bool = _printing(
+        "--include-dir", lambda: HEADERS, "Show the folder of cl2cuda_interop.h."
+    ),
 ) -> None:
     """Holds the options that need no command."""
+
+
+def _exec() -> None:
+    """Run an OpenCL program, unchanged, on cl2cuda.
+
+    \b
+    Example:
+      cl2cuda exec --device cuda -- ./app args
+    """
+    raise UsageError("'exec' must be the first word, as in 'cl2cuda exec -- ./app'")
 
 
 def command() -> Any:
@@ -75,6 +90,8 @@ def command() -> Any:
     building = (porting.check, porting.port, launching.init, launching.run, launching.verify)
     for function in (translating.translate, *building):
         app.command(epilog=_BUILD_OPTIONS)(function)
+    app.command("exec")(_exec)
+    app.command()(platform.platform)
     app.command()(machine.devices)
     app.command()(machine.cache)
     return typer.main.get_command(app)

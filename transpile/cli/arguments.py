@@ -10,14 +10,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..language.diagnostics import did_you_mean
 from ..language.errors import CompileError, Error
-from ..language.option_parser import TAKES_NEXT_WORD, parse_options, split_options
 
 DEFAULT_COMMAND = "translate"
 
 _LONG_BUILD_OPTIONS = ("--strict", "--plain", "--load-first", "--atomics")
-_ALONE = ("--help", "-h", "--version", "--cmake-dir")
+_ALONE = ("--help", "-h", "--version", "--cmake-dir", "--include-dir")
 
 
 class UsageError(Error):
@@ -36,6 +34,8 @@ def as_usage() -> Iterator[None]:
 
 
 def checked_options(options: Sequence[str]) -> Sequence[str]:
+    from ..language.option_parser import parse_options
+
     with as_usage():
         parse_options(["-Wno-ignored-option", *options])
     return options
@@ -43,6 +43,9 @@ def checked_options(options: Sequence[str]) -> Sequence[str]:
 
 def separate(arguments: Sequence[str], group: Any) -> tuple[list[str], tuple[str, ...]]:
     """The arguments for Typer, with the command first, and the build options."""
+    from ..language.diagnostics import did_you_mean
+    from ..language.option_parser import TAKES_NEXT_WORD
+
     takes_value = {
         name: not parameter.is_flag
         for command in group.commands.values()
@@ -100,6 +103,8 @@ def _value(option: str, remaining: Iterator[str]) -> str:
 
 
 def _split(options: str) -> list[str]:
+    from ..language.option_parser import split_options
+
     try:
         return split_options(options)
     except ValueError as error:

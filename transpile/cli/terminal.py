@@ -6,10 +6,12 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from ..language.diagnostics import Diagnostic
 from ..language.source import printable
+
+if TYPE_CHECKING:
+    from ..language.diagnostics import Diagnostic
 
 _COLOURS = {"error": 31, "warning": 35, "note": 36, "good": 32, "doubt": 33, "bad": 31}
 

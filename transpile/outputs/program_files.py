@@ -7,11 +7,12 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..emit.helper_header import merge
 from ..emit.style import Style
+from ..language.classes import frozen
 from ..language.errors import Error
 from ..language.tree import Program
 from ..launch.signature import Generated
@@ -24,7 +25,7 @@ SUFFIXES = {"cuda": ".cu", "c": ".c"}
 _MAKE_NAME = re.compile(r"(?:\\.|:(?=[\\/])|[^\s:\\])+")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Destinations:
     code: Path | None = None  # None: the caller prints it
     helpers: Path | None = None
