@@ -22,7 +22,7 @@ FAULT = 1
 WRONG_USAGE = 2
 INTERRUPTED = 130
 
-_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000  # a translation keeps nearly all that it makes
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a translation keeps nearly all that it makes
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
+        gc.disable()  # until it is known that the command does more than translate once
         atexit.register(gc.freeze)  # searching for cycles at exit frees nothing that matters
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -70,6 +71,7 @@ def _run(arguments: Sequence[str]) -> int:
 
     from .app import command
 
+    gc.enable()
     group = command()
     words, options = separate(arguments, group)
     try:
