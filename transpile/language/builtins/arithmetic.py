@@ -1,4 +1,4 @@
-"""Built-ins that compute a value from values."""
+"""The rows of the built-ins that compute a value from values: math, integers, conversions."""
 
 from __future__ import annotations
 
@@ -95,6 +95,7 @@ gentype shuffle2(gentypem x, gentypem y, ugentype mask) [SHUFFLE SERIAL]
 """
 _CONVERT = "desttype convert_{type}{sat}{round}(gentype x) [CONVERT]"
 _REINTERPRET = "desttype as_{type}(gentype x) [REINTERPRET]"
+_WIDENABLE = tuple(element for element in INTEGERS if element.bits < 64)
 
 ROWS = [
     *family("math", _MATH, FLOATS, ALL_WIDTHS, lanewise=True, via_float=True, cost=Cost.HEAVY),
@@ -103,7 +104,7 @@ ROWS = [
     *family("integer", "gentype ctz(gentype x)", INTEGERS, ALL_WIDTHS, lanewise=True, version=200),
     *family("integer", _INTEGER_24, (INT, UINT), ALL_WIDTHS, lanewise=True),
     *family(
-        "integer", "widetype upsample(gentype hi, ugentype lo)", INTEGERS[:6], ALL_WIDTHS,
+        "integer", "widetype upsample(gentype hi, ugentype lo)", _WIDENABLE, ALL_WIDTHS,
         lanewise=True,
     ),
     *family("common", _COMMON, FLOATS, ALL_WIDTHS, lanewise=True, via_float=True),

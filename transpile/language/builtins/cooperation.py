@@ -1,4 +1,4 @@
-"""Built-ins by which work-items find their place and work together."""
+"""The rows of the work-item functions, barriers, fences, asynchronous copies and atomics."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Built-ins that read or write memory: vector loads and stores, images, address spaces, printf."""
+"""The rows of vector loads and stores, image functions, address space queries and `printf`."""
 
 from __future__ import annotations
 

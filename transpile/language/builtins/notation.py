@@ -1,4 +1,6 @@
-"""The notation of the built-in table, and its expansion into concrete overloads.
+"""The notation of the built-in table: takes prototypes, and gives rows and their overloads.
+
+    gentype fmax(gentype x, sgentype y)    float2 fmax(float2, float), half3 fmax(half3, half), ...
 
 A row is a prototype, as in the specification. It stands for one overload per element type and
 width of its family, with these words replaced:
@@ -216,7 +218,8 @@ class _Binding:
             case "booltype":
                 return types.INT if width == 1 else types.integer_like(gentype, signed=True)
             case "widetype":
-                return vector_of(types.INTEGERS[types.INTEGERS.index(element) + 2], width)
+                alike = (other for other in types.INTEGERS if other.signed == element.signed)
+                return vector_of(next(t for t in alike if t.bits == 2 * element.bits), width)
             case "gentypem":
                 return vector_of(element, self.second_width)
             case "ugentypem":
