@@ -1,0 +1,88 @@
+"""Runs the tests in this folder's C files on the platform, through the system's loader."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from cl2cuda.icd import install
+
+TESTS = [
+    name
+    for source in sorted(Path(__file__).parent.glob("*.c"))
+    for name in re.findall(r"^TEST\((\w+)\)", source.read_text("utf-8"), re.M)
+]
+APART = ("fault_", "devices_", "memory_stays", "printf_", "fork_")  # these have tests of their own
+ORDINARY = [name for name in TESTS if not name.startswith(APART)]
+
+
+def named(prefix):
+    (name,) = (name for name in TESTS if name.startswith(prefix))
+    return name
+
+
+@pytest.fixture(scope="module")
+def api(build_api):
+    return build_api()
+
+
+@pytest.mark.parametrize("name", [*ORDINARY, named("fault_of_a_kernel")])
+def test_api(api, on_platform, device, name):
+    assert on_platform(api, name, device=device) == ""
+
+
+@pytest.mark.hardware
+def test_fork(api, on_platform, device):
+    assert on_platform(api, named("fork_"), device=device) == ""
+
+
+def test_printf(api, on_platform, device):
+    assert on_platform(api, named("printf_"), device=device) == "1,2\nafter\n"
+
+
+@pytest.mark.slow
+def test_memory_does_not_grow(api, on_platform, device):
+    assert int(on_platform(api, named("memory_stays"), device=device)) < 1 << 18
+
+
+def test_a_context_of_gpus_and_the_cpu(api, on_platform, any_gpu):
+    assert on_platform(api, named("devices_"), device="auto", CL2CUDA_EMULATED_GPUS=2) == ""
+
+
+def test_a_compiler_that_dies_is_reported_and_replaced(api, on_platform, tmp_path):
+    compiler = tmp_path / "cc"
+    worker = "$(cut -d' ' -f4 /proc/$PPID/stat)"
+    compiler.write_text(f'#!/bin/sh\n[ -e "kill the worker" ] && kill -9 {worker}\nexec cc "$@"\n')
+    compiler.chmod(0o755)
+    assert on_platform(api, named("fault_of_the_compiler"), CC=compiler) == ""
+
+
+def test_no_python_outlasts_a_run_and_none_starts_in_the_second(api, on_platform, device, tmp_path):
+    tests, cache = [named("images_are"), named("a_binary_holds")], tmp_path / "cache"
+    on_platform(api, *tests, device=device, CL2CUDA_CACHE_DIR=cache)
+    for process in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            assert bytes(cache) not in process.read_bytes()
+    copy = shutil.copytree(install.install(), tmp_path / "platform", symlinks=True)
+    (copy / "worker.py").write_text("raise SystemExit('Python started')")
+    alone = {"LD_LIBRARY_PATH": f"{copy / 'loader'}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+    assert on_platform(api, *tests, device=device, CL2CUDA_CACHE_DIR=cache, **alone) == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
+def test_the_library_is_clean_under_sanitizers(build_api, on_platform, emulator, sanitizer):
+    flags = (f"-fsanitize={sanitizer}", "-fno-sanitize-recover=all", "-g")
+    program = build_api(*flags)
+    for device in ("cpu", "cuda") if sanitizer != "thread" else ("cpu",):
+        # OpenMP's library is not instrumented, so its threads would seem to race.
+        assert on_platform(program, *ORDINARY, device=device, flags=flags, OMP_NUM_THREADS=1) == ""
+
+
+def test_the_library_stands_in_for_a_missing_loader(api, on_platform):
+    loader = install.install() / "loader"
+    assert str(loader) in on_platform("ldd", api, LD_LIBRARY_PATH=loader)
+    assert on_platform(api, named("a_bad_handle"), LD_LIBRARY_PATH=loader) == ""
