@@ -1,8 +1,6 @@
 """Runs the tests in this folder's C files on the platform, through the system's loader."""
 
-import os
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,15 +59,14 @@ def test_a_compiler_that_dies_is_reported_and_replaced(api, on_platform, tmp_pat
 
 
 def test_no_python_outlasts_a_run_and_none_starts_in_the_second(api, on_platform, device, tmp_path):
-    tests, cache = [named("images_are"), named("a_binary_holds")], tmp_path / "cache"
+    tests, cache = [named("images_are"), named("each_program")], tmp_path / "cache"
     on_platform(api, *tests, device=device, CL2CUDA_CACHE_DIR=cache)
     for process in Path("/proc").glob("[0-9]*/environ"):
         with suppress(OSError):
             assert bytes(cache) not in process.read_bytes()
-    copy = shutil.copytree(install.install(), tmp_path / "platform", symlinks=True)
-    (copy / "worker.py").write_text("raise SystemExit('Python started')")
-    alone = {"LD_LIBRARY_PATH": f"{copy / 'loader'}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
-    assert on_platform(api, *tests, device=device, CL2CUDA_CACHE_DIR=cache, **alone) == ""
+    entries = {entry: entry.stat().st_ino for entry in cache.iterdir()}  # a worker writes one anew
+    assert on_platform(api, *tests, device=device, CL2CUDA_CACHE_DIR=cache) == ""
+    assert {entry: entry.stat().st_ino for entry in cache.iterdir()} == entries
 
 
 @pytest.mark.slow

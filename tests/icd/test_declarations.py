@@ -11,7 +11,7 @@ from support import ROOT, compile_with
 
 OWN = (SOURCES / "opencl.h").read_text("utf-8")
 FUNCTIONS = re.findall(r"F\((\w+)|ABSENT", (SOURCES / "functions.h").read_text("utf-8"))
-KHRONOS = "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/cl_icd.h>\n#include <stddef.h>\n"
+KHRONOS = "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/cl_icd.h>\n#include <CL/cl_gl.h>\n#include <stddef.h>\n"
 
 
 def test_numbers_and_the_dispatch_table_are_khronos_s(khronos):
@@ -31,18 +31,17 @@ def test_numbers_and_the_dispatch_table_are_khronos_s(khronos):
 def widths(text):
     """For each function, the size of its result and of each parameter, as clang lays them out."""
     heads = re.findall(r"^(?:define|declare) [\w ]*?(\S+) @(cl[A-Z]\w+)\((.*)\)", text, re.M)
-    return {
-        name: [kind if kind in ("i32", "void") else "i64" for kind in (result, *kinds)]
-        for result, name, parameters in heads
-        for kinds in [[p.split()[0] for p in parameters.split(", ") if p]]
-    }
+    found = {}
+    for result, name, parameters in heads:
+        flat = re.sub(r"\w+\**( \([^()]*\)\*)", "ptr", parameters)  # pointers to functions
+        kinds = [result, *(parameter.split()[0] for parameter in flat.split(", ") if parameter)]
+        found[name] = [kind if kind in ("i32", "void") else "i64" for kind in kinds]
+    return found
 
 
 def test_each_function_takes_what_khronos_declares(khronos):
     def compiled(*arguments, source=None):
         command = ["clang", "-S", "-emit-llvm", "-w", "-o-", "-D_GNU_SOURCE", *arguments]
-        if " 14." in subprocess.check_output(["clang", "--version"], text=True):
-            command += ["-mllvm", "-opaque-pointers"]
         return subprocess.check_output(command, input=source, text=True)
 
     if not shutil.which("clang"):

@@ -98,7 +98,8 @@ def test_pyopencl_and_cupy_share_memory(on_platform, gpu):
     script = """
 import gc, numpy as np, cupy, pyopencl as cl, pyopencl.array, cl2cuda.opencl as both
 queue = cl.CommandQueue(cl.create_some_context(False))
-add = cl.Program(queue.context, "kernel void add(global float *x) { x[get_global_id(0)] += 1; }").build().add
+source = "kernel void add(global float *x) { x[get_global_id(0)] += 1; }"
+add = cl.Program(queue.context, source).build().add
 x = cl.array.to_device(queue, np.zeros(1 << 22, np.float32))
 view = both.to_cupy(x[4:])
 for _ in range(3):

@@ -5,7 +5,6 @@ change. The folder belongs to one installation of cl2cuda and keeps its name acr
 
     libcl2cuda.so   the library
     settings        what it needs to know of this installation
-    worker.py       starts the resident compiler
     vendors/        for OCL_ICD_VENDORS
     loader/         the library as libOpenCL.so.1, for a machine that has no loader
 """
@@ -37,27 +36,15 @@ _FLAGS = ("-O1", "-std=gnu11", "-D_GNU_SOURCE", "-fvisibility=hidden", "-pthread
 # Our functions are never the loader's, and our threads and handlers outlive a dlclose.
 _LINKING = ("-Wl,-Bsymbolic", "-Wl,-z,nodelete", f"-Wl,-soname,{LIBRARY}")
 
-# The application may be another Python, with a path of its own, so the worker runs isolated.
-_WORKER = """\
-import os, sys
-if os.fork():  # so that it is no child of the application
-    os._exit(0)
-os.closerange(3, 1 << 20)
-known = set(sys.path)
-sys.path[:] = {path!r}
-if set(sys.path) - known and "sitecustomize" not in sys.modules:
-    import site
-    site.execsitecustomize()
-from cl2cuda.toolchain.worker import main
-main()
-"""
+_PYTHON_PATHS = ("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "PYTHONNOUSERSITE")
 
 
 def install(flags: Sequence[str] = ()) -> Path:
     """The platform's folder, brought up to date. `flags` are for the library's compiler."""
     if sys.platform != "linux":
         raise Unavailable("the OpenCL platform needs Linux", "On Windows, use WSL.")
-    name = sha256(os.fsencode(repr((sys.executable, __file__, tuple(flags))))).hexdigest()[:16]
+    installation = sys.executable, __file__, _python_variables(), tuple(flags)
+    name = sha256(ascii(installation).encode()).hexdigest()[:16]
     folder = cache.folder().absolute() / f"platform-{name}"
     try:
         cache.folder().mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -69,11 +56,8 @@ def install(flags: Sequence[str] = ()) -> Path:
         if _read(folder / "stamp") != stamp or not (folder / LIBRARY).exists():
             cache.write_whole(folder / LIBRARY, _compile(folder, flags))
             cache.write_whole(folder / "stamp", stamp)
-        path = [entry for entry in sys.path[1:] if os.path.isabs(entry)]
-        path.append(str(Path(__file__).absolute().parents[2]))  # where `python -m` found us
         for file, content in {
             folder / "settings": _settings(),
-            folder / "worker.py": _WORKER.format(path=path).encode(),
             folder / "vendors/cl2cuda.icd": os.fsencode(folder / LIBRARY) + b"\n",
         }.items():
             if _read(file) != content:
@@ -119,12 +103,23 @@ def _stamp() -> bytes:
     return repr((os.uname().machine, known)).encode()
 
 
+def _python_variables() -> list[str]:
+    """Those that let this Python find cl2cuda. The application may be another, with its own."""
+    given = {
+        name: os.environ[name].split(os.pathsep) for name in _PYTHON_PATHS if os.environ.get(name)
+    }
+    return [
+        f"{name}={os.pathsep.join(map(os.path.abspath, paths))}" for name, paths in given.items()
+    ]
+
+
 def _settings() -> bytes:
     language = [name for name, extension in EXTENSIONS.items() if extension.has_macro]
     out = Writer()
     out.strings(sys.executable, cache.fingerprint(), version.__file__, version.VERSION)
     out.strings(f"OpenCL 3.0 cl2cuda {version.VERSION}")
     out.strings(" ".join([*language, *_HOST_EXTENSIONS]), " ".join(FEATURES))
+    out.strings(*out.each(_python_variables()))
     return bytes(out.message)
 
 

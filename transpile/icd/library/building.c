@@ -172,7 +172,7 @@ static bool read_link_options(const char *options, cl_uint *type)
             *type = CL_PROGRAM_BINARY_TYPE_LIBRARY;
         else if (length == strlen("-enable-link-options") && !strncmp(word, "-enable-link-options", length))
             enables = true;
-        else if (strncmp(word, "-cl-", strlen("-cl-")) != 0 && !(length == 2 && strchr("gw", word[1]) && *word == '-'))
+        else if (!starts(word, "-cl-") && !(length == 2 && strchr("gw", word[1]) && *word == '-'))
             return false;
         word += length;
     }

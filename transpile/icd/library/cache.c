@@ -47,11 +47,13 @@ bool read_settings(void)
         &settings.opencl_version, &settings.extensions, &settings.features};
     for (size_t k = 0; k < COUNT(fields); k++)
         *fields[k] = cl2cuda_read_string(&in).data;
-    bool whole = !in.failed && asprintf(&settings.worker, "%.*s/worker.py", folder, library) >= 0;
-    if (!whole)
+    settings.variable_count = cl2cuda_min(cl2cuda_read_count(&in), MOST_VARIABLES);
+    for (size_t k = 0; k < settings.variable_count; k++)
+        settings.variables[k] = cl2cuda_read_string(&in).data;
+    if (in.failed)
         fputs("cl2cuda: the platform's settings are missing; run 'cl2cuda platform' again\n", stderr);
     free(library);
-    return whole;
+    return !in.failed;
 }
 
 void write_text(cl2cuda_writer *out, const char *text) { cl2cuda_write_string(out, text ? text : "", text ? strlen(text) : 0); }

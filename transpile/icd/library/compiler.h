@@ -4,12 +4,13 @@
 
 #include "device.h"
 
-enum { DIGEST = 32, KEY = 2 * DIGEST + 1 };
+enum { DIGEST = 32, KEY = 2 * DIGEST + 1, MOST_VARIABLES = 8 };
 
 // What icd/install.py has written beside this library.
 extern struct settings {
     const char *python, *fingerprint, *package_file, *version, *opencl_version, *extensions, *features;
-    char *worker;
+    size_t variable_count;
+    const char *variables[MOST_VARIABLES];  // of Python's, as NAME=value
 } settings;
 
 typedef struct {

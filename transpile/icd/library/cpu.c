@@ -34,8 +34,6 @@ static void each_processor_line(void (*take)(const char *line, const char *value
         fclose(file);
 }
 
-static bool starts(const char *line, const char *name) { return !strncmp(line, name, strlen(name)); }
-
 static void note_instructions(const char *line, const char *value, void *out)
 {
     if (starts(line, "model name") || starts(line, "flags") || starts(line, "Features") || starts(line, "CPU ") || starts(line, "isa"))

@@ -62,6 +62,8 @@ static inline void *give(void *made, cl_int *error, cl_int code)
 }
 static inline void *refuse(cl_int *error, cl_int code) { return give(NULL, error, code); }
 
+static inline bool starts(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
+
 void *duplicate(const void *bytes, size_t size);  // with a zero after them; NULL if out of memory
 
 // Each clGet*Info is a table of these rows, in a switch. They use its `size`, `value` and `size_ret`.

@@ -16,19 +16,26 @@
 
 enum { ENDING_MILLISECONDS = 2000 };
 
+static const char script[] = "import os\n"
+                             "os.fork() and os._exit(0)\n"
+                             "os.closerange(3, os.sysconf('SC_OPEN_MAX'))\n"
+                             "from cl2cuda.toolchain.worker import main\n"
+                             "main()";
 static pthread_mutex_t talking = PTHREAD_MUTEX_INITIALIZER;
 static int connection = -1;
 
-// The application's environment, less what it preloads into itself.
+// The application's environment, less what it preloads, and with our settings for Python in place of its own.
 static char **worker_environment(void)
 {
     size_t count = 0, kept = 0;
     while (environ && environ[count])
         count++;
-    char **copy = calloc(count + 1, sizeof *copy);
+    char **copy = calloc(count + MOST_VARIABLES + 1, sizeof *copy);
     for (size_t k = 0; copy && k < count; k++)
-        if (strncmp(environ[k], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+        if (!starts(environ[k], "LD_PRELOAD=") && !starts(environ[k], "PYTHON"))
             copy[kept++] = environ[k];
+    for (size_t k = 0; copy && k < settings.variable_count; k++)
+        copy[kept++] = (char *)settings.variables[k];
     return copy;
 }
 
@@ -46,7 +53,7 @@ static int start_worker(void)
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawnattr_setsigmask(&attributes, &none), posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-    char *arguments[] = {(char *)settings.python, "-I", settings.worker, NULL}, **environment = worker_environment();
+    char *arguments[] = {(char *)settings.python, "-P", "-c", (char *)script, NULL}, **environment = worker_environment();
     pid_t child;
     int error = environment ? posix_spawn(&child, settings.python, &actions, &attributes, arguments, environment) : ENOMEM;
     posix_spawn_file_actions_destroy(&actions), posix_spawnattr_destroy(&attributes);
