@@ -11,7 +11,11 @@ from support import ROOT, compile_with
 
 OWN = (SOURCES / "opencl.h").read_text("utf-8")
 FUNCTIONS = re.findall(r"F\((\w+)|ABSENT", (SOURCES / "functions.h").read_text("utf-8"))
-KHRONOS = "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/cl_icd.h>\n#include <CL/cl_gl.h>\n#include <stddef.h>\n"
+KHRONOS = """#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#include <CL/cl_icd.h>
+#include <stddef.h>
+"""
 
 
 def test_numbers_and_the_dispatch_table_are_khronos_s(khronos):
