@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from flow_programs import FlowProgram
 
 import cl2cuda
 from support import run, zeros
@@ -101,6 +102,24 @@ def test_a_warp_spans_rows(launch):
 def test_a_load_sees_the_atomics_of_its_whole_warp(launch):
     found = launch("atomic_add(&x[64 + t / 32], t); v = x[64 + t / 32];")
     assert (found == by_warp(T, np.sum).repeat(32)).all()
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 30))]
+)
+def test_a_ballot_made_of_volatile_memory_under_any_control_flow(seed):
+    program = FlowProgram(seed)
+    source = """
+        #define PARAMETERS global uint *h, uint v, uint u, volatile local uint *s
+        #define LANE get_sub_group_local_id()
+        #define WORD s[get_sub_group_id()]
+        #define MARK (WORD = 0, atomic_or(&WORD, 1 << LANE), *h = *h * 31 + WORD)
+    """ + program.source.replace("v, u)", "v, u, s)")
+    source = source.replace("uint v =", "local uint s[2]; uint v =")
+    values = np.random.default_rng(seed).integers(2**32, size=45, dtype=np.uint32)
+    out, u = zeros(45, np.uint32), 0x9E3779B9
+    run("cpu", source, out, values, u, size=45, local=45, options="-cl-std=CL3.0")
+    assert out.tolist() == program.expected(values.tolist(), u)
 
 
 def test_checking_keeps_global_memory_in_step():

@@ -88,6 +88,8 @@ def _magnitude(expr: tree.Expr, depth: int = 4) -> int:
     match without_parens(expr):
         case tree.Literal(int(value)):
             return abs(value)
+        case _ if not expr.type.signed:
+            return most
         case tree.Cast(operand) if is_integer(operand.type):
             return min(most, _magnitude(operand, depth))
         case tree.Unary("-", operand):
