@@ -6,6 +6,8 @@ import pytest
 import cl2cuda
 from support import zeros
 
+pytestmark = pytest.mark.filterwarnings("ignore::cl2cuda.BuildWarning")
+
 COUNT = 64
 IDS = np.arange(COUNT)
 
@@ -83,6 +85,15 @@ def test_const_members_and_gnu_vectors(build):
         typedef struct n { struct n *const self; const int limits[2]; const pair v; } node;""",
     )
     assert launch() == (3 + IDS + IDS * IDS).tolist()
+
+
+def test_const_members_of_a_struct_that_stays_in_memory(build):
+    launch = build(
+        """record own = {x, "ab", {n}};
+        out[x] = own.id + own.name[n - 2] + own.bits.word;""",
+        "typedef struct { const int id; const char name[3]; union { int word; } bits; } record;",
+    )
+    assert launch() == (IDS + ord("b") + 3).tolist()
 
 
 def test_what_no_kernel_reaches_need_not_be_defined(build):

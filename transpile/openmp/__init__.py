@@ -20,16 +20,13 @@ from ..lower.long_long import narrow_long_long
 from ..lower.passes import run
 from .checked import instrument
 from .entries import print_kernel
+from .flags import compiler_flags
 from .kernels import Kernel
 from .lower.storage import Frames
 from .passes import PASSES, Module
 from .printer import CPrinter
 
 _COMMAND = "cc -O3 -fopenmp -c"
-# With ivopts, gcc 12 may take the address of a masked access from a register that it has reused.
-_FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
-          "-fno-trapping-math", "-fno-ivopts", "-w")  # fmt: skip
-_IN_LANES = ("-O2", "-fpeel-loops")  # the loops to vectorise are marked, and then unrolled
 _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on the CPU"
 
 
@@ -40,8 +37,7 @@ def candidates(info: Info, kernel: tree.Function, facts: Facts) -> list[Schedule
     return [Schedule()] if own.fault() else list(own.schedules(facts))
 
 
-def generate(info: Info | tree.Program, variant: Specialization | None, style: Style) -> Generated:
-    info = info if isinstance(info, Info) else Info(info)
+def generate(info: Info, variant: Specialization | None, style: Style) -> Generated:
     program, request = narrow_long_long(info), variant or Specialization()
     if request.check:
         program = instrument(info, program, request.kernel)
@@ -51,7 +47,6 @@ def generate(info: Info | tree.Program, variant: Specialization | None, style: S
     items: list[Code] = []
     if not variant:
         printer.library.use("launch.settings")
-        items.append(printer.template("entry", "usage"))
 
     wanted = [kernel for kernel in program.kernels if request.kernel in (None, kernel.name)]
     schedule = Schedule()
@@ -70,12 +65,15 @@ def generate(info: Info | tree.Program, variant: Specialization | None, style: S
         module.groups.append(kernel.group(request.facts, schedule))
     run("c", PASSES, module)
 
-    items += printer.functions()
+    items = [
+        *printer.functions(),
+        *([] if variant else [printer.template("entry", "usage")]),
+        *items,
+    ]
     for group in module.groups:
         items += print_kernel(printer, group, style.launchers)
-    flags: tuple[str, ...] = () if program.options.optimize else ("-O1",)
-    flags = _IN_LANES if any(group.in_lanes for group in module.groups) else flags
-    generated = assemble(printer, items, style, _COMMAND, (*_FLAGS, *flags) if variant else ())
+    flags = compiler_flags(module.groups, program.options) if variant else ()
+    generated = assemble(printer, items, style, _COMMAND, flags)
     signatures = {
         kernel.function.name: replace(kernel.signature, symbol=printer.namer.name(kernel.function))
         for kernel in (group.kernel for group in module.groups)

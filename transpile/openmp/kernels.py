@@ -79,6 +79,7 @@ class Group:
     bins: Sequence[Bins] = ()
     tile: Tile | None = None
     in_lanes: bool = False
+    stops: int = 0  # the places at which its coroutines resume
 
     @property
     def fixed(self) -> set[tree.Variable]:

@@ -16,7 +16,7 @@ from .lower.flatten import Flattener
 from .lower.operators import with_c_operators
 from .lower.ordering import Order
 from .lower.overflow import with_wrapping
-from .lower.resumable import reconverging, resumable
+from .lower.resumable import Coroutines, reconverging
 from .lower.scalars import Splitter
 from .lower.storage import Frames
 from .lower.subscripts import with_opaque_subscripts
@@ -83,8 +83,12 @@ def cut_at_barriers(module: Module) -> None:
 
 def make_coroutines(module: Module) -> None:
     for group in module.each(Form.COROUTINES):
+        group.stops = sum(
+            isinstance(s, nodes.Meet | nodes.Yield) for s in nodes.statements(group.body)
+        )
         own = nodes.mentioned(*group.body).keys() - group.fixed
-        group.body = resumable(reconverging(group.body), own, (), group.geometry, group.storage)
+        coroutines = Coroutines(reconverging(group.body), own, group.geometry, group.storage)
+        group.body = [coroutines.start(), coroutines.resumed()]
 
 
 def collect_functions(module: Module) -> None:
@@ -170,6 +174,7 @@ def _cut(module: Module, group: Group) -> None:
     loops = Loops(group.geometry, group.storage, lanes, waits, _separate(group))
     group.body = Regions(loops, whole, group.registers, group.memory).code()
     group.in_lanes = loops.width > 1
+    group.stops = sum(isinstance(statement, nodes.Yield) for statement in every)
     if not group.geometry.regrouped:
         return
     calls = module.info.calls.within(tree.Block(group.body)).functions

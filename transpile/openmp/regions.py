@@ -17,7 +17,7 @@ from ..language.types import INT, Pointer, Space, is_integer
 from ..language.walk import walk
 from .lower import nodes, private
 from .lower.nodes import Body, Branch, Jump, Meet, Repeat, Scope, Set, assign, number, read
-from .lower.resumable import collective, reconverging, resumable
+from .lower.resumable import Coroutines, collective, reconverging
 from .vectorize import costs, liveness
 from .vectorize.liveness import Liveness, Renamer
 from .vectorize.rows import Loops, Rows
@@ -222,7 +222,7 @@ class Regions:
     def _meeting(self, meet: Meet) -> Body:
         geometry = self._loops.geometry
         alive = self._alive.base if self._returns and self._alive else None
-        return collective(meet, alive, [number(0), geometry.count()], geometry.sub_group_size)
+        return collective(meet, alive, [number(0), geometry.count()], geometry)
 
     def _region_code(self, region: Scope) -> Body:
         before, after = self._live.before[region], self._live.after[region]
@@ -280,7 +280,14 @@ class Regions:
         live = Liveness(body, registers)
         stops = (s for s in nodes.statements(body) if isinstance(s, nodes.Yield))
         lasting = set(self._memory).union(*(live.after[stop] for stop in stops))
-        return resumable(body, lasting, registers - lasting, loops.geometry, loops.storage)
+        coroutines = Coroutines(body, lasting, loops.geometry, loops.storage)
+        stopped = nodes.variable("stopped", INT)
+        first = Rows(
+            replace(loops, lanes=1), coroutines.until_stop(registers, stopped), registers, ()
+        )
+        code: Body = [assign(stopped, number(0)), coroutines.start(returned=True), *first.code()]
+        rest = Branch(read(stopped), [coroutines.resumed(registers)])
+        return [nodes.Declare((stopped,), [*code, rest])]
 
 
 def _enclosed(label: tree.Label, body: Body) -> Body:

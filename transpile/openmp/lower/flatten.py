@@ -14,7 +14,7 @@ from typing import cast
 
 from ...analysis.calls import Calls
 from ...language import tree
-from ...language.builtins import Operation, Trait
+from ...language.builtins import Operation, Overload, Trait
 from ...language.folding import fold
 from ...language.types import INT, UINT, VOID, Array, Numeric, Pointer, Space, Struct, Vector, Void
 from ...language.walk import children, map_children, walk, without_casts, without_parens
@@ -29,6 +29,9 @@ from .spin_waits import SpinWaits, polls_global_memory
 from .storage import Storage
 
 MEETING = Trait.BARRIER | Trait.SUB_GROUP
+_FEW_TURNS = (
+    16  # of a loop that polls: most that do not wait, such as probes of a table, end by then
+)
 
 
 @dataclass(slots=True)
@@ -69,6 +72,7 @@ class Flattener:
         self._order = Order()
         self._out: Body = []
         self._locals: dict[tree.Variable, tree.Expr] = {}
+        self._columns: dict[Overload, tuple[tree.Variable, ...]] = {}  # each call reuses them
         self._call = _Activation(nodes.label("finish"), None, set())
 
     def kernel(self, kernel: tree.Function, arguments: list[tree.Expr]) -> nodes.Scope:
@@ -125,7 +129,8 @@ class Flattener:
         far = nodes.number(int(polls_global_memory(self._spins[wait])))
         spun = nodes.helper("scheduler.spun", VOID, read(turns), far, item=True)
         step = assign(turns, nodes.binary(read(turns), "+", 1))
-        self._out += [step, nodes.Do(spun), Yield(Pause.SPIN)]
+        long = nodes.binary(read(turns), ">", _FEW_TURNS)
+        self._out += [step, Branch(long, [nodes.Do(spun), Yield(Pause.SPIN)])]
 
     # Statements
 
@@ -452,7 +457,7 @@ class Flattener:
             self._out.append(nodes.Meet(overload, span=call.span))
             return nodes.number(0)
         names, types = ("results", *overload.parameter_names), (call.type, *overload.parameters)
-        columns = tuple(
+        columns = self._columns[overload] = self._columns.get(overload) or tuple(
             self._storage.column(name, type_.qualified(space=Space.PRIVATE))
             for name, type_ in zip(names, types, strict=True)
         )

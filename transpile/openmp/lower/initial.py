@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from ...emit.declarations import without_const
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import Array, Numeric, Space, Struct, Type, Vector
@@ -38,7 +39,8 @@ def part(place: tree.Expr, position: int) -> tree.Expr:
     if isinstance(whole, Struct):
         assert whole.record.fields
         field = whole.record.fields[position]
-        return tree.Member(place, field, type=inherit(field.type), span=place.span)
+        own = inherit(without_const(field.type))  # as C declares it, for initialisers to assign
+        return tree.Member(place, field, type=own, span=place.span)
     return replace(nodes.element(place, nodes.number(position)), span=place.span)
 
 

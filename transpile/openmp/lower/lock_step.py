@@ -16,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from ...analysis.access import Access
@@ -68,14 +69,44 @@ def lock_step_accesses(info: Info, kernel: tree.Function, waits: SpinWaits) -> s
     shared = [access for access in accesses.all if not isinstance(access.type, Void)]
     written = [access for access in shared if access.writes]
     swaps = [poll for polls in waits.values() for poll in polls if _is_swap(poll)]
-    if any(other is not swap and other.roots & swap.roots for swap in swaps for other in written):
-        # It takes and releases a lock, which is what its volatile buffers and fences are for.
-        shared = [access for access in shared if access.type.space != Space.GLOBAL]
+    locks = {
+        root
+        for swap in swaps
+        for root in swap.roots
+        if any(other is not swap and root in other.roots for other in written)
+    }
+    if locks:  # which are what its volatile buffers and its fences are for
+        guarded = _critical_sections(info, kernel, [a for a in written if a.roots & locks], swaps)
+        shared = [a for a in shared if a.type.space != Space.GLOBAL and a.node not in guarded]
     roots = {root for access in written for root in access.roots}
     if not accesses.reach.traits & Trait.FENCE:
         roots &= {root for access in shared if access.type.volatile for root in access.roots}
     candidates = {access.node: access for access in shared if access.roots & roots}
     return _Conflicts(info, kernel, candidates).found if candidates else set()
+
+
+def _critical_sections(
+    info: Info, kernel: tree.Function, writes: list[Access], swaps: list[Access]
+) -> set[tree.Node]:
+    """The nodes of the statements from one that takes a lock to the next that releases it."""
+    releases = [write for write in writes if write not in swaps]
+
+    def makes(accesses: list[Access], statement: tree.Stmt) -> bool:
+        inside, called = set(walk(statement)), info.calls.within(statement).functions
+        return any(access.node in inside or access.function in called for access in accesses)
+
+    found: set[tree.Node] = set()
+    for node in chain(*info.accesses(kernel).flow.nodes.values()):
+        if isinstance(node, tree.If) and makes(swaps, tree.ExprStmt(node.condition)):
+            found.update(walk(node.then) if makes(releases, node.then) else ())
+        held: list[tree.Stmt] = []
+        for statement in node.statements if isinstance(node, tree.Block) else ():
+            if held and makes(releases, statement):
+                found.update(walk(tree.Block([*held, statement])))
+                held = []
+            elif held or (makes(swaps, statement) and not makes(releases, statement)):
+                held.append(statement)
+    return found
 
 
 def _is_swap(access: Access) -> bool:

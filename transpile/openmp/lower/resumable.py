@@ -34,12 +34,14 @@ _AT_BARRIER = 1 << 28  # above the states at which a warp goes on by itself
 _RETURNED = 1 << 29
 
 
-def collective(meet: Meet, active: tree.Expr | None, range_: list[tree.Expr], team: int) -> Body:
+def collective(
+    meet: Meet, active: tree.Expr | None, range_: list[tree.Expr], geometry: Geometry
+) -> Body:
     """What computes the results of a meeting, for those in a range that are `active`, or all."""
     if not meet.columns:
         return []
     arguments = [active or number(0, Pointer(INT)), *range_, *map(read, meet.columns)]
-    parameters = meet.overload, team
+    parameters = meet.overload, geometry.sub_group_size
     return [nodes.Do(nodes.Helper("groups.collective", parameters, arguments, True, type=VOID))]
 
 
@@ -92,79 +94,104 @@ def _stops(body: Body) -> Iterator[tree.Stmt]:
             yield from arm
 
 
-def resumable(
-    body: Body,
-    lasting: Collection[tree.Variable],
-    passing: Collection[tree.Variable],
-    geometry: Geometry,
-    storage: Storage,
-) -> Body:
-    """`body` is `reconverging`. Of its private variables, the `lasting` ones keep their values
-    while a work-item is stopped, and the `passing` ones need not."""
-    first, stop, point, i = (nodes.variable(name, INT) for name in ("first", "stop", "point", "i"))
-    mentioned = nodes.mentioned(*body)
-    places = {v: storage.each(v, read(i)) for v in mentioned if v in lasting}
-    body = [nodes.substituted(statement, places) for statement in body]
-    numbers: dict[tree.Stmt, int] = {}
-    for k, statement in enumerate(_stops(body), start=1):
-        pause = _pause(statement)
-        numbers[statement] = _AT_BARRIER + k if pause is None else k * len(Pause) + pause
-    resumes = {statement: nodes.label("resume") for statement in numbers}
+class Coroutines:
+    def __init__(
+        self, body: Body, lasting: Collection[tree.Variable], geometry: Geometry, storage: Storage
+    ) -> None:
+        """`body` is `reconverging`. Its `lasting` variables keep their values across a stop."""
+        self._body, self._geometry = body, geometry
+        self.index = nodes.variable("i", INT)
+        kept = (v for v in nodes.mentioned(*body) if v in lasting)
+        self.places = storage.frames(kept, read(self.index))
+        self._numbers: dict[tree.Stmt, int] = {}
+        for k, statement in enumerate(_stops(body), start=1):
+            pause = _pause(statement)
+            self._numbers[statement] = _AT_BARRIER + k if pause is None else k * len(Pause) + pause
+        column = INT.qualified(space=Space.PRIVATE)
+        self._states, self._active = (read(storage.column(n, column)) for n in ("states", "active"))
+        self._state = nodes.element(self._states, read(self.index))
 
-    column = INT.qualified(space=Space.PRIVATE)
-    states, active = (read(storage.column(name, column)) for name in ("states", "active"))
-    state, stopped, done = (
-        nodes.element(states, read(i)),
-        nodes.label("stopped"),
-        nodes.label("done"),
-    )
+    def start(self, *, returned: bool = False) -> tree.Stmt:
+        """Puts every work-item at the start of the body, or past its end."""
+        state = Set(self._state, number(_RETURNED if returned else 0))
+        return nodes.Count(self.index, number(0), self._geometry.count(), [state], simd=True)
 
-    def stopping(statements: Body) -> Body:
-        out: Body = []
-        for statement in statements:
-            if statement in numbers:
-                noting = Set(state, number(numbers[statement]), span=statement.span)
-                out += [noting, Jump(stopped), Mark(resumes[statement])]
-            elif isinstance(statement, nodes.Scope):  # a jump into it must see its label
-                out += [*stopping(statement.body), Mark(statement.label)]
-            else:
-                out.append(nodes.with_bodies(statement, stopping))
-        return out
+    def until_stop(self, registers: Collection[tree.Variable], stopped: tree.Variable) -> Body:
+        """The structured body, as plain code for the usual loop over work-items.
 
-    turn: Body = [
-        *geometry.moving_to(read(i)),
-        *(Branch(binary(state, "==", k), [Jump(resumes[s])]) for s, k in numbers.items()),
-        *stopping(body),
-        Set(state, number(_RETURNED)),
-        Mark(stopped),
-    ]
-    own = (*geometry.ids, *(v for v in mentioned if v in passing))
-    pauses = set(map(_pause, numbers))
-    warp = SUB_GROUP_SIZE if Pause.STEP in pauses else geometry.sub_group_size
-    choice = nodes.Helper(
-        "scheduler.next_turn",
-        (len(Pause), _AT_BARRIER, _RETURNED),
-        [
-            states,
-            active,
-            geometry.count(),
-            geometry.count() if pauses == {None} else number(warp),
-            *(nodes.address(read(v)) for v in (point, first, stop)),
-        ],
-        takes_item=True,
-        type=INT,
-    )
-    round_: Body = [Branch(nodes.negation(choice), [Jump(done)])]
-    for meet, k in numbers.items():
-        if isinstance(meet, Meet) and meet.columns:
-            results = collective(meet, active, [read(first), read(stop)], geometry.sub_group_size)
-            round_.append(Branch(binary(read(point), "==", k), results))
-    chosen = Branch(nodes.element(active, read(i)), turn)
-    round_.append(nodes.Count(i, read(first), read(stop), [chosen], own))
-    start: Body = [
-        nodes.Count(i, number(0), geometry.count(), [Set(state, number(0))]),
-        *(assign(v, number(0)) for v in (point, first, stop)),
-    ]
-    return [
-        nodes.Declare((point, first, stop), [*start, nodes.Scope(done, [nodes.Repeat(round_)])])
-    ]
+        One that stops stores its `registers`, sets `stopped`, and is left for `resumed` to finish.
+        """
+        stop, end = nodes.label("stop"), nodes.label("end")
+
+        def leaving(statements: Body) -> Body:
+            out: Body = []
+            for statement in statements:
+                if statement in self._numbers:
+                    return [*out, Set(self._state, number(self._numbers[statement])), Jump(stop)]
+                out.append(nodes.with_bodies(statement, leaving))
+            return out
+
+        memory = {v: place for v, place in self.places.items() if v not in registers}
+        stores = (Set(place, read(v)) for v, place in self.places.items() if v in registers)
+        running = nodes.Scope(stop, [*leaving(self._body), Jump(end)])
+        whole = nodes.Scope(end, [running, *stores, assign(stopped, number(1))])
+        placed = nodes.substituted(whole, memory)
+        return [nodes.substituted(placed, {self.index: self._geometry.index()})]
+
+    def resumed(self, registers: Collection[tree.Variable] = ()) -> tree.Stmt:
+        """Runs every work-item from its state to its end."""
+        geometry, numbers = self._geometry, self._numbers
+        point, first, stop = choice = [nodes.variable(n, INT) for n in ("point", "first", "stop")]
+        pauses, done = set(map(_pause, numbers)), nodes.label("done")
+        warp = SUB_GROUP_SIZE if Pause.STEP in pauses else geometry.sub_group_size
+        sizes = geometry.count(), geometry.count() if pauses == {None} else number(warp)
+        arguments = self._states, self._active, *sizes, *(nodes.address(read(v)) for v in choice)
+        codes = len(Pause), _AT_BARRIER, _RETURNED
+        more = nodes.helper("scheduler.next_turn", INT, *arguments, of=codes, item=True)
+        round_: Body = [Branch(nodes.negation(more), [Jump(done)])]
+
+        calls: dict[tuple[tree.Variable, ...], tuple[tree.Label, Body]] = {}
+        for meet, k in numbers.items():
+            if isinstance(meet, Meet) and meet.columns:
+                call = collective(meet, self._active, [read(first), read(stop)], geometry)
+                label, _ = calls.setdefault(meet.columns, (nodes.label("meet"), call))
+                round_.append(Branch(binary(read(point), "==", k), [Jump(label)]))
+        met = nodes.label("met")
+        for label, call in calls.values():
+            round_ += [Jump(met), Mark(label), *call]
+
+        passing = (v for v in nodes.mentioned(*self._body) if v in registers)
+        own = (*geometry.ids, *(v for v in passing if v not in self.places))
+        turn = Branch(nodes.element(self._active, read(self.index)), self._turn())
+        round_ += [Mark(met), nodes.Count(self.index, read(first), read(stop), [turn], own)]
+        start = (assign(v, number(0)) for v in choice)
+        return nodes.Declare(tuple(choice), [*start, nodes.Scope(done, [nodes.Repeat(round_)])])
+
+    def _turn(self) -> Body:
+        """Runs one work-item to its next stop."""
+        resumes = {statement: nodes.label("resume") for statement in self._numbers}
+        state, stopped = nodes.variable("state", INT), nodes.label("stopped")
+
+        def stopping(statements: Body) -> Body:
+            out: Body = []
+            for statement in statements:
+                if statement in resumes:
+                    noting = assign(state, number(self._numbers[statement]))
+                    out += [noting, Jump(stopped), Mark(resumes[statement])]
+                elif isinstance(statement, nodes.Scope):  # a jump into it must see its label
+                    out += [*stopping(statement.body), Mark(statement.label)]
+                else:
+                    out.append(nodes.with_bodies(statement, stopping))
+            return out
+
+        tests = ((binary(read(state), "==", k), resumes[s]) for s, k in self._numbers.items())
+        turn: Body = [
+            assign(state, self._state),
+            *self._geometry.moving_to(read(self.index)),
+            *(Branch(test, [Jump(resume)]) for test, resume in tests),
+            *(nodes.substituted(statement, self.places) for statement in stopping(self._body)),
+            assign(state, number(_RETURNED)),
+            Mark(stopped),
+            Set(self._state, read(state)),
+        ]
+        return [nodes.Declare((state,), turn)]

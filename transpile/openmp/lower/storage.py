@@ -6,14 +6,26 @@ which a group has one, the columns with an element for each work-item, and the `
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ...analysis.calls import Calls
 from ...analysis.variables import is_private
 from ...emit.declarations import without_const
 from ...language import tree
-from ...language.types import SIZE_T, UCHAR, VOID, Array, Pointer, Space, Type, round_up
+from ...language.types import (
+    SIZE_T,
+    UCHAR,
+    VOID,
+    Array,
+    Field,
+    Pointer,
+    Record,
+    Space,
+    Struct,
+    Type,
+    round_up,
+)
 from ...language.walk import map_children, walk
 from . import nodes
 from .initial import initialisation
@@ -131,6 +143,21 @@ class Storage:
         slot = nodes.element(nodes.read(self.column(variable.name, padded, 1, aligned)), index)
         pointer = tree.Cast(nodes.address(slot), implicit=False, type=Pointer(type_))
         return tree.Deref(pointer, type=type_)
+
+    def frames(
+        self, variables: Iterable[tree.Variable], index: tree.Expr
+    ) -> dict[tree.Variable, tree.Expr]:
+        """Places in one record for each work-item, so that the compiler has one pointer to keep."""
+        fields = {
+            v: Field(f"{v.name}_{k}", v.type, aligned=v.aligned) for k, v in enumerate(variables)
+        }
+        if not fields:
+            return {}
+        record = Record("struct", "frame")
+        record.define(list(fields.values()))
+        column = self.column("frames", Struct(record).qualified(space=Space.PRIVATE))
+        own = nodes.element(nodes.read(column), index)
+        return {v: tree.Member(own, field, type=v.type) for v, field in fields.items()}
 
     def layout(self, start: int, least_alignment: int) -> Layout:
         """Columns are as long as `cl_item.column`, a multiple of 16."""
