@@ -38,6 +38,8 @@ def launch(request):
     [
         ("while (!(v = atomic_or(plain, 0))) {}", "atomic_xchg(plain, 7);"),
         ("while (!*x) {} v = *x;", "*x = 7;"),
+        ("int e; do e = t + 7; while (atomic_cmpxchg(x, e, e) != e); v = e;", "*x = 7;"),
+        ("int n = t + 7; do v = n; while (atomic_cmpxchg(x, v, 0) != v);", "atomic_xchg(x, 7);"),
         ("again: if (!*g) goto again; v = *g;", "*g = 7;"),
     ],
 )
@@ -84,6 +86,20 @@ def test_a_sub_group_function_waits_for_a_work_item_that_spins(launch):
         if (t == 63) atomic_xchg(plain, 3);
         v = sub_group_reduce_add(v + 1);""")
     assert (found == np.where(T < 32, 35, 32)).all()
+
+
+def test_a_whole_group_waits_for_the_last(launch):
+    found = launch(
+        """if (get_group_id(0) + 1 == get_num_groups(0) && t == 0) atomic_xchg(g, 9);
+        do {
+            if (t == 0) plain[0] = atomic_or(g, 0);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            v = plain[0];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        } while (!v);""",
+        groups=(os.cpu_count() or 1) + 3,
+    )
+    assert (found == 9).all()
 
 
 def test_a_barrier_across_more_groups_than_threads(launch):

@@ -103,7 +103,8 @@ def call(node: tree.BuiltinCall, arguments: list[tree.Expr]) -> tree.Expr:
         name = name.replace(overload.result.name, element.name)
     scalar = exact_overload(name, *(argument.type.unqualified() for argument in arguments))
     result = replace(node, overload=scalar, arguments=arguments, type=scalar.result)
-    return _all_bits(result, element) if overload.row.prototype.startswith("booltype") else result
+    tests = overload.row.operation in (Operation.TEST, Operation.CLASSIFY)
+    return _all_bits(result, element) if tests else result
 
 
 def _all_bits(holds: tree.Expr, element: Scalar) -> tree.Expr:

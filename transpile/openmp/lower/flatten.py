@@ -130,7 +130,8 @@ class Flattener:
         spun = nodes.helper("scheduler.spun", VOID, read(turns), far, item=True)
         step = assign(turns, nodes.binary(read(turns), "+", 1))
         long = nodes.binary(read(turns), ">", _FEW_TURNS)
-        self._out += [step, Branch(long, [nodes.Do(spun), Yield(Pause.SPIN)])]
+        pause: Body = [] if self._calls.within(wait).traits & Trait.BARRIER else [Yield(Pause.SPIN)]
+        self._out += [step, Branch(long, [nodes.Do(spun), *pause])]
 
     # Statements
 

@@ -217,7 +217,7 @@ class _Conflicts:
         if earlier.atomic or later.atomic:
             # Their prototypes ask for `volatile`. A load before one is a guess, which it corrects.
             mixed = bool(earlier.atomic) != bool(later.atomic) and not _is_swap(earlier)
-            return mixed and earlier.writes and later.type.space == Space.LOCAL
+            return mixed and earlier.writes and later.type.space != Space.GLOBAL
         return earlier.reads or later.reads or self._counters.isdisjoint(later.roots)
 
     def _element(self, place: tree.Node, tests: frozenset[Hashable]) -> _Element | None:

@@ -14,13 +14,13 @@ from collections.abc import Iterator
 
 from ...analysis.access import Access, Accesses
 from ...analysis.calls import Calls
-from ...analysis.variables import addressed, root_variable
+from ...analysis.variables import addressed, is_private, root_variable
 from ...language import tree
 from ...language.builtins import Operation, Trait
 from ...language.folding import fold
-from ...language.types import Space
-from ...language.walk import children, walk, without_casts
-from . import nodes, places
+from ...language.types import Pointer, Space
+from ...language.walk import children, walk, without_casts, without_parens
+from . import places
 
 SpinWaits = dict[tree.Node, list[Access]]
 _Loop = tree.While | tree.DoWhile | tree.For
@@ -44,7 +44,12 @@ def spin_waits(accesses: Accesses, calls: Calls, *, retries: bool = False) -> Sp
             elif isinstance(node, tree.Goto) and node.label in labels:
                 found[node] = _polled(function.body, polls, calls)
             elif isinstance(node, _Loop) and (own := _polled(node, polls, calls)):
-                waits = _decides_exit(node, own, calls) and (retries or not _is_retry(node))
+                meets = calls.within(node).traits & Trait.BARRIER and not polls_global_memory(own)
+                waits = (
+                    not meets
+                    and _decides_exit(node, own, calls)
+                    and (retries or not _is_retry(node))
+                )
                 found[node] = own if waits else []
     return {node: own for node, own in found.items() if own}
 
@@ -79,10 +84,17 @@ def _decides_exit(loop: _Loop, polls: list[Access], calls: Calls) -> bool:
     tainted: set[object] = {poll.node for poll in polls}
     pollers = {poll.function for poll in polls}
 
+    def holder(node: tree.Node) -> object:
+        """A private variable stands for itself, and other memory is known by its address space."""
+        if not (isinstance(node, tree.Expr) and places.is_place(node)):
+            return node
+        root = root_variable(node)
+        return root if root and is_private(root) else node.type.space
+
     def is_tainted(root: tree.Node) -> bool:
         return any(
             node in tainted
-            or nodes.named(node) in tainted
+            or holder(node) in tainted
             or (isinstance(node, tree.Call) and pollers & calls.of(node.function).functions.keys())
             for node in walk(root)
         )
@@ -94,11 +106,13 @@ def _decides_exit(loop: _Loop, polls: list[Access], calls: Calls) -> bool:
                 return True
             case tree.Assign(target=target) | tree.Step(operand=target):
                 if chosen or is_tainted(node):
-                    tainted.add(root_variable(target) or target)
+                    tainted.add(holder(without_parens(target)))
             case tree.Declarator(symbol, value) if value and is_tainted(value):
                 tainted.add(symbol)
             case tree.Call() | tree.BuiltinCall() if chosen or is_tainted(node):
                 tainted.update(filter(None, map(addressed, walk(node))))
+                pointers = (a.type for a in node.arguments if isinstance(a.type, Pointer))
+                tainted.update({p.target.space for p in pointers} - {Space.GLOBAL})
             case tree.Binary("&&" | "||", test) | tree.Switch(test):
                 chosen = chosen or is_tainted(test)
             case tree.If() | tree.Conditional() | tree.While() | tree.DoWhile() | tree.For():
@@ -108,18 +122,9 @@ def _decides_exit(loop: _Loop, polls: list[Access], calls: Calls) -> bool:
     known = 0
     while known < len(tainted):
         known = len(tainted)
-        if spread(loop, False) or (loop.condition and _may_read(loop.condition, tainted)):
+        if spread(loop, False):
             return True
     return bool(loop.condition and is_tainted(loop.condition))
-
-
-def _may_read(condition: tree.Expr, tainted: set[object]) -> bool:
-    """Whether it loads through a pointer, in a loop that stores a polled value through one."""
-    stores = any(isinstance(n, tree.Expr) and n.type.space == Space.PRIVATE for n in tainted)
-    return stores and any(
-        isinstance(node, tree.Expr) and places.is_place(node) and not root_variable(node)
-        for node in walk(condition)
-    )
 
 
 def _is_retry(loop: _Loop) -> bool:
@@ -134,6 +139,14 @@ def _is_retry(loop: _Loop) -> bool:
         elif isinstance(node, tree.Declarator) and isinstance(node.symbol, tree.Variable):
             given.setdefault(node.symbol, []).extend(filter(None, [node.initializer]))
     given.pop(None, None)
+
+    def is_fresh(value: tree.Expr, depth: int = 3) -> bool:
+        """Whether it is a copy of what this turn has loaded or swapped out."""
+        if isinstance(value := _bare(value), tree.BuiltinCall):
+            return bool(value.overload.row.atomic)
+        if (root := root_variable(value)) and is_private(root):
+            return depth > 0 and any(is_fresh(own, depth - 1) for own in given.get(root, ()))
+        return places.is_place(value)
 
     def succeeds(result: tree.Expr, other: tree.Expr | None) -> bool:
         """Whether `result` is a swap's, which expects `other` or a variable that it sets."""
@@ -150,7 +163,7 @@ def _is_retry(loop: _Loop) -> bool:
                     values = given.get(root_variable(expected), [])
                 else:
                     continue
-                return bool(values) and all(map(_is_copy, values))
+                return bool(values) and all(map(is_fresh, values))
         return False
 
     def ends_on_success(test: tree.Expr, *, stays: bool) -> bool:
@@ -188,9 +201,3 @@ def _bare(value: tree.Expr) -> tree.Expr:
         case tree.BuiltinCall(overload, [inner]) if overload.row.operation == Operation.REINTERPRET:
             return _bare(inner)
     return value
-
-
-def _is_copy(value: tree.Expr) -> bool:
-    value = _bare(value)
-    atomic = isinstance(value, tree.BuiltinCall) and value.overload.row.atomic
-    return bool(atomic) or places.is_place(value)
