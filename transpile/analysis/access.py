@@ -11,6 +11,7 @@ from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
 from ..language.types import Array, ImageType, Pointer, Space, Type
 from ..language.walk import children
+from .alignment import alignments
 from .calls import Calls
 from .effects import discarded
 from .flow import Buffer, Object, ValueFlow
@@ -38,12 +39,16 @@ class Accesses:
     def __init__(self, kernel: tree.Function, calls: Calls) -> None:
         self.kernel = kernel
         self.reach = calls.of(kernel)
-        self.flow = ValueFlow([kernel], self.reach.functions)
+        self.flow = ValueFlow([kernel], self.reach.functions, calls)
         self.all: list[Access] = []
         self._discarded: dict[tree.Function, set[tree.Expr]] = {}
-        for function, (body, *_) in self.flow.nodes.items():
+        for function, nodes in self.flow.nodes.items():
             self._function = function
-            self._visit(body)
+            self._collect(nodes)
+
+    @cached_property
+    def alignments(self) -> dict[Object, int]:
+        return alignments(self.flow)
 
     def of(self, root: tree.Variable) -> list[Access]:
         return [access for access in self.all if root in access.roots]
@@ -113,35 +118,31 @@ class Accesses:
             root in self.kernel.parameters for root in access.roots
         )
 
-    def _visit(self, node: tree.Node, *, reads: bool = True, writes: bool = False) -> None:
-        """`reads` and `writes` say what happens to the node, if it is an lvalue."""
-        match node:
-            case tree.Paren(inner):
-                self._visit(inner, reads=reads, writes=writes)
-            case tree.Assign(op, target, value):
-                self._visit(target, reads=bool(op), writes=True)
-                self._visit(value)
-            case tree.Step(_, operand):
-                self._visit(operand, writes=True)
-            case tree.AddressOf(operand):
-                self._visit(operand, reads=False)
-            case tree.Name() | tree.Deref() | tree.Index() | tree.Member() | tree.Swizzle():
-                shared = node.type.space not in (None, Space.PRIVATE)
-                if shared and (reads or writes) and not isinstance(node.type, Array):
-                    self._add(node, self.flow.objects(node), node.type, reads, writes)
-                if not isinstance(node, tree.Name):
-                    base = node.operand if isinstance(node, tree.Deref) else node.base
-                    self._visit(base, reads=isinstance(base.type, Pointer))
-                if isinstance(node, tree.Index):
-                    self._visit(node.index)
-            case tree.AsmOperand(constraint, value):
-                self._visit(value, writes="=" in constraint or "+" in constraint)
-                self._add(node, self.flow.pointees(value), value.type, True, True)
-            case _:
-                if isinstance(node, tree.BuiltinCall):
+    def _collect(self, nodes: list[tree.Node]) -> None:
+        """Parents come first, and say whether an lvalue below them is read and written."""
+        uses: dict[tree.Node, tuple[bool, bool]] = {}
+        for node in nodes:
+            reads, writes = uses.pop(node, (True, False))
+            match node:
+                case tree.Name() | tree.Deref() | tree.Index() | tree.Member() | tree.Swizzle():
+                    shared = node.type.space not in (None, Space.PRIVATE)
+                    if shared and (reads or writes) and not isinstance(node.type, Array):
+                        self._add(node, self.flow.objects(node), node.type, reads, writes)
+                    if not isinstance(node, tree.Name | tree.Deref):
+                        uses[node.base] = isinstance(node.base.type, Pointer), False
+                case tree.Paren(inner):
+                    uses[inner] = reads, writes
+                case tree.Assign(op, target):
+                    uses[target] = bool(op), True
+                case tree.Step(_, operand):
+                    uses[operand] = True, True
+                case tree.AddressOf(operand):
+                    uses[operand] = False, False
+                case tree.BuiltinCall():
                     self._call(node)
-                for child in children(node):
-                    self._visit(child)
+                case tree.AsmOperand(constraint, value):
+                    uses[value] = True, "=" in constraint or "+" in constraint
+                    self._add(node, self.flow.pointees(value), value.type, True, True)
 
     def _call(self, call: tree.BuiltinCall) -> None:
         row = call.overload.row

@@ -5,6 +5,7 @@ Functions may be recursive, and one that no kernel reaches may call a function t
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import field
 
 from ..language import classes, tree
@@ -31,6 +32,7 @@ class Calls:
     """Answers for any functions, the checker's or a pass's, and remembers the answers."""
 
     def __init__(self) -> None:
+        self._nodes: dict[tree.Function, list[tree.Node]] = {}
         self._direct: dict[tree.Function, Reach] = {}
         self._known: dict[tree.Function, Reach] = {}
         self._recursive: dict[tree.Function, bool] = {}
@@ -43,7 +45,13 @@ class Calls:
         return self._known[function]
 
     def within(self, root: tree.Node) -> Reach:
-        return self._closure(_direct_uses(root))
+        return self._closure(_direct_uses(walk(root)))
+
+    def nodes(self, function: tree.Function) -> list[tree.Node]:
+        """The `walk` of its body, which all analyses share."""
+        if function not in self._nodes:
+            self._nodes[function] = list(walk(function.body)) if function.body else []
+        return self._nodes[function]
 
     def callees(self, function: tree.Function) -> list[tree.Function]:
         """The functions with a body that its own body calls."""
@@ -63,7 +71,7 @@ class Calls:
 
     def _uses(self, function: tree.Function) -> Reach:
         if function not in self._direct:
-            self._direct[function] = _direct_uses(function.body) if function.body else Reach()
+            self._direct[function] = _direct_uses(self.nodes(function))
         return self._direct[function]
 
     def _closure(self, start: Reach) -> Reach:
@@ -92,10 +100,10 @@ class Calls:
         return reach
 
 
-def _direct_uses(root: tree.Node) -> Reach:
+def _direct_uses(nodes: Iterable[tree.Node]) -> Reach:
     """What the code uses itself, without following its calls."""
     uses = Reach()
-    for node in walk(root):
+    for node in nodes:
         match node:
             case tree.Call(function):
                 (uses.functions if function.body else uses.undefined)[function] = None

@@ -19,6 +19,7 @@ from functools import cached_property
 from ..language import classes, tree
 from ..language.types import BOOL, ImageType, Pointer, Struct, Type, Void, innermost
 from ..language.walk import walk, without_parens
+from .calls import Calls
 from .variables import address_of
 
 
@@ -36,10 +37,14 @@ Holder = Object | tree.Function  # a function holds its result
 
 class ValueFlow:
     def __init__(
-        self, entries: Iterable[tree.Function], functions: Iterable[tree.Function]
+        self,
+        entries: Iterable[tree.Function],
+        functions: Iterable[tree.Function],
+        calls: Calls | None = None,
     ) -> None:
         """Code outside the `functions` calls the `entries`, which are among them."""
-        self.nodes = {f: list(walk(f.body)) for f in functions if f.body}
+        calls = calls or Calls()
+        self.nodes = {f: calls.nodes(f) for f in functions if f.body}
         self.initializers: list[tree.Node] = []
         """The nodes that give the static variables which the functions name their pointers."""
         self._inputs = {p for entry in entries for p in entry.parameters if is_reference(p.type)}

@@ -67,10 +67,13 @@ class Info:
         """The value-flow graph of these functions and all that they call."""
         if len(roots) == 1:
             return self.accesses(roots[0]).flow
-        return self.remember((ValueFlow, roots), lambda: ValueFlow(roots, self.reached(*roots)))
+        functions = self.reached(*roots)
+        return self.remember((ValueFlow, roots), lambda: ValueFlow(roots, functions, self.calls))
 
     def alignments(self, *roots: tree.Function) -> dict[Object, int]:
         """The strictest alignment that those functions access each variable and buffer with."""
+        if len(roots) == 1:
+            return self.accesses(roots[0]).alignments
         return self.remember((alignments, roots), lambda: alignments(self.flow(*roots)))
 
     def strides(self, kernel: tree.Function) -> Strides:

@@ -8,14 +8,14 @@ from ..language.types import ImageType, Pointer, Space, Type, is_integer
 from ..language.walk import children, walk
 from ..launch.signature import Parameter, Signature
 from .access import Access, Accesses
-from .alignment import alignments, local_layout
+from .alignment import local_layout
 from .flow import Buffer, ValueFlow
 
 
 def signature(accesses: Accesses) -> Signature:
     """Its symbol is the kernel's name."""
     kernel, reach = accesses.kernel, accesses.reach
-    bounds, needed = _loop_bounds(accesses.flow), alignments(accesses.flow)
+    bounds, needed = _loop_bounds(accesses.flow), accesses.alignments
     parameters = tuple(
         _parameter(p, accesses.of(p), needed.get(Buffer(p), 1), p in bounds)
         for p in kernel.parameters
