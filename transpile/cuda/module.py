@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, NoReturn, TypeVar
 
 from ..analysis.flow import ValueFlow
@@ -19,7 +20,7 @@ from ..language import tree
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
 from ..language.types import Type
-from ..language.walk import map_children, walk
+from ..language.walk import children, map_children, walk
 from ..launch.facts import Facts
 from ..launch.schedule import Schedule
 from ..launch.signature import Signature
@@ -55,6 +56,7 @@ class Module:
         self.program = self.info.program
         self.function: tree.Function | None = None  # the one that is being visited
         self.hoisted: list[Item] = []  # what a change wants before the item that it is made in
+        self._walks: dict[tree.Node, list[tree.Node]] = {}
         self._origins: dict[Any, Any] = {}
         self._nodes: dict[Item, dict[type, list[Any]]] = {}
         self.functions = {
@@ -77,7 +79,7 @@ class Module:
             self.function = within.function if isinstance(within, tree.FunctionDefinition) else None
             if within not in self._nodes:
                 self._nodes[within] = defaultdict(list)
-                for node in walk(within):
+                for node in self._walk(within):
                     self._nodes[within][type(node)].append(node)
             for class_, nodes in self._nodes[within].items():
                 yield from nodes if issubclass(class_, kind) else ()
@@ -95,6 +97,8 @@ class Module:
         """
 
         def visit(node: Any) -> Any:
+            if node in self._walks and chosen.isdisjoint(self._walks[node]):
+                return node
             new: Any = map_children(node, visit)
             if new is not node:
                 self._origins[new] = self.origin(node)
@@ -139,3 +143,11 @@ class Module:
         reporter = Reporter(self.program.options)
         reporter.error(self.program.tokens[span[0]], message)
         raise CompileError(reporter.diagnostics)
+
+    def _walk(self, node: tree.Node) -> list[tree.Node]:
+        """A statement's nodes are kept, so that a change costs only the statement that it is in."""
+        if isinstance(node, tree.FunctionDefinition | tree.Block | tree.Loop):
+            return [node, *chain.from_iterable(map(self._walk, children(node)))]
+        if node not in self._walks:
+            self._walks[node] = list(walk(node))
+        return self._walks[node]
