@@ -1,4 +1,6 @@
-"""Adds the checks of `check=True` to a program, as calls of templates/c/checked.j2.
+"""Takes a program, and gives it with the checks of `check=True`: calls of templates/c/checked.j2.
+
+    p[i] = v;    ->    check_access(item, site, WRITE, origins, &p[i], ...), p[i] = v;
 
 The result is a tree like any other, to be run with no optimisation. Each kernel gains a last
 parameter, the block in which a fault is reported. An access is held to the objects that its pointer

@@ -1,4 +1,4 @@
-"""Which objects a pointer may have come from, for the checks of checked.py.
+"""Takes a pointer in a function, and gives the objects that it may have come from, as a mask.
 
 Each buffer and each variable outside private memory has a number, and a pointer's origins are a
 mask of those. A function is analysed by itself, and its callers pass the origins of its pointer

@@ -1,11 +1,10 @@
-"""Prints a kernel: the function that runs one group, and the entry that runs them all."""
+"""Takes a finished `Group`, and gives the C that runs one group, one thread and a whole range."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ..emit.code import Code
 from ..language import tree
+from ..language.classes import frozen
 from ..language.types import SIZE_T, VOID, Record, Type
 from ..launch.plan import c_demands, planned
 from .kernels import Group
@@ -13,7 +12,7 @@ from .lower import nodes
 from .printer import CPrinter
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Argument:
     """A parameter of an entry, as the template needs it."""
 

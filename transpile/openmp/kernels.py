@@ -16,6 +16,7 @@ from functools import cache, cached_property
 
 from ..analysis.info import Info
 from ..language import tree
+from ..language.classes import frozen
 from ..language.constants import SUB_GROUP_SIZE
 from ..language.limits import MAX_INLINED_NODES
 from ..language.walk import children, walk
@@ -51,7 +52,7 @@ class Form(Enum):
     CALLS = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Tile:
     """The groups that suit a kernel which cannot tell how its work-items are grouped."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..analysis.info import Info
 from ..language import tree
@@ -158,8 +158,11 @@ def _flatten(module: Module, group: Group) -> None:
     if group.form == Form.REGIONS and kernel.options.tune_atomics:
         tuner = Tuner(kernel.accesses, group.inlined, group.binned, geometry, group.parameters)
         group.bins = tuner.bins
+    cooperation = kernel.cooperation
+    if geometry.local_size == (1, 1, 1):  # a lone work-item is in step with itself
+        cooperation = replace(cooperation, lock_step=())
     flattener = Flattener(
-        module.info.calls, geometry, group.storage, group.inlined, kernel.cooperation, tuner
+        module.info.calls, geometry, group.storage, group.inlined, cooperation, tuner
     )
     group.body = [flattener.kernel(kernel.function, arguments)]
 

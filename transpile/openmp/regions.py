@@ -1,4 +1,6 @@
-"""Cuts a kernel at its barriers into regions, each of which is a loop over the work-items.
+"""Takes a flat kernel of scalars, and gives a loop over the work-items between any two barriers.
+
+    a(); barrier(); b();    ->    for (x ...) a();  for (x ...) b();
 
 The control flow around barriers is run once for the group, and so are statements that do the same
 for every work-item. Of the registers that live from one region to another, one that is the same for

@@ -1,4 +1,4 @@
-"""Chooses how each commutative atomic is made.
+"""Takes a call of a commutative atomic, and gives an `Update` that says how it is made.
 
 | Manner | When | What happens |
 | --- | --- | --- |
@@ -14,17 +14,17 @@ groups to run. In lanes, updates of one address are also combined into one: see 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from functools import cache
 
 from ...analysis.access import Access, Accesses, Roots
 from ...language import tree
+from ...language.classes import frozen
 from ...language.types import SIZE_T, VOID, Pointer, Scalar, Space
 from . import nodes, places
 from .geometry import Geometry
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bins:
     position: int  # of the kernel's parameter
     operation: str

@@ -1,4 +1,4 @@
-"""Operations on vectors, as operations on each of their components."""
+"""Takes an operation on vectors and one component of each operand, and gives that of the result."""
 
 from __future__ import annotations
 

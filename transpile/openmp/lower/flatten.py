@@ -16,10 +16,10 @@ from ...analysis.calls import Calls
 from ...language import tree
 from ...language.builtins import Operation, Overload, Trait
 from ...language.folding import fold
-from ...language.types import INT, UINT, VOID, Array, Numeric, Pointer, Space, Struct, Vector, Void
+from ...language.types import INT, UINT, VOID, Array, Numeric, Pointer, Space, Vector, Void
 from ...language.walk import children, map_children, walk, without_casts, without_parens
 from ...lower import rewrites
-from . import initial, nodes
+from . import initial, nodes, places
 from .atomics import Tuner
 from .geometry import Geometry
 from .nodes import Body, Branch, Jump, Mark, Pause, Set, Yield, assign, read
@@ -91,7 +91,9 @@ class Flattener:
         assert function.body
         caller, self._call = self._call, _Activation(end, result, nodes.written(function.body))
         for parameter, argument in zip(function.parameters, arguments, strict=True):
-            if parameter not in self._call.written and (end is caller.end or _is_fixed(argument)):
+            if parameter not in self._call.written and (
+                end is caller.end or places.is_fixed(argument)
+            ):
                 self._call.names[parameter] = argument
             else:
                 self._out.append(Set(self._declare(parameter), argument))
@@ -303,8 +305,7 @@ class Flattener:
             case tree.Step(_, operand, postfix):
                 target = self._value(operand)
                 before = self._hold(target, "before") if postfix and used else None
-                step = rewrites.as_compound_assignment(expr, used=False)
-                assert isinstance(step, tree.Assign)
+                step = _as_assignment(expr)
                 after = self._assign(step, target, step.value, used and not postfix)
                 return before or after
             case tree.Conditional(condition) if not isinstance(condition.type, Vector):
@@ -329,13 +330,13 @@ class Flattener:
                 return self._builtin_call(expr, used)
         if operands := operands_of(expr):
             return with_operands(expr, self._values(operands))
-        return _direct(map_children(expr, self._value))
+        return places.direct(map_children(expr, self._value))
 
     def _values(self, operands: list[tree.Expr]) -> list[tree.Expr]:
         values = []
         for operand, early in zip(operands, self._order.early(operands), strict=True):
             value = self._value(operand)
-            fixed = _is_fixed(value) or isinstance(without_casts(value), tree.String)
+            fixed = places.is_fixed(value) or isinstance(without_casts(value), tree.String)
             values.append(self._hold(value) if early and not fixed else value)
         return values
 
@@ -360,10 +361,7 @@ class Flattener:
     def _store_in_step(self, node: tree.Assign | tree.Step, written: tree.Expr) -> tree.Expr:
         """The whole warp loads, and then the whole warp stores."""
         postfix = isinstance(node, tree.Step) and node.postfix
-        step = node
-        if isinstance(node, tree.Step):
-            step = cast(tree.Assign, rewrites.as_compound_assignment(node, used=False))
-        assert isinstance(step, tree.Assign)
+        step = _as_assignment(node) if isinstance(node, tree.Step) else node
         value = before = self._hold(self._value(step.value))
         target = self._place(written)
         if step.op:
@@ -435,7 +433,7 @@ class Flattener:
             angle = self._hold(arguments[0])
             pointer = arguments[1]
             assert isinstance(pointer.type, Pointer)
-            cosine = _direct(tree.Deref(pointer, type=pointer.type.target))
+            cosine = places.direct(tree.Deref(pointer, type=pointer.type.target))
             self._out.append(Set(cosine, nodes.builtin("cos", angle)))
             return nodes.builtin("sin", angle)
         if row.query:
@@ -470,58 +468,16 @@ class Flattener:
         return self._hold(nodes.element(read(columns[0]), nodes.number(0) if shared else index))
 
 
+def _as_assignment(step: tree.Step) -> tree.Assign:
+    return cast(tree.Assign, rewrites.as_compound_assignment(step, used=False))
+
+
 def _updated(node: tree.Assign, old: tree.Expr, value: tree.Expr) -> tree.Expr:
     """What a compound assignment stores."""
     assert node.operation
     left = rewrites.converted(old, node.operation, node.mode)
     result = tree.Binary(node.op, left, value, node.mode, type=node.operation)
     return rewrites.converted(result, old.type, node.mode)
-
-
-def _is_fixed(value: tree.Expr) -> bool:
-    """Whether it is a constant number, or the address of a variable or of a field of one."""
-    while isinstance(value, tree.Cast) and isinstance(value.type, Pointer):
-        if isinstance(value.operand.type, Array):
-            value = nodes.address(value.operand)
-        else:
-            value = value.operand
-    if not isinstance(value, tree.AddressOf):
-        return isinstance(fold(value), int | float)
-    place = value.operand
-    while isinstance(place, tree.Member) and not place.arrow:
-        place = place.base
-    return isinstance(place, tree.Name)
-
-
-def _pointee(pointer: tree.Expr) -> tree.Expr | None:
-    """The object whose address this is, or the array whose start, if the type is its own."""
-    assert isinstance(pointer.type, Pointer)
-    wanted = pointer.type.target
-    while isinstance(pointer, tree.Cast | tree.AddressOf):
-        inner = pointer.operand
-        if isinstance(pointer, tree.AddressOf) or isinstance(inner.type, Array):
-            first = inner if isinstance(pointer, tree.AddressOf) else initial.part(inner, 0)
-            same = first.type.unqualified() == wanted.unqualified() and not wanted.volatile
-            return first if same else None
-        pointer = inner
-    return None
-
-
-def _direct(expr: tree.Expr) -> tree.Expr:
-    """Spells out `->`, and goes straight to an object in place of through its address."""
-    match expr:
-        case tree.Member(base, arrow=True) | tree.Swizzle(base, arrow=True):
-            assert isinstance(base.type, Pointer) and isinstance(base.type.target, Struct | Vector)
-            whole = _pointee(base) or tree.Deref(base, type=base.type.target, span=base.span)
-            return replace(expr, base=whole, arrow=False)
-        case tree.Deref(pointer) if isinstance(pointer.type, Pointer):
-            return _pointee(pointer) or expr
-        case tree.Index(tree.Cast() as base) if isinstance(base.type, Pointer):
-            first = _pointee(base)
-            decayed = not any(isinstance(node, tree.AddressOf) for node in walk(base))
-            if decayed and isinstance(first, tree.Index):
-                return replace(expr, base=first.base, type=first.type)
-    return expr
 
 
 def _cases(node: tree.Node) -> list[tree.Case]:

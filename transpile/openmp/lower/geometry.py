@@ -1,4 +1,7 @@
-"""A work-item's place in its group, as variables, and the loops that run a group's work-items."""
+"""Takes a call of a work-item function, and gives its value from the counters of the group's loops.
+
+get_global_id(0)    ->    first_id + x
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Other forms of some operations, which are as accurate and vectorise better."""
+"""Takes an operation, and gives another form of it that is as accurate and vectorises better."""
 
 from __future__ import annotations
 

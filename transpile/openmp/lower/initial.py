@@ -1,4 +1,7 @@
-"""Initialisers as assignments, for variables that are not declared where the author put them."""
+"""Takes an initialiser, and gives assignments, for a variable that is declared somewhere else.
+
+int a[3] = {x};    ->    clear(a); a[0] = x;
+"""
 
 from __future__ import annotations
 

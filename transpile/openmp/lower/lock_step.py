@@ -14,7 +14,7 @@ the same element. The flattener makes a work-item yield before each access that 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from ...analysis.info import Info
 from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.builtins import Trait
+from ...language.classes import frozen
 from ...language.folding import fold
 from ...language.types import Pointer, Space, Void
 from ...language.walk import children, walk, without_casts
@@ -34,7 +35,7 @@ _SWAPS = ("cmpxchg", "xchg", "exchange", "flag_test_and_set", "compare_exchange_
           "compare_exchange_weak")  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Element:
     """`array[id + offset]`, where `array` and `offset` are the same for the whole group."""
 
@@ -61,6 +62,7 @@ class _Pending(NamedTuple):
 
 
 _State = frozenset[_Pending]
+_Bounds = frozenset[tuple[Hashable, Hashable]]  # ids, and what each is less than
 _NOTHING: _State = frozenset()
 
 
@@ -142,9 +144,7 @@ class _Conflicts:
         joined = self._joins[point] = self._joins.get(point, _NOTHING) | state
         return joined
 
-    def _after(
-        self, node: tree.Node, state: _State, around: tree.Node, tests: frozenset[Hashable]
-    ) -> _State:
+    def _after(self, node: tree.Node, state: _State, around: tree.Node, tests: _Bounds) -> _State:
         """`around` is the innermost loop or switch, and `tests` the `id < offset` that hold."""
         match node:
             case tree.If(condition, then, otherwise) | tree.Conditional(condition, then, otherwise):
@@ -198,7 +198,7 @@ class _Conflicts:
                     return self._joined(function.body, _NOTHING)
         return state
 
-    def _accessed(self, access: Access, state: _State, tests: frozenset[Hashable]) -> _State:
+    def _accessed(self, access: Access, state: _State, tests: _Bounds) -> _State:
         own = _Pending(access.node, self._element(access.node, tests))
         updates = access.reads and access.writes and isinstance(access.node, tree.Expr)
         for earlier in (state | {own}) if updates else state:
@@ -220,7 +220,7 @@ class _Conflicts:
             return mixed and earlier.writes and later.type.space != Space.GLOBAL
         return earlier.reads or later.reads or self._counters.isdisjoint(later.roots)
 
-    def _element(self, place: tree.Node, tests: frozenset[Hashable]) -> _Element | None:
+    def _element(self, place: tree.Node, tests: _Bounds) -> _Element | None:
         while isinstance(place, tree.Member | tree.Swizzle) and not place.arrow:
             place = place.base
         if not (self._one_row and isinstance(place, tree.Index)):
@@ -239,10 +239,10 @@ class _Conflicts:
         id_, offset = self._id(terms[0]), _key(terms[1]) if sums else None
         if id_ is None or not all(map(self._is_uniform, terms[1:])):
             return None
-        below = frozenset(bound for test in tests if test[0] == id_ for bound in test[1:])  # type: ignore[index]
+        below = frozenset(bound for tested, bound in tests if tested == id_)
         return _Element(array.symbol, id_, offset, below, frozenset(nodes.mentioned(place)))
 
-    def _bounds(self, condition: tree.Expr, arm: tree.Node | None) -> frozenset[Hashable]:
+    def _bounds(self, condition: tree.Expr, arm: tree.Node | None) -> _Bounds:
         match without_casts(condition):
             case tree.Binary("&&", left, right):
                 return self._bounds(left, arm) | self._bounds(right, arm)

@@ -7,13 +7,13 @@ the whole value of a `Set`, or the expression of a `Do`, may be a call that has.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import IntEnum
 from typing import TypeVar
 
 from ...analysis.variables import addressed, is_private, root_variable
 from ...emit.declarations import without_const
-from ...language import tree
+from ...language import classes, tree
 from ...language.builtins import Overload, Trait, exact_overload
 from ...language.types import INT, Array, Pointer, Space, Type
 from ...language.walk import map_children, walk
@@ -23,18 +23,18 @@ Body = list[tree.Stmt]
 N = TypeVar("N", bound=tree.Node)
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Set(tree.Stmt):
     target: tree.Expr
     value: tree.Expr  # of the target's type, which may be an array
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Do(tree.Stmt):
     call: tree.Expr
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Clear(tree.Stmt):
     """Fills an object with zeros. If not `needed`, it only marks where a variable's life starts."""
 
@@ -42,7 +42,7 @@ class Clear(tree.Stmt):
     needed: bool = True
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Branch(tree.Stmt):
     condition: tree.Expr
     then: Body
@@ -50,14 +50,14 @@ class Branch(tree.Stmt):
     rare: bool = False  # it hardly ever goes the other way
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Repeat(tree.Stmt):
     """A loop that only a jump ends."""
 
     body: Body
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Scope(tree.Stmt):
     """Statements with a label at their end, to which only they jump."""
 
@@ -65,19 +65,19 @@ class Scope(tree.Stmt):
     body: Body
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Mark(tree.Stmt):
     """A label that no `Scope` can stand for."""
 
     label: tree.Label
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Jump(tree.Stmt):
     label: tree.Label
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Meet(tree.Stmt):
     """The work-items of a group or sub-group wait for one another here.
 
@@ -95,14 +95,14 @@ class Pause(IntEnum):
     MEETING = 2  # for all of its sub-group that may still come here
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Yield(tree.Stmt):
     """The work-item lets others of its group run. See resumable.py."""
 
     pause: Pause
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Count(tree.Stmt):
     """A loop that declares its counter and some variables. With `simd`, turns are independent."""
 
@@ -115,20 +115,20 @@ class Count(tree.Stmt):
     only: tree.Expr | None = None  # a bit for each turn to take, from 0; None for all
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Declare(tree.Stmt):
     variables: tuple[tree.Variable, ...]
     body: Body
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Sequence(tree.Stmt):
     """Statements that stand in the place of one, with no scope of their own."""
 
     parts: Body
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Helper(tree.Expr):
     """A call of a template's entry. One that `takes_item` gets the `cl_item` first."""
 
@@ -138,7 +138,7 @@ class Helper(tree.Expr):
     takes_item: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Located(tree.Expr):
     """A call that asks which work-item makes it."""
 
@@ -146,7 +146,7 @@ class Located(tree.Expr):
     ids: list[tree.Expr]
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class Update(tree.BuiltinCall):
     """A commutative atomic, and how to make it: see atomics.py.
 

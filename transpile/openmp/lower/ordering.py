@@ -1,4 +1,6 @@
-"""The order in which operands are evaluated.
+"""Takes code, and gives it with temporaries that fix the order in which operands are evaluated.
+
+    f(next(&s), next(&s))    ->    ({ int operand = next(&s); f(operand, next(&s)); })
 
 C leaves it open, and gcc mostly goes from right to left. Every OpenCL compiler goes from left to
 right, with the value of an assignment before its target, and real programs have come to rely on it.

@@ -1,16 +1,21 @@
-"""The parts of aggregates, and addresses as sums, for passes that look inside lvalues."""
+"""Looks inside lvalues: takes one, and gives its scalars, or its address as a sum.
+
+p[i + 2].y    ->    Address(p, terms=((i, 16),), offset=36)    for a `float4 *p`
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, fields
+from dataclasses import fields, replace
 
 from ...language import tree
+from ...language.classes import frozen
 from ...language.folding import fold
 from ...language.types import Array, Pointer, Struct, Type, Vector
+from ...language.walk import walk
 from . import initial, nodes
 
-MOST_LEAVES = 64
+MOST_LEAVES = 64  # scalars in a variable that is split: more would not stay in registers
 _SMALL = 1 << 16  # a constant this small is taken out of an index
 
 
@@ -63,7 +68,7 @@ def constant_index(node: tree.Index) -> int | None:
     return position if inside and isinstance(position, int) else None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Address:
     """`base`, plus each index times its scale, plus `offset`, in bytes."""
 
@@ -118,6 +123,52 @@ def pointing(pointer: tree.Expr, *, wraps: bool) -> Address:
             scale = pointer.type.target.size * (1 if op == "+" else -1)
             return pointing(start, wraps=wraps).plus(index, scale, wraps=wraps)
     return Address(pointer)
+
+
+def is_fixed(value: tree.Expr) -> bool:
+    """Whether it is a constant number, or the address of a variable or of a field of one."""
+    while isinstance(value, tree.Cast) and isinstance(value.type, Pointer):
+        if isinstance(value.operand.type, Array):
+            value = nodes.address(value.operand)
+        else:
+            value = value.operand
+    if not isinstance(value, tree.AddressOf):
+        return isinstance(fold(value), int | float)
+    place = value.operand
+    while isinstance(place, tree.Member) and not place.arrow:
+        place = place.base
+    return isinstance(place, tree.Name)
+
+
+def _pointee(pointer: tree.Expr) -> tree.Expr | None:
+    """The object whose address this is, or the array whose start, if the type is its own."""
+    assert isinstance(pointer.type, Pointer)
+    wanted = pointer.type.target
+    while isinstance(pointer, tree.Cast | tree.AddressOf):
+        inner = pointer.operand
+        if isinstance(pointer, tree.AddressOf) or isinstance(inner.type, Array):
+            first = inner if isinstance(pointer, tree.AddressOf) else initial.part(inner, 0)
+            same = first.type.unqualified() == wanted.unqualified() and not wanted.volatile
+            return first if same else None
+        pointer = inner
+    return None
+
+
+def direct(expr: tree.Expr) -> tree.Expr:
+    """Spells out `->`, and goes straight to an object in place of through its address."""
+    match expr:
+        case tree.Member(base, arrow=True) | tree.Swizzle(base, arrow=True):
+            assert isinstance(base.type, Pointer) and isinstance(base.type.target, Struct | Vector)
+            whole = _pointee(base) or tree.Deref(base, type=base.type.target, span=base.span)
+            return replace(expr, base=whole, arrow=False)
+        case tree.Deref(pointer) if isinstance(pointer.type, Pointer):
+            return _pointee(pointer) or expr
+        case tree.Index(tree.Cast() as base) if isinstance(base.type, Pointer):
+            first = _pointee(base)
+            decayed = not any(isinstance(node, tree.AddressOf) for node in walk(base))
+            if decayed and isinstance(first, tree.Index):
+                return replace(expr, base=first.base, type=first.type)
+    return expr
 
 
 def key(value: object) -> Hashable:

@@ -1,4 +1,4 @@
-"""Finds places for the private variables that are no registers.
+"""Takes flat code, and gives it with places in memory for the private variables that need one.
 
 Where it can, an array is laid out across the work-items: element k of each lies beside element k of
 the next, so that lanes with the same index make one load.

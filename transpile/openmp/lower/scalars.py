@@ -1,4 +1,6 @@
-"""Splits vectors, structs and small arrays into scalars, and gives each load a statement.
+"""Takes flat code, and gives it with aggregates split into scalars and a statement for each load.
+
+    v = p[i] * 2;    ->    t0 = p[i].x; t1 = p[i].y; v0 = t0 * 2; v1 = t1 * 2;
 
 Afterwards a private variable is either a *register*, which is only ever named whole, or memory.
 Memory is read by `register = place` and written by `place = value`. So every other expression can
@@ -177,7 +179,8 @@ class Splitter:
         """The scalars of a place: registers or memory. None is padding that has no place."""
         if isinstance(place, tree.Swizzle):
             whole = self._parts(place.base)
-            return [whole[lane] for lane in place.lanes] + [None] * (len(place.lanes) == 3)
+            lanes = [whole[lane] for lane in place.lanes]
+            return [*lanes, None] if len(lanes) == 3 else lanes
         if not self._is_register(place):
             return [*places.leaves(self._place(place, shared=is_aggregate(place.type)))]
         if symbol := nodes.named(place):

@@ -1,4 +1,7 @@
-"""Turns marks into scopes, wherever only what stands before a mark in its own list jumps to it."""
+"""Takes flat code with marks, and gives it with a scope for each mark that is only jumped down to.
+
+if (c) goto m; f(); m: g();    ->    Scope(m) { if (c) goto m; f(); } g();
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Scratch memory: one block for each thread, which holds what does not belong on its stack.
+"""Takes what does not belong on a thread's stack, and gives it a place in its scratch block.
 
 The block starts with the large private variables of called functions. Then come the objects of
 which a group has one, the columns with an element for each work-item, and the `__local` arguments.
@@ -7,12 +7,13 @@ which a group has one, the columns with an element for each work-item, and the `
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...analysis.calls import Calls
 from ...analysis.variables import is_private
 from ...emit.declarations import without_const
 from ...language import tree
+from ...language.classes import frozen
 from ...language.types import (
     SIZE_T,
     UCHAR,
@@ -31,7 +32,7 @@ from . import nodes
 from .initial import initialisation
 
 MOST_STACK_BYTES = 4096  # of one variable
-_LINE = 64
+_LINE = 64  # bytes of a cache line
 
 
 def alignment(variable: tree.Variable) -> int:
@@ -100,7 +101,7 @@ def _moved(node: tree.Node, places: dict[tree.Variable, tree.Expr]) -> tree.Node
     return nodes.Sequence(parts) if any(d.symbol in places for d in node.declarators) else node
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Layout:
     pointers: list[tuple[tree.Variable, tree.Expr]]  # to declare, with their values
     locals: tuple[int, int]  # where the `__local` variables start and end

@@ -1,4 +1,6 @@
-"""Keeps `char` and `short` values in 32 bits.
+"""Takes flat code of scalars, and gives it with `char` and `short` values kept in 32 bits.
+
+    uchar c = a + b;    ->    int c = (a + b) & 255;
 
 A compiler vectorises a loop by its narrowest type, and then spends most of the loop packing and
 unpacking. So narrow registers become `int`, and a conversion to a narrow type becomes arithmetic.

@@ -1,14 +1,13 @@
-"""Estimates of what code costs each work-item, run by itself and as one lane of many.
+"""Takes flat code, and gives what it costs each work-item, run by itself and as one lane of many.
 
 The unit is one simple scalar instruction. The figures only have to tell a clear gain from a loss.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...analysis.variables import root_variable
 from ...language import builtins, tree
+from ...language.classes import frozen
 from ...language.folding import fold
 from ...language.types import Scalar
 from ...language.walk import walk
@@ -24,8 +23,11 @@ ONE_VECTOR = 16  # lanes of 32 bits
 _FEW_CARRIED = 32  # bytes that each lane keeps from one turn of a loop to the next
 _SHORT = 150  # statements: the compiler makes four copies of each for a vector of bytes
 _FEW_MASKS = 8  # that a jump clears at no cost, since they stay in registers
-TURNS = 8  # of a loop
-_CALL, _MATH, _DIVISION, _GATHER, _STRIDED, _HANDOVER = 20, 25, 8, 3.0, 1.0, 2.0
+TURNS = 8  # of a loop, as a guess
+_CALL, _MATH, _DIVISION = 20, 25, 8  # instructions in a call, a polynomial and a division
+_GATHER, _STRIDED = 3.0, 1.0  # more for each lane, where the addresses are not contiguous
+_HANDOVER = 2.0  # for moving a lane's values out of their vectors and back
+_TAKEN = 0.7  # the share of a branch's arms that one work-item runs
 _COLD_ACCESS = 4  # in a loop, to memory that only neighbouring work-items share a cache line of
 _IDLING = 1.5  # lanes wait for the slowest in a loop that diverges
 
@@ -62,7 +64,7 @@ def work(root: tree.Node) -> int:
     return total
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Cost:
     alone: float = 0
     in_lanes: float = 0
@@ -89,7 +91,7 @@ class Estimate:
                 test = Cost(work(condition) + 1, (work(condition) + 1) / LANES)
                 arms = self.of(then if statement.rare else [*then, *otherwise], looping=looping)
                 return test + Cost(
-                    arms.alone * 0.7, arms.in_lanes * (1 if statement in diverging else 0.7)
+                    arms.alone * _TAKEN, arms.in_lanes * (1 if statement in diverging else _TAKEN)
                 )
             case Repeat(body):
                 turn = self.of(body, looping=True)

@@ -1,4 +1,4 @@
-"""Gathers the statements that run in every lane into loops, with scalar code between them.
+"""Takes the statements that run in every lane, and gives loops of them with scalar code between.
 
 Scalar statements go before the open loop wherever they can, so that loops are few and long. A
 value that passes from one loop to another does so in an array with an element for each lane.
@@ -13,6 +13,7 @@ from enum import Enum, auto
 from itertools import groupby
 
 from ...language import tree
+from ...language.classes import frozen
 from ...language.folding import fold
 from ...language.types import INT, ULONG, Array, Pointer, Scalar, Type, is_integer
 from ...language.walk import map_children
@@ -37,7 +38,7 @@ class Kind(Enum):
     SERIAL = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Member:
     """An access to one field of records that lie side by side, one for each lane."""
 
@@ -116,9 +117,7 @@ class LoopBuilder:
 
     def any(self, variable: tree.Variable) -> tree.Expr:
         """Whether an `int` is not 0 in some lane. It is scalar code."""
-        return nodes.Helper(
-            "lanes.any_lane", (), [self._start_of(variable), number(self.width)], type=INT
-        )
+        return nodes.helper("lanes.any_lane", INT, self._start_of(variable), number(self.width))
 
     def _start_of(self, variable: tree.Variable) -> tree.Expr:
         return tree.Cast(self.array(variable), type=Pointer(variable.type))

@@ -1,4 +1,7 @@
-"""Runs a region for a row of work-items at once: control flow outside, loops over lanes inside.
+"""Takes a region, and gives it for many work-items at once: control flow outside, lanes inside.
+
+    if (a[x] > 0) b[x] = 1;    ->    for (lane ...) mask[lane] = a[start + lane] > 0;
+                                     for (lane ...) if (mask[lane]) b[start + lane] = 1;
 
 What is the same for all lanes stays scalar code. Where control flow diverges, both ways are taken,
 and a mask says which lanes are active. A value with a stride also has an *origin*, its value in

@@ -1,12 +1,12 @@
-"""How values flow through registers: which are live where, and which uses belong together."""
+"""Takes flat code, and gives the registers live at each statement, or one for each web."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...analysis.variables import root_variable
-from ...language import tree
+from ...language import classes, tree
 from ..lower import nodes
 from ..lower.components import zero
 from ..lower.nodes import Body, Branch, Jump, Repeat, Scope, Set
@@ -123,7 +123,7 @@ def _has_constant_path(place: tree.Expr) -> bool:
     return True
 
 
-@dataclass(eq=False, slots=True)
+@classes.node
 class _Web:
     """Assignments that reach a common use, as a union-find set."""
 

@@ -1,4 +1,4 @@
-"""Turns tests of a work-item's id, such as `i < n`, into the bounds of loops.
+"""Takes a region, and gives the tests of the id, such as `i < n`, that can bound its loop.
 
 A row of work-items is cut into runs in which no such test changes its outcome. Within a run the
 test is one flag for all lanes, and needs no mask.
@@ -7,9 +7,10 @@ test is one flag for all lanes, and needs no mask.
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...language import tree
+from ...language.classes import frozen
 from ...language.types import INT, Scalar
 from ...language.walk import children, map_children, walk
 from ...lower.rewrites import converted
@@ -19,14 +20,14 @@ from ..lower.nodes import Body, Branch, Jump, Scope, Set, number, read
 from . import liveness
 from .strides import Strides, is_word
 
-_MOST_GUARDS = 12
+_MOST_GUARDS = 12  # each is worked out again for every run
 _LARGEST = 80  # nodes in a test, with its variables spelt out
-_DEEPEST = 8
+_DEEPEST = 8  # halved at each branch that `busy` follows, since both arms are
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _EDGES = {"<": "below", ">=": "below", "<=": "up_to", ">": "up_to", "==": "at", "!=": "at"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Guard:
     flag: tree.Variable
     test: tree.Binary  # its left side steps with the id; it names no register

@@ -1,4 +1,4 @@
-"""Loads and stores in lanes, written so that the C compiler sees how the addresses lie.
+"""Takes a load or a store in lanes, and writes it so that the C compiler sees how addresses lie.
 
 An address with a stride becomes a scalar pointer indexed by the lane. One that is only likely to
 have a stride is checked as the code runs. Any other is a gather or a scatter from one base.
@@ -10,10 +10,10 @@ later access that may touch the same memory.
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 
 from ...analysis.variables import root_variable
 from ...language import tree
+from ...language.classes import frozen
 from ...language.types import INT, LONG, UCHAR, VOID, Array, Pointer, Type
 from ...language.walk import map_children
 from ...lower.rewrites import converted, is_packed
@@ -25,7 +25,7 @@ from .fusion import Kind, LoopBuilder, Member
 from .strides import Strides
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Access:
     """A load into a variable, or a store of one, in the lanes of a mask."""
 
@@ -73,7 +73,7 @@ class Roots:
         return self._known.get(pointer) if pointer else None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Store:
     root: Hashable
     record: Hashable = None
@@ -220,7 +220,9 @@ class Memory:
         if base_stride % type_.size:
             access.add(builder, place, Kind.SERIAL)
             return
-        terms = [*address.terms, *[(read(builder.lane), base_stride)] * bool(base_stride)]
+        terms = (
+            [*address.terms, (read(builder.lane), base_stride)] if base_stride else address.terms
+        )
         total = number(address.offset // type_.size, word)
         for term, scale in terms:
             total = binary(total, "+", binary(converted(term, word), "*", scale // type_.size))

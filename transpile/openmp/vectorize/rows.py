@@ -1,4 +1,4 @@
-"""Runs one region for every work-item of a group: in lanes where that pays, else one by one."""
+"""Takes a region, and gives its loops over a group: in lanes where that pays, else one by one."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from .memory import Memory, Roots
 from .strides import LikelyStrides, Stride, Strides
 
 _NARROWEST = 4  # lanes
-_LONG_ROW = 64
+_LONG_ROW = 64  # work-items: both parts of such a row, once it is cut, may fill their lanes
 # Loops over lanes. gcc's time grows with the square of their number: 400 in one region take 5 s.
 _MOST_LOOPS_IN_REGION, _MOST_LOOPS = 128, 512
 _MOST_PRIVATE_BYTES = 256 << 10  # of all lanes together
@@ -152,7 +152,9 @@ class Rows:
         width = min(self._loops.lanes, costs.best_width(self._body, strides, likely))
         if local_guards or not (side or geometry.regrouped):
             width = min(width, costs.ONE_VECTOR)
-        while side and width > _NARROWEST and (width > side or (side % width and width > 8)):
+        while (
+            side and width > _NARROWEST and (width > side or (side % width and width > costs.LANES))
+        ):
             width //= 2
         private_bytes = sum(v.type.size for v in nodes.mentioned(*self._body) if v in self._memory)
         while width > 1 and width * private_bytes > _MOST_PRIVATE_BYTES:

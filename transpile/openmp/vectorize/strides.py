@@ -1,4 +1,4 @@
-"""How each value changes from one work-item to the next, among those that compute it together.
+"""Takes flat code, and gives how each value changes among neighbours that compute it together.
 
 A stride of 0 says that it is the same for all. Another says by how much the low 32 bits of an
 integer, or the bytes of an address, go up. None says nothing. Low bits are enough to find an
