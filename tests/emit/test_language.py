@@ -11,6 +11,17 @@ import cl2cuda
 from support import compile_with, compile_with_nvrtc, run, zeros
 
 CASES = {
+    "half and 128 bits": (
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n",
+        "long long a = -one; a <<= 3 * one; half h = a; a = h; a += h; out[0] = a;"
+        "out[1] = a >> 100;",
+        [-16, -1],
+    ),
+    "names of the compiler's": (
+        "struct s { int __builtin_offsetof_x, __builtin_complex; };",
+        "struct s v = {1, 2}; int cl2cuda_plan = 3; out[0] = v.__builtin_complex + cl2cuda_plan;",
+        [5],
+    ),
     "void pointers": (
         "void put(void *to, int v) { int *p = to; *p = v; }",
         "int a[2]; void *p = a; put(p, 3); put(p + 4, 4); p++; out[0] = a[0] + a[1];"
@@ -250,3 +261,16 @@ def test_program_scope_variables_outlive_a_launch(device):
     program.add(1, 1, 3)
     program.get(1, 1, out)
     assert out[0] == 133
+
+
+@pytest.mark.parametrize(("mode", "steps"), [("rtz", [0, 0]), ("rtp", [1, 0]), ("rtn", [0, -1])])
+def test_128_bits_are_rounded_as_a_pragma_says(mode, steps):
+    source = f"""#pragma OPENCL EXTENSION cl_khr_select_fprounding_mode : enable
+    #pragma OPENCL SELECT_ROUNDING_MODE {mode}
+    kernel void k(global float *out, int one) {{
+        long long a = ((long long)one << 100) + one;
+        out[0] = a; out[1] = -a;
+    }}"""
+    out = np.zeros(2, np.float32)
+    cl2cuda.build(source, device="cpu", options="-w").k((1,), None, out, 1)
+    assert out.tolist() == [2.0**100 + steps[0] * 2.0**77, -(2.0**100) + steps[1] * 2.0**77]

@@ -263,15 +263,28 @@ class Expressions:
                 return self.address_operand(operand)
             return self.cast(result, self.address_operand(operand))
         if isinstance(source, Numeric) and isinstance(result, Numeric) and source != result:
-            directed = rounding != "rte" and is_floating(result)
-            if source == HALF and result == BOOL:
-                return self.cast(result, self.condition(operand))
+            directed = rounding if rounding != "rte" and is_floating(result) else ""
             if directed or isinstance(result, Vector) or is_half(source) or is_half(result):
-                name = f"convert_{result.name}{f'_{rounding}' if directed else ''}"
-                if source == BOOL:
-                    return self.call(name, (FLOAT,), [self.cast(FLOAT, self.value(operand))])
-                return self.invoke(exact_overload(name, source), [operand])
+                return self._converted_by_helper(operand, source, result, directed)
         return self.cast(result, self.value(operand))
+
+    def _converted_by_helper(
+        self, operand: tree.Expr, source: Numeric, result: Numeric, rounding: str
+    ) -> Printed:
+        """No built-in has a `bool` or 128 bits. A `float` holds every value of a `half`."""
+        name = f"convert_{result.name}_{rounding}" if rounding else f"convert_{result.name}"
+        if result == BOOL:
+            return self.cast(result, self.condition(operand))
+        if result.element.bits == 128:
+            return self.cast(result, self.invoke(exact_overload("convert_float", HALF), [operand]))
+        if source.element.bits == 128 and rounding:
+            wide = FLOAT if result == HALF else result
+            helper = self.library.use("wide_rounding.round", source, wide, rounding)
+            value = printed.call(helper, [self.value(operand)])
+            return self.call(name, (FLOAT,), [value]) if result == HALF else value
+        if source == BOOL or source.element.bits == 128:
+            return self.call(name, (FLOAT,), [self.cast(FLOAT, self.value(operand))])
+        return self.invoke(exact_overload(name, source), [operand])
 
     def call(self, name: str, types: tuple[Type, ...], arguments: list[Printed]) -> Printed:
         return printed.call(self.library.fn(name, *types), arguments)

@@ -20,7 +20,7 @@ from .code import Code, Named, Piece, Quoted, flattened
 from .library import suffix
 from .reserved import is_taken_at_file_scope, is_taken_everywhere
 
-_OF_THE_EXECUTOR = ("cl2cuda_", "CL2CUDA_")  # see `templates/executor/`
+_TAKEN_PREFIXES = ("cl2cuda_", "CL2CUDA_", "__builtin_")  # by templates/executor/, and compilers
 _WORD = re.compile(
     r"""(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//.*|(?:\.|->|\d)[\w.]*)|([A-Za-z_]\w*)"""
 )
@@ -146,7 +146,7 @@ class Namer:
             name = ""
         else:
             stem = _in_ascii(stem.replace("$", "_")) or "unnamed"
-            stem = f"my_{stem}" if stem.startswith(_OF_THE_EXECUTOR) else stem
+            stem = f"my_{stem}" if stem.startswith(_TAKEN_PREFIXES) else stem
             for attempt in count(self._attempts.get(rivals, 0) if rivals else 0):
                 name = _numbered(stem, attempt)
                 if not (clashes(name) or (name != symbol.name and name in self._written)):

@@ -65,7 +65,8 @@ class Assumptions:
     def guards(self, kept: Kept, by_conditionals: set[Macro]) -> Guards:
         guards, unexpanded = Guards(), kept.unexpanded
         fixed = unexpanded.expanded | unexpanded.pasted | by_conditionals | self._in_directives
-        used = fixed | unexpanded.kept | {use.macro for use in unexpanded.empty}
+        put_back = unexpanded.kept | {use.macro for use in unexpanded.empty}
+        used = fixed | put_back
         guarded = {m for m in self._macros.own if m in used and m in kept.definitions}
         if not guarded:
             return guards
@@ -79,7 +80,7 @@ class Assumptions:
                 form = "type_64" if type_.bits == 64 and not type_.floating else "type"
                 line = _render(form, definition.name, CUDA.scalars[type_.name])
                 helpers |= {"same_type", f"same_{form}"}
-            elif macro.parameters and not (macro in unexpanded.kept or self._is_shared(macro)):
+            elif macro.parameters and not (macro in put_back or self._is_shared(macro)):
                 line = ""  # nothing uses it any more, so it is not worth repeating
             else:
                 line = _text_guard(macro, definition, table)
