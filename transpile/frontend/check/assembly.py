@@ -1,4 +1,7 @@
-"""Inline PTX. Its operands are checked here; its text is the assembler's to judge."""
+"""Takes a parsed `asm` statement, and gives a `tree.Asm` with checked operands.
+
+Its text is left to the assembler.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a list of `__attribute__`s asks for.
+"""Takes parsed `__attribute__`s, and gives what they ask for, or the type that they make.
 
 One that changes a program's meaning is honoured or refused; `language/clang.py` lists both kinds.
 Any other is ignored, with a warning unless it is well known.

@@ -1,4 +1,4 @@
-"""Calls of the program's functions and of built-ins.
+"""Takes a parsed call, chooses the function or built-in overload, and converts the arguments.
 
 A function of the program that has a built-in's name joins its overloads, and wins a tie. It always
 wins over the built-ins of extensions and later versions, for which programs bring stand-ins.

@@ -154,8 +154,13 @@ class Context:
     # Names
 
     @property
+    def block_depth(self) -> int:
+        """How many scopes are open inside that of the predefined types and that of the file."""
+        return len(self.scopes) - 2
+
+    @property
     def at_file_scope(self) -> bool:
-        return len(self.scopes) == 2
+        return self.block_depth == 0
 
     def find(self, name: str) -> Entry | None:
         """What the name means here. Rejects, in silence, one whose declaration was faulty."""

@@ -1,4 +1,7 @@
-"""Declarations of variables and typedefs, and where each kind of variable may live."""
+"""Takes a parsed declaration, gives a `tree.Declaration`, and enters its names in the scope.
+
+A variable's address space is settled here: `int n;` is private in a function, and global outside.
+"""
 
 from __future__ import annotations
 
@@ -172,7 +175,7 @@ def _space(cx: Context, type_: Type, at: int, *, lasting: bool) -> Space:
     if space is Space.LOCAL:
         if not (cx.body and cx.body.function.kernel):
             cx.fail(at, "only a kernel can declare a variable in __local memory")
-        if len(cx.scopes) > 3:
+        if cx.block_depth > 1:
             cx.tolerate(at, "a __local variable belongs in the outermost block of its kernel")
     elif space not in (None, Space.PRIVATE):
         cx.fail(at, f"a function's variable cannot be in __{space} memory; is a '*' missing?")

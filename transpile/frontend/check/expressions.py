@@ -22,10 +22,10 @@ from . import (
     initializers,
     intrinsics,
     literals,
+    members,
     names,
     operators,
     overloads,
-    parts,
     specifiers,
     statements,
 )
@@ -114,12 +114,12 @@ def _comma(cx: Context, node: Any) -> tree.Expr:
 
 
 def _index(cx: Context, node: Any) -> tree.Expr:
-    return parts.index(cx, check(cx, node.name), check(cx, node.subscript))
+    return members.index(cx, check(cx, node.name), check(cx, node.subscript))
 
 
 def _member(cx: Context, node: Any) -> tree.Expr:
     base, name = check(cx, node.name), node.field
-    return parts.select(cx, base, name.name, name.coord[0], arrow=node.type == "->")
+    return members.select(cx, base, name.name, name.coord[0], arrow=node.type == "->")
 
 
 def _cast(cx: Context, node: Any) -> tree.Expr:
@@ -159,7 +159,7 @@ def _vector_literal(cx: Context, vector: Vector, cast: Any) -> tree.Expr | None:
     if len(values) == 1 and _reinterprets(values[0].type, vector):
         literal = intrinsics.reinterpreted(cx, values[0], vector, span)
     else:
-        literal = parts.vector_literal(cx, vector, values, span)
+        literal = members.vector_literal(cx, vector, values, span)
     setattr(holder, slot, Checked(literal, span))
     return check(cx, cast.expr)
 
@@ -218,7 +218,7 @@ def _offsetof(cx: Context, node: Any) -> tree.Expr:
     offset = 0
     for is_member, step in [(True, designator), *reversed(steps)]:
         if is_member:
-            path = parts.field_path(cx, type_, step.name, step.coord[0])
+            path = members.field_path(cx, type_, step.name, step.coord[0])
             offset, type_ = offset + sum(field.offset for field in path), path[-1].type
         elif isinstance(type_, Array):
             type_ = type_.element

@@ -1,4 +1,7 @@
-"""Prototypes and definitions of functions and kernels."""
+"""Takes a parsed prototype or definition, and gives the `tree.Function` that they all share.
+
+An array parameter becomes a pointer: `f(global int a[4])` is `f(global int *a)`.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,8 @@
 
 A cursor is the path from the braces' own object down to the next element. As in clang, a vector
 is never entered unasked: a scalar in its place is for all of its lanes.
+
+    int a[][2] = {1, 2, [2][1] = 3};    ->    int a[3][2] = {[0] = {1, 2}, [2] = {[1] = 3}};
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ from ...language.source import Span
 from ...language.types import INT, Array, Atomic, Field, Scalar, Struct, Type, Vector
 from ...language.walk import walk, without_parens, without_spans
 from ..parse import syntax
-from . import constants, conversions, expressions, parts, specifiers
+from . import constants, conversions, expressions, members, specifiers
 from .context import Context
 
 _WHAT = "the initialiser"
@@ -194,7 +196,7 @@ def _steps(cx: Context, designator: syntax.Node, type_: Type) -> tuple[list[rang
     at = designator.coord[0]
     if isinstance(designator, c_ast.ID):
         steps = []
-        for member in parts.field_path(cx, type_, designator.name, at):
+        for member in members.field_path(cx, type_, designator.name, at):
             position = _fields(type_).index(member)
             steps.append(range(position, position + 1))
             type_ = member.type
@@ -236,7 +238,7 @@ def _vector(cx: Context, node: Any, vector: Vector) -> tree.Expr:
         braced = isinstance(item, c_ast.InitList)
         values.append(_scalar(cx, item, vector.element) if braced else expressions.value(cx, item))
     if len(values) > vector.width or any(isinstance(part.type, Vector) for part in values):
-        return parts.vector_literal(cx, vector, values, node.coord)
+        return members.vector_literal(cx, vector, values, node.coord)
     if 0 < len(values) < vector.width:
         message = f"'{vector.name}' needs {vector.width} components; the others are taken as zero"
         cx.tolerate(node.coord[0], message)

@@ -1,4 +1,4 @@
-"""The types and values of numbers, character constants and strings."""
+"""Takes the text of a number, a character or a string, and gives a node with its type and value."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a name means in an expression, and what to say when it means nothing."""
+"""Takes a name in an expression, and gives its node, or an error that suggests a near name."""
 
 from __future__ import annotations
 

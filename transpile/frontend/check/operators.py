@@ -1,4 +1,8 @@
-"""The operators, on operands that are already checked."""
+"""Takes an operator and its checked operands, and gives its node, with each conversion a `Cast`.
+
+c + f     ->    (float)c + f
+v * 2     ->    v * (float4)(float)2
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Calls of `printf`: the format is known here, so its arguments are checked against it."""
+"""Takes the arguments of a `printf`, and gives a call whose format is a literal that fits them.
+
+printf(WIDE ? "%8d" : "%d", n)    ->    printf("%8d", n), if WIDE is a constant
+                                  ->    WIDE ? printf("%8d", n) : printf("%d", n), if it is not
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Structs, unions and enums."""
+"""Takes a parsed struct, union or enum, and gives its type and, if it has a body, its definition.
+
+`#pragma pack` becomes `packed` and `aligned` on the members.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ from ...language.types import (
     named_part,
 )
 from ..parse import syntax
-from . import attributes, constants, declarations, expressions, parts, specifiers
+from . import attributes, constants, declarations, expressions, members, specifiers
 from .context import Context, RejectedError
 
 
@@ -56,7 +59,7 @@ def tagged(
 
 def _record(cx: Context, tag: syntax.Tag, record: Record) -> tree.RecordDefinition:
     cx.open_records.add(record)
-    members, fields, taken = [], [], set[str]()
+    declared, fields, taken = [], [], set[str]()
     for node in tag.members or ():
         if not isinstance(node, syntax.Declaration):
             declarations.declaration(cx, node)
@@ -67,7 +70,7 @@ def _record(cx: Context, tag: syntax.Tag, record: Record) -> tree.RecordDefiniti
         if member is None:
             cx.doubtful.update(d.name.value for d in node.declarators if d.name)
             continue
-        members.append(member)
+        declared.append(member)
         fields += [d.symbol for d in member.declarators if isinstance(d.symbol, Field)]
     cx.open_records.remove(record)
     for field in fields:
@@ -86,7 +89,7 @@ def _record(cx: Context, tag: syntax.Tag, record: Record) -> tree.RecordDefiniti
         _pack(cx, record, fields, limit, tag.coord[0])
     record.define(fields)
     specifiers.check_size(cx, record.size, tag.coord[0])
-    return tree.RecordDefinition(record, members, span=tag.coord)
+    return tree.RecordDefinition(record, declared, span=tag.coord)
 
 
 def _pack(cx: Context, record: Record, fields: list[Field], limit: int, at: int) -> None:
@@ -106,7 +109,7 @@ def _member(cx: Context, node: syntax.Declaration, taken: set[str]) -> tree.Decl
     declarators = []
     nested = definition.record if isinstance(definition, tree.RecordDefinition) else None
     if nested and not nested.name and not node.declarators:
-        _claim(cx, list(parts.field_names(nested)), taken, written.at)
+        _claim(cx, list(members.field_names(nested)), taken, written.at)
         declarators.append(tree.Declarator(Field("", base)))
     for declarator in node.declarators:
         if declarator.bit_field or not declarator.name:

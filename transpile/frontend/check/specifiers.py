@@ -1,4 +1,4 @@
-"""The types that specifiers and declarators spell."""
+"""Takes the specifiers and declarators of a declaration, and gives the `Type` that they spell."""
 
 from __future__ import annotations
 

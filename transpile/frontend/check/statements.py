@@ -1,4 +1,8 @@
-"""Statements, labels and jumps. After a fault, checking goes on with the next part."""
+"""Takes parsed statements, and gives the tree's. After a fault it goes on with the next one.
+
+return void_call();          ->    { void_call(); return; }
+for (struct s {...} i; ;)    ->    { struct s {...}; for (struct s i; ;) }
+"""
 
 from __future__ import annotations
 
@@ -31,7 +35,7 @@ def function_body(cx: Context, node: syntax.Node) -> tree.Block:
 
 
 def statement_expression(cx: Context, node: syntax.StatementExpr) -> tree.Expr:
-    if not cx.body or len(cx.scopes) < 3:
+    if not cx.body or cx.at_file_scope:
         cx.fail(node.coord[0], "a statement expression must be inside a function")
     body, faults = cx.body, cx.rejections
     outer = body.region, body.switch

@@ -1,4 +1,8 @@
-"""Parts of objects: elements, members and components; and vectors built from parts."""
+"""Takes checked operands, and gives `a[i]`, `a.b`, `v.xy` or a vector literal as a typed node.
+
+s.inner    ->    s.<nameless>.inner, for a member of an anonymous struct
+1[p]       ->    p[1]
+"""
 
 from __future__ import annotations
 
