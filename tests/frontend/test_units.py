@@ -2,12 +2,12 @@
 
 import pytest
 
+import cl2cuda
 from cl2cuda import CompileError
 from cl2cuda.frontend import Source, check_source, link_sources, pruning
-from cl2cuda.launch.facts import Facts
-from cl2cuda.launch.schedule import Specialization
-from cl2cuda.translation import generate
-from support import compile_with, compile_with_nvrtc
+from cl2cuda.runtime.modules import Modules
+from cl2cuda.toolchain.recipe import Recipe
+from support import zeros
 
 SHARED = """
 typedef struct box { int w, h; global struct box *next; } box;
@@ -51,13 +51,14 @@ def faults(*texts, **how):
     return [(fault.file, fault.column, fault.message) for fault in caught.value.diagnostics]
 
 
-def test_units_share_external_names_and_nothing_else():
-    units = [Source(SHARED + MAIN, "-DN=1000"), Source(SHARED + LIBRARY, "-DN=10 -cl-std=CL2.0")]
-    program = link_sources(units)
-    assert [kernel.name for kernel in program.kernels if kernel.name == "fill"] == ["fill"]
-    variant = Specialization("k", Facts((1, 1, 1)))
-    compile_with_nvrtc(generate(program, "cuda", variant).code)
-    compile_with(["cc", "-fopenmp", "-c"], generate(program, "c", variant).code, ".c")
+def test_units_share_external_names_and_nothing_else(device):
+    units = Recipe(SHARED + MAIN, "-DN=1000", None), Recipe(SHARED + LIBRARY, "-DN=10", None)
+    program = cl2cuda.Program(Modules(Recipe("", "", None, units=units), device, False))
+    assert sorted(program.kernels) == ["fill", "k"]
+    out = zeros(2)
+    program.k(1, None, out)
+    cl2cuda.synchronize()
+    assert out.tolist() == [(1 + 6) * (2 + 12) + 1000, 5 + 80]
 
 
 def test_an_option_that_loosens_results_needs_every_unit():
