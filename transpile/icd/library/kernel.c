@@ -157,7 +157,7 @@ API cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const vo
         return CL_SUCCESS;
     }
     if (!value && own->kind != CL2CUDA_BUFFER)
-        return CL_INVALID_ARG_VALUE;
+        return own->kind == CL2CUDA_SAMPLER ? CL_INVALID_SAMPLER : CL_INVALID_ARG_VALUE;
     if (size != (own->kind == CL2CUDA_VALUE ? own->size : sizeof(void *)))
         return CL_INVALID_ARG_SIZE;
     if (own->kind == CL2CUDA_VALUE) {

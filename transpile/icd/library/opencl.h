@@ -210,5 +210,4 @@ enum {
     CL_READ_WRITE_CACHE = 2, CL_RUNNING = 1, CL_SUBMITTED = 2, CL_TRUE = 1,
 };
 
-#define CL_DEVICE_TYPE_ALL 0xFFFFFFFF
 #define CL_MEM_DEVICE_POINTER_CL2CUDA 0x7C20  // ours: include/cl2cuda_interop.h

@@ -89,7 +89,7 @@ cl_int find_devices(cl_device_type type, cl_device_id found[MOST_DEVICES], cl_ui
     const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU
         | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     *count = 0;
-    if (!type || (type != CL_DEVICE_TYPE_ALL && type & ~known))
+    if (!(type & known))  // other bits do no harm: OpenCV asks for 0xFF
         return CL_INVALID_DEVICE_TYPE;
     pthread_once(&discovered, discover);
     for (cl_uint k = 0; k < shown_count; k++) {
