@@ -325,14 +325,6 @@ static inline void cl_move(cl_item *item, int x, int y, int z)
 
 // ---- samples/bloom.cl ---------------------------------------------------------------------------
 
-// Each kernel is a function that runs a whole range, and returns when it has finished:
-//
-//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
-//
-// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
-// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
-// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
-
 static inline cl_ulong scramble(cl_ulong key)
 {
     key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9ULL;
@@ -361,6 +353,14 @@ static inline void query_item(const cl_ulong *keys, const cl_ulong *filter, cl_u
     cl_ulong bits = bits_of(hash);
     found[i] = (filter[word_of(hash, words)] & bits) == bits;
 }
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
+// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
 
 static __attribute__((noinline)) void insert_group(cl_item *item, const cl_ulong *keys, cl_ulong *filter, cl_uint words)
 {

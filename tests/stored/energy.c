@@ -400,6 +400,11 @@ static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
 
 // ---- samples/energy.cl --------------------------------------------------------------------------
 
+static inline cl_long square(cl_int sample)
+{
+    return (cl_long)sample * (cl_long)sample;
+}
+
 // Each kernel is a function that runs a whole range, and returns when it has finished:
 //
 //     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
@@ -407,11 +412,6 @@ static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
 // The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
 // __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
 // are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
-
-static inline cl_long square(cl_int sample)
-{
-    return (cl_long)sample * (cl_long)sample;
-}
 
 static __attribute__((noinline)) void measure_group(cl_item *item, const cl_short *samples, cl_long *energy, cl_int *peak, cl_long *sums, cl_int *peaks)
 {

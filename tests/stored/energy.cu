@@ -7,12 +7,6 @@
 // The dynamic shared memory of a launch.
 extern __shared__ __align__(128) unsigned char cl_local_memory[];
 
-// Those of `lanes` that have not left the kernel.
-static __device__ inline unsigned int cl_live_lanes(unsigned int lanes)
-{
-    return __ballot_sync(lanes, 1) & lanes;
-}
-
 static __device__ inline unsigned int cl_local_count()
 {
     return blockDim.x * blockDim.y * blockDim.z;
@@ -54,6 +48,7 @@ static __device__ inline unsigned int cl_lane_id()
     unsigned int run = live >> (__ffs(live) - 1);
     if (run & (run + 1)) {  // the live lanes are not one run, so each tracks the lane that it reads
         int source = 31 - __clz(before);
+#pragma unroll 1
         for (int step = 1; step < 32; step *= 2) {
             long long other = __shfl_sync(live, x, source < 0 ? lane : source);
             int next = __shfl_sync(live, source, source < 0 ? lane : source);
@@ -78,7 +73,7 @@ static __device__ inline long long cl_warp_reduce_add(unsigned int live, long lo
 
 static __device__ inline long long sub_group_reduce_add(long long x)
 {
-    unsigned int live = cl_live_lanes(cl_warp_mask());
+    unsigned int live = __ballot_sync(cl_warp_mask(), 1);  // those that have not left the kernel
     return cl_warp_reduce_add(live, x);
 }
 
@@ -90,6 +85,7 @@ static __device__ inline long long sub_group_reduce_add(long long x)
     unsigned int run = live >> (__ffs(live) - 1);
     if (run & (run + 1)) {  // the live lanes are not one run, so each tracks the lane that it reads
         int source = 31 - __clz(before);
+#pragma unroll 1
         for (int step = 1; step < 32; step *= 2) {
             int other = __shfl_sync(live, x, source < 0 ? lane : source);
             int next = __shfl_sync(live, source, source < 0 ? lane : source);
@@ -118,7 +114,7 @@ static __device__ inline int cl_warp_reduce_max(unsigned int live, int x)
 
 static __device__ inline int sub_group_reduce_max(int x)
 {
-    unsigned int live = cl_live_lanes(cl_warp_mask());
+    unsigned int live = __ballot_sync(cl_warp_mask(), 1);  // those that have not left the kernel
     return cl_warp_reduce_max(live, x);
 }
 

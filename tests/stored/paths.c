@@ -330,14 +330,6 @@ struct __attribute__((may_alias)) unnamed {
     cl_uint length;
 };
 
-// Each kernel is a function that runs a whole range, and returns when it has finished:
-//
-//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
-//
-// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
-// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
-// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
-
 static inline void start_item(cl_ulong *labels, cl_uint source, cl_item *item)
 {
     cl_uint node = cl_get_global_id(item, 0);
@@ -355,6 +347,14 @@ static inline void finish_item(const cl_ulong *labels, cl_int *distances, cl_int
     distances[node] = distance_of(labels[node]);
     previous[node] = (cl_int)labels[node];
 }
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
+// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
 
 static __attribute__((noinline)) void start_group(cl_item *item, cl_ulong *labels, cl_uint source)
 {

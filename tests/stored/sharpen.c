@@ -824,14 +824,6 @@ static const cl_sampler CLAMPED;
 static const cl_float WEIGHTS[5] = {0.0625f, 0.25f, 0.375f, 0.25f, 0.0625f};
 static const cl_sampler CLAMPED = (cl_sampler)18;
 
-// Each kernel is a function that runs a whole range, and returns when it has finished:
-//
-//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
-//
-// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
-// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
-// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
-
 static inline cl_float4 blur(cl_image picture, cl_int2 centre)
 {
     cl_float4 sum = make_cl_float4_from_float(0.0f);
@@ -855,6 +847,14 @@ static inline void sharpen_item(cl_image picture, cl_image sharpened, cl_float a
     result.w = pixel.w;
     cl_write_imagef_2d(sharpened, at, result);
 }
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
+// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
 
 static __attribute__((noinline)) void sharpen_group(cl_item *item, cl_image picture, cl_image sharpened, cl_float amount)
 {

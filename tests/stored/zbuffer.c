@@ -354,14 +354,6 @@ static inline void cl_move(cl_item *item, int x, int y, int z)
 
 // ---- samples/zbuffer.cl -------------------------------------------------------------------------
 
-// Each kernel is a function that runs a whole range, and returns when it has finished:
-//
-//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
-//
-// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
-// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
-// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
-
 static inline void resolve_item(const cl_ulong *zbuffer, cl_float *depth, cl_int *nearest, cl_item *item)
 {
     cl_ulong pixel = cl_get_global_id(item, 1) * cl_get_global_size(item, 0) + cl_get_global_id(item, 0);
@@ -369,6 +361,14 @@ static inline void resolve_item(const cl_ulong *zbuffer, cl_float *depth, cl_int
     depth[pixel] = winner == 0xffffffffffffffffULL ? 0.0f : cl_as_float_uint((cl_uint)(winner >> 32));
     nearest[pixel] = winner == 0xffffffffffffffffULL ? (-1) : (cl_int)winner;
 }
+
+// Each kernel is a function that runs a whole range, and returns when it has finished:
+//
+//     int NAME(work_dim, global_size, local_size, global_offset, arguments...)
+//
+// The three arrays have work_dim elements; local_size and global_offset may be NULL. In place of a
+// __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
+// are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
 
 static __attribute__((noinline)) void splat_group(cl_item *item, const cl_float4 *points, cl_uint count, cl_ulong *zbuffer, cl_int width, cl_int height)
 {
