@@ -3,8 +3,8 @@ import pytest
 from openmp.random_lanes import ITEMS, SLOTS, Writer
 
 import cl2cuda
+from cl2cuda.launch import variants
 from cl2cuda.openmp.vectorize import costs
-from cl2cuda.runtime import variants
 
 
 def results(source, size, local, options):

@@ -22,6 +22,7 @@ from .memory import Memory, Roots
 from .strides import LikelyStrides, Stride, Strides
 
 _NARROWEST = 4  # lanes
+_WORTH_A_REST = 8  # lanes: rather than have fewer, what is left of a row runs one by one
 _LONG_ROW = 64  # work-items: both parts of such a row, once it is cut, may fill their lanes
 # Loops over lanes. gcc's time grows with the square of their number: 400 in one region take 5 s.
 _MOST_LOOPS_IN_REGION, _MOST_LOOPS = 128, 512
@@ -153,7 +154,9 @@ class Rows:
         if local_guards or not (side or geometry.regrouped):
             width = min(width, costs.ONE_VECTOR)
         while (
-            side and width > _NARROWEST and (width > side or (side % width and width > costs.LANES))
+            side
+            and width > _NARROWEST
+            and (width > side or (side % width and width > _WORTH_A_REST))
         ):
             width //= 2
         private_bytes = sum(v.type.size for v in nodes.mentioned(*self._body) if v in self._memory)
