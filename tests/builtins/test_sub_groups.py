@@ -64,7 +64,7 @@ def combined(op, dtype, includes):
 
 @pytest.mark.parametrize(
     ("type_", "width", "guard"),
-    [("int", 32, GAPS), ("char", 16, EVERYONE), slow("float", 8, GAPS), slow("ulong", 32, GAPS),
+    [("float", 8, GAPS), slow("int", 32, GAPS), slow("char", 16, EVERYONE), slow("ulong", 32, GAPS),
      slow("ushort", 32, GAPS), slow("half", 16, GAPS), slow("double", 4, EVERYONE),
      slow("uint", 1, EVERYONE)],
 )  # fmt: skip

@@ -26,8 +26,9 @@ from ...analysis.divergence import Divergence
 from ...language import tree
 from ...language.builtins import Trait
 from ...language.classes import frozen
-from ...language.types import UINT, Space, Vector
+from ...language.types import UINT, Vector
 from ...language.walk import children, walk
+from ..nodes import temporary
 from .jumps import cases, exits
 
 Mask = tree.Variable | None  # None is the whole sub-group
@@ -59,10 +60,6 @@ class MaskPlan:
     """By condition. The target gets those lanes of the source that go the same way."""
     before: dict[tree.Node, list[Copy | Meeting]] = field(default_factory=dict)
     after: dict[tree.Node, Meeting] = field(default_factory=dict)
-
-
-def mask_variable() -> tree.Variable:
-    return tree.Variable("lanes", UINT.qualified(space=Space.PRIVATE), synthetic=True)
 
 
 class _Unstructured(Exception):
@@ -112,8 +109,8 @@ class MaskPlanner:
         return self._plan
 
     def _variable(self) -> tree.Variable:
-        self._plan.variables.append(mask_variable())
-        return self._plan.variables[-1]
+        self._plan.variables.append(variable := temporary("lanes", UINT))
+        return variable
 
     def _ancestors(self, node: tree.Node) -> Iterator[tree.Node]:
         while node in self._parents:

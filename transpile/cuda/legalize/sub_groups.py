@@ -17,11 +17,12 @@ from dataclasses import replace
 from ...language import tree
 from ...language.builtins import Query, Trait, exact_overload
 from ...language.constants import SUB_GROUP_SIZE
-from ...language.types import UINT, VOID, Space, Void
+from ...language.types import UINT, VOID, Void
 from ...lower.rewrites import Temporaries
+from .. import nodes
 from ..module import Module
 from ..nodes import Helper, Intrinsic
-from .lane_masks import LAST, Copy, Mask, MaskPlan, MaskPlanner, Meeting, mask_variable
+from .lane_masks import LAST, Copy, Mask, MaskPlan, MaskPlanner, Meeting
 
 Width = int | tree.Variable  # a parameter, in a function that kernels of several sizes share
 
@@ -44,7 +45,6 @@ class _Rewriter:
         self._widths = {function: self._width_of(function) for function in users}
         self._lanes: dict[tree.Function, tree.Variable] = {}  # the parameters that give a mask
         self._plans: dict[tree.Function, MaskPlan] = {}
-        self._spliced: dict[tree.Stmt, list[tree.Stmt]] = {}  # our blocks: no braces in a block
         called = {callee for function in users for callee in self._calls.callees(function)}
         divergence = module.info.divergence(*users, scope="sub_group")
         for function in reversed(users):
@@ -52,13 +52,13 @@ class _Rewriter:
                 self._plans[function] = MaskPlan()
                 continue
             if self._calls.is_recursive(function):  # some of its callers are yet to be planned
-                self._lanes.setdefault(function, mask_variable())
+                self._lanes.setdefault(function, nodes.temporary("lanes", UINT))
             ends_thread = function.kernel and function not in called
             planner = MaskPlanner(function, self._traits, divergence, ends_thread=ends_thread)
             plan = self._plans[function] = planner.plan(self._lanes.get(function))
             for call, mask in plan.calls.items():
                 if mask and isinstance(call, tree.Call):
-                    self._lanes.setdefault(call.function, mask_variable())
+                    self._lanes.setdefault(call.function, nodes.temporary("lanes", UINT))
 
     def run(self) -> None:
         module = self._module
@@ -80,13 +80,13 @@ class _Rewriter:
             if function in self._calls.of(kernel).functions
         }
         if len(sizes) > 1:
-            return tree.Variable("width", UINT.qualified(space=Space.PRIVATE), synthetic=True)
+            return nodes.temporary("width", UINT)
         return sizes.pop() if sizes else SUB_GROUP_SIZE
 
     def _head(self, node: tree.Declarator) -> tree.Declarator:
         assert isinstance(node.symbol, tree.Function)
         hidden = self._lanes.get(node.symbol), self._widths[node.symbol]
-        added = [_declared(variable) for variable in hidden if isinstance(variable, tree.Variable)]
+        added = [nodes.declare(each) for each in hidden if isinstance(each, tree.Variable)]
         return replace(node, parameters=[*node.parameters, *added])
 
     def _hidden_arguments(self, callee: tree.Function, mask: Mask, width: Width) -> list[tree.Expr]:
@@ -105,27 +105,18 @@ class _Rewriter:
             case tree.Call(callee, arguments) if callee in self._plans:
                 hidden = self._hidden_arguments(callee, plan.calls.get(origin), width)
                 node = replace(node, arguments=[*arguments, *hidden])
-            case tree.Block(statements) if any(s in self._spliced for s in statements):
-                flat = [inner for s in statements for inner in self._spliced.get(s, [s])]
-                node = replace(node, statements=flat)
         first = [_step(step, width) for step in plan.before.get(origin, ())]
         last = [_step(plan.after[origin], width)] if origin in plan.after else []
         if isinstance(node, tree.Expr):
             if origin in plan.votes:
                 node = _vote(plan.votes[origin], node, width)
             return _between(first, node, last)
-        declared = (
-            [_declared(*plan.variables)] if origin is function.body and plan.variables else []
-        )
-        if not (first or last or declared):
-            return node
-        assert isinstance(node, tree.Stmt)
-        block = node if isinstance(node, tree.Block) else tree.Block([node])
-        inside = [*map(tree.ExprStmt, first), *block.statements, *map(tree.ExprStmt, last)]
-        block = replace(block, statements=[*declared, *inside])
-        if not isinstance(node, tree.Block):
-            self._spliced[block] = block.statements
-        return block
+        added: list[tree.Stmt] = [*map(tree.ExprStmt, first)]
+        if origin is function.body and plan.variables:
+            added.insert(0, tree.Declaration(UINT, [*map(tree.Declarator, plan.variables)]))
+        if isinstance(node, tree.Block) and (added or last):
+            return replace(node, statements=[*added, *node.statements, *map(tree.ExprStmt, last)])
+        return nodes.Sequence([*added, node]) if added and isinstance(node, tree.Stmt) else node
 
 
 def _builtin_call(call: tree.BuiltinCall, mask: Mask, width: Width) -> tree.Expr:
@@ -153,14 +144,8 @@ def _query(call: tree.BuiltinCall, query: Query, width: Width) -> tree.Expr:
     return Intrinsic(Helper(f"sub_group_ids.{query.value}"), arguments, type=UINT, span=call.span)
 
 
-def _declared(*variables: tree.Variable) -> tree.Declaration:
-    return tree.Declaration(UINT, [tree.Declarator(variable) for variable in variables])
-
-
 def _number(value: int | tree.Variable) -> tree.Expr:
-    if isinstance(value, int):
-        return tree.Literal(value, type=UINT)
-    return tree.Name(value, type=value.type)
+    return tree.Literal(value, type=UINT) if isinstance(value, int) else nodes.name(value)
 
 
 def _mask(mask: Mask, width: Width) -> tree.Expr:
@@ -194,7 +179,7 @@ def _between(first: list[tree.Expr], expr: tree.Expr, last: list[tree.Expr]) -> 
         expr = tree.Comma(step, expr, type=expr.type.unqualified())
     for step in last:
         if isinstance(expr.type, Void):
-            expr = tree.Comma(expr, tree.Cast(step, implicit=False, type=VOID), type=VOID)
+            expr = tree.Comma(expr, nodes.cast(step, VOID), type=VOID)
         else:
             steps = Temporaries()
             result = steps.hold("result", expr)

@@ -19,7 +19,7 @@ from ...language.constants import FENCES, MEMORY_SCOPES
 from ...language.folding import fold
 from ...language.types import UINT, VOID, Pointer, Space
 from ..module import Module
-from ..nodes import Helper, Intrinsic
+from ..nodes import Helper, Intrinsic, cast
 
 _WITHIN_A_GROUP = {MEMORY_SCOPES[scope] for scope in ("work_item", "sub_group", "work_group")}
 
@@ -60,7 +60,7 @@ def _instead(call: tree.BuiltinCall, function: str, *arguments: tree.Expr) -> tr
     result: tree.Expr = Intrinsic(function, list(arguments), type=VOID)
     for dropped in reversed(call.arguments):
         if dropped not in arguments and has_effects(dropped):
-            result = tree.Comma(tree.Cast(dropped, implicit=False, type=VOID), result, type=VOID)
+            result = tree.Comma(cast(dropped, VOID), result, type=VOID)
     return replace(result, span=call.span)
 
 

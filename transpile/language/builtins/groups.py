@@ -5,25 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from ..types import (
-    CHAR,
-    FLOATS,
-    INT,
-    INTEGERS,
-    LONG,
-    SHORT,
-    UCHAR,
-    UINT,
-    ULONG,
-    USHORT,
-    ImageType,
-    Scalar,
-)
+from ..types import INT, INTEGERS, UCHAR, UINT, ULONG, USHORT, ImageType, Scalar
 from .notation import ALL_WIDTHS, NUMBERS, Builtin, family
 from .traits import Collective, CollectiveKind, Trait
 
-_CORE_TYPES = (INT, UINT, LONG, ULONG, *FLOATS)
-_NARROW_TYPES = (CHAR, UCHAR, SHORT, USHORT)
+_CHARS, _SHORTS = (tuple(t for t in INTEGERS if t.bits == bits) for bits in (8, 16))
+_CORE_TYPES = tuple(t for t in NUMBERS if t not in (*_CHARS, *_SHORTS))
 _SCANS: tuple[CollectiveKind, ...] = ("reduce", "scan_inclusive", "scan_exclusive")
 _CORE_OPERATIONS = ("add", "min", "max")
 _LATER_OPERATIONS = {
@@ -131,8 +118,8 @@ def _uniform() -> Iterator[Builtin]:
     for prefix, elements, widths, extension in (
         ("sub_group", _CORE_TYPES, (1,), core),
         ("sub_group", NUMBERS, ALL_WIDTHS, "cl_khr_subgroup_extended_types"),
-        ("intel_sub_group", _NARROW_TYPES[:2], ALL_WIDTHS, "cl_intel_subgroups_char"),
-        ("intel_sub_group", _NARROW_TYPES[2:], ALL_WIDTHS, "cl_intel_subgroups_short"),
+        ("intel_sub_group", _CHARS, ALL_WIDTHS, "cl_intel_subgroups_char"),
+        ("intel_sub_group", _SHORTS, ALL_WIDTHS, "cl_intel_subgroups_short"),
     ):
         yield from _scans("sub_group", prefix, elements, extension=extension)
         prototype = f"gentype {prefix}_broadcast(gentype x, uint id)"
@@ -143,23 +130,23 @@ def _non_uniform() -> Iterator[Builtin]:
     for extension, prototypes in _NON_UNIFORM.items():
         for kind, prototype in prototypes.items():
             vectors = kind == "broadcast" or extension == "cl_intel_subgroups"
-            collective = Collective("sub_group", kind, uniform=False)
             widths = ALL_WIDTHS if vectors else (1,)
+            collective = Collective("sub_group", kind)
             yield from _rows(collective, prototype, NUMBERS, widths, extension=extension)
     for op, elements in _LATER_OPERATIONS.items():
         for kind in _SCANS:
             yield from _rows(
-                Collective("sub_group", kind, op, uniform=False),
+                Collective("sub_group", kind, op),
                 f"gentype sub_group_non_uniform_{kind}_{op}(gentype x)", elements,
                 extension="cl_khr_subgroup_non_uniform_arithmetic",
             )  # fmt: skip
         yield from _rows(
-            Collective("sub_group", "reduce", op, uniform=False, clustered=True),
+            Collective("sub_group", "reduce", op, clustered=True),
             f"gentype sub_group_clustered_reduce_{op}(gentype x, uint clustersize)", elements,
             extension="cl_khr_subgroup_clustered_reduce",
         )  # fmt: skip
     yield from _rows(
-        Collective("sub_group", "rotate", uniform=False, clustered=True),
+        Collective("sub_group", "rotate", clustered=True),
         "gentype sub_group_clustered_rotate(gentype x, int delta, uint clustersize)",
         extension="cl_khr_subgroup_rotate",
     )
@@ -172,10 +159,9 @@ def _blocks() -> Iterator[Builtin]:
         for prototype, access, traits in (
             (f"gentype {read}(const sgentype *p) [BLOCK_READ]", "", Trait.NONE),
             (f"void {write}(sgentype *p, gentype data) [BLOCK_WRITE]", "", Trait.NONE),
-            (f"gentype {read}(image image, int2 coord) [READ_IMAGE]", "read_only", Trait.NONE),
-            (f"void {write}(image image, int2 coord, gentype data) [WRITE_IMAGE]", "write_only",
-             Trait.OUTPUT),
-        ):  # fmt: skip
+            (f"gentype {read}(image image, int2 coord)", "read_only", Trait.NONE),
+            (f"void {write}(image image, int2 coord, gentype data)", "write_only", Trait.OUTPUT),
+        ):
             images = (ImageType("2d", access), ImageType("2d", "read_write")) if access else ()
             yield from family(
                 "blocks", prototype, (element,), widths,

@@ -33,13 +33,12 @@ def _image_rows() -> list[Builtin]:
     for letter, element in (("f", FLOAT), ("i", INT), ("ui", UINT), ("h", HALF)):
         for coord in ("imagecoord", "imagecoordf"):
             row = f"gentype read_image{letter}(image image, sampler_t sampler, {coord} coord)"
-            row += " [READ_IMAGE SERIAL]"
+            row += " [SERIAL]"
             found += family("images", row, (element,), (4,), images=sampled, entry="read_sampled")
-        row = f"gentype read_image{letter}(image image, imagecoord coord) [READ_IMAGE SERIAL]"
+        row = f"gentype read_image{letter}(image image, imagecoord coord) [SERIAL]"
         images = _images("read_only read_write")
         found += family("images", row, (element,), (4,), images=images, entry="read_unsampled")
-        row = f"void write_image{letter}(image image, imagecoord coord, gentype color)"
-        row += " [WRITE_IMAGE HEAVY]"
+        row = f"void write_image{letter}(image image, imagecoord coord, gentype color) [HEAVY]"
         for kinds, extension in ((flat, ""), (("3d",), "cl_khr_3d_image_writes")):
             found += family(
                 "images", row, (element,), (4,), images=_images("write_only read_write", kinds),

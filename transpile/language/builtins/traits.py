@@ -54,8 +54,6 @@ class Operation(Enum):
     BLOCK_WRITE = auto()
     PREFETCH = auto()
     ASYNC_COPY = auto()
-    READ_IMAGE = auto()
-    WRITE_IMAGE = auto()
     ADDRESS_SPACE = auto()  # asks which memory a pointer points into
     PRINTF = auto()
 
@@ -151,7 +149,7 @@ CollectiveKind = Literal[
 
 @frozen
 class Collective:
-    """What the work-items of a group or a sub-group do together.
+    """What the work-items of a group or a sub-group do together: all that reach it take part.
 
     `window_up` and `window_down` are Intel's shuffles of two values, which lie side by side as one
     row of twice the maximum sub-group size.
@@ -160,7 +158,6 @@ class Collective:
     scope: Literal["work_group", "sub_group"]
     kind: CollectiveKind
     operation: str = ""  # of a reduction or a scan: "add", "mul", "min", "xor", "logical_and", ...
-    uniform: bool = True  # the specification wants every work-item of the scope to reach it
     clustered: bool = False  # among each `clustersize` neighbouring work-items
 
     @property
