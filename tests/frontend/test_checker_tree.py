@@ -254,3 +254,9 @@ def test_constants_that_leave_only_their_value_are_listed():
     )
     spelt = ["".join(t.text for t in program.tokens[slice(*e.span)]) for e in program.folded]
     assert spelt == ["2+1", "8"]
+
+
+def test_a_kernel_keeps_the_hints_of_its_prototype():
+    source = "kernel __attribute__((vec_type_hint(float4))) void k(void); kernel void k(void) {}"
+    (kernel,) = frontend.check_source(source).kernels
+    assert str(kernel.type_hint) == "float4"

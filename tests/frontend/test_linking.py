@@ -14,6 +14,7 @@ MISSING = "int missing(int); extern constant int table[]; int wraps(int n) { ret
 def test_a_definition_is_needed_only_where_a_kernel_can_reach_it(device):
     source = f"""{MISSING.replace("@", "")}
         #define DEBUG 0
+        extern constant struct never unknown;
         int unused(void) {{ return table[1]; }}
         kernel void k(global int *p)
         {{

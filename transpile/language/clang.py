@@ -35,6 +35,7 @@ ATTRIBUTES = {
     "noinline": ("function",),
     "reqd_work_group_size": ("function",),
     "work_group_size_hint": ("function",),
+    "vec_type_hint": ("function",),
     "intel_reqd_sub_group_size": ("function",),
     "mode": ("variable", "typedef", "member", "parameter"),
     "vector_size": ("variable", "typedef", "member", "parameter", "function", "type name"),
@@ -59,7 +60,7 @@ _HARMLESS = """
     align_value annotate artificial assume_aligned cold const convergent deprecated endian
     fallthrough flatten format gnu_inline hot internal_linkage leaf malloc may_alias maybe_unused
     nodebug noduplicate noescape nomerge nonnull noreturn nosvm nothrow optnone pure
-    returns_nonnull uninitialized unused used vec_type_hint visibility warn_unused_result weak
+    returns_nonnull uninitialized unused used visibility warn_unused_result weak
 """
 HARMLESS_ATTRIBUTES = frozenset(_HARMLESS.split())
 

@@ -80,6 +80,7 @@ class Function:
     inlining: str = ""  # "always_inline" or "noinline", from an attribute
     required_size: tuple[int, int, int] | None = None
     size_hint: tuple[int, int, int] | None = None
+    type_hint: Type | None = None  # `vec_type_hint`
     sub_group_size: int | None = None  # a kernel's `intel_reqd_sub_group_size`: 1, 2, 4 ... 32
     body: Block | None = field(default=None, repr=False)
     span: Span | None = None  # its name in the definition, or else in the first prototype

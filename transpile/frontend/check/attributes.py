@@ -33,6 +33,7 @@ class Requests:
     inlining: str = ""
     required_size: tuple[int, int, int] | None = None
     size_hint: tuple[int, int, int] | None = None
+    type_hint: Type | None = None
     sub_group_size: int | None = None
     unroll: int | None = None
 
@@ -121,6 +122,8 @@ def _apply(cx: Context, attribute: syntax.Attribute, found: Requests) -> None:
         case "work_group_size_hint", _:
             x, y, z = numbers(cx, attribute, 3)
             found.size_hint = x, y, z
+        case "vec_type_hint", [syntax.Declaration() as written]:
+            found.type_hint = specifiers.type_name(cx, written)
         case "intel_reqd_sub_group_size", _:
             (found.sub_group_size,) = numbers(cx, attribute, 1)
             if found.sub_group_size not in _SUB_GROUP_SIZES:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from pycparser import c_ast
 
 from ...language import tree
-from ...language.types import EVENT, SAMPLER, Array, Space, Type, innermost, named_part
+from ...language.types import EVENT, SAMPLER, Array, Space, Struct, Type, innermost, named_part
 from ..parse import syntax
 from . import (
     attributes,
@@ -125,7 +125,9 @@ def _variable(
     only_declares = "extern" in words and given is None
     space = _space(cx, type_, at, lasting=linked or "static" in words)
     type_ = type_.qualified(space=space)
-    specifiers.check_object(cx, type_, at, f"'{name}'", unsized=given is not None or only_declares)
+    if not (only_declares and isinstance(type_, Struct)):  # which may be completed later
+        unsized = given is not None or only_declares
+        specifiers.check_object(cx, type_, at, f"'{name}'", unsized=unsized)
     if isinstance(type_, Array) and type_.length is not None and not type_.size:
         cx.fail(at, "an array needs at least one element")
     if given is not None and space is Space.LOCAL:

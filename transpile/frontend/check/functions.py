@@ -110,10 +110,8 @@ def _declare(
     new = tree.Function(name, replace(result, space=None), _variables(parameters), kernel)
     new.overloadable, new.span = requests.overloadable, (at, at + 1)
     function = _link(cx, new, at)
-    function.inlining = requests.inlining or function.inlining
-    function.required_size = requests.required_size or function.required_size
-    function.size_hint = requests.size_hint or function.size_hint
-    function.sub_group_size = requests.sub_group_size or function.sub_group_size
+    for asked in ("inlining", "required_size", "size_hint", "type_hint", "sub_group_size"):
+        setattr(function, asked, getattr(requests, asked) or getattr(function, asked))
     if requests.sub_group_size and not function.kernel:
         cx.error(at, "only a kernel can have an 'intel_reqd_sub_group_size'")
     if requests.required_size and not function.kernel:

@@ -17,6 +17,7 @@ from ...language.limits import MAX_CHAIN
 from ...language.types import INT, Array, Scalar, Struct
 from ...language.walk import map_children, walk
 from .context import Context
+from .conversions import is_complete
 
 _SHOWN_CALLS = 6
 
@@ -35,9 +36,20 @@ def check(cx: Context, *, partial: bool) -> None:
     for variable in cx.undefined:
         if isinstance(variable.type, Array) and variable.type.length is None:
             variable.type = replace(variable.type, length=1)  # as C completes it
+    _remove_sizeless(cx)
     heights: dict[tree.Function, int] = {}
     for definition in definitions:
         _height(cx, definition.function, {}, heights)
+
+
+def _remove_sizeless(cx: Context) -> None:
+    """Drops each unused `extern` variable of a struct with no definition, which CUDA refuses."""
+    unused = cx.undefined.difference(*cx.uses.values())
+    if sizeless := {variable for variable in unused if not is_complete(variable.type)}:
+        for node in (node for item in cx.items for node in walk(item)):
+            if isinstance(node, tree.Declaration) and node.declarators:
+                node.declarators = [d for d in node.declarators if d.symbol not in sizeless]
+                node.storage = node.storage if node.declarators else ()
 
 
 def _missing(cx: Context, roots: Iterable[tree.Function]) -> Iterator[tuple[_Linked, int]]:
