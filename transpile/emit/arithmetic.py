@@ -59,9 +59,8 @@ class Arithmetic:
     def assign(self, node: tree.Assign) -> Printed:
         target = self.expressions.address_operand(node.target)
         if node.op and node.operation:
-            return printed.assignment(
-                target, node.op, self.right_operand(node.operation, node.value)
-            )
+            value = self.right_operand(node.operation, node.value)
+            return printed.assignment(target, node.op, value)
         return printed.assignment(target, "", self.expressions.assigned(node.value))
 
     def unary(self, node: tree.Unary) -> Printed:

@@ -15,34 +15,24 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+from ..language.classes import node
 from ..language.source import Span
 from ..language.tree import Symbol
 
 
+@node
 class Spanned:
     """The code of the node that has these source tokens."""
 
-    __slots__ = ("code", "span")
-
-    def __init__(self, span: Span, code: Code) -> None:
-        self.span, self.code = span, code
+    span: Span
+    code: Code
 
 
-class Quoted:
-    """A comment or a string literal that has names in it: one word, once they are known."""
-
-    __slots__ = ("pieces",)
-
-    def __init__(self, code: Code) -> None:
-        self.pieces = flattened(code)
-
-
-Code: TypeAlias = "str | Symbol | Spanned | Quoted | Sequence[Code]"
-Piece: TypeAlias = str | Symbol | Quoted | Span | None  # a span opens a node, and None closes one
+Code: TypeAlias = "str | Symbol | Spanned | Sequence[Code]"
+Piece: TypeAlias = str | Symbol | Span | None  # a span opens a node, and None closes one
 Named: TypeAlias = list[str | Span | None]  # the pieces of a top-level item, with symbols named
 
 _HOLE = re.compile("\x04(\\d+)\x05")
-_QUOTED = re.compile(r"""("(?:\\.|[^"\\\n])*"|//.*)""")
 
 
 def spanned(code: Code, span: Span | None) -> Code:
@@ -91,7 +81,10 @@ def first_spelling(code: Code) -> str:
 
 
 class Holes:
-    """Takes code through a template, which handles only strings and must merely paste them."""
+    """Takes code through a template, which handles only strings.
+
+    It must merely paste them and, for CUDA, never into a comment or a string literal.
+    """
 
     def __init__(self) -> None:
         self._held: list[Code] = []
@@ -105,11 +98,5 @@ class Holes:
 
     def filled(self, text: str | None) -> Code:
         """What a template wrote, with the code back in its holes."""
-        parts: list[Code] = []
-        for index, part in enumerate(_QUOTED.split(text or "")):
-            if len(between := _HOLE.split(part)) > 1:
-                code = [self._held[int(x)] if k % 2 else x for k, x in enumerate(between)]
-                parts.append(Quoted(code) if index % 2 else code)
-            elif part:
-                parts.append(part)
-        return parts or ""
+        parts = _HOLE.split(text or "")
+        return joined("", (self._held[int(x)] if k % 2 else x for k, x in enumerate(parts)))

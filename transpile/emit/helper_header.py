@@ -12,7 +12,6 @@ import re
 from ..language.errors import Error
 from ..launch.signature import Generated
 from .library import Library
-from .style import Style
 
 _LANGUAGES = {"cuda": "CUDA", "c": "C"}
 _OPENING = "// Helpers for {} that cl2cuda made from OpenCL C. It adds those that each file needs."
@@ -23,11 +22,6 @@ def listed(library: Library) -> tuple[tuple[str, str], ...]:
     """A library's includes and helpers, for `Generated.helpers`."""
     includes = [(header, f"#include <{header}>") for header in library.headers]
     return (*includes, *((helper.name, helper.code) for helper in library.helpers))
-
-
-def code_or_include(library: Library, style: Style) -> str:
-    """What stands above the user's code: the helpers, or the line that includes them."""
-    return f'#include "{style.helpers}"' if style.helpers else library.code()
 
 
 def merge(existing: str, generated: Generated, target: str = "cuda") -> str:

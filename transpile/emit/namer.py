@@ -12,11 +12,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import lru_cache, partial
 from itertools import count
-from typing import Any, TypeGuard
+from typing import Any
 
 from ..language import tree
 from ..language.types import Field, Record, Struct
-from .code import Code, Named, Piece, Quoted, flattened
+from .code import Code, Named, Piece, flattened
 from .library import suffix
 from .reserved import is_taken_at_file_scope, is_taken_everywhere
 
@@ -70,16 +70,8 @@ class Namer:
         for symbol in sorted(symbols, key=lambda s: s in self.distinct or _is_synthetic(s)):
             if symbol not in self._names:
                 self._name_inner(symbol, places[symbol], bare, in_use)
-        return [self._named(item) for item in items]
-
-    def _named(self, pieces: list[Piece]) -> Named:
         names: dict[Any, Any] = self._names
-        return [
-            "".join(filter(_is_text, self._named(piece.pieces)))
-            if type(piece) is Quoted
-            else names.get(piece, piece)
-            for piece in pieces
-        ]
+        return [[names.get(piece, piece) for piece in item] for item in items]
 
     def _name_file_scope(self, symbols: list[tree.Symbol], taken: set[str]) -> None:
         ordinary: dict[str, list[tree.Symbol]] = defaultdict(list)
@@ -160,10 +152,6 @@ class Namer:
 def _names_in(spelling: str) -> list[str]:
     """Those that a symbol could hide: no member, and nothing in a string or a comment."""
     return _WORD.findall(spelling)
-
-
-def _is_text(piece: object) -> TypeGuard[str]:
-    return isinstance(piece, str)
 
 
 def _numbered(stem: str, attempt: int) -> str:

@@ -59,11 +59,11 @@ class Word:
         return self.text.startswith(("//", "#")) and self.text not in ("#", "##")
 
 
+@node
 class _Child:
-    __slots__ = ("end", "first", "start")
-
-    def __init__(self, span: Span, first: Word) -> None:
-        (self.start, self.end), self.first = span, first
+    start: int
+    end: int
+    first: Word
 
 
 def trail(token: Token) -> Iterator[Expansion]:
@@ -94,7 +94,7 @@ def words_of(items: Sequence[Named], tokens: list[Token]) -> list[Word]:
                 depth = min(depth, len(nodes))
                 if parts:
                     _align(span, parts, tokens)
-                    nodes[-1][1].append(_Child(span, _first(parts)))
+                    nodes[-1][1].append(_Child(*span, _first(parts)))
     _align(*nodes[0], tokens)
     return words
 
@@ -110,30 +110,27 @@ def _first(parts: list[Word | _Child]) -> Word:
     return parts[0] if isinstance(parts[0], Word) else parts[0].first
 
 
-def _is_as_written(span: Span, parts: list[Word | _Child], tokens: list[Token]) -> bool:
-    """Gives the words their tokens if, like most nodes, this one is printed token for token."""
-    cursor, end = span
+def _pair_up(parts: Sequence[Word | _Child], tokens: list[Token], span: Span | None = None) -> bool:
+    """Gives the words their tokens if, as in most nodes, the parts follow them one for one."""
+    cursor, end = span or (0, len(tokens))
+    pairs = []
     for part in parts:
         if isinstance(part, _Child):
-            cursor = part.end if part.start == cursor else -1
-        else:
-            cursor = cursor + 1 if part.text == tokens[cursor].text else -1
-        if not 0 <= cursor <= end:
-            return False
-    if cursor < end:
-        return False
-    cursor = span[0]
-    for part in parts:
-        if isinstance(part, _Child):
+            if part.start != cursor:
+                return False
             cursor = part.end
+        elif cursor < end and part.text == tokens[cursor].text:
+            pairs.append((part, tokens[cursor]))
+            cursor += 1
         else:
-            part.token = part.anchor = tokens[cursor]
-            part.exact, cursor = True, cursor + 1
-    return True
+            return False
+    for word, token in pairs if cursor == end else ():
+        word.token, word.anchor, word.exact = token, token, True
+    return cursor == end
 
 
 def _align(span: Span, parts: list[Word | _Child], tokens: list[Token]) -> None:
-    if _is_as_written(span, parts, tokens):
+    if _pair_up(parts, tokens, span):
         return
     cursor, end = span
     stretches: list[tuple[list[Word], int, int]] = []
@@ -166,18 +163,6 @@ def _align(span: Span, parts: list[Word | _Child], tokens: list[Token]) -> None:
         for part in parts:
             (part if isinstance(part, Word) else part.first).anchor = None
         _first(parts).anchor = tokens[span[0]]
-
-
-def _pair_up(words: list[Word], source: list[Token]) -> bool:
-    if len(words) != len(source):
-        return False
-    for word, token in zip(words, source, strict=True):
-        if word.text != token.text:
-            return False
-    for word, token in zip(words, source, strict=True):
-        word.token = word.anchor = token
-        word.exact = True
-    return True
 
 
 def _is_another_call(words: list[Word], source: list[Token]) -> bool:

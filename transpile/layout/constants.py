@@ -49,10 +49,6 @@ class Constants:
             found[use.macro].update(self._type_of(at.get(span)) for span in spans)
         self.types = {m: t for m, (t, *others) in found.items() if t and not others}
 
-    def within(self, span: Span) -> set[Macro]:
-        """The macros that gave any of these tokens."""
-        return {use.macro for token in self._tokens[slice(*span)] for use in trail(token)}
-
     def behind(self, exprs: Iterable[tree.Expr]) -> set[Macro]:
         """The macros that these values depend on, also through variables and `sizeof`."""
         waiting: list[tree.Node] = list(exprs)
@@ -64,7 +60,8 @@ class Constants:
             seen.add(node)
             waiting += (below := children(node))
             if node.span:
-                found |= self.within((node.span[0], node.span[0] + 1) if below else node.span)
+                tokens = self._tokens[node.span[0] : node.span[0] + 1 if below else node.span[1]]
+                found.update(use.macro for token in tokens for use in trail(token))
             if isinstance(node, tree.Measure):
                 with observing() as lengths:
                     size_of(node.measured)

@@ -6,7 +6,7 @@ import shlex
 
 from .. import layout
 from ..emit.code import Code
-from ..emit.helper_header import code_or_include, listed
+from ..emit.helper_header import listed
 from ..emit.printer import Printer
 from ..emit.style import Style
 from ..language.diagnostics import Reporter
@@ -44,9 +44,10 @@ def assemble(
         f"Compile with: {' '.join([compiler, *flags])}",
     ]
     parts = ["\n".join(map(comment, filter(None, heading)))]
-    if helpers := code_or_include(library, style):
-        banners = [banner("Helpers"), helpers, banner(source)]
-        parts += [helpers] if style.helpers else banners
+    if style.helpers:
+        parts.append(f'#include "{style.helpers}"')
+    elif helpers := library.code():
+        parts += [banner("Helpers"), helpers, banner(source)]
     code = "\n\n".join([*parts, body.code.lstrip("\n")])
     reporter = Reporter(program.options)
     if body.lost:

@@ -75,12 +75,13 @@ class Assumptions:
         helpers = set[str]()
         for macro, table in self._in_force(guarded, kept):
             definition, place = kept.definitions[macro], self._places.get(macro)
+            is_needed = macro in put_back or macro.name.file in self._headers.shared
             if macro in free:
                 type_ = self._constants.types[macro]
                 form = "type_64" if type_.bits == 64 and not type_.floating else "type"
                 line = _render(form, definition.name, CUDA.scalars[type_.name])
                 helpers |= {"same_type", f"same_{form}"}
-            elif macro.parameters and not (macro in put_back or self._is_shared(macro)):
+            elif macro.parameters and not is_needed:
                 line = ""  # nothing uses it any more, so it is not worth repeating
             else:
                 line = _text_guard(macro, definition, table)
@@ -92,9 +93,6 @@ class Assumptions:
             guards.lines[place].append(line)
         guards.helpers = [Helper(f"cl_{name}", _render(name)) for name in sorted(helpers)]
         return guards
-
-    def _is_shared(self, macro: Macro) -> bool:
-        return macro.name.file in self._headers.shared
 
     @cached_property
     def _free(self) -> set[Macro]:
