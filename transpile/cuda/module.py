@@ -8,8 +8,8 @@ rebuilt, use `module.origin(node)`.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NoReturn, TypeVar
 
@@ -123,19 +123,6 @@ class Module:
             lambda node: split(node, lambda d: apart(d) if d.symbol in symbols else None),
             lambda node: any(declarator.symbol in symbols for declarator in node.declarators),
         )
-
-    def substitute(self, values: Mapping[tree.Variable, tree.Expr]) -> None:
-        """Puts an expression in place of each use of some variables, also inside `sizeof`."""
-
-        def change(node: Any) -> Any:
-            if isinstance(node, tree.Name) and isinstance(variable := node.symbol, tree.Variable):
-                return replace(values[variable], span=node.span) if variable in values else node
-            if isinstance(node, tree.Measure) and node.written:
-                return replace(node, written=change(node.written))
-            return map_children(node, change)
-
-        if values:
-            self.items = [change(item) for item in self.items]
 
     def refuse(self, node: tree.Node, message: str) -> NoReturn:
         """Raises a `CompileError` at a node that cannot be translated faithfully."""

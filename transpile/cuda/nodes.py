@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby
+from typing import Any, TypeVar
 
 from ..language import classes, tree
 from ..language.types import Array, Field, Pointer, Space, Type, named_part
-from ..language.walk import children
+from ..language.walk import children, map_children
+
+F = TypeVar("F", bound=tree.FunctionDefinition)
 
 
 @classes.frozen
@@ -127,6 +131,35 @@ def parameters_of(item: tree.FunctionDefinition) -> list[tree.Variable]:
     """Those that its head declares, hidden ones too."""
     declared = (d.symbol for p in item.head.declarators[0].parameters for d in p.declarators)
     return [symbol for symbol in declared if isinstance(symbol, tree.Variable)]
+
+
+def reshaped(
+    item: F,
+    opening: Iterable[tree.Stmt] = (),
+    parameters: Mapping[tree.Variable, tree.Variable] = {},
+    added: Iterable[tree.Variable] = (),
+) -> F:
+    """With statements before its own, some parameters in place of others, and more after them."""
+    (declarator,) = item.head.declarators
+    declared = [
+        replace(declare(parameters[variable]), span=written.span)
+        if variable in parameters
+        else written
+        for variable, written in zip(parameters_of(item), declarator.parameters, strict=True)
+    ]
+    declarator = replace(declarator, parameters=[*declared, *map(declare, added)])
+    body = replace(item.body, statements=[*opening, *item.body.statements])
+    return replace(item, head=replace(item.head, declarators=[declarator]), body=body)
+
+
+def substituted(node: Any, values: Mapping[tree.Variable, tree.Expr]) -> Any:
+    """With an expression in place of each use of some variables, also inside `sizeof`."""
+    match node:
+        case tree.Name(tree.Variable() as variable) if variable in values:
+            return replace(values[variable], span=node.span)
+        case tree.Measure(written=tree.Expr() as written):
+            return replace(node, written=substituted(written, values))
+    return map_children(node, lambda child: substituted(child, values))
 
 
 def name(variable: tree.Variable) -> tree.Name:

@@ -42,6 +42,7 @@ from ...language.walk import without_casts, without_spans
 from ...lower import rewrites
 from .. import nodes
 from ..module import Module
+from .memory import is_local_pointer
 from .values import MOST_VALUES, PossibleValues
 
 _REGISTERS = {"c": USHORT, "h": USHORT, "r": UINT, "l": ULONG, "f": FLOAT, "d": DOUBLE}
@@ -63,16 +64,12 @@ def fit_inline_ptx(module: Module) -> None:
     module.rewrite(tree.Asm, _with_registers)
 
 
-def _is_local(type_: Type) -> bool:
-    return isinstance(type_, Pointer) and type_.target.space == Space.LOCAL
-
-
 def _takes_local_address_as_number(cast: tree.Cast) -> bool:
     source, result = cast.operand.type, cast.type
-    if _is_local(source):
+    if is_local_pointer(source):
         return is_integer(result) and result != BOOL
     null = isinstance(without_casts(cast), tree.Literal)
-    return _is_local(result) and is_integer(source) and not null
+    return is_local_pointer(result) and is_integer(source) and not null
 
 
 def _through_shared_address(cast: tree.Cast) -> tree.Expr:
@@ -178,13 +175,15 @@ def _register(operand: tree.AsmOperand) -> tuple[tree.AsmOperand, Scalar | None]
 
 def _fits(type_: Type, register: Scalar) -> bool:
     floating = isinstance(type_, Scalar) and type_.floating
-    return (type_.size, floating) == (register.size, register.floating) and not _is_local(type_)
+    return (type_.size, floating) == (register.size, register.floating) and not is_local_pointer(
+        type_
+    )
 
 
 def _resized(value: tree.Expr, type_: Type) -> tree.Expr:
     """The same bits, cut off or, as NVIDIA's driver does it, extended with zeros."""
     source, type_ = value.type.unqualified(), type_.unqualified()
-    if _is_local(source) or _is_local(type_):
+    if is_local_pointer(source) or is_local_pointer(type_):
         return _through_shared_address(nodes.cast(value, type_))
     if isinstance(source, Scalar) and source.floating:
         if isinstance(type_, Scalar) and type_.floating:

@@ -12,27 +12,20 @@ launch/signature.py describes their parameters.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from math import prod
 
 from ...emit.declarations import without_const
 from ...language import tree
-from ...language.types import (
-    SAMPLER,
-    UINT,
-    VOID,
-    ImageType,
-    Pointer,
-    Space,
-    round_up,
-)
+from ...language.types import SAMPLER, UINT, VOID, ImageType, round_up
 from ...language.walk import without_spans
 from ...launch.signature import Signature
 from .. import nodes
 from ..module import Item, Module
 from ..nodes import PLACE, RANGE, Entry
-from .memory import DEFAULT_SHARED, local_address
+from .memory import DEFAULT_SHARED, is_local_pointer, local_address
 from .work_items import is_deep, range_of_grid
 
 _MOST_THREADS = 1024
@@ -186,100 +179,68 @@ def _check_parameters(module: Module, kernel: tree.FunctionDefinition) -> None:
 
 
 def _with_own_body(module: Module, item: tree.FunctionDefinition) -> Entry:
-    kernel, (declarator,) = item.function, item.head.declarators
-    parameters, prologue = [], []
-    for written, variable in zip(declarator.parameters, kernel.parameters, strict=False):
-        if offset := _offset(kernel, variable):
-            parameters.append(replace(nodes.declare(offset), span=written.span))
-            prologue.append(
-                nodes.declare(variable, local_address(nodes.name(offset), variable.type))
-            )
-        else:
-            parameters.append(written)
-    entry = _entry(module, item, kernel, [], takes_range=False)
-    if hidden := nodes.parameters_of(item)[len(kernel.parameters) :]:  # its `cl_range`, by value
-        module.types[hidden[0]] = entry.range.type
-        parameters.append(nodes.declare(hidden[0]))
-    elif module.kernels[kernel].takes_range:
-        parameters.append(nodes.declare(entry.range))
-    declarator = replace(declarator, parameters=parameters)
-    head = replace(item.head, declarators=[declarator], storage=_EXPORTED)
-    body = replace(item.body, statements=[*prologue, *item.body.statements])
-    return replace(entry, head=head, body=body, span=item.span)
+    kernel, offsets = item.function, _offsets(item.function)
+    opening = (nodes.declare(p, local_address(nodes.name(offsets[p]), p.type)) for p in offsets)
+    entry = _entry(module, kernel, replace(item.head, storage=_EXPORTED), item.body)
+    hidden = nodes.parameters_of(item)[len(kernel.parameters) :]
+    module.types.update(dict.fromkeys(hidden, entry.range.type))  # its `cl_range`, now by value
+    added = [entry.range] if module.kernels[kernel].takes_range and not hidden else []
+    return replace(nodes.reshaped(entry, opening, offsets, added), span=item.span)
 
 
 def _callers(
     module: Module, item: tree.FunctionDefinition, callees: list[tree.Function]
-) -> list[Entry]:
+) -> Iterator[Entry]:
     """With launchers, a kernel that takes no `cl_range` gets a second entry that does."""
-    kernel, takes_range = item.function, module.kernels[item.function].takes_range
-    symbols = [kernel]
+    kernel, offsets = item.function, _offsets(item.function)
+    symbols, always_ranged = [kernel], module.kernels[kernel].takes_range
     if module.style.launchers:
-        symbols += [] if takes_range else [_made_up(module, kernel, "ranged")]
+        symbols += [] if always_ranged else [_made_up(module, kernel, "ranged")]
         module.ranged_entries[kernel] = symbols[-1]
-    return [_caller(module, item, s, callees, takes_range or s is not kernel) for s in symbols]
-
-
-def _caller(
-    module: Module,
-    item: tree.FunctionDefinition,
-    symbol: tree.Function,
-    callees: list[tree.Function],
-    takes_range: bool,
-) -> Entry:
-    kernel, parameters = item.function, []
-    arguments: list[tree.Expr] = []
-    for variable in kernel.parameters:
-        if offset := _offset(kernel, variable):
-            parameters.append(nodes.declare(offset))
-            arguments.append(local_address(nodes.name(offset), variable.type))
-        else:
-            own = tree.Variable(
-                variable.name or "unnamed",
-                without_const(variable.type),
-                synthetic=not variable.name,
-            )
-            if variable in module.restricted:
-                module.restricted.add(own)
-            parameters.append(nodes.declare(own))
-            arguments.append(nodes.name(own))
-    entry = _entry(module, item, symbol, parameters, takes_range)
-    arguments += module.entry_arguments.get(kernel, [])
-    for hidden in nodes.parameters_of(item)[len(arguments) :]:
-        if hidden.type.unqualified() == PLACE:
-            arguments.append(nodes.name(entry.place))
-        else:
-            arguments.append(nodes.name(entry.range) if takes_range else range_of_grid())
-    calls = [tree.ExprStmt(tree.Call(callee, arguments, type=VOID)) for callee in callees]
-    return replace(entry, body=tree.Block([*calls]))
+    taken = {
+        p: offsets.get(p)
+        or tree.Variable(p.name or "unnamed", without_const(p.type), synthetic=not p.name)
+        for p in kernel.parameters
+    }
+    module.restricted.update([taken[p] for p in taken if p in module.restricted])
+    own = [
+        local_address(nodes.name(taken[p]), p.type) if p in offsets else nodes.name(taken[p])
+        for p in taken
+    ]
+    own += module.entry_arguments.get(kernel, [])
+    for symbol in symbols:
+        words = _EXPORTED if symbol is kernel else ("static", "__global__")
+        head = tree.Declaration(VOID, [tree.Declarator(symbol)], words)
+        entry = _entry(module, kernel, head, tree.Block([]))
+        added = [entry.range] if always_ranged or symbol is not kernel else []
+        range_ = nodes.name(entry.range) if added else range_of_grid()
+        hidden = (
+            nodes.name(entry.place) if parameter.type.unqualified() == PLACE else range_
+            for parameter in nodes.parameters_of(item)[len(own) :]
+        )
+        arguments = [*own, *hidden]
+        calls = (tree.ExprStmt(tree.Call(callee, arguments, type=VOID)) for callee in callees)
+        yield nodes.reshaped(entry, calls, added=[*taken.values(), *added])
 
 
 def _entry(
-    module: Module,
-    item: tree.FunctionDefinition,
-    symbol: tree.Function,
-    parameters: list[tree.Declaration],
-    takes_range: bool,
+    module: Module, kernel: tree.Function, head: tree.Declaration, body: tree.Block
 ) -> Entry:
-    """An entry with an empty body."""
-    kernel, signature = item.function, module.kernels[item.function]
-    range_ = nodes.temporary("range", RANGE.qualified(const=True))
-    if takes_range:
-        parameters = [*parameters, nodes.declare(range_)]
-    words = _EXPORTED if symbol is kernel else ("static", "__global__")
-    head = tree.Declaration(VOID, [tree.Declarator(symbol, None, parameters)], words)
+    signature = module.kernels[kernel]
     size = signature.threads or module.facts.local_size or kernel.required_size
     bounds = [prod(size)] if size and prod(size) <= _MOST_THREADS else []
     if bounds and module.schedule.least_blocks:
         bounds.append(module.schedule.least_blocks)
-    advice = launch_advice(signature) if symbol is kernel and not module.is_variant else []
+    advice = launch_advice(signature) if head.storage == _EXPORTED and not module.is_variant else []
+    range_ = nodes.temporary("range", RANGE.qualified(const=True))
     place = nodes.temporary("place", PLACE)
-    return Entry(kernel, head, tree.Block([]), range_, place, tuple(bounds), " ".join(advice))
+    return Entry(kernel, head, body, range_, place, tuple(bounds), " ".join(advice))
 
 
-def _offset(kernel: tree.Function, parameter: tree.Variable) -> tree.Variable | None:
-    """What an entry takes in place of a `__local` pointer."""
-    if not (isinstance(parameter.type, Pointer) and parameter.type.target.space == Space.LOCAL):
-        return None
-    stem = parameter.name or f"local{kernel.parameters.index(parameter)}"
-    return nodes.temporary(f"{stem}_offset", UINT)
+def _offsets(kernel: tree.Function) -> dict[tree.Variable, tree.Variable]:
+    """What an entry takes in place of each `__local` pointer."""
+    return {
+        parameter: nodes.temporary(f"{parameter.name or f'local{position}'}_offset", UINT)
+        for position, parameter in enumerate(kernel.parameters)
+        if is_local_pointer(parameter.type)
+    }

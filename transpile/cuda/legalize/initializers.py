@@ -66,14 +66,7 @@ def name_compound_literals(module: Module) -> None:
 
 
 def assign_initializers(module: Module) -> None:
-    jumps = (tree.Goto, tree.Switch)
-    skipped = {
-        declarator
-        for item in module.items
-        if any(any(module.find(kind, item)) for kind in jumps)
-        for declaration in bypassed(item)
-        for declarator in declaration.declarators
-    }
+    skipped = bypassed(module)
 
     def is_chosen(declarator: tree.Declarator) -> bool:
         variable, value = declarator.symbol, declarator.initializer

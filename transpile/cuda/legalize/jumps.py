@@ -14,7 +14,7 @@ from dataclasses import replace
 from ...analysis.effects import discarded
 from ...language import tree
 from ...language.folding import fold
-from ...language.types import Void
+from ...language.types import VOID
 from ...language.walk import children, walk, without_parens, without_spans
 from ...lower.rewrites import converted
 from .. import nodes
@@ -53,14 +53,11 @@ def expand_case_ranges(module: Module) -> None:
 
 
 def unwrap_statement_expressions(module: Module) -> None:
-    results: set[tree.Stmt] = set()  # the statements that give another's value
-    for item in module.items:
-        if expressions := list(module.find(tree.StatementExpr, item)):
-            unused = discarded(item)
-            used = (n for n in expressions if n not in unused and not isinstance(n.type, Void))
-            results.update(node.body.statements[-1] for node in used)
     if not any(module.find(tree.StatementExpr)):
         return
+    unused = {expr for item in module.items for expr in discarded(item)}
+    used = (n for n in module.find(tree.StatementExpr) if n not in unused and n.type != VOID)
+    results = {node.body.statements[-1] for node in used}
     module.rewrite(tree.ExprStmt, _unwrapped, lambda node: node not in results)
     for node in module.find(tree.StatementExpr):
         for jump in exits(node.body):
@@ -90,11 +87,17 @@ def jumping(value: tree.Expr) -> tree.StatementExpr | None:
     return inner if isinstance(inner, tree.StatementExpr) and exits(inner.body) else None
 
 
-def bypassed(body: tree.Node) -> set[tree.Declaration]:
-    """The declarations that a `goto` or a `switch` may jump past, into their scope."""
-    every = list(walk(body))
-    if not any(isinstance(node, tree.Goto | tree.Switch) for node in every):
-        return set()
+def bypassed(module: Module) -> set[tree.Declarator]:
+    """The declarators that a `goto` or a `switch` may jump past, into their scope."""
+    items = (
+        i
+        for i in module.items
+        if any(module.find(tree.Goto, i)) or any(module.find(tree.Switch, i))
+    )
+    return {d for item in items for node in _bypassed(list(walk(item))) for d in node.declarators}
+
+
+def _bypassed(every: list[tree.Node]) -> set[tree.Declaration]:
     position = {node: index for index, node in enumerate(every)}
     ends: dict[tree.Node, int] = {}  # the position after all that a node holds
     for node in reversed(every):

@@ -11,14 +11,13 @@ There the compiler checks that the array still fits its place, whatever becomes 
 
 from __future__ import annotations
 
-from collections.abc import Container
 from dataclasses import replace
 
 from ...analysis.alignment import declared_alignment, local_layout
 from ...analysis.flow import Object
 from ...language import tree
 from ...language.folding import size_of
-from ...language.types import INT, UCHAR, Pointer, Type, round_up
+from ...language.types import INT, UCHAR, Pointer, Space, Type, round_up
 from .. import nodes
 from ..module import Module
 from .jumps import bypassed
@@ -32,27 +31,17 @@ def align_variables(module: Module) -> None:
         for variable, needed in module.info.alignments(kernel).items():
             if isinstance(variable, tree.Variable) and needed > declared_alignment(variable):
                 module.alignments[variable] = max(needed, module.alignments.get(variable, 1))
-    module.rewrite(
-        tree.FunctionDefinition,
-        lambda item: _with_aligned_copies(item, module.alignments),
-        lambda item: any(parameter in module.alignments for parameter in item.function.parameters),
-    )
 
+    def copies(item: tree.FunctionDefinition) -> dict[tree.Variable, tree.Variable]:
+        """A parameter has its type's alignment, so it becomes a variable that starts as a copy."""
+        aligned = (p for p in item.function.parameters if p in module.alignments)
+        return {p: nodes.temporary(f"{p.name}_given", p.type) for p in aligned}
 
-def _with_aligned_copies(
-    item: tree.FunctionDefinition, aligned: Container[tree.Symbol]
-) -> tree.FunctionDefinition:
-    """A parameter has its type's alignment, so it becomes a variable that starts as its copy."""
-    (declarator,), copies = item.head.declarators, []
-    parameters = list(declarator.parameters)
-    for position, variable in enumerate(item.function.parameters):
-        if variable in aligned:
-            given = nodes.temporary(f"{variable.name}_given", variable.type)
-            parameters[position] = replace(nodes.declare(given), span=parameters[position].span)
-            copies.append(nodes.declare(variable, nodes.name(given)))
-    head = replace(item.head, declarators=[replace(declarator, parameters=parameters)])
-    body = replace(item.body, statements=[*copies, *item.body.statements])
-    return replace(item, head=head, body=body)
+    def change(item: tree.FunctionDefinition) -> tree.FunctionDefinition:
+        given = copies(item)
+        return nodes.reshaped(item, (nodes.declare(p, nodes.name(given[p])) for p in given), given)
+
+    module.rewrite(tree.FunctionDefinition, change, copies)
 
 
 def place_local_variables(module: Module) -> None:
@@ -64,8 +53,7 @@ def place_local_variables(module: Module) -> None:
     if not offsets:
         return
     # No jump may pass a reference, so such a variable is reached through its address at each use.
-    definitions = module.find(tree.FunctionDefinition)
-    skipped = {d for item in definitions for node in bypassed(item.body) for d in node.declarators}
+    skipped = bypassed(module)
     uses: dict[tree.Variable, tree.Expr] = {}
 
     def as_reference(declarator: tree.Declarator) -> tree.Declarator | None:
@@ -88,7 +76,11 @@ def place_local_variables(module: Module) -> None:
     module.rewrite(
         tree.Declaration, change, lambda n: any(d.symbol in offsets for d in n.declarators)
     )
-    module.substitute(uses)
+    module.items = [nodes.substituted(item, uses) for item in module.items]
+
+
+def is_local_pointer(type_: Type) -> bool:
+    return isinstance(type_, Pointer) and type_.target.space == Space.LOCAL
 
 
 def local_address(offset: tree.Expr, type_: Type) -> tree.Expr:

@@ -93,9 +93,8 @@ def _flatten(
 
     module.replace_declarators(images, lambda d: images[d.symbol].declarations(d))
     module.rewrite(tree.Expr, relocated, addresses.__contains__)
-    module.substitute(
-        {v: tree.Deref(i.at(0, Pointer(v.type)), type=v.type) for v, i in images.items()}
-    )
+    uses = {v: tree.Deref(image.at(0, Pointer(v.type)), type=v.type) for v, image in images.items()}
+    module.items = [nodes.substituted(item, uses) for item in module.items]
 
 
 def _first_element(cast: tree.Cast) -> tree.Expr:

@@ -17,8 +17,9 @@ from ...analysis.variables import addressed, is_private, root_variable
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import Scalar
-from ...language.walk import map_children, walk, without_parens
+from ...language.walk import walk, without_parens
 from ...lower import rewrites
+from ..nodes import substituted
 
 MOST_VALUES = 256  # a byte's, such as the table of a `lop3`
 
@@ -86,13 +87,8 @@ class PossibleValues:
 
 
 def _evaluate(expr: tree.Expr, values: Mapping[tree.Variable, int | float]) -> Any:
-    def substituted(node: Any) -> Any:
-        if isinstance(node, tree.Name) and node.symbol in values:
-            assert isinstance(node.symbol, tree.Variable)
-            return tree.Literal(values[node.symbol], type=node.type)
-        return map_children(node, substituted)
-
-    return fold(substituted(expr), through_variables=True)
+    numbers = {v: tree.Literal(value, type=v.type) for v, value in values.items()}
+    return fold(substituted(expr, numbers), through_variables=True)
 
 
 def _distinct(values: list[Any]) -> _Numbers | None:

@@ -6,8 +6,6 @@ k(float *out, const float *in, int n)        k(float *__restrict__ out, const fl
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ...language import tree
 from ...language.builtins import Trait
 from ...language.types import INT, Pointer, Space
@@ -54,6 +52,6 @@ def fix_known_arguments(module: Module) -> None:
             known.append((nodes.Path(names[position], "type", type=INT), type_))
         known += [(names[position], value) for position, value in (*facts.samplers, *constants)]
         stores = (nodes.assign(place, tree.Literal(value, type=INT)) for place, value in known)
-        return replace(entry, body=tree.Block([*stores, *entry.body.statements]))
+        return nodes.reshaped(entry, stores)
 
     module.rewrite(nodes.Entry, change)

@@ -66,23 +66,22 @@ def privatize_bins(module: Module) -> None:
     def change(entry: nodes.Entry) -> nodes.Entry:
         kernel, parameters = entry.function, nodes.parameters_of(entry)
         kinds = binnable(module.info.accesses(kernel), module.facts)
-        (declarator,), (statement,) = entry.head.declarators, entry.body.statements
+        (statement,) = entry.body.statements
         assert isinstance(statement, tree.ExprStmt) and isinstance(statement.expr, tree.Call)
-        declared, arguments = list(declarator.parameters), list(statement.expr.arguments)
+        sizes, arguments = [], list(statement.expr.arguments)
         names, positions = [entry.range, entry.place], sorted(module.schedule.bins)
         for position in positions:
             buffer = parameters[position]
             copy = nodes.temporary(f"{buffer.name}_copy", Pointer(kinds[position][1]))
             size = nodes.temporary(f"{buffer.name}_bytes", UINT)
-            declared.append(nodes.declare(size))
+            sizes.append(size)
             arguments[position] = nodes.cast(nodes.name(copy), buffer.type)
             names += [buffer, copy, size]
         call = tree.ExprStmt(replace(statement.expr, arguments=arguments))
         values = ([kinds[position] for position in positions], BIN_ALIGNMENT)
         body = tree.Block([nodes.Template("entries.with_bins", [call], tuple(names), values)])
         module.kernels[kernel] = replace(module.kernels[kernel], resident=True)
-        head = replace(entry.head, declarators=[replace(declarator, parameters=declared)])
-        return replace(entry, head=head, body=body)
+        return nodes.reshaped(replace(entry, body=body), added=sizes)
 
     module.rewrite(nodes.Entry, change, lambda entry: module.schedule.bins)
 

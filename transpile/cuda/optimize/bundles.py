@@ -65,8 +65,7 @@ def copy_variables(module: Module) -> None:
                 path = f"threadIdx.{'xyz'[schedule.axis]}"
                 index = nodes.Path(nodes.name(own[place]), path, type=UINT)
                 opening.append(nodes.assign(index, distance, "+"))
-        body = _expanded(item.body, copies, {})
-        return replace(item, body=tree.Block([*opening, *body.statements]))
+        return nodes.reshaped(replace(item, body=_expanded(item.body, copies, {})), opening)
 
     module.rewrite(nodes.Bundled, change)
 

@@ -10,17 +10,7 @@ from ...emit.declarations import Declarations, attributes, qualifiers
 from ...emit.printer import Printer
 from ...language import tree
 from ...language.folding import fold
-from ...language.types import (
-    LONG,
-    ULONG,
-    Array,
-    Field,
-    Pointer,
-    Scalar,
-    Space,
-    Struct,
-    Type,
-)
+from ...language.types import LONG, ULONG, Array, Field, Pointer, Scalar, Space, Struct, Type
 from ...language.walk import walk
 from .. import nodes
 from ..legalize.arithmetic import is_wide
