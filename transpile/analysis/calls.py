@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import field
+from functools import cache
 
 from ..language import classes, tree
 from ..language.builtins import Overload, Trait
@@ -32,47 +33,32 @@ class Calls:
     """Answers for any functions, the checker's or a pass's, and remembers the answers."""
 
     def __init__(self) -> None:
-        self._nodes: dict[tree.Function, list[tree.Node]] = {}
-        self._direct: dict[tree.Function, Reach] = {}
-        self._known: dict[tree.Function, Reach] = {}
-        self._recursive: dict[tree.Function, bool] = {}
-
-    def of(self, function: tree.Function) -> Reach:
-        """What a function reaches. If it has a body, `functions` ends with the function itself."""
-        if function not in self._known:
-            start = Reach({function: None}) if function.body else Reach(undefined={function: None})
-            self._known[function] = self._closure(start)
-        return self._known[function]
+        self.of = cache(self._of)
+        self.is_recursive = cache(self._is_recursive)
+        self.nodes = cache(_nodes)
+        self._uses = cache(lambda function: _direct_uses(self.nodes(function)))
 
     def within(self, root: tree.Node) -> Reach:
         return self._closure(_direct_uses(walk(root)))
-
-    def nodes(self, function: tree.Function) -> list[tree.Node]:
-        """The `walk` of its body, which all analyses share."""
-        if function not in self._nodes:
-            self._nodes[function] = list(walk(function.body)) if function.body else []
-        return self._nodes[function]
 
     def callees(self, function: tree.Function) -> list[tree.Function]:
         """The functions with a body that its own body calls."""
         return list(self._uses(function).functions)
 
-    def is_recursive(self, function: tree.Function) -> bool:
-        """Whether it can call itself, directly or through others."""
-        if function not in self._recursive:
-            seen: set[tree.Function] = set()
-            pending = self.callees(function)
-            while pending and function not in seen:
-                if (callee := pending.pop()) not in seen:
-                    seen.add(callee)
-                    pending += self.callees(callee)
-            self._recursive[function] = function in seen
-        return self._recursive[function]
+    def _of(self, function: tree.Function) -> Reach:
+        """What a function reaches. If it has a body, `functions` ends with the function itself."""
+        start = Reach({function: None}) if function.body else Reach(undefined={function: None})
+        return self._closure(start)
 
-    def _uses(self, function: tree.Function) -> Reach:
-        if function not in self._direct:
-            self._direct[function] = _direct_uses(self.nodes(function))
-        return self._direct[function]
+    def _is_recursive(self, function: tree.Function) -> bool:
+        """Whether it can call itself, directly or through others."""
+        seen: set[tree.Function] = set()
+        pending = self.callees(function)
+        while pending and function not in seen:
+            if (callee := pending.pop()) not in seen:
+                seen.add(callee)
+                pending += self.callees(callee)
+        return function in seen
 
     def _closure(self, start: Reach) -> Reach:
         reach = Reach()
@@ -98,6 +84,11 @@ class Calls:
         if has_cycle:
             reach.recursive = set(filter(self.is_recursive, reach.functions))
         return reach
+
+
+def _nodes(function: tree.Function) -> list[tree.Node]:
+    """The `walk` of its body, which all analyses share."""
+    return list(walk(function.body)) if function.body else []
 
 
 def _direct_uses(nodes: Iterable[tree.Node]) -> Reach:

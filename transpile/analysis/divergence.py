@@ -7,6 +7,7 @@ work-items of a group only if each of its calls is. uniformity.py has the rules 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import inf
 
 from ..language import tree
 from ..language.folding import peek
@@ -19,7 +20,7 @@ class Divergence:
         """With callees before their callers, only a recursive function is analysed twice."""
         self._uniformity: dict[tree.Function, Uniformity] = {}
         self._apart: set[tree.Function] = set()  # some call of them is made by part of a group
-        self._guarded: dict[tree.Function, set[tree.Node]] = {}
+        self._admitted: dict[tree.Node, float] = {}
         varying: set[tree.Variable] = set()
         blind: dict[tree.Function, bool] = {}
         pending = dict.fromkeys(functions)
@@ -45,34 +46,36 @@ class Divergence:
         return function not in self._apart and self._uniformity[function].is_reached_by_all(expr)
 
     def is_for_one(self, node: tree.Node, function: tree.Function) -> bool:
-        """Whether it stands under a test such as `get_local_id(0) == 0`. This is a forecast."""
-        if function not in self._guarded:
-            assert function.body
-            found = self._guarded.setdefault(function, set())
-            pending: list[tree.Node] = [function.body]
-            while pending:
-                inner = pending.pop()
-                if isinstance(inner, tree.If) and self._picks_one(inner.condition, function):
-                    found.update(walk(inner.then))
-                    pending += filter(None, [inner.otherwise])
-                else:
-                    pending += children(inner)
-        return node in self._guarded[function]
+        return self.most_items(node, function) == 1
 
-    def _picks_one(self, condition: tree.Expr, function: tree.Function) -> bool:
-        match without_casts(condition):
+    def most_items(self, node: tree.Node, function: tree.Function) -> float:
+        """A forecast of how many work-items get past the tests around it: 1 under `if (id == 0)`,
+        64 under `if (id < 64)`, and infinity under no such test."""
+        if function.body and function.body not in self._admitted:
+            self._admitted[function.body] = inf
+            for outer in walk(function.body):
+                self._admitted |= dict.fromkeys(children(outer), self._admitted[outer])
+                if isinstance(outer, tree.If):
+                    passing = self._passing(outer.condition, function)
+                    self._admitted[outer.then] = min(self._admitted[outer], passing)
+        return self._admitted.get(node, inf)
+
+    def _passing(self, test: tree.Expr, function: tree.Function) -> float:
+        match without_casts(test):
             case tree.Binary("&&", left, right):
-                return self._picks_one(left, function) or self._picks_one(right, function)
-            case tree.Binary("==", left, right):
-                return (is_id(left) and self.is_uniform(right, function)) or (
-                    is_id(right) and self.is_uniform(left, function)
-                )
-            case tree.Unary("!", operand):
-                return is_id(operand)
-        return False
+                return min(self._passing(left, function), self._passing(right, function))
+            case tree.Binary("==", a, b):
+                if any(_is_id(x) and self.is_uniform(y, function) for x, y in ((a, b), (b, a))):
+                    return 1
+            case tree.Unary("!", operand) if _is_id(operand):
+                return 1
+            case tree.Binary("<" | "<=" as op, left, right) if _is_id(left):
+                if isinstance(bound := peek(right), int):
+                    return bound + (op == "<=")
+        return inf
 
 
-def is_id(expr: tree.Expr) -> bool:
+def _is_id(expr: tree.Expr) -> bool:
     """Whether it is the work-item's number along a row, or a variable that starts as that."""
     seen = set()
     while isinstance(expr := without_casts(expr), tree.Name) and expr.symbol not in seen:

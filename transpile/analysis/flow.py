@@ -20,7 +20,7 @@ from ..language import classes, tree
 from ..language.types import BOOL, ImageType, Pointer, Struct, Type, Void, innermost
 from ..language.walk import walk, without_parens
 from .calls import Calls
-from .variables import address_of
+from .variables import address_of, base_of
 
 
 @classes.frozen
@@ -59,7 +59,7 @@ class ValueFlow:
 
     def store(self, target: tree.Expr, value: tree.Expr) -> None:
         """Records an assignment. A target's own nodes are recorded so, before any question."""
-        base = _base(target)
+        base = base_of(target)
         if isinstance(base, tree.Deref):
             self._stores.append((base.operand, value))
         else:
@@ -78,7 +78,7 @@ class ValueFlow:
 
     def objects(self, place: tree.Expr) -> frozenset[Object]:
         """The objects that an lvalue may be part of."""
-        base = _base(place)
+        base = base_of(place)
         return self.pointees(base.operand) if isinstance(base, tree.Deref) else frozenset([base])
 
     @property
@@ -165,7 +165,7 @@ class ValueFlow:
             case tree.CompoundLiteral(value):
                 self._escape(value)
             case tree.AddressOf(operand) | tree.AsmOperand(_, operand):
-                if isinstance(base := _base(operand), tree.Variable):
+                if isinstance(base := base_of(operand), tree.Variable):
                     self._keep_in_memory(base)
                 if isinstance(node, tree.AsmOperand):
                     self._escape(operand)
@@ -232,7 +232,7 @@ class ValueFlow:
                 holders.add(source)
             elif not (place := address_of(source)):
                 pending += self._pointer_sources(source)
-            elif isinstance(base := _base(place), tree.Deref):
+            elif isinstance(base := base_of(place), tree.Deref):
                 pending.append(base.operand)
             else:
                 objects.add(base)
@@ -264,22 +264,6 @@ def holds_pointers(type_: Type) -> bool:
     if isinstance(type_, Struct):
         return any(holds_pointers(field.type) for field in type_.record.fields or ())
     return isinstance(type_, Pointer)
-
-
-def _base(place: tree.Expr) -> tree.Variable | tree.Expr:
-    """What an lvalue is part of: a variable, `*pointer`, or an object without a name."""
-    while True:
-        match place:
-            case tree.Name(tree.Variable() as variable):
-                return variable
-            case tree.Index(base) | tree.Member(base) | tree.Swizzle(base):
-                if isinstance(base.type, Pointer):
-                    return tree.Deref(base, type=base.type.target)
-                place = base
-            case tree.Paren(inner):
-                place = inner
-            case _:
-                return place
 
 
 def _passed_on(expr: tree.Expr) -> Sequence[tree.Expr]:

@@ -7,17 +7,15 @@ was right on GPUs that ran 64 work-items together. Both targets keep 32 in step,
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
+from math import inf
 
 from ..language import tree
 from ..language.builtins import Trait
 from ..language.diagnostics import Reporter
-from ..language.folding import peek
 from ..language.types import Space
-from ..language.walk import children, walk, without_parens
+from ..language.walk import children, walk
 from .access import Access
-from .divergence import is_id
 from .info import Info
 
 _WARP = 32  # work-items
@@ -34,24 +32,23 @@ def warn_of_hazards(program: tree.Program) -> None:
             for access in info.accesses(kernel).all
             if access.type.volatile and access.type.space == Space.LOCAL and not access.atomic
         }
-        for function in info.reached(kernel) if exchanges else ():
-            for at in _unordered_reads(info, function, exchanges)[:1]:
-                reporter.warning(
-                    "lock-step",
-                    program.tokens[at],
-                    f"more than {_WARP} work-items write 'volatile __local' memory, which is then "
-                    f"read with no barrier between; only {_WARP} run in lock step",
-                )
+        for at in _unordered_reads(info, kernel, exchanges)[:1] if exchanges else ():
+            reporter.warning(
+                "lock-step",
+                program.tokens[at],
+                f"more than {_WARP} work-items write 'volatile __local' memory, which is then "
+                f"read with no barrier between; only {_WARP} run in lock step",
+            )
     program.diagnostics += reporter.diagnostics
     reporter.raise_errors()
 
 
 def _unordered_reads(
-    info: Info, function: tree.Function, exchanges: dict[tree.Node, Access]
+    info: Info, kernel: tree.Function, exchanges: dict[tree.Node, Access]
 ) -> list[int]:
     """The first token of each read that follows a store of several warps to another element."""
-    assert function.body
-    by_warps = set(_run_by_several_warps(function.body, False))
+    most_items = info.divergence(kernel).most_items
+    by_warps = {n for n, a in exchanges.items() if _WARP < most_items(n, a.function) < inf}
     found: list[int] = []
 
     def spelling(node: tree.Node) -> list[str]:
@@ -80,23 +77,6 @@ def _unordered_reads(
                 found.append(read.node.span[0])
         return written.union(a.node for a in here if a.writes and a.node in by_warps and not found)
 
-    after(function.body, frozenset())
+    for function in info.reached(kernel):
+        after(function.body, frozenset())
     return found
-
-
-def _run_by_several_warps(node: tree.Node, several: bool) -> Iterator[tree.Node]:
-    """The nodes whose innermost test such as `if (id < 64)` lets more than a warp through."""
-    if several:
-        yield node
-    for child in children(node):
-        guarded = isinstance(node, tree.If) and child is node.then and _admitted(node.condition)
-        yield from _run_by_several_warps(child, guarded > _WARP if guarded else several)
-
-
-def _admitted(test: tree.Expr) -> int:
-    """How many work-items pass `id < constant`; 0 for any other test."""
-    match without_parens(test):
-        case tree.Binary("<" | "<=" as op, left, right) if is_id(left):
-            if isinstance(bound := peek(right), int):
-                return bound + (op == "<=")
-    return 0

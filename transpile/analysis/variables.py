@@ -10,22 +10,25 @@ from ..language import tree
 from ..language.types import Array, Pointer, Space
 
 
-def root_variable(place: tree.Expr) -> tree.Variable | None:
-    """The variable that an lvalue is part of, or None if it is reached through a pointer."""
+def base_of(place: tree.Expr) -> tree.Variable | tree.Expr:
+    """What an lvalue is part of: a variable, `*pointer`, or an object without a name."""
     while True:
         match place:
             case tree.Name(tree.Variable() as variable):
                 return variable
-            case (
-                tree.Paren(inner)
-                | tree.Member(inner, arrow=False)
-                | tree.Swizzle(inner, arrow=False)
-            ):
-                place = inner
-            case tree.Index(base) if not isinstance(base.type, Pointer):
+            case tree.Index(base) | tree.Member(base) | tree.Swizzle(base):
+                if isinstance(base.type, Pointer):
+                    return tree.Deref(base, type=base.type.target)
                 place = base
+            case tree.Paren(inner):
+                place = inner
             case _:
-                return None
+                return place
+
+
+def root_variable(place: tree.Expr) -> tree.Variable | None:
+    """The variable that an lvalue is part of, or None if it is reached through a pointer."""
+    return base if isinstance(base := base_of(place), tree.Variable) else None
 
 
 def is_private(variable: tree.Variable) -> bool:
