@@ -8,7 +8,6 @@ from .classes import frozen
 @frozen
 class Extension:
     name: str
-    summary: str
     core_since: int | None = None  # the version from which it needs no pragma
     needs_pragma: bool = True  # False where its specification defines none
     has_macro: bool = True  # False where it adds nothing to the language, or is a vendor's
@@ -16,46 +15,41 @@ class Extension:
 
 
 _TABLE = (
-    Extension("cl_khr_fp64", "`double`", core_since=120),
-    Extension("cl_khr_fp16", "`half` arithmetic, vectors and built-ins"),
-    Extension("cl_khr_select_fprounding_mode", "`#pragma OPENCL SELECT_ROUNDING_MODE`"),
-    Extension("cl_khr_global_int32_base_atomics", "32-bit `atom_add` and its kin, global", 110),
-    Extension("cl_khr_global_int32_extended_atomics", "32-bit `atom_min` and its kin, global", 110),
-    Extension("cl_khr_local_int32_base_atomics", "32-bit `atom_add` and its kin, local", 110),
-    Extension("cl_khr_local_int32_extended_atomics", "32-bit `atom_min` and its kin, local", 110),
-    Extension("cl_khr_int64_base_atomics", "64-bit add, sub, xchg, inc, dec and cmpxchg"),
-    Extension("cl_khr_int64_extended_atomics", "64-bit min, max, and, or and xor"),
-    Extension("cl_khr_3d_image_writes", "Writes to `image3d_t`", core_since=200),
-    Extension("cl_khr_byte_addressable_store", "Stores narrower than 32 bits", core_since=110),
-    Extension("cl_khr_gl_sharing", "OpenGL buffers and textures, by `cl2cuda.gl`", has_macro=False),
-    Extension("cl_APPLE_gl_sharing", "The same", has_macro=False),
-    Extension("cl_khr_subgroups", "Sub-groups of 32 work-items", core_since=300),
-    Extension("cl_khr_subgroup_shuffle", "`sub_group_shuffle`, `_xor`", needs_pragma=False),
-    Extension("cl_khr_subgroup_shuffle_relative", "`_up` and `_down` shuffles", needs_pragma=False),
-    Extension("cl_khr_subgroup_ballot", "`sub_group_ballot` and its kin", needs_pragma=False),
-    Extension("cl_khr_subgroup_non_uniform_vote", "`sub_group_elect`, votes", needs_pragma=False),
-    Extension("cl_khr_subgroup_non_uniform_arithmetic", "Reductions and scans", needs_pragma=False),
-    Extension("cl_khr_subgroup_clustered_reduce", "Reductions of clusters", needs_pragma=False),
-    Extension("cl_khr_subgroup_extended_types", "Narrow types and vectors", needs_pragma=False),
-    Extension("cl_khr_subgroup_rotate", "`sub_group_rotate` and its kin", needs_pragma=False),
-    Extension("cl_ext_float_atomics", "Floating-point atomics", needs_pragma=False, since=200),
-    Extension("cl_khr_extended_bit_ops", "Bit fields, reversal", needs_pragma=False, since=310),
-    Extension("cl_khr_integer_dot_product", "`dot` of bytes", needs_pragma=False, since=310),
+    Extension("cl_khr_fp64", core_since=120),
+    Extension("cl_khr_fp16"),
+    Extension("cl_khr_select_fprounding_mode"),
+    Extension("cl_khr_global_int32_base_atomics", core_since=110),
+    Extension("cl_khr_global_int32_extended_atomics", core_since=110),
+    Extension("cl_khr_local_int32_base_atomics", core_since=110),
+    Extension("cl_khr_local_int32_extended_atomics", core_since=110),
+    Extension("cl_khr_int64_base_atomics"),
+    Extension("cl_khr_int64_extended_atomics"),
+    Extension("cl_khr_3d_image_writes", core_since=200),
+    Extension("cl_khr_byte_addressable_store", core_since=110),
+    Extension("cl_khr_gl_sharing", has_macro=False),
+    Extension("cl_APPLE_gl_sharing", has_macro=False),
+    Extension("cl_khr_subgroups", core_since=300),
+    Extension("cl_khr_subgroup_shuffle", needs_pragma=False),
+    Extension("cl_khr_subgroup_shuffle_relative", needs_pragma=False),
+    Extension("cl_khr_subgroup_ballot", needs_pragma=False),
+    Extension("cl_khr_subgroup_non_uniform_vote", needs_pragma=False),
+    Extension("cl_khr_subgroup_non_uniform_arithmetic", needs_pragma=False),
+    Extension("cl_khr_subgroup_clustered_reduce", needs_pragma=False),
+    Extension("cl_khr_subgroup_extended_types", needs_pragma=False),
+    Extension("cl_khr_subgroup_rotate", needs_pragma=False),
+    Extension("cl_ext_float_atomics", needs_pragma=False, since=200),
+    Extension("cl_khr_extended_bit_ops", needs_pragma=False, since=310),
+    Extension("cl_khr_integer_dot_product", needs_pragma=False, since=310),
     # With Intel's macros, programs take paths that are tuned for its hardware, and assume the rest.
-    *(
-        Extension(f"cl_intel_{name}", summary, needs_pragma=False, has_macro=False)
-        for name, summary in (
-            ("subgroups", "Intel's shuffles, block reads and block writes"),
-            ("subgroups_char", "The same for `char`"),
-            ("subgroups_short", "The same for `short`"),
-            ("subgroups_long", "The same for `long`"),
-            ("required_subgroup_size", "`intel_reqd_sub_group_size`, a power of two up to 32"),
-        )
-    ),
+    Extension("cl_intel_subgroups", needs_pragma=False, has_macro=False),
+    Extension("cl_intel_subgroups_char", needs_pragma=False, has_macro=False),
+    Extension("cl_intel_subgroups_short", needs_pragma=False, has_macro=False),
+    Extension("cl_intel_subgroups_long", needs_pragma=False, has_macro=False),
+    Extension("cl_intel_required_subgroup_size", needs_pragma=False, has_macro=False),
     # These only switch on what is always on here.
-    Extension("cl_amd_printf", "`printf`", needs_pragma=False, has_macro=False),
-    Extension("cl_intel_printf", "`printf`", needs_pragma=False, has_macro=False),
-    Extension("cl_nv_pragma_unroll", "`#pragma unroll`", needs_pragma=False, has_macro=False),
+    Extension("cl_amd_printf", needs_pragma=False, has_macro=False),
+    Extension("cl_intel_printf", needs_pragma=False, has_macro=False),
+    Extension("cl_nv_pragma_unroll", needs_pragma=False, has_macro=False),
 )
 EXTENSIONS = {extension.name: extension for extension in _TABLE}
 

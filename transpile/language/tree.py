@@ -235,7 +235,6 @@ class InitList(Expr):
 
     positions: list[int]
     items: list[Expr]
-    designated: bool = False  # the source used designators here
 
 
 @node

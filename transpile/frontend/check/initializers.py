@@ -268,8 +268,7 @@ def _closed(cx: Context, item: tree.Expr | _Open) -> tree.Expr:
         _count_implied(cx, positions[-1] + 1 - len(positions), item.designated)
     items = [_closed(cx, item.items[position]) for position in positions]
     type_ = item.type if isinstance(item.type, Array) else item.type.unqualified()
-    designated = item.designated is not None
-    return tree.InitList(positions, items, designated, type=type_, span=item.span)
+    return tree.InitList(positions, items, type=type_, span=item.span)
 
 
 def _fills(expr: tree.Expr, aggregate: Type) -> bool:
