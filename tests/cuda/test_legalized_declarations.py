@@ -34,6 +34,11 @@ CASES = {
         "m[n]",
         3,
     ),
+    "declared before its type is complete": (
+        "extern constant struct s x; struct s { int a, b; }; constant struct s x = {3, 4};",
+        "x.b",
+        4,
+    ),
     "a flexible array": (
         LIST + "constant int words[] = { 2, 5, 7 };",
         "((constant list *)words)->items[n] + 10 * sizeof(list) + 100 * __alignof__(list)",
@@ -106,3 +111,10 @@ def test_a_ring_of_addresses_is_refused():
     constant struct node a = { 1, &b }, b = { 2, &a };"""
     with pytest.raises(cl2cuda.CompileError, match=r":2:\d+: error: .* back to it"):
         cl2cuda.translate(ring)
+
+
+def test_a_variable_that_is_used_before_its_type_is_complete_is_refused():
+    source = """extern constant struct s x; constant void *first(void) { return &x; }
+    struct s { int n; }; constant struct s x = { 3 };"""
+    with pytest.raises(cl2cuda.CompileError, match=r":1:66: error: .* to be complete"):
+        cl2cuda.translate(source)

@@ -11,6 +11,7 @@ with a `const` member.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,27 +29,37 @@ _FORWARD = ("extern", "__device__")
 
 def merge_redeclarations(module: Module) -> None:
     """A value moves up to the first declaration, unless it needs something that lies between."""
-    statics: dict[tree.Symbol, list[tree.Declarator]] = defaultdict(list)
+    statics: dict[tree.Variable, list[tree.Declarator]] = defaultdict(list)
     for node in module.find(tree.Declarator):
         if isinstance(node.symbol, tree.Variable) and node.symbol.static:
             statics[node.symbol].append(node)
-    repeated = {variable: found for variable, found in statics.items() if len(found) > 1}
+    repeated = {v: found for v, found in statics.items() if len(found) > 1 or not v.type.size}
     if not repeated:
         return
-    order: dict[tree.Symbol, int] = {}
-    for part in (part for item in module.items for part in walk(item)):
-        if isinstance(part, tree.Declarator):
-            order.setdefault(part.symbol, len(order))
-        elif isinstance(part, tree.EnumeratorDefinition):
-            order[part.enumerator] = len(order)
+    order: dict[tree.Symbol | tree.Node, int] = {}
+    first_uses: dict[tree.Symbol, tree.Name] = {}
+    for position, part in enumerate(part for item in module.items for part in walk(item)):
+        order[part] = position
+        match part:
+            case tree.Declarator(declared) | tree.EnumeratorDefinition(declared):
+                order.setdefault(declared, position)
+            case tree.Declaration(definition=tree.RecordDefinition(record)):
+                order[record] = position
+            case tree.Name(symbol):
+                first_uses.setdefault(symbol, part)
     replacements: dict[tree.Declarator, list[tree.Stmt]] = {}
     for variable, (first, *later) in repeated.items():
-        assert isinstance(variable, tree.Variable)
+        if isinstance(held := innermost(variable.type), Struct):  # nvcc takes no incomplete one
+            while order[first] < order.get(held.record, math.inf):
+                use = first_uses.get(variable)
+                if not later or (use and order[use] < order[later[0]]):
+                    module.refuse(use or first, "CUDA needs this variable's type to be complete")
+                replacements[first], (first, *later) = [], later
         replacements |= {declarator: [] for declarator in later}
         defining = next((declarator for declarator in later if declarator.initializer), None)
         if not (defining and (value := defining.initializer)):
             continue
-        if all(order.get(needed, -1) <= order[variable] for needed in _needs(value)):
+        if all(order.get(needed, -1) <= order[first] for needed in _needs(value)):
             replacements[first] = [nodes.declare(variable, without_spans(value))]
         else:
             extern, zero, defined = (
