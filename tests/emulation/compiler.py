@@ -1,5 +1,6 @@
 """Compiles CUDA source for the host, against the headers in include/ and machine.cpp."""
 
+import _ctypes
 import ctypes
 import fcntl
 import hashlib
@@ -7,6 +8,7 @@ import os
 import re
 import subprocess
 import tempfile
+import weakref
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -117,7 +119,9 @@ def load_module(binary):
     with tempfile.NamedTemporaryFile(suffix=".so") as file:
         file.write(binary)
         file.flush()
-        return ctypes.CDLL(file.name)
+        library = ctypes.CDLL(file.name)
+    weakref.finalize(library, _ctypes.dlclose, library._handle).atexit = False
+    return library
 
 
 def link_program(output, *files):

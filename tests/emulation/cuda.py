@@ -140,8 +140,8 @@ class driver:
 
 
 class Function:
-    def __init__(self, ptr):
-        self.ptr = ptr
+    def __init__(self, ptr, module):
+        self.ptr, self.module = ptr, module
 
     def __call__(self, grid, block, arguments, shared_mem=0):
         """An argument is an array on the device, or a value of NumPy's."""
@@ -164,7 +164,7 @@ class Module:
             raise driver.CUDADriverError(_NOT_FOUND, f"no kernel is called {name}")
         if driver.funcGetAttribute(1, kernel) > _STATIC_SHARED_LIMIT:
             raise driver.CUDADriverError(_INVALID_PTX, f"{name} uses too much shared data")
-        return Function(kernel)
+        return Function(kernel, self)
 
 
 class memory:
