@@ -15,6 +15,7 @@ from typing import Any
 
 from ..analysis.access import Accesses, pointed_to
 from ..analysis.info import Info
+from ..analysis.variables import address_of
 from ..language import tree
 from ..language.builtins import ADDRESS_ONLY, VECTOR_DATA, Operation, Trait
 from ..language.builtins.notation import Spelling, expand, family
@@ -126,9 +127,7 @@ class _Function:
                 place = steps.reusable_place(self._place(operand))
                 self._check(steps, operand, place, "update")
                 return steps.then(replace(node, operand=place))
-            case tree.AddressOf(operand):
-                return self._pointer(node, operand)
-            case tree.Cast(operand) if isinstance(operand.type, Array):
+            case tree.AddressOf(operand) | tree.Cast(operand) if address_of(node):
                 return self._pointer(node, operand)
             case tree.Call(function, arguments):
                 origins = [

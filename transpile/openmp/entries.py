@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..emit.code import Code
 from ..language import tree
 from ..language.classes import frozen
-from ..language.types import SIZE_T, VOID, Record, Type
+from ..language.types import SIZE_T, VOID, Record
 from ..launch.plan import c_demands, planned
 from .kernels import Group
 from .lower import nodes
@@ -18,7 +18,6 @@ class _Argument:
 
     name: str
     declared: str
-    type: Type
     local: bool  # it is a size in bytes, and `start` is where its memory lies in the scratch block
     start: str
     format: tuple[int, ...] = ()  # of an image
@@ -43,10 +42,9 @@ def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[Code]
         for part in ("group", "thread", "range")
     )
     tag = name(Record("struct", f"{kernel.name}_arguments"))
-    formats = (
-        {position: tuple(rest) for position, *rest in variant.facts.formats} if variant else {}
-    )
-    samplers = dict(variant.facts.samplers) if variant else {}
+    launch = group.geometry.launch
+    formats = {position: tuple(rest) for position, *rest in launch.formats}
+    samplers = dict(launch.samplers)
 
     arguments, inner = [], []
     for position, (own, parameter) in enumerate(
@@ -58,8 +56,8 @@ def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[Code]
         )
         offset = name(nodes.variable(f"{own.name}_start", SIZE_T))
         known = formats.get(position, ()), samplers.get(position)
-        arguments.append(_Argument(name(outer), declared(outer), own.type, local, offset))
-        inner.append(_Argument(name(own), declared(own), own.type, local, "", *known))
+        arguments.append(_Argument(name(outer), declared(outer), local, offset))
+        inner.append(_Argument(name(own), declared(own), local, "", *known))
 
     body = hole(printer.statement(nodes.Sequence(group.body)))
     facts = [

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TypeGuard
 
 from ..analysis.variables import addressed, root_variable
 from ..language import tree
@@ -76,7 +77,7 @@ class Regions:
         code = self._group_code(body)
         return [nodes.Declare(tuple(self._shared), [*start, *code])]
 
-    def _is_region(self, statement: tree.Stmt) -> bool:
+    def _is_region(self, statement: tree.Stmt) -> TypeGuard[Scope]:
         return isinstance(statement, Scope) and statement.label in self._regions
 
     def _is_uniform(self, variable: tree.Variable) -> bool:
@@ -126,12 +127,7 @@ class Regions:
             rest.append(statement)
             touched.update(self._live.reads(statement))
             written.update(map(self._live.target, nodes.statements([statement])))
-            quiet = (
-                quiet
-                and isinstance(statement, Set)
-                and bool(target)
-                and not liveness.acts(statement)
-            )
+            quiet &= isinstance(statement, Set) and bool(target) and not liveness.acts(statement)
         if not rest:
             return once
         label = nodes.label("next")
@@ -142,10 +138,8 @@ class Regions:
 
     def _recomputing(self, body: Body) -> Body:
         """A register that is assigned once has the value of its definition wherever it is live."""
-        definitions, live = (
-            liveness.definitions(body, self._registers),
-            Liveness(body, self._registers),
-        )
+        definitions = liveness.definitions(body, self._registers)
+        live = Liveness(body, self._registers)
         order = {variable: k for k, variable in enumerate(definitions)}
         settled = {v for v in self._hoisted if self._assigned[v] == 1}
         recipes: dict[tree.Variable, set[tree.Variable]] = {}
@@ -158,25 +152,18 @@ class Regions:
                 if sum(costs.work(definitions[v]) for v in recipe) <= _CHEAP:
                     recipes[variable] = recipe
 
-        def change(statements: Body) -> Body:
-            out: Body = []
-            for statement in statements:
-                if isinstance(statement, Scope) and self._is_region(statement):
-                    wanted = live.before[statement] & live.reads(statement)
-                    steps = sorted(
-                        set().union(*(recipes.get(v, ()) for v in wanted)), key=order.__getitem__
-                    )
-                    out.append(
-                        replace(
-                            statement,
-                            body=[*(assign(v, definitions[v]) for v in steps), *statement.body],
-                        )
-                    )
-                else:
-                    out.append(nodes.with_bodies(statement, change))
-            return out
+        def change(region: tree.Stmt) -> Body | None:
+            if not self._is_region(region):
+                return None
+            wanted = live.before[region] & live.reads(region)
+            steps = sorted(
+                set().union(*(recipes.get(v, ()) for v in wanted)), key=order.__getitem__
+            )
+            return [
+                replace(region, body=[*(assign(v, definitions[v]) for v in steps), *region.body])
+            ]
 
-        body = change(body)
+        body = nodes.rewritten(body, change)
         return Liveness(body, self._registers).pruned(body)
 
     def _with_lasting_memory(self, body: Body) -> Body:
@@ -184,12 +171,8 @@ class Regions:
         users = Counter(v for region in regions for v in nodes.mentioned(region))
         lasting = {v for v in self._memory if users[v] > 1}
         if len(regions) > 1:
-            lasting.update(
-                v
-                for s in regions
-                for node in walk(s)
-                if (v := addressed(node)) and v in self._memory
-            )
+            taken = {addressed(node) for region in regions for node in walk(region)}
+            lasting.update(v for v in self._memory if v in taken)
         self._memory = set(self._memory) - lasting
         geometry = self._loops.geometry
         return private.for_group(
@@ -208,7 +191,7 @@ class Regions:
     def _group_code(self, body: Body) -> Body:
         out: Body = []
         for statement in body:
-            if isinstance(statement, Scope) and self._is_region(statement):
+            if self._is_region(statement):
                 out += self._region_code(statement)
             elif isinstance(statement, Meet):
                 out += self._meeting(statement)
@@ -249,11 +232,7 @@ class Regions:
                     first += [assign(own, read(v))] if v in before else []
                     last += [assign(result, read(own))] if kept else []
                     then += [assign(v, read(result))] if kept else []
-        inner = (
-            [nodes.substituted(statement, names) for statement in region.body]
-            if names
-            else region.body
-        )
+        inner = nodes.substituted(region, names).body if names else region.body
         body, opening = [*first, *inner, *last], []
         if self._alive and self._finish in nodes.exits(region):
             survivors = nodes.variable("survivors", INT)
@@ -265,11 +244,8 @@ class Regions:
         if self._alive and self._returns:
             alive = nodes.variable("alive", INT)
             registers.add(alive)
-            body = [
-                assign(alive, self._alive),
-                Branch(nodes.negation(read(alive)), [Jump(region.label)]),
-                *body,
-            ]
+            skipping = Branch(nodes.negation(read(alive)), [Jump(region.label)])
+            body = [assign(alive, self._alive), skipping, *body]
         self._returns |= bool(opening)
         return [*opening, *self._for_all(_enclosed(region.label, body), registers), *then]
 
@@ -284,9 +260,9 @@ class Regions:
         lasting = set(self._memory).union(*(live.after[stop] for stop in stops))
         coroutines = Coroutines(body, lasting, loops.geometry, loops.storage)
         stopped = nodes.variable("stopped", INT)
-        first = Rows(
-            replace(loops, lanes=1), coroutines.until_stop(registers, stopped), registers, ()
-        )
+        plain = coroutines.until_stop(registers, stopped)
+        plain = Liveness(plain, registers).pruned(plain)
+        first = Rows(replace(loops, lanes=1), plain, registers, ())
         code: Body = [assign(stopped, number(0)), coroutines.start(returned=True), *first.code()]
         rest = Branch(read(stopped), [coroutines.resumed(registers)])
         return [nodes.Declare((stopped,), [*code, rest])]

@@ -55,7 +55,7 @@ def binnable(
         """The bytes of its buffer that an atomic updates, if they are constant."""
         if not (isinstance(node, tree.BuiltinCall) and node.overload.row.atomic):
             return None
-        address = places.pointing(node.arguments[0], wraps=False)
+        address = places.pointing(node.arguments[0])
         base = nodes.named(address.base)
         if address.terms or base not in kernel.parameters or base in written:
             return None
@@ -131,12 +131,7 @@ class Tuner:
         elif bins := self._binned.get(written):
             manner, arguments = "binned", [*arguments, *self._finding(bins)]
         return nodes.Update(
-            call.overload,
-            arguments,
-            operation=operation,
-            manner=manner,
-            type=call.type,
-            span=call.span,
+            call.overload, arguments, call.mode, operation, manner, type=call.type, span=call.span
         )
 
     def _finding(self, bins: Bins) -> list[tree.Expr]:

@@ -7,8 +7,7 @@ Every way of leaving or entering a statement becomes a jump to a mark: then see 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -56,7 +55,7 @@ class _Activation:
     turns: tree.Variable | None = None  # counts the jumps back that spin
 
 
-class Flattener:
+class Flattener(nodes.Builder):
     def __init__(
         self,
         calls: Calls,
@@ -101,12 +100,6 @@ class Flattener:
             self._call.turns = self._counter()
         self._statement(function.body)
         self._call = caller
-
-    @contextmanager
-    def _apart(self) -> Iterator[Body]:
-        outer, self._out = self._out, []
-        yield self._out
-        self._out = outer
 
     def _declare(self, symbol: tree.Variable) -> tree.Expr:
         own = nodes.variable(symbol.name, symbol.type, symbol.aligned)

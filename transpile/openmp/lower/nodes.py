@@ -7,6 +7,7 @@ the whole value of a `Set`, or the expression of a `Do`, may be a call that has.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import field, replace
 from enum import IntEnum
 from typing import TypeVar
@@ -15,7 +16,7 @@ from ...analysis.variables import addressed, is_private, root_variable
 from ...emit.declarations import without_const
 from ...language import classes, tree
 from ...language.builtins import Overload, Trait, exact_overload
-from ...language.types import INT, Array, Pointer, Space, Type
+from ...language.types import INT, Array, ImageType, Pointer, Space, Type
 from ...language.walk import map_children, walk
 from ...lower.rewrites import converted
 
@@ -157,6 +158,19 @@ class Update(tree.BuiltinCall):
     manner: str = ""
 
 
+class Builder:
+    """A pass that appends statements to `_out`."""
+
+    _out: Body
+
+    @contextmanager
+    def _apart(self) -> Iterator[Body]:
+        """Collects what is appended meanwhile in a body of its own."""
+        outer, self._out = self._out, []
+        yield self._out
+        self._out = outer
+
+
 def variable(name: str, type_: Type, aligned: int | None = None) -> tree.Variable:
     own = without_const(type_).qualified(space=Space.PRIVATE)
     return tree.Variable(name, own, aligned, synthetic=True)
@@ -255,14 +269,11 @@ def call_of(statement: tree.Stmt) -> tree.Expr | None:
 def acts(expr: tree.Expr) -> bool:
     """Whether an expression is a call that does more than compute a value from values."""
     if isinstance(expr, tree.BuiltinCall):
-        traits = expr.overload.row.traits
-        images = any(getattr(p, "access", "") == "read_write" for p in expr.overload.parameters)
-        return images or bool(traits & ~Trait.GEOMETRY) or _takes_pointer(expr.overload)
+        return bool(expr.overload.row.traits & ~Trait.GEOMETRY) or any(
+            isinstance(p, Pointer) or (isinstance(p, ImageType) and p.access == "read_write")
+            for p in expr.overload.parameters
+        )
     return isinstance(expr, tree.Call | Located)
-
-
-def _takes_pointer(overload: Overload) -> bool:
-    return any(isinstance(parameter, Pointer) for parameter in overload.parameters)
 
 
 def bodies(statement: tree.Stmt) -> tuple[Body, ...]:
@@ -298,15 +309,23 @@ def exits(statement: tree.Stmt) -> set[tree.Label]:
     return {s.label for s in inside if isinstance(s, Jump)} - own
 
 
-def redirected(body: Body, label: tree.Label, instead: Body) -> Body:
-    """The body with other statements in place of each jump to a label."""
+def rewritten(body: Body, change: Callable[[tree.Stmt], Body | None]) -> Body:
+    """The body with what `change` gives for each statement. None keeps it, and goes inside it."""
     out: Body = []
     for statement in body:
-        if isinstance(statement, Jump) and statement.label is label:
-            out += map(replace, instead)
-        else:
-            out.append(with_bodies(statement, lambda inner: redirected(inner, label, instead)))
+        new = change(statement)
+        out += [with_bodies(statement, lambda b: rewritten(b, change))] if new is None else new
     return out
+
+
+def redirected(body: Body, label: tree.Label, instead: Body) -> Body:
+    """The body with other statements in place of each jump to a label."""
+
+    def change(statement: tree.Stmt) -> Body | None:
+        jumps = isinstance(statement, Jump) and statement.label is label
+        return list(map(replace, instead)) if jumps else None
+
+    return rewritten(body, change)
 
 
 def yields(body: Body) -> bool:
@@ -317,12 +336,8 @@ def substituted(node: N, values: Mapping[tree.Variable, tree.Expr]) -> N:
     """The node with expressions in place of the names of some variables."""
 
     def change(inner: tree.Node) -> tree.Node:
-        if isinstance(inner, tree.Name):
-            return (
-                values.get(inner.symbol, inner)
-                if isinstance(inner.symbol, tree.Variable)
-                else inner
-            )
+        if isinstance(inner, tree.Name) and isinstance(inner.symbol, tree.Variable):
+            return values.get(inner.symbol, inner)
         return map_children(inner, change)
 
     return change(node)  # type: ignore[return-value]

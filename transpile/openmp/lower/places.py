@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import fields, replace
 
+from ...analysis import variables
 from ...language import tree
 from ...language.classes import frozen
 from ...language.folding import fold
@@ -90,7 +91,7 @@ class Address:
         return Address(self.base, (*self.terms, (index, scale)), offset)
 
 
-def address_of(place: tree.Expr, *, wraps: bool) -> Address:
+def address_of(place: tree.Expr, *, wraps: bool = False) -> Address:
     match place:
         case tree.Paren(inner):
             return address_of(inner, wraps=wraps)
@@ -110,12 +111,10 @@ def address_of(place: tree.Expr, *, wraps: bool) -> Address:
     return Address(nodes.address(place))
 
 
-def pointing(pointer: tree.Expr, *, wraps: bool) -> Address:
+def pointing(pointer: tree.Expr, *, wraps: bool = False) -> Address:
     match pointer:
-        case tree.AddressOf(operand):
-            return address_of(operand, wraps=wraps)
-        case tree.Cast(operand) if isinstance(operand.type, Array):
-            return address_of(operand, wraps=wraps)
+        case _ if place := variables.address_of(pointer):
+            return address_of(place, wraps=wraps)
         case tree.Cast(operand) if isinstance(operand.type, Pointer):
             return pointing(operand, wraps=wraps)
         case tree.Binary("+" | "-" as op, left, right) if isinstance(pointer.type, Pointer):

@@ -7,7 +7,9 @@ the next, so that lanes with the same index make one load.
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
+from ...analysis.alignment import declared_alignment
 from ...analysis.variables import addressed, root_variable
 from ...language import tree
 from ...language.types import INT, UCHAR, Array, Numeric, Pointer, Type, innermost, round_up
@@ -15,7 +17,7 @@ from ...language.walk import map_children, walk
 from ...lower.rewrites import converted
 from . import nodes, places
 from .nodes import Body, Clear, binary, element, number, read
-from .storage import Storage, alignment, is_large
+from .storage import Storage, is_large
 
 
 def for_one(
@@ -37,8 +39,10 @@ def for_lanes(
             lanes = nodes.variable(v.name, Array(leaf, v.type.size // leaf.size * width))
             spread[v] = storage.single(lanes), number(width), lane
         else:
-            slot = Array(UCHAR, round_up(v.type.size, alignment(v)))
-            slots = storage.single(nodes.variable(v.name, Array(slot, width), alignment(v)))
+            slot = Array(UCHAR, round_up(v.type.size, declared_alignment(v)))
+            slots = storage.single(
+                nodes.variable(v.name, Array(slot, width), declared_alignment(v))
+            )
             own = tree.Cast(
                 nodes.address(element(slots, lane)), implicit=False, type=Pointer(v.type)
             )
@@ -54,13 +58,13 @@ def for_group(
     count: tree.Expr,
 ) -> Body:
     """For variables that live across barriers."""
-    across, whole, spread = _spreadable(body, memory), {}, {}
+    across, whole, spread = _spreadable(body, memory), dict[tree.Variable, tree.Expr](), {}
     for v in (v for v in nodes.mentioned(*body) if v in memory):
         if v in across and not is_large(v):
             leaf = across[v].qualified(space=v.type.space)
             spread[v] = read(storage.column(v.name, leaf, v.type.size // leaf.size)), count, index
         else:
-            whole[v] = storage.each(v, index)
+            whole |= storage.frames([v], index)
     return _placed(body, whole, spread)
 
 
@@ -87,25 +91,20 @@ def _placed(
 ) -> Body:
     """`spread` has the array, the distance between elements, and the work-item's own position."""
 
-    def change(node: tree.Node) -> tree.Node:
+    def change(node: Any) -> Any:
         if isinstance(node, Clear) and not node.needed:
             return Clear(number(0), needed=False)
         root = root_variable(node) if isinstance(node, tree.Expr) else None
         if isinstance(node, tree.Expr) and root and root in spread:
             array, distance, own = spread[root]
-            address, size = places.address_of(node, wraps=False), node.type.size
+            address, size = places.address_of(node), node.type.size
             position = number(address.offset // size)
             for index, scale in address.terms:
-                term = converted(
-                    map_children(tree.Paren(index, type=index.type), change).inner, INT
-                )
+                term = converted(change(index), INT)
                 position = binary(position, "+", binary(term, "*", scale // size))
             return element(array, binary(binary(position, "*", distance), "+", own))
         if isinstance(node, tree.Name) and root and root in whole:
             return whole[root]
         return map_children(node, change)
 
-    changed = (
-        map_children(nodes.Sequence(body), change) if whole or spread else nodes.Sequence(body)
-    )
-    return changed.parts
+    return list(map(change, body)) if whole or spread else body

@@ -123,17 +123,13 @@ class Coroutines:
         """
         stop, end = nodes.label("stop"), nodes.label("end")
 
-        def leaving(statements: Body) -> Body:
-            out: Body = []
-            for statement in statements:
-                if statement in self._numbers:
-                    return [*out, Set(self._state, number(self._numbers[statement])), Jump(stop)]
-                out.append(nodes.with_bodies(statement, leaving))
-            return out
+        def leaving(statement: tree.Stmt) -> Body | None:
+            k = self._numbers.get(statement)
+            return [Set(self._state, number(k)), Jump(stop)] if k else None
 
         memory = {v: place for v, place in self.places.items() if v not in registers}
         stores = (Set(place, read(v)) for v, place in self.places.items() if v in registers)
-        running = nodes.Scope(stop, [*leaving(self._body), Jump(end)])
+        running = nodes.Scope(stop, [*nodes.rewritten(self._body, leaving), Jump(end)])
         whole = nodes.Scope(end, [running, *stores, assign(stopped, number(1))])
         placed = nodes.substituted(whole, memory)
         return [nodes.substituted(placed, {self.index: self._geometry.index()})]
@@ -172,24 +168,19 @@ class Coroutines:
         resumes = {statement: nodes.label("resume") for statement in self._numbers}
         state, stopped = nodes.variable("state", INT), nodes.label("stopped")
 
-        def stopping(statements: Body) -> Body:
-            out: Body = []
-            for statement in statements:
-                if statement in resumes:
-                    noting = assign(state, number(self._numbers[statement]))
-                    out += [noting, Jump(stopped), Mark(resumes[statement])]
-                elif isinstance(statement, nodes.Scope):  # a jump into it must see its label
-                    out += [*stopping(statement.body), Mark(statement.label)]
-                else:
-                    out.append(nodes.with_bodies(statement, stopping))
-            return out
+        def stopping(statement: tree.Stmt) -> Body | None:
+            if k := self._numbers.get(statement):
+                return [assign(state, number(k)), Jump(stopped), Mark(resumes[statement])]
+            if isinstance(statement, nodes.Scope):  # a jump into it must see its label
+                return [*nodes.rewritten(statement.body, stopping), Mark(statement.label)]
+            return None
 
         tests = ((binary(read(state), "==", k), resumes[s]) for s, k in self._numbers.items())
         turn: Body = [
             assign(state, self._state),
             *self._geometry.moving_to(read(self.index)),
             *(Branch(test, [Jump(resume)]) for test, resume in tests),
-            *(nodes.substituted(statement, self.places) for statement in stopping(self._body)),
+            *(nodes.substituted(s, self.places) for s in nodes.rewritten(self._body, stopping)),
             assign(state, number(_RETURNED)),
             Mark(stopped),
             Set(self._state, read(state)),

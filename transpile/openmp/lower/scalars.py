@@ -10,10 +10,9 @@ be computed for any work-item, active or not.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
-from ...analysis.variables import addressed, is_private, root_variable
+from ...analysis.variables import address_of, addressed, is_private, root_variable
 from ...emit.declarations import is_read_only
 from ...language import tree
 from ...language.builtins import Operation
@@ -44,7 +43,7 @@ def in_memory(body: Body) -> set[tree.Variable]:
     return {symbol for symbol in found if symbol and is_private(symbol)}
 
 
-class Splitter:
+class Splitter(nodes.Builder):
     def __init__(self, body: Body, fixed: Collection[tree.Variable]) -> None:
         """Nothing in the body assigns to the variables that are `fixed`."""
         if not nodes.yields(body):
@@ -55,12 +54,6 @@ class Splitter:
         self._leaves: dict[tree.Variable, list[tree.Expr]] = {}
         self._out: Body = []
         self.body = self._body(body)
-
-    @contextmanager
-    def _apart(self) -> Iterator[Body]:
-        outer, self._out = self._out, []
-        yield self._out
-        self._out = outer
 
     def _body(self, body: Body) -> Body:
         with self._apart() as out:
@@ -260,7 +253,7 @@ class Splitter:
                 return _padded([whole[lane] for lane in lanes])
             case _ if is_place(expr):
                 return [self._loaded(leaf, type_) for leaf in self._parts(expr)]
-            case tree.AddressOf(operand) | tree.Cast(operand) if _takes_address(expr):
+            case tree.AddressOf(operand) | tree.Cast(operand) if address_of(expr):
                 return [replace(expr, operand=self._place(operand))]
             case tree.Swizzle(base, lanes):
                 whole = self._values(base)
@@ -398,10 +391,6 @@ def _plain(type_: Type) -> Type:
     if isinstance(type_, Array):
         return replace(type_, element=_plain(type_.element), volatile=False, alias=None)
     return type_.unqualified().qualified(const=type_.const, space=type_.space)
-
-
-def _takes_address(expr: tree.AddressOf | tree.Cast) -> bool:
-    return isinstance(expr, tree.AddressOf) or isinstance(expr.operand.type, Array)
 
 
 def _only_qualifies(cast: tree.Cast) -> bool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from ...analysis.alignment import declared_alignment
 from ...analysis.calls import Calls
 from ...analysis.variables import is_private
 from ...emit.declarations import without_const
@@ -16,9 +17,7 @@ from ...language import tree
 from ...language.classes import frozen
 from ...language.types import (
     SIZE_T,
-    UCHAR,
     VOID,
-    Array,
     Field,
     Pointer,
     Record,
@@ -33,10 +32,6 @@ from .initial import initialisation
 
 MOST_STACK_BYTES = 4096  # of one variable
 _LINE = 64  # bytes of a cache line
-
-
-def alignment(variable: tree.Variable) -> int:
-    return max(variable.type.alignment, variable.aligned or 1)
 
 
 def is_large(variable: tree.Variable) -> bool:
@@ -75,11 +70,9 @@ class Frames:
             for node in () if function in reach.recursive else walk(function.body):
                 symbol = node.symbol if isinstance(node, tree.Declarator) else None
                 if isinstance(symbol, tree.Variable) and is_large(symbol):
-                    self.alignment = max(self.alignment, alignment(symbol))
-                    start, type_ = (
-                        round_up(end, max(_LINE, alignment(symbol))),
-                        without_const(symbol.type),
-                    )
+                    self.alignment = max(self.alignment, declared_alignment(symbol))
+                    start = round_up(end, max(_LINE, declared_alignment(symbol)))
+                    type_ = without_const(symbol.type)
                     places[symbol] = tree.Deref(_scratch(type_, start), type=type_)
                     end = start + type_.size
             body = _moved(function.body, places) if places else function.body
@@ -126,24 +119,14 @@ class Storage:
     def single(self, variable: tree.Variable) -> tree.Expr:
         """A place for a variable of which the group has one."""
         pointer = nodes.variable(variable.name, Pointer(variable.type))
-        self._objects[pointer] = variable.type.size, alignment(variable)
+        self._objects[pointer] = variable.type.size, declared_alignment(variable)
         return tree.Deref(nodes.read(pointer), type=variable.type)
 
-    def column(self, name: str, type_: Type, count: int = 1, aligned: int = 1) -> tree.Variable:
+    def column(self, name: str, type_: Type, count: int = 1) -> tree.Variable:
         """A pointer to `count` elements for each work-item."""
         pointer = nodes.variable(name, Pointer(type_))
-        self._columns[pointer] = type_.size * count, max(aligned, type_.alignment)
+        self._columns[pointer] = type_.size * count, type_.alignment
         return pointer
-
-    def each(self, variable: tree.Variable, index: tree.Expr) -> tree.Expr:
-        """A place for a variable of which every work-item has one."""
-        type_, aligned = variable.type, alignment(variable)
-        if type_.size % aligned == 0:
-            return nodes.element(nodes.read(self.column(variable.name, type_, 1, aligned)), index)
-        padded = Array(UCHAR.qualified(space=type_.space), round_up(type_.size, aligned))
-        slot = nodes.element(nodes.read(self.column(variable.name, padded, 1, aligned)), index)
-        pointer = tree.Cast(nodes.address(slot), implicit=False, type=Pointer(type_))
-        return tree.Deref(pointer, type=type_)
 
     def frames(
         self, variables: Iterable[tree.Variable], index: tree.Expr

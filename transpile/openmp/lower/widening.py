@@ -44,9 +44,8 @@ class Widener:
                 assert target
                 value = statement.value
                 if nodes.acts(value) or (is_place(value) and nodes.named(value) not in self._wide):
-                    narrow = nodes.variable(
-                        target.name, target.type
-                    )  # a load or a call stands alone
+                    # A load or a call stands alone.
+                    narrow = nodes.variable(target.name, target.type)
                     self.registers.add(narrow)
                     out.append(nodes.assign(narrow, self._changed(value)))
                     value = read(narrow)

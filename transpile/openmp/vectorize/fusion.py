@@ -57,7 +57,7 @@ class _Entry:
     mask: tree.Variable | None = None
 
 
-class LoopBuilder:
+class LoopBuilder(nodes.Builder):
     def __init__(self, strides: Strides, lane: tree.Variable, width: int, most_loops: int) -> None:
         self.loops_left = most_loops
         self.strides, self.lane, self.width = strides, lane, width
@@ -76,11 +76,10 @@ class LoopBuilder:
         self._shared.append(nodes.variable(name, type_.unqualified()))
         return self._shared[-1]
 
-    def varying(self, name: str, value: tree.Expr, kind: Kind = Kind.VECTOR) -> tree.Variable:
+    def varying(self, name: str, value: tree.Expr) -> tree.Variable:
         """A new variable of which each lane has its own."""
-        variable = nodes.variable(name, value.type.unqualified())
-        self._varying.add(variable)
-        self.add(assign(variable, self.vectorisable(value)), kind)
+        variable = self.fresh(name, value.type)
+        self.add(assign(variable, self.vectorisable(value)))
         return variable
 
     def fresh(self, name: str, type_: Type) -> tree.Variable:
@@ -97,11 +96,8 @@ class LoopBuilder:
 
     def is_implied(self, variable: tree.Variable) -> bool:
         """Whether its value in every lane follows from its origin."""
-        return (
-            bool(self.strides.known.get(variable))
-            and is_integer(variable.type)
-            and variable.type.size == 4
-        )
+        type_ = variable.type
+        return bool(self.strides.known.get(variable)) and is_integer(type_) and type_.size == 4
 
     def array(self, variable: tree.Variable) -> tree.Expr:
         if variable not in self._arrays:
@@ -112,15 +108,15 @@ class LoopBuilder:
     def folded(self, op: str, variable: tree.Variable) -> tree.Expr:
         """The lanes of a variable, combined by an atomic's operation. It is scalar code."""
         type_ = variable.type.unqualified()
-        arguments = [self._start_of(variable), number(self.width)]
-        return nodes.Helper("lanes.fold", (op, type_), arguments, type=type_)
+        return self._over_lanes("fold", type_, variable, op, type_)
 
     def any(self, variable: tree.Variable) -> tree.Expr:
         """Whether an `int` is not 0 in some lane. It is scalar code."""
-        return nodes.helper("lanes.any_lane", INT, self._start_of(variable), number(self.width))
+        return self._over_lanes("any_lane", INT, variable)
 
-    def _start_of(self, variable: tree.Variable) -> tree.Expr:
-        return tree.Cast(self.array(variable), type=Pointer(variable.type))
+    def _over_lanes(self, entry: str, type_: Type, lanes: tree.Variable, *of: object) -> tree.Expr:
+        start = tree.Cast(self.array(lanes), type=Pointer(lanes.type))
+        return nodes.helper(f"lanes.{entry}", type_, start, number(self.width), of=of)
 
     def vectorisable(self, expr: tree.Expr, *, tested: bool = False) -> tree.Expr:
         """The expression with scalar code for its parts that are the same in all lanes, and with
@@ -192,10 +188,9 @@ class LoopBuilder:
     @contextmanager
     def apart(self) -> Iterator[Body]:
         self.flush()
-        outer, self._out = self._out, []
-        yield self._out
-        self.flush()
-        self._out = outer
+        with self._apart() as out:
+            yield out
+            self.flush()
 
     def flush(self) -> None:
         covered: dict[Hashable, set[int]] = {}
@@ -211,9 +206,7 @@ class LoopBuilder:
         for (kind, mask), entries in groupby(_gathered(self._open), key=lambda e: (e.kind, e.mask)):
             body = [entry.statement for entry in entries]
             loop = Count(self.lane, number(0), number(self.width), body, simd=kind != Kind.SERIAL)
-            if mask:
-                arguments = [self._start_of(mask), number(self.width)]
-                loop.only = nodes.Helper("lanes.lane_bits", (), arguments, type=ULONG)
+            loop.only = self._over_lanes("lane_bits", ULONG, mask) if mask else None
             self._loops.append(loop)
             self.loops_left -= 1
             if self.loops_left < 0:
@@ -247,24 +240,19 @@ class LoopBuilder:
             loads: Body = []
             for v in filter(live.at_start.__contains__, loop.variables):
                 if v in implied:
-                    step = binary(
-                        converted(lane, v.type), "*", converted(number(strides[v] or 0), v.type)
-                    )
+                    stride = converted(number(strides[v] or 0), v.type)
+                    step = binary(converted(lane, v.type), "*", stride)
                     loads.append(assign(v, binary(read(self.origin_of(v)), "+", step)))
                 else:
                     loads.append(assign(v, nodes.element(self.array(v), lane)))
             outputs = [v for v in loop.variables if v in needed and v in written[loop]]
-            loop.body = [
-                *loads,
-                *kept,
-                *(Set(nodes.element(self.array(v), lane), read(v)) for v in outputs),
-            ]
+            stores = (Set(nodes.element(self.array(v), lane), read(v)) for v in outputs)
+            loop.body = [*loads, *kept, *stores]
         uniform = [
             v for v in nodes.mentioned(*body) if v in self.strides.live.registers and v not in own
         ]
-        return nodes.Declare(
-            (*uniform, *self._shared, *self._arrays.values()), _without_idle_loops(body)
-        )
+        busy = nodes.rewritten(body, lambda s: [] if isinstance(s, Count) and not s.body else None)
+        return nodes.Declare((*uniform, *self._shared, *self._arrays.values()), busy)
 
 
 def _gathered(entries: list[_Entry]) -> list[_Entry]:
@@ -299,8 +287,3 @@ def _kind_of_record(count: int, *, whole: bool) -> Kind:
     if abs(count) > max(INTERLEAVED):  # a compiler would spend long on shuffles, for no gain
         return Kind.SERIAL
     return Kind.VECTOR if whole and count in INTERLEAVED else Kind.APART
-
-
-def _without_idle_loops(body: Body) -> Body:
-    kept = (s for s in body if not isinstance(s, Count) or s.body)
-    return [nodes.with_bodies(statement, _without_idle_loops) for statement in kept]

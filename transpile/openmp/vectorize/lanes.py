@@ -71,6 +71,7 @@ class Lanes:
 
     def _statement(self, statement: tree.Stmt) -> None:
         strides, builder = self._strides, self._builder
+        target = strides.live.target(statement)
         match statement:
             case _ if statement in strides.serial:
                 self._alone(statement)
@@ -81,10 +82,8 @@ class Lanes:
                 first, second = self._uniform(then, otherwise)
                 builder.control(Branch(condition, first, second))
             case Scope(label, body) if label in strides.diverging:
-                mask, active = (
-                    builder.varying("active", self._mask or number(1)),
-                    self._frame.active,
-                )
+                mask = builder.varying("active", self._mask or number(1))
+                active = self._frame.active
                 with self._under(mask, strides.waiting(statement), label):
                     self._frame.active = active
                     self._ends[label] = self._frame.end
@@ -102,14 +101,12 @@ class Lanes:
                 pass
             case _ if update := costs.combinable(statement, strides):
                 self._combined(statement, update)
-            case Set() if strides.live.target(statement) and strides.of(statement.target) == 0:
+            case Set() if target and strides.of(statement.target) == 0:
                 if liveness.is_load(statement.value):
                     self._require_active()
                     self._memory.before_load(statement.value)
                 builder.scalar(statement)
-            case Set(_, value) if (target := strides.live.target(statement)) and strides.known[
-                target
-            ]:
+            case Set(_, value) if target and strides.known[target]:
                 if not builder.is_implied(target):
                     builder.add(statement)
                 builder.scalar(assign(builder.origin_of(target), self._memory.origin(value)))
@@ -227,9 +224,8 @@ class Lanes:
         """One atomic for all lanes: as if they had made theirs one straight after another."""
         builder, mask = self._builder, self._mask
         pointer, amount, *rest = update.arguments
-        identity = number(
-            atomics.identity(update.operation, update.overload.gentype.element), amount.type
-        )
+        operation = update.operation
+        identity = number(atomics.identity(operation, update.overload.gentype.element), amount.type)
         own = builder.varying("amount", nodes.choice(mask, amount, identity) if mask else amount)
         self._require_active()
         whole = replace(update, arguments=[pointer, builder.folded(update.operation, own), *rest])
@@ -238,12 +234,8 @@ class Lanes:
             return
         running = read(builder.shared("running", amount.type))
         builder.control(Set(running, whole))
-        after = nodes.Helper(
-            "lanes.apply",
-            (update.operation, own.type.unqualified()),
-            [running, read(own)],
-            type=running.type,
-        )
+        of = operation, own.type.unqualified()
+        after = nodes.helper("lanes.apply", running.type, running, read(own), of=of)
         for step in (Set(statement.target, running), Set(running, after)):
             builder.one_by_one(step, self._frame.mask)
         builder.flush()

@@ -63,7 +63,7 @@ class Roots:
         while before != self._known:
             before = dict(self._known)
             for target, value in flows:
-                root = self.of(places.pointing(value, wraps=False))
+                root = self.of(places.pointing(value))
                 self._known[target] = root if self._known.get(target, root) == root else None
 
     def of(self, address: Address) -> Hashable:
@@ -102,7 +102,7 @@ class Memory:
         if strides.of(expr) == 0:
             return expr
         if isinstance(expr.type, Pointer) and not isinstance(expr, tree.Name | tree.Conditional):
-            address = places.pointing(expr, wraps=False)
+            address = places.pointing(expr)
             return _as(self._start(address, address.offset, short=False), expr.type.target)
         if variable := nodes.named(expr):
             known = self._builder.origins.get(variable)
@@ -110,7 +110,7 @@ class Memory:
         return map_children(expr, self.origin)
 
     def before_load(self, place: tree.Expr) -> None:
-        self._order(_Store(self._roots.of(places.address_of(place, wraps=False))))
+        self._order(self._whole(places.address_of(place)))
 
     def after(self, statement: tree.Stmt) -> None:
         """Notes what a statement that runs lane by lane may write."""
@@ -118,15 +118,11 @@ class Memory:
         for inner in nodes.statements([statement]):
             call = nodes.call_of(inner)
             if isinstance(call, nodes.Update):
-                self._stores.append(
-                    _Store(self._roots.of(places.pointing(call.arguments[0], wraps=False)))
-                )
+                self._stores.append(self._whole(places.pointing(call.arguments[0])))
             elif isinstance(inner, nodes.Clear) or (call and nodes.acts(call)):
                 self._stores.append(_Store(None))
             if isinstance(inner, Set) and not self._strides.live.target(inner):
-                self._stores.append(
-                    _Store(self._roots.of(places.address_of(inner.target, wraps=False)))
-                )
+                self._stores.append(self._whole(places.address_of(inner.target)))
 
     def prefetch(self, statement: tree.Stmt) -> None:
         """An atomic waits for its own cache miss, so the lanes first ask for all their lines."""
@@ -143,6 +139,9 @@ class Memory:
 
     def store(self, place: tree.Expr, value: tree.Expr, mask: tree.Variable | None) -> None:
         self._access(place, _Access(self._builder.varying("stored", value), mask, stores=True))
+
+    def _whole(self, address: Address) -> _Store:
+        return _Store(self._roots.of(address))
 
     def _refresh(self) -> None:
         if self._flushes != self._builder.flushes:
@@ -168,7 +167,7 @@ class Memory:
             n % size == 0 for n in (stride or 0, address.offset, *(s for _, s in address.terms))
         )
         key = places.key((address.base, address.terms))
-        own = _Store(self._roots.of(address))
+        own = self._whole(address)
         if stride and aligned:
             own = _Store(own.root, (key, size, address.offset // abs(stride), access.mask))
         if stores:
@@ -184,11 +183,8 @@ class Memory:
                 builder.scalar(assign(self._starts[key], start))
                 builder.depend_on(start)
             step, first = stride // size, address.offset // size
-            member = (
-                Member((key, size, stores), first, step, stores, bool(access.mask))
-                if step != 1
-                else None
-            )
+            record = key, size, stores
+            member = Member(record, first, step, stores, bool(access.mask)) if step != 1 else None
             own_place = self._lane(read(self._starts[key]), type_, step, first)
             access.add(builder, own_place, Kind.VECTOR if step == 1 else Kind.APART, member)
         else:
@@ -229,9 +225,7 @@ class Memory:
         start = builder.shared("start", Pointer(type_))
         builder.scalar(assign(start, _as(self.origin(address.base), type_)))
         hidden = builder.shared("zero", word)  # for the reason in lower/subscripts.py
-        builder.scalar(
-            assign(hidden, nodes.Helper("lanes.opaque", (word,), [number(0)], type=word))
-        )
+        builder.scalar(assign(hidden, nodes.helper("lanes.opaque", word, number(0), of=(word,))))
         index = builder.varying("index", binary(total, "^", read(hidden)))
         kind = Kind.SERIAL if stores else Kind.VECTOR if type_.size >= 4 else Kind.APART
         anywhere = element(read(start), read(index))

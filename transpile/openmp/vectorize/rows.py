@@ -55,6 +55,7 @@ class Rows:
         """`memory` are the private variables that are no registers, and live only in this body."""
         self._loops, self._body, self._registers, self._memory = loops, body, registers, memory
         self._x, self._lane = loops.geometry.ids[0], nodes.variable("lane", INT)
+        self._start, self._stop = nodes.variable("start", INT), nodes.variable("stop", INT)
         self._given: dict[tree.Variable, Stride] = {self._x: 1, self._lane: 1}
 
     def code(self) -> Body:
@@ -69,7 +70,7 @@ class Rows:
         alone = any(is_only_for_one(needed, guard) for guard in guards.all)
         if self._loops.lanes > 1 and not (alone or self._may_wait()):
             width = self._width(local_guards=not all(map(self._is_global, chosen)))
-        start, stop = nodes.variable("start", INT), nodes.variable("stop", INT)
+        start, stop = self._start, self._stop
         wide = self._in_lanes(guards.applied(chosen), start, width) if width > 1 else None
         if not wide:
             chosen = [guard for guard in guards.all if guard.flag in deciding]
@@ -87,17 +88,11 @@ class Rows:
             )
         if chosen or not wide or not side or side % width:
             run.append(self._one_by_one(body, read(start), read(stop)))
-        row = self._runs(guards, chosen, [Branch(self._busy(body), run)], start, stop)
+        row = self._runs(guards, chosen, [Branch(self._busy(body), run)])
         return geometry.rows([nodes.Declare((start, stop, *(g.flag for g in chosen)), row)])
 
-    def _runs(
-        self,
-        guards: Guards,
-        chosen: list[Guard],
-        run: Body,
-        start: tree.Variable,
-        stop: tree.Variable,
-    ) -> Body:
+    def _runs(self, guards: Guards, chosen: list[Guard], run: Body) -> Body:
+        start, stop = self._start, self._stop
         side, first = self._loops.geometry.size(0), {self._x: read(start)}
         if not chosen:
             return [assign(start, number(0)), assign(stop, side), *run]
@@ -187,13 +182,8 @@ class Rows:
             **loops.separate,
             **{v: v for v in nodes.mentioned(*body) if v in loops.storage},
         }
-        memory = Memory(
-            strides,
-            likely,
-            builder,
-            Roots(body, separate),
-            large_targets=not loops.geometry.launch.small_buffers,
-        )
+        large = not loops.geometry.launch.small_buffers
+        memory = Memory(strides, likely, builder, Roots(body, separate), large_targets=large)
         try:
             with builder.apart() as out:
                 Lanes(strides, costs.Estimate(strides, likely), builder, memory).body(body)

@@ -13,10 +13,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from ...analysis.variables import address_of
 from ...language import tree
 from ...language.builtins import LIMITING, Operation
 from ...language.folding import fold
-from ...language.types import Array, Pointer, Space, Type, is_integer
+from ...language.types import Pointer, Space, Type, is_integer
 from ...language.walk import children
 from ..lower import nodes, places
 from ..lower.nodes import Body, Branch, Jump, Repeat, Scope, Set
@@ -67,15 +68,13 @@ class Strides:
         match expr:
             case tree.Name(tree.Variable() as variable) if not expr.type.volatile:
                 return self.known.get(variable, 0)
-            case tree.AddressOf(operand):
-                return self.of_place(operand)
-            case tree.Cast(operand) if isinstance(operand.type, Array):
-                return self.of_place(operand)
+            case _ if place := address_of(expr):
+                return self.of_place(place)
             case _ if places.is_place(expr):
                 return self.loaded(expr)
         if nodes.acts(expr):
             return None
-        operands = [self.of(child) for child in children(expr) if isinstance(child, tree.Expr)]
+        operands = list(map(self.of, _operands(expr)))
         if None in operands:
             return None
         if not any(operands):
