@@ -22,7 +22,7 @@ from pathlib import Path
 
 from ..language import version
 from ..language.errors import BackendError, Error, Unavailable
-from ..language.extensions import EXTENSIONS, FEATURES
+from ..language.extensions import EXTENSIONS, FEATURES, Extension
 from ..launch.wire import Writer
 from ..toolchain import cache
 
@@ -114,13 +114,18 @@ def _python_variables() -> list[str]:
 
 
 def _settings() -> bytes:
-    language = [name for name, extension in EXTENSIONS.items() if extension.has_macro]
+    language = [name for name, extension in EXTENSIONS.items() if _is_offered(extension)]
     out = Writer()
     out.strings(sys.executable, cache.fingerprint(), version.__file__, version.VERSION)
     out.strings(f"OpenCL 3.0 cl2cuda {version.VERSION}")
     out.strings(" ".join([*language, *_HOST_EXTENSIONS]), " ".join(FEATURES))
     out.strings(*out.each(_python_variables()))
     return bytes(out.message)
+
+
+def _is_offered(extension: Extension) -> bool:
+    """Programs may count on the macro of each extension that a device of OpenCL 3.0 names."""
+    return extension.has_macro and extension.since <= 300
 
 
 def _compile(folder: Path, flags: Sequence[str]) -> bytes:

@@ -15,6 +15,7 @@ from ..language.errors import LaunchError
 from .device import Device
 from .discovery import get_device
 from .memory import aligned_copy, memory_of
+from .tensors import is_tensor
 
 AXES = {
     "1d": ("width",),
@@ -126,7 +127,8 @@ class Image:
     def read(self) -> NDArray[Any]:
         """A copy of the pixels, with the shape and dtype of the array that made the image."""
         if self._gpu is None:
-            return aligned_copy(np.from_dlpack(self.pixels) if not self._owned else self.pixels)
+            owner = memory_of(self.pixels).owner
+            return aligned_copy(owner.detach().numpy() if is_tensor(owner) else owner)
         return get_device(f"cuda:{self._gpu}").download(self.pixels)
 
     def move_to(self, device: Device) -> None:
