@@ -8,7 +8,8 @@ enum {
     CL2CUDA_REGROUPABLE = 4,     // a launch may use groups of another size than it asks for
     CL2CUDA_RECURSIVE = 8,
     CL2CUDA_PRINTS = 16,
-    CL2CUDA_ASSEMBLY = 32
+    CL2CUDA_ASSEMBLY = 32,
+    CL2CUDA_COSTLY = 64  // each of its variants takes seconds to build
 };
 
 enum {

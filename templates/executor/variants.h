@@ -125,6 +125,12 @@ static inline cl2cuda_facts cl2cuda_facts_of(cl2cuda_guard *room, const cl2cuda_
     return (cl2cuda_facts){(size_t)(next - room), room};
 }
 
+static inline int cl2cuda_is_worth_a_variant(const cl2cuda_launch_of *launch, const cl2cuda_grouping *device)
+{
+    return !(launch->kernel->demands.traits & CL2CUDA_COSTLY && device->resident_items
+        && cl2cuda_volume(launch->extent->size) < CL2CUDA_LARGE_LAUNCH);
+}
+
 static inline int cl2cuda_same_facts(cl2cuda_facts a, cl2cuda_facts b)
 {
     return a.count == b.count && (!a.count || !memcmp(a.guards, b.guards, a.count * sizeof *a.guards));

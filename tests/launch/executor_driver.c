@@ -81,6 +81,7 @@ static void execute(cl2cuda_reader *in, const cl2cuda_kernel *kernel, const cl2c
     cl2cuda_guard room[CL2CUDA_LAUNCH_FACTS + MOST];
     cl2cuda_facts facts = cl2cuda_facts_of(room, &launch, &device), built[MOST];
     show_facts("facts", facts);
+    printf(" worth %d", cl2cuda_is_worth_a_variant(&launch, &device));
     const cl2cuda_entry *first = NULL;
     for (size_t k = module->export_count; k-- > 0;) {
         built[k] = module->exports[k].entry.guards;

@@ -20,7 +20,7 @@ from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.grids import grids, shared_memory
 from cl2cuda.launch.plan import Entry, Module
 from cl2cuda.launch.sizes import Grouping, extent_of
-from cl2cuda.launch.variants import facts_of, within_limits
+from cl2cuda.launch.variants import facts_of, is_worth_a_variant, within_limits
 from cl2cuda.launch.wire import Writer
 from cl2cuda.toolchain.builder import Builder
 from cl2cuda.toolchain.recipe import Recipe
@@ -38,6 +38,7 @@ kernel void k(global int *bins, global const float *in, local char *small, local
         atomic_add(bins, in[i] + small[i] + large[i].x + read_imagef(image, sampler, (int2)0).x);
 }
 """
+LONG = "kernel void k(global int *x) {" + "x[0] += x[1] * x[2];" * 2000 + "}"
 RGBA, FLOAT, NEAREST = 0x10B5, 0x10DE, 0x10
 GENERAL = (Entry("k", "k", takes_range=True),)
 
@@ -87,11 +88,14 @@ CASES = [
     Case(PLAIN, (1 << 20,), (1,), options="-cl-opt-disable", expects=["local 1 1 1"]),
     Case(GROUPED, (1, 70_000), (1, 1), expects=["grid 1 65535 1", "grid 1 4465 1"]),
     Case(GROUPED, (2, 3, 256), (2, 3, 128), expects=["grid 1 1 2 2 384 1"]),
-    Case(GROUPED, (64,), (32,), expects=["facts 0 32 1 1 1 0 0 0 2 0 0 0 4 0 0 0 5 0 0 0 variant"]),
-    Case(GROUPED, (64,), (32,), (2**31,), expects=["facts 0 32 1 1 4 0 0 0 5 0 0 0 variant"]),
+    Case(GROUPED, (64,), (32,), expects=["facts 0 32 1 1 1 0 0 0 2 0 0 0 4 0 0 0 5 0 0 0 worth"]),
+    Case(GROUPED, (64,), (32,), (2**31,), expects=["facts 0 32 1 1 4 0 0 0 5 0 0 0 worth"]),
     Case(RICH, (1 << 22,), (256,), expects=["3 8 0 0 4 0 0 0", "6 0 4096 0", "8 6 16 0 9 4 5 0"]),
     Case(RICH, (1 << 22,), (256,), bins=(0x9000, 8), expects=["3 8 0 0 5 0 0 0 6 0 1024 0"]),
-    Case(RICH, (1 << 22,), (256,), n=65, expects=["8 6 16 0 variant"]),
+    Case(RICH, (1 << 22,), (256,), n=65, expects=["8 6 16 0 worth"]),
+    Case(LONG, (1000,), expects=["worth 0"]),
+    Case(LONG, (1 << 16,), expects=["worth 1"]),
+    Case(LONG, (1000,), device=CPU, expects=["worth 1"]),
     Case(RICH, (64,), (32,), expects=["shared 96 0 32 grid"]),
     Case(
         RICH,
@@ -108,7 +112,7 @@ CASES = [
         expects=["grid 5462 1 1 64 1 1"],
     ),
     Case(GROUPED, (64,), (32,), entries=built(*SIZED), expects=["variant 1 0 0 0"]),
-    Case(RICH, (1 << 22,), (256,), entries=built(*BOUNDED), expects=["8 6 16 0 9 4 5 0 variant"]),
+    Case(RICH, (1 << 22,), (256,), entries=built(*BOUNDED), expects=["8 6 16 0 9 4 5 0 worth"]),
     Case(
         GROUPED,
         (64,),
@@ -172,8 +176,9 @@ def in_python(case):
     assert Facts.of(facts.guards) == facts
     variant = within_limits(facts, [entry.guards for entry in case.entries])
     words = ["local", *extent.local]
-    for label, known in (("facts", facts), ("variant", variant)):
-        words += [label, *(int(number) for guard in known.guards for number in guard)]
+    words += ["facts", *(int(number) for guard in facts.guards for number in guard)]
+    words += ["worth", int(is_worth_a_variant(kernel, extent, device))]
+    words += ["variant", *(int(number) for guard in variant.guards for number in guard)]
     entry = next((entry for entry in case.entries if facts.implies(entry.guards)), None)
     if entry and device.resident_items:
         shared, offsets = shared_memory(kernel, entry, arguments)

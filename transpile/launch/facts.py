@@ -6,9 +6,10 @@ guard in the launch plan. The defaults say nothing, and hold of all launches.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
+
+from ..language import classes
 
 SMALL_BUFFER = 16 * 1024  # bytes; a copy of such a buffer fits a block's shared memory
 SHORT_BUFFER = 1 << 30  # bytes; offsets into such a buffer fit 32 bits, also one step past its end
@@ -50,7 +51,7 @@ class Guard(NamedTuple):
         return self == other
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Facts:
     """Parameters are named by position. A target may ignore any fact."""
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 from math import prod
 
+from ..language import classes
 from ..language.types import round_up
 from .arguments import Argument, Buffer, LocalMemory
 from .plan import Entry
@@ -25,7 +25,7 @@ BIN_ALIGNMENT = 16
 _RANGE = struct.Struct("=12Q4I")
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Grid:
     blocks: Triple
     threads: Triple

@@ -7,8 +7,9 @@ can always be made. `encoding.py` turns both into bytes, for the cache and for c
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from ..language import classes
 from ..language.diagnostics import Diagnostic
 from ..language.options import Options
 from ..language.types import Type
@@ -16,11 +17,19 @@ from .facts import Facts
 from .signature import Signature
 
 # The flags of a `Signature` and of a `Parameter`, which C holds as one bit each, from the lowest.
-KERNEL_TRAITS = ("cooperative", "uniform_groups", "regroupable", "recursive", "prints", "assembly")
+KERNEL_TRAITS = (
+    "cooperative",
+    "uniform_groups",
+    "regroupable",
+    "recursive",
+    "prints",
+    "assembly",
+    "costly",
+)
 PARAMETER_USES = ("reads", "writes", "atomic", "bounds_loop")
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Outline:
     """A checked program."""
 
@@ -35,7 +44,7 @@ class Outline:
     state_bytes: int = 0  # of its `__global` variables
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Entry:
     """One way to run a kernel. All but the first three fields are for a GPU."""
 
@@ -51,7 +60,7 @@ class Entry:
     `unsigned int`. A block then runs many groups in turn, and any grid of one dimension serves."""
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Module:
     binary: bytes  # a cubin, PTX, or a shared library
     entries: dict[str, Entry]  # by kernel

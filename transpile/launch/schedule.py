@@ -5,12 +5,13 @@ A schedule never changes what a kernel computes. `translation.candidates` lists 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from ..language import classes
 from .facts import Facts
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Schedule:
     """The default is the plainest: one thread, or one turn of a loop, for each work-item."""
 
@@ -28,7 +29,7 @@ class Schedule:
     lanes: int = 1  # the most work-items that run as the lanes of vector instructions
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Specialization:
     """Asks a target for a variant: code for the runtime to launch, not a file for people."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from ..language import classes
 from ..language.diagnostics import Diagnostic
 from ..language.types import Handle, ImageType, Pointer, Type
 from .schedule import Schedule
@@ -53,6 +54,7 @@ class Signature:
     assembly: bool = False  # it reaches inline PTX
     recursive: bool = False  # it reaches a function that calls itself, so it needs a deep stack
     sub_group_size: int = 0  # that it requires
+    costly: bool = False  # each of its variants takes seconds to build
     uniform_groups: bool = False  # the local size must divide the global size
     regroupable: bool = False  # a launch may use groups of another size than it asks for
 
@@ -68,7 +70,7 @@ class Signature:
     needs those sizes, each rounded up to 16, in dynamic shared memory."""
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Generated:
     """What a target makes of a program."""
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import Any, SupportsIndex
 
+from ..language import classes
 from ..language.errors import LaunchError
 from .signature import Signature
 
@@ -25,7 +25,7 @@ LARGE_LAUNCH = 1 << 16  # work-items; below this, how they are grouped costs lit
 LEAST_WARPS = 4  # of a block; a multiprocessor cannot hold enough smaller ones to stay busy
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Grouping:
     """How a device likes its work divided."""
 
@@ -44,7 +44,7 @@ class Grouping:
         return Grouping(CHOSEN_GROUP, 16, 4 * threads, 8192)
 
 
-@dataclass(frozen=True, slots=True)
+@classes.frozen
 class Extent:
     dimensions: int
     size: Triple

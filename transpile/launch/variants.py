@@ -9,10 +9,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import prod
 
+from ..language.types import Handle
 from .arguments import Argument, Buffer, disjoint
 from .facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, SHORT_BUFFER, SMALL_BUFFER, Facts
 from .grids import fits_one_grid
-from .signature import Kind, Signature
+from .signature import Signature
 from .sizes import LARGE_LAUNCH, Extent, Grouping
 
 MOST_GROUP_SIZES = 4  # that one kernel is specialised on
@@ -38,14 +39,14 @@ def facts_of(
         if buffer.parameter.atomic and 0 < buffer.nbytes <= SMALL_BUFFER
     }
     largest_small = max(LEAST_SMALL_BYTES, max(small.values(), default=SMALL_BUFFER))
-    steps = (FILLING_WAVES, RESIDENT_WAVES if small else 0, MANY_WAVES)
-    values = [
-        (position, parameter, int.from_bytes(given, "little"))
-        for position, (parameter, given) in enumerate(
-            zip(kernel.parameters, arguments, strict=True)
-        )
-        if isinstance(given, bytes)
-    ]
+    steps = (0, FILLING_WAVES, RESIDENT_WAVES if small else 0, MANY_WAVES)
+    samplers, constants = [], []
+    for position, own in enumerate(kernel.parameters):
+        if isinstance(given := arguments[position], bytes):
+            if isinstance(own.type, Handle):
+                samplers.append((position, int.from_bytes(given, "little")))
+            elif own.bounds_loop and waves >= FILLING_WAVES:
+                constants.append((position, int.from_bytes(given, "little")))
     return Facts(
         local_size=extent.local if sized and (items >= LARGE_LAUNCH or not extent.chosen) else None,
         ranged=ranged,
@@ -55,14 +56,15 @@ def facts_of(
         small_buffers=frozenset(small),
         small_bytes=1 << (largest_small - 1).bit_length(),
         formats=tuple((k, *buffer.format) for k, buffer in buffers.items() if buffer.format),
-        samplers=tuple((k, bits) for k, own, bits in values if own.kind == Kind.SAMPLER),
-        constants=tuple(
-            (k, bound)
-            for k, own, bound in values
-            if own.bounds_loop and bound <= SHORT_LOOP and waves >= FILLING_WAVES
-        ),
-        waves=max((step for step in steps if step <= waves), default=0),
+        samplers=tuple(samplers),
+        constants=tuple(known for known in constants if known[1] <= SHORT_LOOP),
+        waves=max([step for step in steps if step <= waves]),
     )
+
+
+def is_worth_a_variant(kernel: Signature, extent: Extent, device: Grouping) -> bool:
+    """On a GPU general code is nearly as fast, and a small launch repays no long compile."""
+    return not (kernel.costly and device.resident_items and prod(extent.size) < LARGE_LAUNCH)
 
 
 def within_limits(wanted: Facts, built: Collection[Facts]) -> Facts:

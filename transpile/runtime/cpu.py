@@ -26,7 +26,7 @@ from ..launch.plan import Entry
 from ..launch.signature import Signature
 from ..launch.sizes import Extent, Grouping
 from ..toolchain.cc import CCompiler, Library, processor
-from .device import ArrayArgument, Code, Device, Launcher, LoadedModule, NativeArrays
+from .device import ArrayArgument, Code, Device, Launcher, LoadedModule, NativeArrays, Submit
 from .memory import aligned_bytes, aligned_copy
 
 LOCAL_MEMORY = 16 << 20
@@ -135,8 +135,8 @@ class CpuCode(Code):
         self, library: Library, patience: ctypes.c_int, kernel: Signature, entry: Entry
     ) -> None:
         super().__init__(kernel, entry, Grouping.of_cpu(1).largest_group, kernel.local_bytes)
-        self._library, self._patience = library, patience  # `_run` is valid while the first lives
-        self._run = _RUN((f"cl_run_{entry.symbol}", library.symbols))
+        self._run, self._patience = _RUN((f"cl_run_{entry.symbol}", library.symbols)), patience
+        self._run.library = library  # type: ignore[attr-defined]  # keeps it loaded
 
     def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher:
         geometry = _GEOMETRY.pack(extent.dimensions, *extent.size, *extent.local, *extent.offset)
@@ -145,18 +145,20 @@ class CpuCode(Code):
             for position, argument in enumerate(arguments)
             if isinstance(argument, LocalMemory)
         }
-        submit = self._submit_printing if self.kernel.prints else self._submit
-        return Launcher(partial(submit, geometry), sizes)
+        run, patience = self._run, self._patience
 
-    def _submit(self, geometry: bytes, block: bytes) -> None:
-        self._patience.value = getsignal(SIGINT) is not default_int_handler
-        if status := self._run(geometry + block):
-            raise LaunchError(_FAILURES[status])
+        def submit(block: bytes) -> None:
+            patience.value = getsignal(SIGINT) is not default_int_handler
+            if status := run(geometry + block):
+                raise LaunchError(_FAILURES[status])
 
-    def _submit_printing(self, geometry: bytes, block: bytes) -> None:
-        if sys.stdout:
-            sys.stdout.flush()  # Python and C buffer apart
-        try:
-            self._submit(geometry, block)
-        finally:
-            ctypes.CDLL(None).fflush(None)
+        return Launcher(partial(_printing, submit) if self.kernel.prints else submit, sizes)
+
+
+def _printing(submit: Submit, block: bytes) -> None:
+    if sys.stdout:
+        sys.stdout.flush()  # Python and C buffer apart
+    try:
+        submit(block)
+    finally:
+        ctypes.CDLL(None).fflush(None)

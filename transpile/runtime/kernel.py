@@ -19,7 +19,7 @@ from ..launch.arguments import Argument, Buffer
 from ..launch.facts import Facts
 from ..launch.signature import Signature
 from ..launch.sizes import CHOSEN_GROUP, Size, extent_of
-from ..launch.variants import facts_of
+from ..launch.variants import facts_of, is_worth_a_variant
 from . import tensors
 from .arguments import Binder
 from .device import ArrayArgument, Code, Device, Launcher
@@ -165,7 +165,9 @@ class Kernel:
         if not all(extent.size):
             return arguments, None, {}
         facts, items = facts_of(signature, extent, arguments, grouping), prod(extent.local)
-        code = self._modules.code(self.name, facts, items)
+        code = self._modules.code(
+            self.name, facts, items, is_worth_a_variant(signature, extent, grouping)
+        )
         if items > code.max_group_size:
             raise LaunchError(
                 f"local_size is {items} work-items, but with its {code.registers} registers each, "

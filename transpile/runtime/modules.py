@@ -33,7 +33,7 @@ class Modules:
     def __reduce__(self) -> tuple[Any, ...]:
         return Modules, (self.builder.recipe, "cpu" if self._wants_cpu else "auto", self.check)
 
-    def code(self, kernel: str, facts: Facts, group_size: int = 1) -> Code:
+    def code(self, kernel: str, facts: Facts, group_size: int = 1, worthwhile: bool = True) -> Code:
         """A variant of the kernel that relies on those facts, or on fewer."""
         if self.check or not self.outline.specialized:
             facts = Facts()
@@ -41,7 +41,8 @@ class Modules:
             return found
         # A lock that another thread held at a fork is never released in the child.
         with self._locks.setdefault(os.getpid(), threading.Lock()):
-            code = self._variant(kernel, within_limits(facts, self._variants[kernel]))
+            wanted = within_limits(facts, self._variants[kernel]) if worthwhile else Facts()
+            code = self._variant(kernel, wanted)
             if code.max_group_size < group_size:  # told the size, the compiler spares registers
                 code = self._variant(kernel, facts)
             return code

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from ..analysis.info import Info
 
 MOST_BUNDLE_REGISTERS = 96  # with more, a GPU holds too few threads that run several work-items
+COSTLY_NODES = 20_000  # of a kernel and its functions; NVRTC takes seconds over more
+COSTLY_SOURCE_BYTES = 1 << 20  # of the files that are included; so does reading more again
 
 
 class Builder:
@@ -102,11 +104,12 @@ class Builder:
             if not partial:
                 raise
             return self._outline(self._link(partial=True).diagnostics)
-        program = info.program
+        program, units = info.program, self.recipe.units or (self.recipe,)
+        size = sum(len(data or b"") for unit in units for data in unit.files.values())
         with deep_recursion():
             return replace(
                 self._outline(program.diagnostics),
-                kernels={kernel.name: _described(kernel, info) for kernel in program.kernels},
+                kernels={kernel.name: _described(kernel, info, size) for kernel in program.kernels},
                 types=dict(_named_types(program.items)),
                 complete=True,
                 specialized=program.options.optimize and not info.has_state,
@@ -132,9 +135,14 @@ def _is_bundled(schedule: Schedule) -> bool:
     return schedule.bundle > 1 or schedule.groups_per_block > 1
 
 
-def _described(kernel: tree.Function, info: Info) -> Signature:
+def _described(kernel: tree.Function, info: Info, source_bytes: int) -> Signature:
     own = planned(info.signature(kernel), info.program.options, editable=False)
-    return replace(own, sub_group_size=kernel.sub_group_size or 0)
+    nodes = sum(len(info.calls.nodes(reached)) for reached in info.calls.of(kernel).functions)
+    return replace(
+        own,
+        sub_group_size=kernel.sub_group_size or 0,
+        costly=nodes > COSTLY_NODES or source_bytes > COSTLY_SOURCE_BYTES,
+    )
 
 
 def _global_variables(program: tree.Program) -> set[tree.Variable]:

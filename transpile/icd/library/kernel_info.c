@@ -65,10 +65,9 @@ static cl_int place(placed *found, cl_kernel kernel, cl_device_id device)
 static cl_int measure(placed *found)
 {
     const variant *general;
-    cl2cuda_guard none;
     if (!found->build->device->gpu)
         return CL_SUCCESS;
-    cl_int code = find_variant(hold(found->build), found->signature, &none, 0, 1, &general);
+    cl_int code = find_variant(hold(found->build), found->signature, (cl2cuda_facts){0, NULL}, false, 1, &general);
     if (!code) {
         size_t required = cl2cuda_volume(found->signature->kernel.demands.required_size);
         found->general = *general;

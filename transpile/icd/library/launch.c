@@ -93,8 +93,9 @@ static cl_int choose_code(cl_kernel kernel, build *own, launch *job)
         return report(own->base.context, fail(CL_OUT_OF_RESOURCES, "kernel '%s' needs %zu bytes of local memory, and the device has %zu",
             job->signature->name.data, local_bytes, device->local_bytes));
     cl2cuda_guard room[CL2CUDA_LAUNCH_FACTS + plan->parameter_count];
-    cl2cuda_facts facts = cl2cuda_facts_of(room, &(cl2cuda_launch_of){plan, &job->extent, job->arguments}, &device->grouping);
-    cl_int code = find_variant(own, job->signature, room, facts.count, group, &job->variant);
+    const cl2cuda_launch_of whole = {plan, &job->extent, job->arguments};
+    cl2cuda_facts facts = cl2cuda_facts_of(room, &whole, &device->grouping);
+    cl_int code = find_variant(own, job->signature, facts, cl2cuda_is_worth_a_variant(&whole, &device->grouping), group, &job->variant);
     return code ? code : group > job->variant->largest_group ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS;
 }
 

@@ -29,7 +29,7 @@ static void *map_box(cl_command_queue queue, cl_uint type, cl_mem memory, cl_boo
     if (code)
         return refuse(error, code);
     draft made = draft_command(queue, type, wait_count, waits);
-    char *base = made.code ? NULL : mirror(memory, queue->device);
+    char *base = made.code ? NULL : mirror(memory, queue->device, cl2cuda_volume(map.size));
     if (!made.code && !base)
         made.code = report(queue->base.context, CL_MAP_FAILURE);
     map.pointer = base ? base + map.start : NULL;

@@ -64,7 +64,7 @@ storage *make_storage(cl_context, size_t size, void *host_pointer);
 void lend(storage *, cl_device_id, void *address);  // memory that is not ours to free
 char *reserve(cl_mem, cl_device_id);  // its address there, or NULL
 char *reserve_unfilled(cl_mem, cl_device_id);
-char *mirror(cl_mem, cl_device_id);   // where the host sees it while that device has it mapped
+char *mirror(cl_mem, cl_device_id, size_t mapped);  // where the host sees it while that device has it mapped
 void *allocate(cl_device_id, size_t bytes, memory_kind, bool zeroed);
 bool is_pinned(cl_context, const void *pointer);
 void free_storage(storage *);

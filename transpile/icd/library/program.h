@@ -59,8 +59,8 @@ build *first_executable(cl_program);
 size_t binary_size(const build *);
 void write_binary(const build *, unsigned char *binary);
 
-// variants.c. It needs the lock, and releases it to compile. `facts` is changed.
-cl_int find_variant(build *, const cl2cuda_signature *, cl2cuda_guard *facts, size_t count, size_t group, const variant **);
+// variants.c. It needs the lock, and releases it to compile.
+cl_int find_variant(build *, const cl2cuda_signature *, cl2cuda_facts, bool worthwhile, size_t group, const variant **);
 void free_variants(build *);
 
 // kernel.c

@@ -5,6 +5,8 @@
 
 #include "queue.h"
 
+enum { LEAST_PINNED = 256 << 10, PINNED_SHARE = 8 };
+
 // The devices, as bits, that hold the current bytes from the span before up to `end`.
 typedef struct {
     size_t end;
@@ -16,7 +18,7 @@ struct storage {
     size_t size;
     char *copies[MOST_DEVICES];
     cl_device_id owners[MOST_DEVICES];  // of the copies that we allocated
-    char *host_pointer, *pinned;
+    char *host_pointer, *mirror;
     cl_device_id pinned_by;
     storage *next_pinned;
     bool moves;  // it may have more than one copy
@@ -81,40 +83,49 @@ char *reserve(cl_mem memory, cl_device_id device) { return place(memory, device,
 
 char *reserve_unfilled(cl_mem memory, cl_device_id device) { return place(memory, device, false); }
 
-char *mirror(cl_mem memory, cl_device_id device)
+// Pinned memory moves several times as fast, but pinning takes long and makes all of it resident.
+static bool is_worth_pinning(cl_mem memory, size_t mapped)
+{
+    size_t whole = memory->storage->size;
+    return memory->flags & CL_MEM_ALLOC_HOST_PTR || (whole >= LEAST_PINNED && mapped >= whole / PINNED_SHARE);
+}
+
+char *mirror(cl_mem memory, cl_device_id device, size_t mapped)
 {
     storage *own = memory->storage;
     if (!device->gpu)
         return reserve(memory, device);
     if (own->host_pointer)
         return own->host_pointer + memory->offset;
-    if (!own->pinned) {
-        if (!(own->pinned = device->backend->allocate(device, own->size, PINNED, false)))
-            return NULL;
+    if (!own->mirror && is_worth_pinning(memory, mapped) && (own->mirror = device->backend->allocate(device, own->size, PINNED, false))) {
         own->pinned_by = device;
         own->next_pinned = all_pinned, all_pinned = own;
     }
-    return own->pinned + memory->offset;
+    if (!own->mirror)
+        own->mirror = cpu_backend.allocate(NULL, own->size, ON_DEVICE, false);
+    return own->mirror ? own->mirror + memory->offset : NULL;
 }
 
 bool is_pinned(cl_context context, const void *pointer)
 {
     for (const storage *each = all_pinned; each; each = each->next_pinned)
-        if (each->context == context && (size_t)pointer - (size_t)each->pinned < each->size)
+        if (each->context == context && (size_t)pointer - (size_t)each->mirror < each->size)
             return true;
     return false;
 }
 
 void free_storage(storage *own)
 {
-    if (own->pinned) {
+    if (own->pinned_by) {
         lock();
         storage **link = &all_pinned;
         while (*link != own)
             link = &(*link)->next_pinned;
         *link = own->next_pinned;
         unlock();
-        own->pinned_by->backend->free(own->pinned_by, own->pinned, own->size, PINNED);
+        own->pinned_by->backend->free(own->pinned_by, own->mirror, own->size, PINNED);
+    } else if (own->mirror) {
+        cpu_backend.free(NULL, own->mirror, own->size, ON_DEVICE);
     }
     for (int k = 0; k < MOST_DEVICES; k++)
         if (own->owners[k])

@@ -118,18 +118,20 @@ static cl_int get_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_f
     return CL_SUCCESS;
 }
 
-cl_int find_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_guard *facts, size_t count, size_t group,
+cl_int find_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_facts facts, bool worthwhile, size_t group,
     const variant **found)
 {
     if (!own->variants && !(own->variants = calloc(own->outline.kernel_count, sizeof *own->variants)))
         return CL_OUT_OF_HOST_MEMORY;
     const struct variants *known = &own->variants[kernel - own->outline.kernels];
-    cl2cuda_facts all = {own->outline.flags & CL2CUDA_SPECIALIZED ? count : 0, facts};
+    cl2cuda_facts all = {own->outline.flags & CL2CUDA_SPECIALIZED ? facts.count : 0, facts.guards};
     if ((*found = among(known, all)))
         return CL_SUCCESS;
     cl2cuda_guard fewer[all.count + 1];
-    memcpy(fewer, facts, all.count * sizeof *facts);
-    cl_int code = get_variant(own, kernel, cl2cuda_within_limits(fewer, all.count, known->guards, known->count), found);
+    size_t count = worthwhile ? all.count : 0;
+    for (size_t k = 0; k < count; k++)
+        fewer[k] = all.guards[k];
+    cl_int code = get_variant(own, kernel, cl2cuda_within_limits(fewer, count, known->guards, known->count), found);
     if (!code && (*found)->largest_group < group)  // told the size, the compiler spares registers
         code = get_variant(own, kernel, all, found);
     return code;
