@@ -1,5 +1,5 @@
-// Times an OpenCL platform's host API: `host_calls DEVICE_TYPE [once]`. It prints a name and seconds
-// on each line. With `once` it is only a small application, to be timed as a whole.
+// Times an OpenCL platform's host API: `host_calls DEVICE_TYPE [once]`. It prints a name and
+// seconds on each line. With `once` it is only a small application, to be timed as a whole.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -34,15 +34,28 @@ static void launch(size_t groups)
 static void same_sizes(int k) { (void)k, launch(1); }
 static void new_sizes(int k) { launch((size_t)k % MOST_GROUPS + 1); }
 static void round_trip(int k) { same_sizes(k), OK(clFinish(queue)); }
-static void write_pageable(int k) { (void)k, OK(clEnqueueWriteBuffer(queue, large, CL_TRUE, 0, BYTES, pageable, 0, NULL, NULL)); }
-static void read_pageable(int k) { (void)k, OK(clEnqueueReadBuffer(queue, large, CL_TRUE, 0, BYTES, pageable, 0, NULL, NULL)); }
-static void write_mapped(int k) { (void)k, OK(clEnqueueWriteBuffer(queue, large, CL_TRUE, 0, BYTES, mapped, 0, NULL, NULL)); }
-static void read_mapped(int k) { (void)k, OK(clEnqueueReadBuffer(queue, large, CL_TRUE, 0, BYTES, mapped, 0, NULL, NULL)); }
+static void write_pageable(int k)
+{
+    (void)k, OK(clEnqueueWriteBuffer(queue, large, CL_TRUE, 0, BYTES, pageable, 0, NULL, NULL));
+}
+static void read_pageable(int k)
+{
+    (void)k, OK(clEnqueueReadBuffer(queue, large, CL_TRUE, 0, BYTES, pageable, 0, NULL, NULL));
+}
+static void write_mapped(int k)
+{
+    (void)k, OK(clEnqueueWriteBuffer(queue, large, CL_TRUE, 0, BYTES, mapped, 0, NULL, NULL));
+}
+static void read_mapped(int k)
+{
+    (void)k, OK(clEnqueueReadBuffer(queue, large, CL_TRUE, 0, BYTES, mapped, 0, NULL, NULL));
+}
 
 static void map_and_unmap(int k)
 {
     (void)k;
-    void *bytes = clEnqueueMapBuffer(queue, large, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
+    void *bytes = clEnqueueMapBuffer(
+        queue, large, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
     OK(clEnqueueUnmapMemObject(queue, large, bytes, 0, NULL, NULL));
     OK(clEnqueueMigrateMemObjects(queue, 1, &large, 0, 0, NULL, NULL));
 }
@@ -69,7 +82,8 @@ int main(int count, char **words)
     cl_platform_id platform;
     cl_device_id device;
     OK(count < 2 || clGetPlatformIDs(1, &platform, NULL));
-    OK(clGetDeviceIDs(platform, strcmp(words[1], "cpu") ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, 1, &device, NULL));
+    OK(clGetDeviceIDs(platform, strcmp(words[1], "cpu") ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU,
+        1, &device, NULL));
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
@@ -78,7 +92,8 @@ int main(int count, char **words)
     float values[MOST_GROUPS * GROUP] = {0};
     small = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
     launch(1);
-    OK(clEnqueueReadBuffer(queue, small, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL) || values[0] != 1);
+    OK(clEnqueueReadBuffer(queue, small, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL)
+        || values[0] != 1);
     if (count > 2)
         return 0;
 
@@ -87,7 +102,8 @@ int main(int count, char **words)
     measure("Enqueue and finish", round_trip, LAUNCHES, 1);
     large = clCreateBuffer(context, 0, BYTES, NULL, NULL);
     pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, BYTES, NULL, NULL);
-    mapped = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
+    mapped = clEnqueueMapBuffer(
+        queue, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
     OK(!mapped || !(pageable = malloc(BYTES)));
     memset(pageable, 1, BYTES), memset(mapped, 1, BYTES);
     measure("Write 256 MB from pageable memory", write_pageable, 1, 1);

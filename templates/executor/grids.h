@@ -50,8 +50,8 @@ static inline void cl2cuda_cut(cl2cuda_grid *grid)
 }
 
 // The first grid of a range that is not empty. The GPU holds `resident_blocks` at once.
-static inline cl2cuda_grid cl2cuda_first_grid(const cl2cuda_extent *extent,
-    const cl2cuda_entry *entry, size_t resident_blocks)
+static inline cl2cuda_grid cl2cuda_first_grid(
+    const cl2cuda_extent *extent, const cl2cuda_entry *entry, size_t resident_blocks)
 {
     cl2cuda_grid grid;
     size_t groups[3];
@@ -91,8 +91,9 @@ static inline int cl2cuda_next_grid(cl2cuda_grid *grid, const cl2cuda_entry *ent
 
 // Lists in `values` what cuLaunchKernel takes, and returns the bytes of dynamic shared memory.
 // `words` holds the offsets and sizes that `values` points to: one for each parameter.
-static inline size_t cl2cuda_marshal(void **values, unsigned int *words, const cl2cuda_kernel *kernel,
-    const cl2cuda_entry *entry, const cl2cuda_argument *arguments, cl2cuda_grid *grid)
+static inline size_t cl2cuda_marshal(void **values, unsigned int *words,
+    const cl2cuda_kernel *kernel, const cl2cuda_entry *entry, const cl2cuda_argument *arguments,
+    cl2cuda_grid *grid)
 {
     const size_t too_much = 1 << 30, count = kernel->parameter_count;
     size_t end = entry->shared_bytes, bin = 0;
@@ -102,7 +103,8 @@ static inline size_t cl2cuda_marshal(void **values, unsigned int *words, const c
         if (kernel->parameters[k].kind == CL2CUDA_LOCAL) {
             words[k] = (unsigned int)((end + alignment - 1) / alignment * alignment);
             values[k] = &words[k];
-            end = cl2cuda_min(words[k] + cl2cuda_min(cl2cuda_word(&arguments[k]), too_much), too_much);
+            end = cl2cuda_min(
+                words[k] + cl2cuda_min(cl2cuda_word(&arguments[k]), too_much), too_much);
         } else if (bin < entry->bin_count && entry->bins[bin] == k) {
             words[k] = (unsigned int)arguments[k].bytes;
             values[count + ++bin] = &words[k];

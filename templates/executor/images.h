@@ -12,10 +12,12 @@ typedef struct {
 static inline size_t cl2cuda_pixel_bytes(size_t order, size_t type)
 {
     // From CL_R to CL_ABGR, and from CL_SNORM_INT8 to CL_FLOAT. CL_RGB is packed into one number.
-    static const unsigned char channels[] = {1, 1, 2, 2, 1, 4, 4, 4, 1, 1, 0, 0, 0, 0, 0, 0, 0, 4, 4, 4};
+    static const unsigned char channels[] = {
+        1, 1, 2, 2, 1, 4, 4, 4, 1, 1, 0, 0, 0, 0, 0, 0, 0, 4, 4, 4};
     static const unsigned char bytes[] = {1, 2, 1, 2, 2, 2, 4, 1, 2, 4, 1, 2, 4, 2, 4};
     order -= 0x10B0, type -= 0x10D0;
-    return order < sizeof channels && type < sizeof bytes ? (size_t)channels[order] * bytes[type] : 0;
+    return order < sizeof channels && type < sizeof bytes ? (size_t)channels[order] * bytes[type]
+                                                          : 0;
 }
 
 // Returns 0, or why kernels would misread this cl_image.
@@ -26,7 +28,8 @@ static inline int cl2cuda_check_image(const void *given)
         return CL2CUDA_NULL_POINTER;
     memcpy(&image, given, sizeof image);
     size_t pixel = cl2cuda_pixel_bytes((size_t)image.order, (size_t)image.type);
-    size_t row = image.height > 1 ? image.row_pitch : 0, slice = image.depth > 1 ? image.slice_pitch : 0;
+    size_t row = image.height > 1 ? image.row_pitch : 0,
+           slice = image.depth > 1 ? image.slice_pitch : 0;
     if (!pixel || image.width < 1 || row > UINT32_MAX)
         return CL2CUDA_INVALID_IMAGE;
     return ((size_t)image.data | row | slice) % pixel ? CL2CUDA_MISALIGNED : CL2CUDA_SUCCESS;

@@ -8,7 +8,7 @@ enum { CL2CUDA_READS = 1, CL2CUDA_WRITES = 2, CL2CUDA_ATOMIC = 4, CL2CUDA_BOUNDS
 
 typedef struct {
     unsigned int kind, uses;
-    size_t size;       // of its value
+    size_t size;  // of its value
     size_t alignment;  // the strictest of any access through it
 } cl2cuda_parameter;
 
@@ -21,15 +21,15 @@ typedef struct {
 // What a guard asks of a launch, with the meaning of its numbers.
 enum {
     CL2CUDA_IF_GROUP_SIZE,  // x, y, z
-    CL2CUDA_IF_ONE_GRID,    // no offset, and CUDA's own indices are the ids
-    CL2CUDA_IF_SMALL_IDS,   // all are below 2^31
-    CL2CUDA_IF_WAVES,       // it fills the GPU at least so many times
+    CL2CUDA_IF_ONE_GRID,  // no offset, and CUDA's own indices are the ids
+    CL2CUDA_IF_SMALL_IDS,  // all are below 2^31
+    CL2CUDA_IF_WAVES,  // it fills the GPU at least so many times
     CL2CUDA_IF_DISJOINT,
     CL2CUDA_IF_SHORT_BUFFERS,
     CL2CUDA_IF_SMALL_BUFFER,  // position, the most bytes
-    CL2CUDA_IF_FORMAT,        // position, order, type
-    CL2CUDA_IF_SAMPLER,       // position, bits
-    CL2CUDA_IF_CONSTANT       // position, value
+    CL2CUDA_IF_FORMAT,  // position, order, type
+    CL2CUDA_IF_SAMPLER,  // position, bits
+    CL2CUDA_IF_CONSTANT  // position, value
 };
 
 typedef struct {
@@ -44,17 +44,18 @@ typedef struct {
 typedef struct {
     const void *code;
     cl2cuda_facts guards;
-    size_t takes_range;   // a cl_range follows the kernel's own arguments
+    size_t takes_range;  // a cl_range follows the kernel's own arguments
     size_t shared_bytes;  // of dynamic shared memory, before those of __local arguments
-    size_t threads[3];    // of a block; zeros where that is the group's size
+    size_t threads[3];  // of a block; zeros where that is the group's size
     size_t groups_per_block[3];
     size_t bin_count;
-    const size_t *bins;  // the buffers with a copy in shared memory, whose sizes follow the cl_range
+    const size_t
+        *bins;  // the buffers with a copy in shared memory, whose sizes follow the cl_range
 } cl2cuda_entry;
 
 typedef struct {
     const void *value;  // the bytes that a kernel of the CPU receives: for local memory, a size_t
-    size_t bytes;       // of a buffer or an image's pixels; SIZE_MAX where that is not known
+    size_t bytes;  // of a buffer or an image's pixels; SIZE_MAX where that is not known
 } cl2cuda_argument;
 
 static inline size_t cl2cuda_word(const cl2cuda_argument *argument)
@@ -88,7 +89,8 @@ static inline int cl2cuda_implies(cl2cuda_facts facts, cl2cuda_facts guards)
 }
 
 // Returns 0, or why the kernel would fault on these arguments.
-static inline int cl2cuda_check_arguments(const cl2cuda_kernel *kernel, const cl2cuda_argument *given)
+static inline int cl2cuda_check_arguments(
+    const cl2cuda_kernel *kernel, const cl2cuda_argument *given)
 {
     for (size_t k = 0; k < kernel->parameter_count; k++) {
         const cl2cuda_parameter *own = &kernel->parameters[k];

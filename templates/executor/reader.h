@@ -122,7 +122,8 @@ static inline int cl2cuda_read_outline(cl2cuda_outline *outline, const void *mes
 static inline void cl2cuda_free_module(cl2cuda_module *module)
 {
     free(module->exports);
-    memset(module, 0, sizeof *module);
+    module->exports = NULL;
+    module->export_count = 0;
 }
 
 // Returns 0, with nothing left to free, if the message is not a whole module of this version.
@@ -136,7 +137,8 @@ static inline int cl2cuda_read_module(cl2cuda_module *module, const void *messag
         module->exports[k].kernel = cl2cuda_read_string(&in);
         module->exports[k].symbol = cl2cuda_read_string(&in);
         entry->guards.count = cl2cuda_read_count(&in);
-        entry->guards.guards = (const void *)cl2cuda_take(&in, entry->guards.count * sizeof(cl2cuda_guard));
+        entry->guards.guards =
+            (const void *)cl2cuda_take(&in, entry->guards.count * sizeof(cl2cuda_guard));
         entry->takes_range = cl2cuda_read_word(&in);
         entry->shared_bytes = cl2cuda_read_word(&in);
         cl2cuda_read_triple(&in, entry->threads);

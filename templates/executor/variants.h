@@ -27,14 +27,16 @@ typedef struct {
 static inline size_t cl2cuda_address(const cl2cuda_launch_of *launch, size_t k)
 {
     unsigned int kind = launch->kernel->parameters[k].kind;
-    return kind == CL2CUDA_BUFFER || kind == CL2CUDA_IMAGE ? cl2cuda_word(&launch->arguments[k]) : 0;
+    return kind == CL2CUDA_BUFFER || kind == CL2CUDA_IMAGE ? cl2cuda_word(&launch->arguments[k])
+                                                           : 0;
 }
 
 static inline int cl2cuda_disjoint(const cl2cuda_launch_of *launch)
 {
     const cl2cuda_argument *given = launch->arguments;
     for (size_t j = 0; j < launch->kernel->parameter_count; j++) {
-        size_t a = launch->kernel->parameters[j].uses & CL2CUDA_WRITES ? cl2cuda_address(launch, j) : 0;
+        size_t a =
+            launch->kernel->parameters[j].uses & CL2CUDA_WRITES ? cl2cuda_address(launch, j) : 0;
         for (size_t k = 0; a && k < launch->kernel->parameter_count; k++) {
             size_t b = k == j ? 0 : cl2cuda_address(launch, k);
             if (b && (a <= b ? b - a < given[j].bytes : a - b < given[k].bytes))
@@ -47,19 +49,21 @@ static inline int cl2cuda_disjoint(const cl2cuda_launch_of *launch)
 static inline int cl2cuda_is_small(const cl2cuda_launch_of *launch, size_t k)
 {
     size_t bytes = cl2cuda_address(launch, k) ? launch->arguments[k].bytes : 0;
-    return launch->kernel->parameters[k].uses & CL2CUDA_ATOMIC && bytes && bytes <= CL2CUDA_SMALL_BUFFER;
+    return launch->kernel->parameters[k].uses & CL2CUDA_ATOMIC && bytes
+        && bytes <= CL2CUDA_SMALL_BUFFER;
 }
 
 // The value of an integer argument, or SIZE_MAX if it has more bits.
 static inline size_t cl2cuda_number(const cl2cuda_launch_of *launch, size_t k)
 {
     size_t halves[2] = {0, 0};
-    memcpy(halves, launch->arguments[k].value, cl2cuda_min(launch->kernel->parameters[k].size, sizeof halves));
+    memcpy(halves, launch->arguments[k].value,
+        cl2cuda_min(launch->kernel->parameters[k].size, sizeof halves));
     return halves[1] ? SIZE_MAX : halves[0];
 }
 
-static inline cl2cuda_guard *cl2cuda_add_argument_facts(cl2cuda_guard *next,
-    const cl2cuda_launch_of *launch, size_t small_bytes, size_t waves)
+static inline cl2cuda_guard *cl2cuda_add_argument_facts(
+    cl2cuda_guard *next, const cl2cuda_launch_of *launch, size_t small_bytes, size_t waves)
 {
     const cl2cuda_parameter *own = launch->kernel->parameters;
     size_t count = launch->kernel->parameter_count;
@@ -70,7 +74,8 @@ static inline cl2cuda_guard *cl2cuda_add_argument_facts(cl2cuda_guard *next,
         if (own[k].kind == CL2CUDA_IMAGE) {
             cl2cuda_pixels image;
             memcpy(&image, launch->arguments[k].value, sizeof image);
-            *next++ = (cl2cuda_guard){CL2CUDA_IF_FORMAT, k, (size_t)image.order, (size_t)image.type};
+            *next++ =
+                (cl2cuda_guard){CL2CUDA_IF_FORMAT, k, (size_t)image.order, (size_t)image.type};
         }
     for (size_t k = 0; k < count; k++)
         if (own[k].kind == CL2CUDA_SAMPLER)
@@ -82,14 +87,15 @@ static inline cl2cuda_guard *cl2cuda_add_argument_facts(cl2cuda_guard *next,
 }
 
 // All that is true of a launch and worth a compile, written to `room`.
-static inline cl2cuda_facts cl2cuda_facts_of(cl2cuda_guard *room, const cl2cuda_launch_of *launch,
-    const cl2cuda_grouping *device)
+static inline cl2cuda_facts cl2cuda_facts_of(
+    cl2cuda_guard *room, const cl2cuda_launch_of *launch, const cl2cuda_grouping *device)
 {
     const cl2cuda_extent *extent = launch->extent;
     const size_t *local = extent->local, *offset = extent->offset;
     size_t items = cl2cuda_volume(extent->size), small_bytes = 0;
     int on_gpu = device->resident_items != 0, uniform = cl2cuda_divides(local, extent->size);
-    int one_grid = on_gpu ? cl2cuda_fits_one_grid(extent) : uniform && !(offset[0] | offset[1] | offset[2]);
+    int one_grid =
+        on_gpu ? cl2cuda_fits_one_grid(extent) : uniform && !(offset[0] | offset[1] | offset[2]);
     int small_ids = items <= INT32_MAX, short_buffers = 1;
     for (int d = 0; d < 3; d++)
         small_ids &= extent->size[d] + offset[d] <= INT32_MAX;
@@ -125,7 +131,8 @@ static inline cl2cuda_facts cl2cuda_facts_of(cl2cuda_guard *room, const cl2cuda_
     return (cl2cuda_facts){(size_t)(next - room), room};
 }
 
-static inline int cl2cuda_is_worth_a_variant(const cl2cuda_launch_of *launch, const cl2cuda_grouping *device)
+static inline int cl2cuda_is_worth_a_variant(
+    const cl2cuda_launch_of *launch, const cl2cuda_grouping *device)
 {
     return !(launch->kernel->demands.traits & CL2CUDA_COSTLY && device->resident_items
         && cl2cuda_volume(launch->extent->size) < CL2CUDA_LARGE_LAUNCH);
@@ -133,7 +140,8 @@ static inline int cl2cuda_is_worth_a_variant(const cl2cuda_launch_of *launch, co
 
 static inline int cl2cuda_same_facts(cl2cuda_facts a, cl2cuda_facts b)
 {
-    return a.count == b.count && (!a.count || !memcmp(a.guards, b.guards, a.count * sizeof *a.guards));
+    return a.count == b.count
+        && (!a.count || !memcmp(a.guards, b.guards, a.count * sizeof *a.guards));
 }
 
 // The facts of one condition, which stand together.
@@ -164,16 +172,19 @@ static inline size_t cl2cuda_limit(cl2cuda_guard *wanted, size_t count, const cl
     if (others < most)
         return count;
     size_t start = (size_t)(own.guards - wanted);
-    memmove(wanted + start, wanted + start + own.count, (count - start - own.count) * sizeof *wanted);
+    memmove(
+        wanted + start, wanted + start + own.count, (count - start - own.count) * sizeof *wanted);
     return count - own.count;
 }
 
 // The facts of the variant to use, given those of the kernel's variants that exist.
-static inline cl2cuda_facts cl2cuda_within_limits(cl2cuda_guard *wanted, size_t count,
-    const cl2cuda_facts *built, size_t built_count)
+static inline cl2cuda_facts cl2cuda_within_limits(
+    cl2cuda_guard *wanted, size_t count, const cl2cuda_facts *built, size_t built_count)
 {
-    count = cl2cuda_limit(wanted, count, built, built_count, CL2CUDA_IF_GROUP_SIZE, CL2CUDA_MOST_GROUP_SIZES);
-    count = cl2cuda_limit(wanted, count, built, built_count, CL2CUDA_IF_CONSTANT, CL2CUDA_MOST_CONSTANTS);
+    count = cl2cuda_limit(
+        wanted, count, built, built_count, CL2CUDA_IF_GROUP_SIZE, CL2CUDA_MOST_GROUP_SIZES);
+    count = cl2cuda_limit(
+        wanted, count, built, built_count, CL2CUDA_IF_CONSTANT, CL2CUDA_MOST_CONSTANTS);
     cl2cuda_facts facts = {count, wanted}, best = {0, wanted};
     if (built_count < CL2CUDA_MOST_VARIANTS)
         return facts;

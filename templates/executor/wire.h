@@ -53,9 +53,12 @@ static inline size_t cl2cuda_read_count(cl2cuda_reader *in)
 static inline cl2cuda_string cl2cuda_read_string(cl2cuda_reader *in)
 {
     size_t size = cl2cuda_read_word(in);
-    const char *data = cl2cuda_take(in, size), *zeros = cl2cuda_take(in, sizeof size - size % sizeof size);
-    in->failed |= !zeros || *zeros;
-    return in->failed ? (cl2cuda_string){"", 0} : (cl2cuda_string){data, size};
+    const char *data = cl2cuda_take(in, size),
+               *zeros = cl2cuda_take(in, sizeof size - size % sizeof size);
+    if (data && zeros && !*zeros)
+        return (cl2cuda_string){data, size};
+    in->failed = 1;
+    return (cl2cuda_string){"", 0};
 }
 
 static inline cl2cuda_reader cl2cuda_open(const void *message, size_t size)
@@ -73,7 +76,7 @@ static inline void cl2cuda_put(cl2cuda_writer *out, const void *bytes, size_t si
         out->failed = !larger;
         out->data = larger ? larger : out->data;
     }
-    if (!out->failed && size) {
+    if (!out->failed && size && out->data && bytes) {
         memcpy(out->data + out->size, bytes, size);
         out->size += size;
     }

@@ -6,7 +6,8 @@ cl_context context;
 cl_command_queue queue;
 cl_int code;
 char notices[4096];
-const char *const appending = "kernel void k(global int *x, int digit) { size_t i = get_global_id(0); x[i] = x[i] * 10 + digit; }";
+const char *const appending = "kernel void k(global int *x, int digit) { size_t i = "
+                              "get_global_id(0); x[i] = x[i] * 10 + digit; }";
 
 static struct {
     const char *name;
@@ -14,7 +15,10 @@ static struct {
 } tests[100];
 static int test_count;
 
-void add_test(const char *name, void (*test)(void)) { tests[test_count].name = name, tests[test_count++].run = test; }
+void add_test(const char *name, void (*test)(void))
+{
+    tests[test_count].name = name, tests[test_count++].run = test;
+}
 
 cl_program program_of(const char *source)
 {
@@ -35,7 +39,8 @@ cl_kernel kernel_of(const char *source, const char *options)
 
 cl_mem ints(size_t count, const int *values)
 {
-    cl_mem buffer = clCreateBuffer(context, values ? CL_MEM_COPY_HOST_PTR : 0, count * sizeof(int), (void *)values, NULL);
+    cl_mem buffer = clCreateBuffer(
+        context, values ? CL_MEM_COPY_HOST_PTR : 0, count * sizeof(int), (void *)values, NULL);
     CHECK(buffer);
     return buffer;
 }
@@ -43,13 +48,18 @@ cl_mem ints(size_t count, const int *values)
 int int_at(cl_mem buffer, size_t index)
 {
     int value;
-    OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, index * sizeof value, sizeof value, &value, NO_EVENTS));
+    OK(clEnqueueReadBuffer(
+        queue, buffer, CL_TRUE, index * sizeof value, sizeof value, &value, NO_EVENTS));
     return value;
 }
 
-void run(cl_kernel kernel, size_t items) { OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, NO_EVENTS)); }
+void run(cl_kernel kernel, size_t items)
+{
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, NO_EVENTS));
+}
 
-void append_digit(cl_command_queue on, cl_kernel kernel, cl_mem x, int digit, cl_uint count, const cl_event *waits, cl_event *event)
+void append_digit(cl_command_queue on, cl_kernel kernel, cl_mem x, int digit, cl_uint count,
+    const cl_event *waits, cl_event *event)
 {
     SET(kernel, 0, x);
     SET(kernel, 1, digit);

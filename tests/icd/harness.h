@@ -20,12 +20,14 @@ void add_test(const char *name, void (*run)(void));
     __attribute__((constructor)) static void add_##name(void) { add_test(#name, name); } \
     static void name(void)
 
-#define CHECK(fact) ((fact) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #fact), exit(1)))
+#define CHECK(fact) \
+    ((fact) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #fact), exit(1)))
 #define GIVES(wanted, call) \
     do { \
         cl_int given = (call); \
         if (given != (wanted)) \
-            fprintf(stderr, "%s:%d: %s gave %d\n%s", __FILE__, __LINE__, #call, given, notices), exit(1); \
+            fprintf(stderr, "%s:%d: %s gave %d\n%s", __FILE__, __LINE__, #call, given, notices), \
+                exit(1); \
     } while (0)
 #define OK(call) GIVES(CL_SUCCESS, call)
 #define REFUSED(wanted, call) GIVES(wanted, (call) ? CL_SUCCESS : code)
@@ -35,7 +37,7 @@ void add_test(const char *name, void (*run)(void));
 
 cl_program program_of(const char *source);
 cl_kernel kernel_of(const char *source, const char *options);  // the one named k
-cl_mem ints(size_t count, const int *values);                  // zeros if `values` is NULL
+cl_mem ints(size_t count, const int *values);  // zeros if `values` is NULL
 int int_at(cl_mem buffer, size_t index);
 void run(cl_kernel kernel, size_t items);
 cl_int status_of(cl_event event);
@@ -43,4 +45,5 @@ int is_gpu(void);
 
 // `x[id] = x[id] * 10 + digit`, so that the order of launches shows.
 extern const char *const appending;
-void append_digit(cl_command_queue on, cl_kernel kernel, cl_mem x, int digit, cl_uint count, const cl_event *waits, cl_event *event);
+void append_digit(cl_command_queue on, cl_kernel kernel, cl_mem x, int digit, cl_uint count,
+    const cl_event *waits, cl_event *event);

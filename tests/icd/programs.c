@@ -24,7 +24,8 @@ static int result_of(cl_program program)
 
 TEST(a_failed_build_has_a_log_and_can_be_tried_again)
 {
-    cl_program program = program_of("kernel void k(global int *x) { *x = N + __OPENCL_VERSION__; }");
+    cl_program program =
+        program_of("kernel void k(global int *x) { *x = N + __OPENCL_VERSION__; }");
     GIVES(CL_BUILD_PROGRAM_FAILURE, clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     CHECK(strstr(log_of(program), ":1:37: error") && !notices[0]);
     REFUSED(CL_INVALID_PROGRAM_EXECUTABLE, clCreateKernel(program, "k", &code));
@@ -43,7 +44,8 @@ static cl_program reloaded(cl_program program, size_t spoiled)
     unsigned char *binary = malloc(size);
     OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
     binary[spoiled % size] ^= spoiled != 0;
-    cl_program copy = clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&binary, NULL, &code);
+    cl_program copy = clCreateProgramWithBinary(
+        context, 1, &device, &size, (const unsigned char **)&binary, NULL, &code);
     free(binary);
     return copy;
 }
@@ -68,14 +70,19 @@ TEST(a_binary_holds_its_headers_and_a_damaged_one_is_refused)
 
 TEST(units_keep_their_own_macros_and_static_names_and_link_through_a_library)
 {
-    cl_program header = program_of("int twice(int);"), units[] = {
-        program_of("#include \"a/twice.h\"\nstatic int own(void) { return N; } kernel void k(global int *x) { *x = twice(own()); }"),
-        program_of("static int own(void) { return N; } int twice(int v) { return 2 * v + own(); }")};
-    OK(clCompileProgram(units[0], 0, NULL, "-D N=20", 1, &header, (const char *[]){"a/twice.h"}, NULL, NULL));
+    cl_program
+        header = program_of("int twice(int);"),
+        units[] = {program_of("#include \"a/twice.h\"\nstatic int own(void) { return N; } kernel "
+                              "void k(global int *x) { *x = twice(own()); }"),
+            program_of(
+                "static int own(void) { return N; } int twice(int v) { return 2 * v + own(); }")};
+    OK(clCompileProgram(
+        units[0], 0, NULL, "-D N=20", 1, &header, (const char *[]){"a/twice.h"}, NULL, NULL));
     OK(clCompileProgram(units[1], 0, NULL, "-D N=2", 0, NULL, NULL, NULL, NULL));
     cl_program alone = clLinkProgram(context, 0, NULL, NULL, 1, units, NULL, NULL, &code);
     CHECK(code == CL_LINK_PROGRAM_FAILURE && strstr(log_of(alone), "twice"));
-    cl_program library = clLinkProgram(context, 0, NULL, "-create-library", 1, &units[1], NULL, NULL, NULL);
+    cl_program library =
+        clLinkProgram(context, 0, NULL, "-create-library", 1, &units[1], NULL, NULL, NULL);
     cl_program inputs[] = {reloaded(units[0], 0), library};
     cl_program linked = clLinkProgram(context, 0, NULL, NULL, 2, inputs, NULL, NULL, NULL);
     CHECK(result_of(linked) == 42);
@@ -88,38 +95,52 @@ TEST(each_program_has_its_own_variables)
 {
     cl_program programs[2];
     for (int k = 0; k < 2; k++)
-        OK(clBuildProgram(programs[k] = program_of("global int n; kernel void k(global int *x) { *x = ++n; }"), 0, NULL, "-cl-std=CL3.0", NULL, NULL));
-    CHECK(result_of(programs[0]) == 1 && result_of(programs[0]) == 2 && result_of(programs[1]) == 1);
+        OK(clBuildProgram(
+            programs[k] = program_of("global int n; kernel void k(global int *x) { *x = ++n; }"), 0,
+            NULL, "-cl-std=CL3.0", NULL, NULL));
+    CHECK(
+        result_of(programs[0]) == 1 && result_of(programs[0]) == 2 && result_of(programs[1]) == 1);
     clReleaseProgram(programs[0]), clReleaseProgram(programs[1]);
 }
 
 TEST(a_kernel_tells_its_parameters_and_launches_at_its_limit)
 {
-    cl_kernel kernel = kernel_of("typedef float4 row; kernel void k(global int *x, global const unsigned int *restrict in, local row *tile)"
-        "{ local int own[25]; own[0] = 1; barrier(CLK_LOCAL_MEM_FENCE); atomic_add(x, own[0]); }", "-cl-kernel-arg-info");
+    cl_kernel kernel = kernel_of(
+        "typedef float4 row; kernel void k(global int *x, global const unsigned int *restrict in, "
+        "local row *tile)"
+        "{ local int own[25]; own[0] = 1; barrier(CLK_LOCAL_MEM_FENCE); atomic_add(x, own[0]); }",
+        "-cl-kernel-arg-info");
     char name[32];
     cl_ulong qualifiers, local;
     size_t most, groups;
     OK(clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_TYPE_NAME, sizeof name, name, NULL));
-    OK(clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL));
-    CHECK(!strcmp(name, "uint*") && qualifiers == (CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT));
+    OK(clGetKernelArgInfo(
+        kernel, 1, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL));
+    CHECK(!strcmp(name, "uint*")
+        && qualifiers == (CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT));
     OK(clGetKernelArgInfo(kernel, 2, CL_KERNEL_ARG_TYPE_NAME, sizeof name, name, NULL));
     CHECK(!strcmp(name, "row*"));
 
     cl_mem x = ints(1, NULL);
     SET(kernel, 0, x);
     OK(clSetKernelArg(kernel, 1, sizeof x, NULL));
-    GIVES(CL_INVALID_KERNEL_ARGS, clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
+    GIVES(CL_INVALID_KERNEL_ARGS,
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
     OK(clSetKernelArg(kernel, 2, 1600, NULL));
-    OK(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local, NULL));
-    OK(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL));
-    OK(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 16, SIZES(10, 7), sizeof groups, &groups, NULL));
+    OK(clGetKernelWorkGroupInfo(
+        kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local, NULL));
+    OK(clGetKernelWorkGroupInfo(
+        kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL));
+    OK(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 16,
+        SIZES(10, 7), sizeof groups, &groups, NULL));
     CHECK(local >= 1600 && local <= 1728 && groups == 3);
     OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &most, &most, NO_EVENTS));
     CHECK(int_at(x, 0) == (int)most);
-    GIVES(CL_INVALID_WORK_GROUP_SIZE, clEnqueueNDRangeKernel(queue, kernel, 2, NULL, SIZES(most, 2), SIZES(most, 2), NO_EVENTS));
+    GIVES(CL_INVALID_WORK_GROUP_SIZE,
+        clEnqueueNDRangeKernel(queue, kernel, 2, NULL, SIZES(most, 2), SIZES(most, 2), NO_EVENTS));
     OK(clSetKernelArg(kernel, 2, 1 << 30, NULL));
-    GIVES(CL_OUT_OF_RESOURCES, clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
+    GIVES(CL_OUT_OF_RESOURCES,
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
     CHECK(strstr(notices, "bytes of local memory"));
     clReleaseMemObject(x), clReleaseKernel(kernel);
 }
@@ -132,11 +153,13 @@ TEST(a_bad_handle_is_an_error_code)
     SET(kernel, 1, (int){1});
     OK(clReleaseMemObject(gone));
     GIVES(CL_INVALID_MEM_OBJECT, clReleaseMemObject(gone));
-    GIVES(CL_INVALID_MEM_OBJECT, clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
+    GIVES(CL_INVALID_MEM_OBJECT,
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
     GIVES(CL_INVALID_MEM_OBJECT, clSetKernelArg(kernel, 0, sizeof wild, &wild));
     GIVES(CL_INVALID_MEM_OBJECT, clRetainMemObject((cl_mem)kernel));
     GIVES(CL_INVALID_ARG_SIZE, clSetKernelArg(kernel, 1, 8, &wild));
-    GIVES(CL_INVALID_EVENT_WAIT_LIST, clEnqueueMarkerWithWaitList(queue, 1, (cl_event *)&wild, NULL));
+    GIVES(
+        CL_INVALID_EVENT_WAIT_LIST, clEnqueueMarkerWithWaitList(queue, 1, (cl_event *)&wild, NULL));
     REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer(context, 0, SIZE_MAX, NULL, &code));
     clReleaseKernel(kernel);
 }
@@ -164,7 +187,8 @@ TEST(fault_of_the_compiler_is_an_error_code_and_a_message)
     cl_mem x = ints(1, NULL);
     SET(kernel, 0, x);
     fclose(fopen("kill the worker", "w"));  // the test's C compiler does so
-    GIVES(CL_OUT_OF_RESOURCES, clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
+    GIVES(CL_OUT_OF_RESOURCES,
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
     CHECK(strstr(notices, "ended unexpectedly"));
     unlink("kill the worker");
     run(kernel, 1);
@@ -173,7 +197,8 @@ TEST(fault_of_the_compiler_is_an_error_code_and_a_message)
 
 TEST(printf_is_out_when_the_queue_has_finished)
 {
-    cl_kernel kernel = kernel_of("kernel void k(void) { printf(\"%v2d\\n\", (int2)(1, 2)); }", NULL);
+    cl_kernel kernel =
+        kernel_of("kernel void k(void) { printf(\"%v2d\\n\", (int2)(1, 2)); }", NULL);
     run(kernel, 1);
     OK(clFinish(queue));
     CHECK(write(STDOUT_FILENO, "after\n", 6) == 6);

@@ -9,7 +9,8 @@
 
 static cl_command_queue queue_with(cl_command_queue_properties properties)
 {
-    return clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, properties, 0}, NULL);
+    return clCreateCommandQueueWithProperties(
+        context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, properties, 0}, NULL);
 }
 
 static void await(atomic_int *counter, int value)
@@ -21,7 +22,9 @@ static void await(atomic_int *counter, int value)
 TEST(a_launch_keeps_its_arguments_and_objects_while_it_waits)
 {
     cl_kernel kernel = kernel_of(appending, NULL);
-    cl_mem x = ints(1, (int[]){1}), alias = clCreateSubBuffer(x, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 4}, NULL);
+    cl_mem x = ints(1, (int[]){1}),
+           alias = clCreateSubBuffer(
+               x, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 4}, NULL);
     cl_event gate = clCreateUserEvent(context, NULL), done;
     int seen = 0;
     append_digit(queue, kernel, alias, 2, 1, &gate, NULL);
@@ -54,7 +57,8 @@ TEST(out_of_order_commands_pass_one_that_waits_but_not_a_barrier)
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clFinish(loose));
     CHECK(int_at(x, 0) == 123);
-    clReleaseEvent(gate), clReleaseEvent(passing), clReleaseMemObject(x), clReleaseKernel(kernel), clReleaseCommandQueue(loose);
+    clReleaseEvent(gate), clReleaseEvent(passing), clReleaseMemObject(x), clReleaseKernel(kernel),
+        clReleaseCommandQueue(loose);
 }
 
 TEST(events_order_commands_across_queues_and_give_their_times)
@@ -69,19 +73,28 @@ TEST(events_order_commands_across_queues_and_give_their_times)
     CHECK(int_at(x, 0) == 12345678);
     cl_ulong before = 0, time;
     for (int k = 1; k < 8; k += 3) {
-        for (cl_uint stage = CL_PROFILING_COMMAND_SUBMIT; stage <= CL_PROFILING_COMMAND_END; stage++, before = time) {
+        for (cl_uint stage = CL_PROFILING_COMMAND_SUBMIT; stage <= CL_PROFILING_COMMAND_END;
+             stage++, before = time) {
             OK(clGetEventProfilingInfo(events[k], stage, sizeof time, &time, NULL));
             CHECK(time >= before);
         }
     }
-    GIVES(CL_PROFILING_INFO_NOT_AVAILABLE, clGetEventProfilingInfo(events[0], CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
+    GIVES(CL_PROFILING_INFO_NOT_AVAILABLE,
+        clGetEventProfilingInfo(events[0], CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
     for (int k = 0; k < 8; k++)
         clReleaseEvent(events[k]);
-    clReleaseMemObject(x), clReleaseKernel(kernel), clReleaseCommandQueue(queues[0]), clReleaseCommandQueue(queues[1]);
+    clReleaseMemObject(x), clReleaseKernel(kernel), clReleaseCommandQueue(queues[0]),
+        clReleaseCommandQueue(queues[1]);
 }
 
-static void count_end(cl_event event, cl_int status, void *counter) { (void)event, *(atomic_int *)counter += status ? 100 : 1; }
-static void count_death(cl_mem memory, void *counter) { (void)memory, *(atomic_int *)counter += 10; }
+static void count_end(cl_event event, cl_int status, void *counter)
+{
+    (void)event, *(atomic_int *)counter += status ? 100 : 1;
+}
+static void count_death(cl_mem memory, void *counter)
+{
+    (void)memory, *(atomic_int *)counter += 10;
+}
 
 TEST(callbacks_come_though_nobody_waits)
 {
@@ -113,7 +126,8 @@ static void *launch_many(void *shared)
     SET(kernel, 0, x);
     for (int k = 0; k < 300; k++) {
         cl_event done;
-        OK(clEnqueueNDRangeKernel(k % 2 ? queue : own, kernel, 1, NULL, SIZES(64), SIZES(1u << k % 3), 0, NULL, &done));
+        OK(clEnqueueNDRangeKernel(
+            k % 2 ? queue : own, kernel, 1, NULL, SIZES(64), SIZES(1u << k % 3), 0, NULL, &done));
         OK(k % 7 ? CL_SUCCESS : clWaitForEvents(1, &done));
         OK(clReleaseEvent(done));
     }
@@ -125,7 +139,8 @@ static void *launch_many(void *shared)
 
 TEST(threads_share_a_program_and_a_queue)
 {
-    cl_program program = program_of("kernel void k(global int *x) { atomic_add(x, get_local_size(0) > 0); }");
+    cl_program program =
+        program_of("kernel void k(global int *x) { atomic_add(x, get_local_size(0) > 0); }");
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     pthread_t threads[4];
     for (int k = 0; k < 4; k++)

@@ -30,7 +30,8 @@ static void show_facts(const char *label, cl2cuda_facts facts)
 {
     printf(" %s", label);
     for (size_t k = 0; k < facts.count; k++)
-        printf(" %zu %zu %zu %zu", facts.guards[k].condition, facts.guards[k].a, facts.guards[k].b, facts.guards[k].c);
+        printf(" %zu %zu %zu %zu", facts.guards[k].condition, facts.guards[k].a, facts.guards[k].b,
+            facts.guards[k].c);
 }
 
 static void show_grids(const cl2cuda_launch_of *launch, const cl2cuda_entry *entry)
@@ -39,15 +40,17 @@ static void show_grids(const cl2cuda_launch_of *launch, const cl2cuda_entry *ent
     unsigned int words[MOST];
     cl2cuda_grid grid = cl2cuda_first_grid(launch->extent, entry, RESIDENT_BLOCKS);
     size_t count = launch->kernel->parameter_count;
-    printf(" shared %zu", cl2cuda_marshal(values, words, launch->kernel, entry, launch->arguments, &grid));
+    printf(" shared %zu",
+        cl2cuda_marshal(values, words, launch->kernel, entry, launch->arguments, &grid));
     for (size_t k = 0; k < count + 1 + entry->bin_count; k++)
-        if (values[k] && (k > count || (k < count && launch->kernel->parameters[k].kind == CL2CUDA_LOCAL)))
+        if (values[k]
+            && (k > count || (k < count && launch->kernel->parameters[k].kind == CL2CUDA_LOCAL)))
             printf(" %u", *(unsigned int *)values[k]);
     do {
         printf(" grid %u %u %u %u %u %u ", grid.blocks[0], grid.blocks[1], grid.blocks[2],
             grid.threads[0], grid.threads[1], grid.threads[2]);
         for (size_t k = 0; k < sizeof grid.range; k++)
-            printf("%02x", ((unsigned char *)values[count])[k]);
+            printf("%02x", ((unsigned char *)&grid.range)[k]);
     } while (cl2cuda_next_grid(&grid, entry));
 }
 
@@ -61,15 +64,19 @@ static const size_t *sizes(cl2cuda_reader *in, size_t *count)
 static void execute(cl2cuda_reader *in, const cl2cuda_kernel *kernel, const cl2cuda_module *module)
 {
     size_t units = cl2cuda_read_word(in), threads = cl2cuda_read_word(in), dimensions, count;
-    cl2cuda_grouping device = threads ? cl2cuda_gpu_grouping(units, threads) : cl2cuda_cpu_grouping(units);
-    const size_t *global = sizes(in, &dimensions), *local = sizes(in, &count), *offset = sizes(in, &count);
+    cl2cuda_grouping device =
+        threads ? cl2cuda_gpu_grouping(units, threads) : cl2cuda_cpu_grouping(units);
+    const size_t *global = sizes(in, &dimensions), *local = sizes(in, &count),
+                 *offset = sizes(in, &count);
     cl2cuda_argument arguments[MOST];
     for (size_t k = 0; k < kernel->parameter_count; k++) {
         arguments[k].value = cl2cuda_read_string(in).data;
         arguments[k].bytes = cl2cuda_read_word(in);
     }
     cl2cuda_extent extent;
-    if (in->failed || cl2cuda_extent_of(&extent, &kernel->demands, &device, (unsigned int)dimensions, global, local, offset)) {
+    if (in->failed
+        || cl2cuda_extent_of(
+            &extent, &kernel->demands, &device, (unsigned int)dimensions, global, local, offset)) {
         printf(" refused");
         return;
     }

@@ -98,6 +98,7 @@ def test_a_build_that_is_killed_while_it_writes_costs_only_a_rebuild(tmp_path, s
 
 @on_linux
 @pytest.mark.slow
+@pytest.mark.hardware
 def test_memory_stays_flat_over_many_launches(device):
     text = script("""
         kernel = build()
@@ -131,6 +132,7 @@ def test_memory_stays_flat_over_many_builds_that_are_dropped(device):
 
 
 @pytest.mark.slow
+@pytest.mark.hardware
 def test_a_buffer_above_4_gb_works(device):
     if os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") < 6 << 30:
         pytest.skip("it needs 6 GB of memory")
@@ -146,6 +148,7 @@ def test_a_buffer_above_4_gb_works(device):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("local", [None, 256])
+@pytest.mark.hardware
 def test_a_range_above_2_to_the_32_works(device, local):
     source = """kernel void k(global ulong *x) {
         size_t i = get_global_id(0);

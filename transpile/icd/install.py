@@ -73,17 +73,17 @@ def install(flags: Sequence[str] = ()) -> Path:
 
 
 def vendors(folder: Path) -> str:
-    """With a slash at its end, since older loaders of Khronos's add none."""
+    """With a slash at its end, since the CUDA toolkit's loader adds none."""
     return f"{folder / 'vendors'}/"
 
 
 def environment(folder: Path, given: Mapping[str, str]) -> dict[str, str]:
     """`given`, changed so that every loader shows this platform and no other."""
-    own = {"OCL_ICD_VENDORS": vendors(folder), "OCL_ICD_FILENAMES": str(folder / LIBRARY)}
+    own = {"OCL_ICD_VENDORS": vendors(folder)}
     if not _has_loader():
         paths = [given.get("LD_LIBRARY_PATH"), str(folder / "loader")]
         own["LD_LIBRARY_PATH"] = os.pathsep.join(path for path in paths if path)
-    return {**given, **own}
+    return {name: value for name, value in given.items() if name != "OCL_ICD_FILENAMES"} | own
 
 
 def _has_loader() -> bool:

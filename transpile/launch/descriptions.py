@@ -72,6 +72,8 @@ def type_name(type_: Type) -> str:
 def attributes(kernel: Signature) -> str:
     sizes = {"reqd_work_group_size": kernel.required_size, "work_group_size_hint": kernel.size_hint}
     written = [f"{name}({','.join(map(str, size))})" for name, size in sizes.items() if size]
+    if kernel.type_hint:
+        written.append(f"vec_type_hint({kernel.type_hint})")
     if kernel.sub_group_size:
         written.append(f"intel_reqd_sub_group_size({kernel.sub_group_size})")
     return " ".join(written)

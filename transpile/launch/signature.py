@@ -54,6 +54,7 @@ class Signature:
     assembly: bool = False  # it reaches inline PTX
     recursive: bool = False  # it reaches a function that calls itself, so it needs a deep stack
     sub_group_size: int = 0  # that it requires
+    type_hint: str = ""  # vec_type_hint
     costly: bool = False  # each of its variants takes seconds to build
     uniform_groups: bool = False  # the local size must divide the global size
     regroupable: bool = False  # a launch may use groups of another size than it asks for

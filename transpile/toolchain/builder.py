@@ -141,6 +141,7 @@ def _described(kernel: tree.Function, info: Info, source_bytes: int) -> Signatur
     return replace(
         own,
         sub_group_size=kernel.sub_group_size or 0,
+        type_hint=str(kernel.type_hint or ""),
         costly=nodes > COSTLY_NODES or source_bytes > COSTLY_SOURCE_BYTES,
     )
 

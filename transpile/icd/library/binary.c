@@ -14,7 +14,8 @@ size_t binary_size(const build *own)
 
 void write_binary(const build *own, unsigned char *binary)
 {
-    const size_t head[HEAD_WORDS] = {CL2CUDA_MAGIC, CL2CUDA_WIRE_VERSION, own->type, own->units.count};
+    const size_t head[HEAD_WORDS] = {
+        CL2CUDA_MAGIC, CL2CUDA_WIRE_VERSION, own->type, own->units.count};
     memcpy(binary, head, sizeof head);
     memcpy(binary + sizeof head, own->units.all.data, own->units.all.size);
     sha256(binary + sizeof head + own->units.all.size, binary, sizeof head + own->units.all.size);
@@ -38,8 +39,9 @@ static cl_int read_binary(build *own, const unsigned char *binary, size_t size)
     return own->units.all.data ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
-API cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
-    const size_t *sizes, const unsigned char **binaries, cl_int *statuses, cl_int *error)
+API cl_program clCreateProgramWithBinary(cl_context context, cl_uint count,
+    const cl_device_id *devices, const size_t *sizes, const unsigned char **binaries,
+    cl_int *statuses, cl_int *error)
 {
     LOCKED;
     if (!is(context, CONTEXT))
@@ -51,7 +53,8 @@ API cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, cons
     for (cl_uint k = 0; program && k < count; k++) {
         build **own = &program->builds[position_of(program, devices[k])];
         drop(*own);
-        cl_int status = (*own = make_build(context, devices[k])) ? CL_INVALID_VALUE : CL_OUT_OF_HOST_MEMORY;
+        cl_int status =
+            (*own = make_build(context, devices[k])) ? CL_INVALID_VALUE : CL_OUT_OF_HOST_MEMORY;
         if (*own && sizes[k] && binaries[k])
             status = read_binary(*own, binaries[k], sizes[k]);
         if (statuses)

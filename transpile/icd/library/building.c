@@ -25,13 +25,16 @@ static bool may_ask_version(const char *source)
     return strstr(source, "__OPENCL_VERSION__") || strstr(source, "include");
 }
 
-static units unit_of(cl_program program, const char *options, cl_uint count, const cl_program *headers, const char **names)
+static units unit_of(cl_program program, const char *options, cl_uint count,
+    const cl_program *headers, const char **names)
 {
     cl2cuda_writer out = {NULL, 0, 0, 0};
     char *text;
     cl2cuda_write_string(&out, program->source.data, program->source.size);
-    if (asprintf(&text, "%s%s%s", may_ask_version(program->source.data) ? "-D__OPENCL_VERSION__=300 " : "",
-            count ? "-I " HEADERS " " : "", options ? options : "") < 0)
+    if (asprintf(&text, "%s%s%s",
+            may_ask_version(program->source.data) ? "-D__OPENCL_VERSION__=300 " : "",
+            count ? "-I " HEADERS " " : "", options ? options : "")
+        < 0)
         out.failed = 1, text = NULL;
     write_text(&out, text);
     free(text);
@@ -60,9 +63,11 @@ static cl_int check(cl_program program, int position, units own, const job *job)
     made->units = own;
     made->options = strdup(job->options ? job->options : "");
     // Programs that give no options at all are used to being told.
-    made->tells_arguments = !job->options || program->linked || strstr(job->options, "-cl-kernel-arg-info");
+    made->tells_arguments =
+        !job->options || program->linked || strstr(job->options, "-cl-kernel-arg-info");
     unlock();
-    outcome result = get_outline(made->device, &made->units, job->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE, &made->message);
+    outcome result = get_outline(
+        made->device, &made->units, job->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE, &made->message);
     lock();
     if (result != DONE)
         made->log = made->message.data, made->message.data = NULL;
@@ -73,7 +78,9 @@ static cl_int check(cl_program program, int position, units own, const job *job)
     made->status = result == DONE ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
     build *old = program->builds[position];
     // A binary is kept, so that it can be built again.
-    made->type = result == DONE ? job->type : program->source.data || !old ? CL_PROGRAM_BINARY_TYPE_NONE : old->type;
+    made->type = result == DONE        ? job->type
+        : program->source.data || !old ? CL_PROGRAM_BINARY_TYPE_NONE
+                                       : old->type;
     drop(old);
     program->builds[position] = made;
     if (result == UNAVAILABLE || result == FAILED)
@@ -81,7 +88,8 @@ static cl_int check(cl_program program, int position, units own, const job *job)
     return result == DONE ? CL_SUCCESS : result == BAD_OPTIONS ? job->bad_options : job->failure;
 }
 
-static cl_int check_request(cl_program program, cl_uint count, const cl_device_id *devices, const job *job)
+static cl_int check_request(
+    cl_program program, cl_uint count, const cl_device_id *devices, const job *job)
 {
     if (!is(program, PROGRAM))
         return CL_INVALID_PROGRAM;
@@ -99,7 +107,7 @@ static cl_int check_all(cl_program program, units given[MOST_DEVICES], const job
     cl_int code = CL_SUCCESS;
     hold(program);
     program->building = true;
-    for (cl_uint k = 0; k < program->device_count; k++) {
+    for (cl_uint k = 0; k < MOST_DEVICES; k++) {
         cl_int own = given[k].all.data ? check(program, (int)k, given[k], job) : CL_SUCCESS;
         code = code ? code : own;
     }
@@ -123,36 +131,44 @@ static bool is_chosen(cl_device_id device, cl_uint count, const cl_device_id *de
 
 static units joined(units first, const units *second)
 {
-    cl2cuda_writer out = {first.all.data, first.all.size, first.all.size, first.all.data && !first.count};
+    cl2cuda_writer out = {
+        first.all.data, first.all.size, first.all.size, first.all.data && !first.count};
     cl2cuda_put(&out, second->all.data, second->all.size);
     return (units){out.failed ? 0 : first.count + second->count, {out.data, out.size}};
 }
 
-API cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
-    program_call call, void *data)
+API cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+    const char *options, program_call call, void *data)
 {
     LOCKED;
-    job job = {CL_PROGRAM_BINARY_TYPE_EXECUTABLE, options, CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE, call, data};
+    job job = {CL_PROGRAM_BINARY_TYPE_EXECUTABLE, options, CL_INVALID_BUILD_OPTIONS,
+        CL_BUILD_PROGRAM_FAILURE, call, data};
     cl_int code = check_request(program, count, devices, &job);
     if (code || program->linked)
         return code ? code : CL_INVALID_OPERATION;
     units given[MOST_DEVICES] = {0};
     for (cl_uint k = 0; k < program->device_count; k++)
         if (is_chosen(program->devices[k], count, devices))
-            given[k] = program->source.data ? unit_of(program, options, 0, NULL, NULL) : joined(given[k], &program->builds[k]->units);
+            given[k] = program->source.data ? unit_of(program, options, 0, NULL, NULL)
+                                            : joined(given[k], &program->builds[k]->units);
     return check_all(program, given, &job);
 }
 
-API cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
-    cl_uint header_count, const cl_program *headers, const char **names, program_call call, void *data)
+API cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+    const char *options, cl_uint header_count, const cl_program *headers, const char **names,
+    program_call call, void *data)
 {
     LOCKED;
-    job job = {CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, options, CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE, call, data};
+    job job = {CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, options, CL_INVALID_COMPILER_OPTIONS,
+        CL_COMPILE_PROGRAM_FAILURE, call, data};
     cl_int code = check_request(program, count, devices, &job);
     if (!code && (!header_count != !headers || !header_count != !names))
         code = CL_INVALID_VALUE;
     for (cl_uint k = 0; !code && k < header_count; k++)
-        code = !is(headers[k], PROGRAM) ? CL_INVALID_PROGRAM : !names[k] ? CL_INVALID_VALUE : headers[k]->source.data ? CL_SUCCESS : CL_INVALID_OPERATION;
+        code = !is(headers[k], PROGRAM) ? CL_INVALID_PROGRAM
+            : !names[k]                 ? CL_INVALID_VALUE
+            : headers[k]->source.data   ? CL_SUCCESS
+                                        : CL_INVALID_OPERATION;
     if (code || !program->source.data)
         return code ? code : CL_INVALID_OPERATION;
     units given[MOST_DEVICES] = {0};
@@ -170,7 +186,8 @@ static bool read_link_options(const char *options, cl_uint *type)
         size_t length = strcspn(word, " \t\r\n");
         if (length == strlen("-create-library") && !strncmp(word, "-create-library", length))
             *type = CL_PROGRAM_BINARY_TYPE_LIBRARY;
-        else if (length == strlen("-enable-link-options") && !strncmp(word, "-enable-link-options", length))
+        else if (length == strlen("-enable-link-options")
+            && !strncmp(word, "-enable-link-options", length))
             enables = true;
         else if (!starts(word, "-cl-") && !(length == 2 && strchr("gw", word[1]) && *word == '-'))
             return false;
@@ -186,7 +203,9 @@ static cl_int gather(units *all, cl_device_id device, cl_uint count, const cl_pr
     for (cl_uint k = 0; k < count; k++) {
         int position = position_of(inputs[k], device);
         const build *own = position < 0 || inputs[k]->building ? NULL : inputs[k]->builds[position];
-        if (own && (own->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || own->type == CL_PROGRAM_BINARY_TYPE_LIBRARY)) {
+        if (own
+            && (own->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+                || own->type == CL_PROGRAM_BINARY_TYPE_LIBRARY)) {
             *all = joined(*all, &own->units);
             found++;
         }
@@ -194,11 +213,13 @@ static cl_int gather(units *all, cl_device_id device, cl_uint count, const cl_pr
     return found && found < count ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
-API cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices, const char *options,
-    cl_uint input_count, const cl_program *inputs, program_call call, void *data, cl_int *error)
+API cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
+    const char *options, cl_uint input_count, const cl_program *inputs, program_call call,
+    void *data, cl_int *error)
 {
     LOCKED;
-    job job = {CL_PROGRAM_BINARY_TYPE_EXECUTABLE, options, CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE, call, data};
+    job job = {CL_PROGRAM_BINARY_TYPE_EXECUTABLE, options, CL_INVALID_LINKER_OPTIONS,
+        CL_LINK_PROGRAM_FAILURE, call, data};
     if (!is(context, CONTEXT))
         return refuse(error, CL_INVALID_CONTEXT);
     if (!count != !devices || !input_count || !inputs || (data && !call))
@@ -220,7 +241,8 @@ API cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_
         any |= given[k].all.data != NULL;
     }
     if (!code && any)
-        return give(program, error, check_all(program, given, &job));  // after a failure, it has the log
+        return give(
+            program, error, check_all(program, given, &job));  // after a failure, it has the log
     for (cl_uint k = 0; k < program->device_count; k++)
         free(given[k].all.data);
     disown(program), drop(program);

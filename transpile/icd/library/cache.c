@@ -10,7 +10,8 @@
 
 struct settings settings;
 
-// The file's bytes, after room for `before` more. `private` refuses what another user could have written.
+// The file's bytes, after room for `before` more. `private` refuses what another user could have
+// written.
 static bytes read_after(const char *path, size_t before, bool private)
 {
     bytes found = {NULL, 0};
@@ -22,7 +23,9 @@ static bytes read_after(const char *path, size_t before, bool private)
         && (!private || (status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)))))
         found.data = malloc(before + (size_t)status.st_size + 1);
     for (ssize_t got = 1; found.data && got > 0 && found.size < (size_t)status.st_size;)
-        if ((got = read(file, found.data + before + found.size, (size_t)status.st_size - found.size)) > 0)
+        if ((got = read(
+                 file, found.data + before + found.size, (size_t)status.st_size - found.size))
+            > 0)
             found.size += (size_t)got;
     if (private && found.data)
         futimens(file, NULL);  // the least recently used go first
@@ -43,20 +46,24 @@ bool read_settings(void)
         free(path);
     }
     cl2cuda_reader in = cl2cuda_open(message.data ? message.data : "", message.size);
-    const char **fields[] = {&settings.python, &settings.fingerprint, &settings.package_file, &settings.version,
-        &settings.opencl_version, &settings.extensions, &settings.features};
+    const char **fields[] = {&settings.python, &settings.fingerprint, &settings.package_file,
+        &settings.version, &settings.opencl_version, &settings.extensions, &settings.features};
     for (size_t k = 0; k < COUNT(fields); k++)
         *fields[k] = cl2cuda_read_string(&in).data;
     settings.variable_count = cl2cuda_min(cl2cuda_read_count(&in), MOST_VARIABLES);
     for (size_t k = 0; k < settings.variable_count; k++)
         settings.variables[k] = cl2cuda_read_string(&in).data;
     if (in.failed)
-        fputs("cl2cuda: the platform's settings are missing; run 'cl2cuda platform' again\n", stderr);
+        fputs(
+            "cl2cuda: the platform's settings are missing; run 'cl2cuda platform' again\n", stderr);
     free(library);
     return !in.failed;
 }
 
-void write_text(cl2cuda_writer *out, const char *text) { cl2cuda_write_string(out, text ? text : "", text ? strlen(text) : 0); }
+void write_text(cl2cuda_writer *out, const char *text)
+{
+    cl2cuda_write_string(out, text ? text : "", text ? strlen(text) : 0);
+}
 
 cl2cuda_writer start_key(const char *fingerprint)
 {
@@ -79,7 +86,8 @@ void finish_key(char key[KEY], cl2cuda_writer *parts)
 
 static char *entry_path(const char *key)
 {
-    const char *chosen = getenv("CL2CUDA_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const char *chosen = getenv("CL2CUDA_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME"),
+               *home = getenv("HOME");
     char *path;
     int length;
     if (chosen && *chosen == '~')

@@ -26,7 +26,8 @@ draft draft_command(cl_command_queue queue, cl_uint type, cl_uint wait_count, co
 {
     if (!is(queue, QUEUE))
         return (draft){NULL, CL_INVALID_COMMAND_QUEUE};
-    cl_int code = !wait_count != !waits ? CL_INVALID_EVENT : check_events(queue->base.context, wait_count, waits);
+    cl_int code = !wait_count != !waits ? CL_INVALID_EVENT
+                                        : check_events(queue->base.context, wait_count, waits);
     if (code)
         return (draft){NULL, code == CL_INVALID_EVENT ? CL_INVALID_EVENT_WAIT_LIST : code};
     cl_event command = create(EVENT, sizeof *command, queue->base.context, destroy);
@@ -109,10 +110,14 @@ API cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)
     return event ? order(queue, CL_COMMAND_MARKER, 0, NULL, event) : CL_INVALID_VALUE;
 }
 
-API cl_int clEnqueueBarrier(cl_command_queue queue) { return order(queue, CL_COMMAND_BARRIER, 0, NULL, NULL); }
+API cl_int clEnqueueBarrier(cl_command_queue queue)
+{
+    return order(queue, CL_COMMAND_BARRIER, 0, NULL, NULL);
+}
 
 API cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
 {
-    cl_int code = count && events ? order(queue, CL_COMMAND_BARRIER, count, events, NULL) : CL_INVALID_VALUE;
+    cl_int code =
+        count && events ? order(queue, CL_COMMAND_BARRIER, count, events, NULL) : CL_INVALID_VALUE;
     return code == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : code;
 }

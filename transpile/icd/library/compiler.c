@@ -89,7 +89,8 @@ static bool add_file(cl2cuda_writer *out, cl2cuda_reader given, const cl2cuda_fi
     cl2cuda_string data = {NULL, 0};
     bool listed = false;
     for (size_t left = cl2cuda_read_count(&given); left > 0 && !listed; left--) {
-        listed = !strcmp(cl2cuda_read_string(&given).data, file->path.data);
+        cl2cuda_string path = cl2cuda_read_string(&given);
+        listed = path.size == file->path.size && !strcmp(path.data, file->path.data);
         bool exists = cl2cuda_read_word(&given);
         data = cl2cuda_read_string(&given);
         data.data = exists ? data.data : NULL;
@@ -99,7 +100,9 @@ static bool add_file(cl2cuda_writer *out, cl2cuda_reader given, const cl2cuda_fi
         data = (cl2cuda_string){on_disk.data, on_disk.size};
     unsigned char digest[DIGEST];
     sha256(digest, data.data, data.size);
-    bool same = data.data ? file->digest.size == DIGEST && !memcmp(digest, file->digest.data, DIGEST) : !file->digest.size;
+    bool same = data.data
+        ? file->digest.size == DIGEST && !memcmp(digest, file->digest.data, DIGEST)
+        : !file->digest.size;
     write_text(out, file->path.data);
     cl2cuda_write_word(out, data.data != NULL);
     cl2cuda_write_string(out, data.data, data.size);
@@ -123,7 +126,8 @@ static cl2cuda_reader open_unit(const units *program, cl2cuda_writer *key)
 static bool replace_files(units *program, const void *files, size_t size)
 {
     cl2cuda_writer out = {NULL, 0, 0, 0};
-    cl2cuda_put(&out, program->all.data, (size_t)(open_unit(program, NULL).next - program->all.data));
+    cl2cuda_put(
+        &out, program->all.data, (size_t)(open_unit(program, NULL).next - program->all.data));
     cl2cuda_put(&out, files, size);
     free(out.failed ? out.data : program->all.data);
     if (!out.failed)
@@ -149,7 +153,8 @@ static bool cached_outline(const toolchain *tools, units *program, bool partial,
     cl2cuda_write_word(&files, outline.file_count);
     for (size_t k = 0; same && k < outline.file_count; k++)
         same = add_file(&files, open_unit(program, NULL), &outline.files[k]);
-    same = same && !files.failed && (program->count > 1 || replace_files(program, files.data, files.size));
+    same = same && !files.failed
+        && (program->count > 1 || replace_files(program, files.data, files.size));
     free(files.data);
     cl2cuda_free_outline(&outline);
     return same;
@@ -177,14 +182,15 @@ outcome get_outline(cl_device_id device, units *program, bool partial, bytes *me
     if ((result = ask_compiler(&request, message, &fields)) != DONE)
         return result;
     cl2cuda_string outline = cl2cuda_read_string(&fields);
-    if (program->count == 1 && !replace_files(program, fields.next, (size_t)(fields.end - fields.next)))
+    if (program->count == 1
+        && !replace_files(program, fields.next, (size_t)(fields.end - fields.next)))
         outline.size = 0;  // no reader takes it
     keep_first(message, outline);
     return DONE;
 }
 
-outcome get_module(cl_device_id device, const units *program, const cl2cuda_outline *outline, const char *kernel,
-    cl2cuda_facts facts, bytes *message)
+outcome get_module(cl_device_id device, const units *program, const cl2cuda_outline *outline,
+    const char *kernel, cl2cuda_facts facts, bytes *message)
 {
     toolchain tools;
     outcome result = get_toolchain(device, false, &tools, message);
@@ -201,7 +207,8 @@ outcome get_module(cl_device_id device, const units *program, const cl2cuda_outl
     parts.failed |= asked.failed;
     finish_key(key, &parts);
     free(asked.data);
-    if ((*message = fetch(key)).data || (result = get_toolchain(device, true, &tools, message)) != DONE)
+    if ((*message = fetch(key)).data
+        || (result = get_toolchain(device, true, &tools, message)) != DONE)
         return result;
 
     cl2cuda_reader fields;

@@ -8,7 +8,8 @@ enum { DIGEST = 32, KEY = 2 * DIGEST + 1, MOST_VARIABLES = 8 };
 
 // What icd/install.py has written beside this library.
 extern struct settings {
-    const char *python, *fingerprint, *package_file, *version, *opencl_version, *extensions, *features;
+    const char *python, *fingerprint, *package_file, *version, *opencl_version, *extensions,
+        *features;
     size_t variable_count;
     const char *variables[MOST_VARIABLES];  // of Python's, as NAME=value
 } settings;
@@ -45,4 +46,5 @@ void forget_compiler(void);  // in the child of a fork
 bool has_compiler(cl_device_id);
 // Adds to a unit the files that it reads. A `partial` program may lack definitions.
 outcome get_outline(cl_device_id, units *, bool partial, bytes *message);
-outcome get_module(cl_device_id, const units *, const cl2cuda_outline *, const char *kernel, cl2cuda_facts, bytes *message);
+outcome get_module(cl_device_id, const units *, const cl2cuda_outline *, const char *kernel,
+    cl2cuda_facts, bytes *message);

@@ -34,7 +34,7 @@ cl_int report(cl_context context, cl_int code)
     return code;
 }
 
-static cl_int read_properties(struct _cl_context *context, const intptr_t *given)
+static cl_int read_properties(struct context *context, const intptr_t *given)
 {
     size_t count = 0;
     for (; given && given[count]; count += 2) {
@@ -43,7 +43,8 @@ static cl_int read_properties(struct _cl_context *context, const intptr_t *given
             return CL_INVALID_PROPERTY;
         if (name == CL_CONTEXT_PLATFORM && value != (intptr_t)the_platform)
             return CL_INVALID_PLATFORM;
-        if (name != CL_CONTEXT_PLATFORM && (name != CL_CONTEXT_INTEROP_USER_SYNC || value & ~(intptr_t)1))
+        if (name != CL_CONTEXT_PLATFORM
+            && (name != CL_CONTEXT_INTEROP_USER_SYNC || value & ~(intptr_t)1))
             return CL_INVALID_PROPERTY;
     }
     context->property_count = given ? count + 1 : 0;
@@ -52,10 +53,10 @@ static cl_int read_properties(struct _cl_context *context, const intptr_t *given
     return CL_SUCCESS;
 }
 
-API cl_context clCreateContext(const intptr_t *properties, cl_uint count, const cl_device_id *devices,
-    notifier notify, void *data, cl_int *error)
+API cl_context clCreateContext(const intptr_t *properties, cl_uint count,
+    const cl_device_id *devices, notifier notify, void *data, cl_int *error)
 {
-    struct _cl_context wanted = {.notify = notify, .notify_data = data};
+    struct context wanted = {.notify = notify, .notify_data = data};
     cl_int code = is_platform(NULL) ? read_properties(&wanted, properties) : CL_INVALID_PLATFORM;
     if (!code && (!count || !devices || (data && !notify)))
         code = CL_INVALID_VALUE;
@@ -77,21 +78,28 @@ API cl_context clCreateContext(const intptr_t *properties, cl_uint count, const 
     return give(context, error, CL_SUCCESS);
 }
 
-API cl_context clCreateContextFromType(const intptr_t *properties, cl_device_type type, notifier notify,
-    void *data, cl_int *error)
+API cl_context clCreateContextFromType(
+    const intptr_t *properties, cl_device_type type, notifier notify, void *data, cl_int *error)
 {
-    struct _cl_context unused;
+    struct context unused;
     cl_device_id devices[MOST_DEVICES];
     cl_uint count = 0;
     cl_int code = is_platform(NULL) ? read_properties(&unused, properties) : CL_INVALID_PLATFORM;
     if (!code)
         code = data && !notify ? CL_INVALID_VALUE : find_devices(type, devices, &count);
-    return code ? refuse(error, code) : clCreateContext(properties, count, devices, notify, data, error);
+    return code ? refuse(error, code)
+                : clCreateContext(properties, count, devices, notify, data, error);
 }
 
-API cl_int clRetainContext(cl_context context) { return retain(context, CONTEXT, CL_INVALID_CONTEXT); }
+API cl_int clRetainContext(cl_context context)
+{
+    return retain(context, CONTEXT, CL_INVALID_CONTEXT);
+}
 
-API cl_int clReleaseContext(cl_context context) { return release(context, CONTEXT, CL_INVALID_CONTEXT); }
+API cl_int clReleaseContext(cl_context context)
+{
+    return release(context, CONTEXT, CL_INVALID_CONTEXT);
+}
 
 API cl_int clSetContextDestructorCallback(cl_context context, farewell call, void *data)
 {

@@ -5,7 +5,7 @@
 
 typedef void (*notifier)(const char *text, const void *detail, size_t detail_size, void *data);
 
-struct _cl_context {
+struct context {
     object base;
     cl_uint device_count;
     cl_device_id devices[MOST_DEVICES];

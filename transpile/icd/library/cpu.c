@@ -18,7 +18,8 @@ enum { LOCAL_BYTES = 16 << 20, LEAST_MAPPED = 1 << 20 };  // fresh pages are zer
 typedef int (*kernel_function)(const void *block);
 
 // Calls `take` with each line that describes the first processor.
-static void each_processor_line(void (*take)(const char *line, const char *value, void *), void *data)
+static void each_processor_line(
+    void (*take)(const char *line, const char *value, void *), void *data)
 {
     FILE *file = fopen("/proc/cpuinfo", "re");
     char *line = NULL;
@@ -36,7 +37,8 @@ static void each_processor_line(void (*take)(const char *line, const char *value
 
 static void note_instructions(const char *line, const char *value, void *out)
 {
-    if (starts(line, "model name") || starts(line, "flags") || starts(line, "Features") || starts(line, "CPU ") || starts(line, "isa"))
+    if (starts(line, "model name") || starts(line, "flags") || starts(line, "Features")
+        || starts(line, "CPU ") || starts(line, "isa"))
         cl2cuda_write_string(out, value, strlen(value));
 }
 
@@ -59,10 +61,17 @@ void describe_cpu(cl_device_id device)
     const char *chosen = getenv("OMP_NUM_THREADS");
     long threads = chosen ? strtol(chosen, NULL, 10) : 0;
     if (threads < 1)
-        threads = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-    *device = (struct _cl_device_id){.backend = &cpu_backend, .name = "CPU", .units = (size_t)threads, .megahertz = 1000,
-        .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGE_SIZE), .local_bytes = LOCAL_BYTES,
-        .shares_memory = true, .has_svm = true, .grouping = cl2cuda_cpu_grouping((size_t)threads)};
+        threads = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
+                                                                 : CPU_COUNT(&allowed);
+    *device = (struct device){.backend = &cpu_backend,
+        .name = "CPU",
+        .units = (size_t)threads,
+        .megahertz = 1000,
+        .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGE_SIZE),
+        .local_bytes = LOCAL_BYTES,
+        .shares_memory = true,
+        .has_svm = true,
+        .grouping = cl2cuda_cpu_grouping((size_t)threads)};
     each_processor_line(note_description, device);
 }
 
@@ -74,12 +83,15 @@ static void *allocate(cl_device_id device, size_t bytes, memory_kind kind, bool 
     void *address;
     if (bytes >= LEAST_MAPPED) {
         // Kernels of the GPU read a little past their buffers unharmed, so one page more is there.
-        address = mmap(NULL, bytes + (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        address = mmap(NULL, bytes + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
+            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (address == MAP_FAILED)
             address = NULL;
         else
             madvise(address, bytes, MADV_HUGEPAGE);
-    } else if ((address = aligned_alloc(BASE_ALIGNMENT, (bytes / BASE_ALIGNMENT + 2) * BASE_ALIGNMENT)) && zeroed) {
+    } else if ((address =
+                       aligned_alloc(BASE_ALIGNMENT, (bytes / BASE_ALIGNMENT + 2) * BASE_ALIGNMENT))
+        && zeroed) {
         memset(address, 0, bytes);
     }
     if (!address)
@@ -96,7 +108,8 @@ static void free_memory(cl_device_id device, void *address, size_t bytes, memory
         free(address);
 }
 
-// A wild access of a kernel fails its launch. A fault of any other thread goes where it went before.
+// A wild access of a kernel fails its launch. A fault of any other thread goes where it went
+// before.
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 static struct sigaction earlier_actions[NSIG];
 static __attribute__((tls_model("initial-exec"))) _Thread_local jmp_buf *resume_at;
@@ -123,7 +136,8 @@ static void on_fault(int signal, siginfo_t *info, void *context)
 
 static void catch_faults(void)
 {
-    struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    struct sigaction ours = {
+        .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
     for (size_t k = 0; k < COUNT(fault_signals); k++)
         sigaction(fault_signals[k], &ours, &earlier_actions[fault_signals[k]]);
 }
@@ -141,13 +155,15 @@ static void hold_lock(int held) { (void)held; }
 
 static cl_int load(cl_device_id device, cl2cuda_string binary, void **module)
 {
-    static const cl2cuda_interrupts hooks = {begin_launch, end_launch, enter_work, leave_work, hold_lock};
+    static const cl2cuda_interrupts hooks = {
+        begin_launch, end_launch, enter_work, leave_work, hold_lock};
     static pthread_once_t caught = PTHREAD_ONCE_INIT;
     static atomic_size_t loads;  // the loader takes a name that it has seen for the same library
     (void)device;
     const char *folder = getenv("TMPDIR");
     char path[4096];
-    snprintf(path, sizeof path, "%s/cl2cuda-%zu-XXXXXX", folder && *folder ? folder : "/tmp", loads++);
+    snprintf(
+        path, sizeof path, "%s/cl2cuda-%zu-XXXXXX", folder && *folder ? folder : "/tmp", loads++);
     int file = mkstemp(path);
     bool written = file >= 0 && write(file, binary.data, binary.size) == (ssize_t)binary.size;
     const char *reason = written ? NULL : strerror(errno);
@@ -155,7 +171,9 @@ static cl_int load(cl_device_id device, cl2cuda_string binary, void **module)
     if (file >= 0)
         close(file), unlink(path);
     if (!*module)
-        return fail(CL_OUT_OF_RESOURCES, "cannot load a kernel: %s. Set TMPDIR to a folder that has room and is not mounted noexec.",
+        return fail(CL_OUT_OF_RESOURCES,
+            "cannot load a kernel: %s. Set TMPDIR to a folder that has room and is not mounted "
+            "noexec.",
             reason ? reason : dlerror());
 
     Dl_info openmp;  // it must not be unloaded under its own threads
@@ -168,14 +186,17 @@ static cl_int load(cl_device_id device, cl2cuda_string binary, void **module)
     return CL_SUCCESS;
 }
 
-static cl_int find(cl_device_id device, void *module, const char *symbol, const cl2cuda_signature *kernel, variant *found)
+static cl_int find(cl_device_id device, void *module, const char *symbol,
+    const cl2cuda_signature *kernel, variant *found)
 {
     char name[strlen(symbol) + sizeof "cl_run_"];
     snprintf(name, sizeof name, "cl_run_%s", symbol);
     found->entry.code = dlsym(module, name);
     found->largest_group = device->grouping.largest_group;
     found->local_bytes = kernel->local_bytes;
-    return found->entry.code ? CL_SUCCESS : fail(CL_INVALID_PROGRAM_EXECUTABLE, "the compiled code lacks %s", name);
+    return found->entry.code
+        ? CL_SUCCESS
+        : fail(CL_INVALID_PROGRAM_EXECUTABLE, "the compiled code lacks %s", name);
 }
 
 static void unload(cl_device_id device, void *module) { (void)device, dlclose(module); }
@@ -186,11 +207,13 @@ static cl_int copy(cl_device_id device, void *stream, const box *given)
     box own = merged(*given);
     for (size_t z = 0; z < own.size[2]; z++)
         for (size_t y = 0; y < own.size[1]; y++)
-            memmove(own.to.start + z * own.to.slice + y * own.to.row, own.from.start + z * own.from.slice + y * own.from.row, own.size[0]);
+            memmove(own.to.start + z * own.to.slice + y * own.to.row,
+                own.from.start + z * own.from.slice + y * own.from.row, own.size[0]);
     return CL_SUCCESS;
 }
 
-static cl_int fill(cl_device_id device, void *stream, char *to, size_t bytes, const void *pattern, size_t length)
+static cl_int fill(
+    cl_device_id device, void *stream, char *to, size_t bytes, const void *pattern, size_t length)
 {
     if (!repeats_every(1, pattern, length))
         return fill_by_doubling(device, stream, to, bytes, pattern, length);
@@ -213,8 +236,9 @@ static cl_int run(cl_device_id device, void *stream, const launch *job)
     if (!status)
         return CL_SUCCESS;
     return fail(CL_OUT_OF_RESOURCES, "kernel '%s' %s", job->signature->name.data,
-        faulted ? "faulted. To find the line, launch it from Python with check=True."
-        : status == 1 ? "ran out of memory for its local and private variables" : "recursed too deeply");
+        faulted           ? "faulted. To find the line, launch it from Python with check=True."
+            : status == 1 ? "ran out of memory for its local and private variables"
+                          : "recursed too deeply");
 }
 
 const backend cpu_backend = {open_cpu, allocate, free_memory, load, find, unload, copy, fill, run};

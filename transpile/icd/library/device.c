@@ -12,13 +12,15 @@ enum { MOST_NAMES = 64 };
 static const cl_bitfield floating = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST
     | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
 static const cl_bitfield atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
-    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE
-    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
-static const cl_bitfield float_atomics = CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT
-    | CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
+    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+static const cl_bitfield float_atomics = CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT
+    | CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT
+    | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
 
 // Answers with the words of a text, each with that version.
-static cl_int answer_names(size_t size, void *value, size_t *size_ret, const char *text, cl_uint version)
+static cl_int answer_names(
+    size_t size, void *value, size_t *size_ret, const char *text, cl_uint version)
 {
     cl_name_version names[MOST_NAMES] = {0};
     size_t count = 0;
@@ -105,16 +107,21 @@ static cl_int features(cl_device_id device, QUERY)
         ROW(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_FALSE);
         ROW(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool, device->corrects_errors);
         ROW(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, device->shares_memory);
-        ROW(CL_DEVICE_SVM_CAPABILITIES, cl_bitfield, device->has_svm ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0);
-        ROW(CL_DEVICE_SINGLE_FP_CONFIG, cl_bitfield, floating | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+        ROW(CL_DEVICE_SVM_CAPABILITIES, cl_bitfield,
+            device->has_svm ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0);
+        ROW(CL_DEVICE_SINGLE_FP_CONFIG, cl_bitfield,
+            floating | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
         ROW(CL_DEVICE_DOUBLE_FP_CONFIG, cl_bitfield, floating);
-        ROW(CL_DEVICE_HALF_FP_CONFIG, cl_bitfield, CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST);
+        ROW(CL_DEVICE_HALF_FP_CONFIG, cl_bitfield,
+            CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST);
         ROW(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_bitfield, atomics);
-        ROW(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_bitfield, atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
+        ROW(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_bitfield,
+            atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
         ROW(CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, float_atomics);
         ROW(CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, float_atomics);
         ROW(CL_DEVICE_EXECUTION_CAPABILITIES, cl_bitfield, CL_EXEC_KERNEL);
-        ROW(CL_DEVICE_QUEUE_PROPERTIES, cl_bitfield, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
+        ROW(CL_DEVICE_QUEUE_PROPERTIES, cl_bitfield,
+            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
         ROW(CL_DEVICE_PROFILING_TIMER_RESOLUTION, size_t, device->gpu ? 500 : 1);
     case CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:

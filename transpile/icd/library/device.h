@@ -8,8 +8,8 @@
 #include "plan.h"
 
 enum {
-    MOST_DEVICES = 32,      // the CPU has index 0, whether or not it is shown
-    BASE_ALIGNMENT = 128,   // of `double16`, the strictest of OpenCL's types
+    MOST_DEVICES = 32,  // the CPU has index 0, whether or not it is shown
+    BASE_ALIGNMENT = 128,  // of `double16`, the strictest of OpenCL's types
     LONGEST_PATTERN = 128,  // of a fill
     SUB_GROUP = 32,
     IMAGE_SIDE = 32768,
@@ -63,16 +63,18 @@ typedef struct backend {
     void *(*allocate)(cl_device_id, size_t bytes, memory_kind, bool zeroed);  // may hold the lock
     void (*free)(cl_device_id, void *, size_t bytes, memory_kind);
     cl_int (*load)(cl_device_id, cl2cuda_string binary, void **module);
-    cl_int (*find)(cl_device_id, void *module, const char *symbol, const cl2cuda_signature *, variant *);
+    cl_int (*find)(
+        cl_device_id, void *module, const char *symbol, const cl2cuda_signature *, variant *);
     void (*unload)(cl_device_id, void *module);
 
     // On the CPU these are done when they return. On a GPU they are put on the stream.
     cl_int (*copy)(cl_device_id, void *stream, const box *);
-    cl_int (*fill)(cl_device_id, void *stream, char *to, size_t bytes, const void *pattern, size_t length);
+    cl_int (*fill)(
+        cl_device_id, void *stream, char *to, size_t bytes, const void *pattern, size_t length);
     cl_int (*launch)(cl_device_id, void *stream, const launch *);
 } backend;
 
-struct _cl_device_id {
+struct device {
     object base;
     const backend *backend;
     int index;
@@ -96,7 +98,8 @@ static inline bool repeats_every(size_t period, const void *pattern, size_t leng
 }
 
 // Fills `bytes` by copying a pattern, and then twice as much each time.
-cl_int fill_by_doubling(cl_device_id, void *stream, char *to, size_t bytes, const void *pattern, size_t length);
+cl_int fill_by_doubling(
+    cl_device_id, void *stream, char *to, size_t bytes, const void *pattern, size_t length);
 
 // platform.c
 extern cl_platform_id the_platform;

@@ -1,5 +1,6 @@
 // How a loader finds our functions. Where there is no loader, this library stands in for one, so
 // each is exported too.
+// clang-format off
 
 #include <stddef.h>
 #include <string.h>

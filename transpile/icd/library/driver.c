@@ -7,8 +7,17 @@
 
 // CUdevice_attribute
 enum {
-    SHARED_PER_BLOCK = 8, KILOHERTZ = 13, MULTIPROCESSORS = 16, INTEGRATED = 18, ECC = 32, L2_BYTES = 38,
-    THREADS_PER_MULTIPROCESSOR = 39, MAJOR = 75, MINOR = 76, CONCURRENT_MANAGED = 89, SHARED_OPT_IN = 97,
+    SHARED_PER_BLOCK = 8,
+    KILOHERTZ = 13,
+    MULTIPROCESSORS = 16,
+    INTEGRATED = 18,
+    ECC = 32,
+    L2_BYTES = 38,
+    THREADS_PER_MULTIPROCESSOR = 39,
+    MAJOR = 75,
+    MINOR = 76,
+    CONCURRENT_MANAGED = 89,
+    SHARED_OPT_IN = 97,
 };
 enum { STREAM_NON_BLOCKING = 1, EVENT_UNTIMED = 2 };
 
@@ -35,10 +44,14 @@ cl_int checked(int result)
     if (result == CUDA_OUT_OF_MEMORY)
         return fail(CL_OUT_OF_RESOURCES, "the GPU is out of memory");
     if (result == CUDA_NOT_INITIALIZED)
-        return fail(CL_OUT_OF_RESOURCES, "CUDA was started before this process was forked, and does not survive a fork");
-    if (result >= CUDA_ILLEGAL_ADDRESS && result <= CUDA_LAUNCH_FAILED && result != CUDA_ILLEGAL_ADDRESS + 1)
-        return fail(CL_OUT_OF_RESOURCES, "a kernel faulted on the GPU (%s). CUDA is unusable until the process restarts. "
-            "To find the line, run under compute-sanitizer.", text);
+        return fail(CL_OUT_OF_RESOURCES,
+            "CUDA was started before this process was forked, and does not survive a fork");
+    if (result >= CUDA_ILLEGAL_ADDRESS && result <= CUDA_LAUNCH_FAILED
+        && result != CUDA_ILLEGAL_ADDRESS + 1)
+        return fail(CL_OUT_OF_RESOURCES,
+            "a kernel faulted on the GPU (%s). CUDA is unusable until the process restarts. "
+            "To find the line, run under compute-sanitizer.",
+            text);
     return fail(CL_OUT_OF_RESOURCES, "CUDA reports: %s", text);
 }
 
@@ -53,8 +66,10 @@ bool describe_gpu(cl_device_id device, int ordinal)
 {
     static struct gpu gpus[MOST_DEVICES];
     struct gpu *gpu = device->gpu = &gpus[ordinal];
-    *gpu = (struct gpu){.ordinal = ordinal, .process = getpid(), .pools = PTHREAD_MUTEX_INITIALIZER};
-    if (checked(cuda.cuDeviceGet(&gpu->handle, ordinal)) || checked(cuda.cuDeviceTotalMem_v2(&device->memory_bytes, gpu->handle))
+    *gpu =
+        (struct gpu){.ordinal = ordinal, .process = getpid(), .pools = PTHREAD_MUTEX_INITIALIZER};
+    if (checked(cuda.cuDeviceGet(&gpu->handle, ordinal))
+        || checked(cuda.cuDeviceTotalMem_v2(&device->memory_bytes, gpu->handle))
         || checked(cuda.cuDeviceGetName(device->name, sizeof device->name, gpu->handle)))
         return false;
     size_t plain = attribute(gpu, SHARED_PER_BLOCK), more = attribute(gpu, SHARED_OPT_IN);
@@ -66,8 +81,10 @@ bool describe_gpu(cl_device_id device, int ordinal)
     device->local_bytes = more > plain ? more : plain;
     device->shares_memory = attribute(gpu, INTEGRATED);
     device->corrects_errors = attribute(gpu, ECC);
-    device->has_svm = attribute(gpu, CONCURRENT_MANAGED);  // or the host faults while any kernel runs
-    device->grouping = cl2cuda_gpu_grouping(device->units, attribute(gpu, THREADS_PER_MULTIPROCESSOR));
+    device->has_svm =
+        attribute(gpu, CONCURRENT_MANAGED);  // or the host faults while any kernel runs
+    device->grouping =
+        cl2cuda_gpu_grouping(device->units, attribute(gpu, THREADS_PER_MULTIPROCESSOR));
     return true;
 }
 
@@ -80,7 +97,8 @@ cl_int open_gpu(cl_device_id device)
     if (!gpu->context && checked(cuda.cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle)))
         return CL_DEVICE_NOT_AVAILABLE;
     ON(device);
-    return gpu->stream ? CL_SUCCESS : checked(cuda.cuStreamCreate(&gpu->stream, STREAM_NON_BLOCKING));
+    return gpu->stream ? CL_SUCCESS
+                       : checked(cuda.cuStreamCreate(&gpu->stream, STREAM_NON_BLOCKING));
 }
 
 bool enter_gpu(cl_device_id device) { return !cuda.cuCtxPushCurrent_v2(device->gpu->context); }
@@ -92,7 +110,8 @@ void leave_gpu(const bool *entered)
         cuda.cuCtxPopCurrent_v2(&ours);
 }
 
-// A queue's stream is in order with CUDA's default one, where CuPy and cuBLAS work unless told otherwise.
+// A queue's stream is in order with CUDA's default one, where CuPy and cuBLAS work unless told
+// otherwise.
 cl_int open_stream(cl_device_id device, void **stream)
 {
     ON(device);
@@ -126,7 +145,8 @@ void free_marker(cl_device_id device, bool timed, void *marker)
 {
     marker_pool *pool = &device->gpu->markers[timed];
     pthread_mutex_lock(&device->gpu->pools);
-    void **more = pool->count < pool->room ? NULL : realloc(pool->items, 2 * (pool->room + 1) * sizeof *more);
+    void **more =
+        pool->count < pool->room ? NULL : realloc(pool->items, 2 * (pool->room + 1) * sizeof *more);
     if (more)
         pool->items = more, pool->room = 2 * (pool->room + 1);
     if (pool->count < pool->room)
@@ -151,5 +171,7 @@ cl_ulong between_markers(cl_device_id device, void *first, void *second)
 {
     ON(device);
     float milliseconds = 0;
-    return cuda.cuEventElapsedTime(&milliseconds, first, second) || milliseconds < 0 ? 0 : (cl_ulong)(milliseconds * 1e6);
+    return cuda.cuEventElapsedTime(&milliseconds, first, second) || milliseconds < 0
+        ? 0
+        : (cl_ulong)(milliseconds * 1e6);
 }

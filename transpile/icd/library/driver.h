@@ -64,8 +64,8 @@ typedef struct {
     F(cuFuncGetAttribute, int *, int, const void *) \
     F(cuFuncSetAttribute, const void *, int, int) \
     F(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, const void *, int, size_t) \
-    F(cuLaunchKernel, const void *, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, \
-        unsigned int, unsigned int, void *, void **, void **)
+    F(cuLaunchKernel, const void *, unsigned int, unsigned int, unsigned int, unsigned int, \
+        unsigned int, unsigned int, unsigned int, void *, void **, void **)
 
 #define DRIVER_FIELD(name, ...) int (*name)(__VA_ARGS__);  // NOLINT(bugprone-macro-parentheses)
 extern struct driver {
@@ -82,7 +82,7 @@ enum { SPARE_BLOCKS = 64 };
 struct gpu {
     int handle, ordinal, process;
     void *context;  // the primary one, which CuPy and CUDA's runtime use too
-    void *stream;   // for what is done at once, apart from every queue
+    void *stream;  // for what is done at once, apart from every queue
     pthread_mutex_t pools;
     marker_pool markers[2];  // by whether they are timed
     struct {
@@ -103,7 +103,8 @@ cl_int checked(int result);  // from a CUresult to an OpenCL code, with its `las
 void *allocate_on_gpu(cl_device_id, size_t bytes, memory_kind, bool zeroed);
 void free_on_gpu(cl_device_id, void *address, size_t bytes, memory_kind);
 cl_int copy_on_gpu(cl_device_id, void *stream, const box *);
-cl_int fill_on_gpu(cl_device_id, void *stream, char *to, size_t bytes, const void *pattern, size_t length);
+cl_int fill_on_gpu(
+    cl_device_id, void *stream, char *to, size_t bytes, const void *pattern, size_t length);
 
 // driver.c
 cl_int open_gpu(cl_device_id);

@@ -34,7 +34,8 @@ static void *run_callbacks(void *unused)
 
 void call_back(cl_event event)
 {
-    for (cl_int stage = CL_SUBMITTED; event->callbacks && stage >= event->status && stage >= CL_COMPLETE; stage--) {
+    for (cl_int stage = CL_SUBMITTED;
+         event->callbacks && stage >= event->status && stage >= CL_COMPLETE; stage--) {
         for (struct event_callback **link = &event->callbacks, *each; (each = *link);) {
             if (each->status != stage) {
                 link = &each->next;
@@ -163,7 +164,8 @@ API cl_int clGetEventProfilingInfo(cl_event event, QUERY)
     if (!is(event, EVENT))
         return CL_INVALID_EVENT;
     poll_event(event);
-    if (!event->queue || !(event->queue->properties & CL_QUEUE_PROFILING_ENABLE) || event->status != CL_COMPLETE)
+    if (!event->queue || !(event->queue->properties & CL_QUEUE_PROFILING_ENABLE)
+        || event->status != CL_COMPLETE)
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     switch (name) {
         ROW(CL_PROFILING_COMMAND_QUEUED, cl_ulong, event->times[QUEUED]);

@@ -1,3 +1,4 @@
+// clang-format off
 // The entries of a loader's dispatch table in their order, each with the version of OpenCL that its
 // symbol has. Those that are absent belong to Direct3D, EGL and cl_ext_device_fission.
 F(clGetPlatformIDs, 1, 0) F(clGetPlatformInfo, 1, 0) F(clGetDeviceIDs, 1, 0) F(clGetDeviceInfo, 1, 0)

@@ -9,7 +9,14 @@ enum {
     SPARE_SHARE = 32,
     MOST_PITCH = INT32_MAX,
 };
-enum { HOST_PORTABLE = 1, ATTACH_GLOBAL = 1, MEMORY_UNIFIED = 4, POINTER_MEMORY_TYPE = 2, POINTER_DEVICE = 9, MEMORY_DEVICE = 2 };
+enum {
+    HOST_PORTABLE = 1,
+    ATTACH_GLOBAL = 1,
+    MEMORY_UNIFIED = 4,
+    POINTER_MEMORY_TYPE = 2,
+    POINTER_DEVICE = 9,
+    MEMORY_DEVICE = 2
+};
 
 static size_t rounded(size_t bytes) { return (bytes + GRAIN - 1) / GRAIN * GRAIN; }
 
@@ -38,7 +45,9 @@ static int allocate_fresh(void **address, size_t bytes, memory_kind kind)
     if (kind == PINNED)
         return cuda.cuMemHostAlloc(address, bytes, HOST_PORTABLE);
     int result = cuda.cuMemGetInfo_v2(&unused, &total);  // CUDA would promise more than there is
-    return result ? result : bytes > unused ? CUDA_OUT_OF_MEMORY : cuda.cuMemAllocManaged(address, bytes, ATTACH_GLOBAL);
+    return result        ? result
+        : bytes > unused ? CUDA_OUT_OF_MEMORY
+                         : cuda.cuMemAllocManaged(address, bytes, ATTACH_GLOBAL);
 }
 
 void *allocate_on_gpu(cl_device_id device, size_t bytes, memory_kind kind, bool zeroed)
@@ -85,15 +94,22 @@ bool is_on_gpu(cl_device_id device, cl_ulong address)
     ON(device);
     int type = 0, ordinal = -1;
     return !cuda.cuPointerGetAttribute(&type, POINTER_MEMORY_TYPE, address) && type == MEMORY_DEVICE
-        && !cuda.cuPointerGetAttribute(&ordinal, POINTER_DEVICE, address) && ordinal == device->gpu->ordinal;
+        && !cuda.cuPointerGetAttribute(&ordinal, POINTER_DEVICE, address)
+        && ordinal == device->gpu->ordinal;
 }
 
 static copy_side side_of(pitched at, size_t rows)
 {
-    return (copy_side){.memory_type = MEMORY_UNIFIED, .device = at.start, .pitch = at.row, .height = rows ? rows : at.slice / at.row};
+    return (copy_side){.memory_type = MEMORY_UNIFIED,
+        .device = at.start,
+        .pitch = at.row,
+        .height = rows ? rows : at.slice / at.row};
 }
 
-static bool is_regular(pitched at, size_t slices) { return at.row <= MOST_PITCH && (slices == 1 || at.slice % at.row == 0); }
+static bool is_regular(pitched at, size_t slices)
+{
+    return at.row <= MOST_PITCH && (slices == 1 || at.slice % at.row == 0);
+}
 
 cl_int copy_on_gpu(cl_device_id device, void *stream, const box *given)
 {
@@ -104,7 +120,8 @@ cl_int copy_on_gpu(cl_device_id device, void *stream, const box *given)
         return checked(cuda.cuMemcpyAsync(own.to.start, own.from.start, size[0], stream));
     if (is_regular(own.to, size[2]) && is_regular(own.from, size[2])) {
         size_t rows = size[2] == 1 ? size[1] : 0;
-        copy_3d whole = {side_of(own.from, rows), side_of(own.to, rows), {size[0], size[1], size[2]}};
+        copy_3d whole = {
+            side_of(own.from, rows), side_of(own.to, rows), {size[0], size[1], size[2]}};
         return checked(cuda.cuMemcpy3DAsync_v2(&whole, stream));
     }
     int d = size[2] > 1 ? 2 : 1;  // slice by slice, or row by row
@@ -124,7 +141,8 @@ cl_int copy_now(cl_device_id device, const box *copy)
     return code ? code : finish_stream(device, device->gpu->stream);
 }
 
-cl_int fill_on_gpu(cl_device_id device, void *stream, char *to, size_t bytes, const void *pattern, size_t length)
+cl_int fill_on_gpu(
+    cl_device_id device, void *stream, char *to, size_t bytes, const void *pattern, size_t length)
 {
     ON(device);
     unsigned int word;

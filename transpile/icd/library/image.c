@@ -2,18 +2,26 @@
 
 #include "transfer.h"
 
-static bool is_array(cl_uint type) { return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY; }
+static bool is_array(cl_uint type)
+{
+    return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+}
 
-static bool has_rows(cl_uint type) { return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE2D_ARRAY; }
+static bool has_rows(cl_uint type)
+{
+    return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE2D_ARRAY;
+}
 
 cl2cuda_pixels image_argument(cl_mem image, void *address)
 {
-    return (cl2cuda_pixels){address, image->row, image->slice, (int32_t)image->sides[0], (int32_t)image->sides[1],
-        (int32_t)image->sides[2], (int32_t)image->format.order, (int32_t)image->format.type};
+    return (cl2cuda_pixels){address, image->row, image->slice, (int32_t)image->sides[0],
+        (int32_t)image->sides[1], (int32_t)image->sides[2], (int32_t)image->format.order,
+        (int32_t)image->format.type};
 }
 
 // From an origin and a region in pixels to bytes. The API has a 1D array's layers along y.
-cl_int image_box(cl_mem image, const size_t *origin, const size_t *region, size_t *start, size_t size[3])
+cl_int image_box(
+    cl_mem image, const size_t *origin, const size_t *region, size_t *start, size_t size[3])
 {
     if (!origin || !region)
         return CL_INVALID_VALUE;
@@ -34,7 +42,7 @@ cl_int image_box(cl_mem image, const size_t *origin, const size_t *region, size_
 static bool set_pitches(pitched *host, cl_uint type, const size_t size[3], size_t row, size_t slice)
 {
     host->row = row ? row : size[0];
-    if (host->row < size[0] || host->row > SIZE_MAX / 2 / size[1])
+    if (!host->row || host->row < size[0] || host->row > SIZE_MAX / 2 / size[1])
         return false;
     host->slice = slice && has_slices(type) ? slice : host->row * size[1];
     return host->slice >= host->row * size[1] && host->slice <= SIZE_MAX / 2 / size[2];
@@ -42,17 +50,22 @@ static bool set_pitches(pitched *host, cl_uint type, const size_t size[3], size_
 
 static cl_int check_sides(cl_uint type, const size_t sides[3])
 {
-    size_t most = type == CL_MEM_OBJECT_IMAGE3D ? IMAGE_SIDE_3D : type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? IMAGE_BUFFER_PIXELS : IMAGE_SIDE;
+    size_t most = type == CL_MEM_OBJECT_IMAGE3D ? IMAGE_SIDE_3D
+        : type == CL_MEM_OBJECT_IMAGE1D_BUFFER  ? IMAGE_BUFFER_PIXELS
+                                                : IMAGE_SIDE;
     if (!sides[0] || !sides[1] || !sides[2])
         return CL_INVALID_IMAGE_DESCRIPTOR;
-    return sides[0] > most || sides[1] > most || sides[2] > (is_array(type) ? IMAGE_LAYERS : most) ? CL_INVALID_IMAGE_SIZE : CL_SUCCESS;
+    return sides[0] > most || sides[1] > most || sides[2] > (is_array(type) ? IMAGE_LAYERS : most)
+        ? CL_INVALID_IMAGE_SIZE
+        : CL_SUCCESS;
 }
 
-static cl_mem over_parent(const cl_image_desc *desc, cl_mem_flags flags, pitched layout, const size_t size[3],
-    cl_context context, cl_int *error)
+static cl_mem over_parent(const cl_image_desc *desc, cl_mem_flags flags, pitched layout,
+    const size_t size[3], cl_context context, cl_int *error)
 {
     cl_mem parent = desc->parent;
-    bool may_have_one = desc->type == CL_MEM_OBJECT_IMAGE1D_BUFFER || desc->type == CL_MEM_OBJECT_IMAGE2D;
+    bool may_have_one =
+        desc->type == CL_MEM_OBJECT_IMAGE1D_BUFFER || desc->type == CL_MEM_OBJECT_IMAGE2D;
     if (!may_have_one || !is(parent, MEMORY) || is_image(parent) || parent->base.context != context)
         return refuse(error, CL_INVALID_IMAGE_DESCRIPTOR);
     if (inherit_flags(&flags, parent))
@@ -62,8 +75,9 @@ static cl_mem over_parent(const cl_image_desc *desc, cl_mem_flags flags, pitched
     return make_view(parent, desc->type, flags, 0, cl2cuda_min(layout.slice, parent->size), error);
 }
 
-API cl_mem clCreateImageWithProperties(cl_context context, const cl_ulong *properties, cl_mem_flags flags,
-    const cl_image_format *format, const cl_image_desc *desc, void *host_pointer, cl_int *error)
+API cl_mem clCreateImageWithProperties(cl_context context, const cl_ulong *properties,
+    cl_mem_flags flags, const cl_image_format *format, const cl_image_desc *desc,
+    void *host_pointer, cl_int *error)
 {
     LOCKED;
     if (!is(context, CONTEXT))
@@ -79,54 +93,62 @@ API cl_mem clCreateImageWithProperties(cl_context context, const cl_ulong *prope
     cl_uint type = desc->type;
     const size_t pixel = cl2cuda_pixel_bytes(format->order, format->type);
     const size_t sides[] = {desc->width, has_rows(type) ? desc->height : 1,
-        is_array(type) ? desc->array_size : type == CL_MEM_OBJECT_IMAGE3D ? desc->depth : 1};
+        is_array(type)                      ? desc->array_size
+            : type == CL_MEM_OBJECT_IMAGE3D ? desc->depth
+                                            : 1};
     const size_t size[] = {sides[0] * pixel, sides[1], sides[2]};
-    if ((code = check_sides(type, sides)))
-        return refuse(error, code);
+    if (!pixel || (code = check_sides(type, sides)))
+        return refuse(error, pixel ? code : CL_IMAGE_FORMAT_NOT_SUPPORTED);
 
     pitched given = {host_pointer, 0, 0}, own;
     bool has_pitches = host_pointer || desc->parent;
-    if ((!has_pitches && (desc->row_pitch || desc->slice_pitch)) || !set_pitches(&given, type, size, desc->row_pitch, desc->slice_pitch)
-        || given.row % pixel || given.slice % given.row || given.row > UINT32_MAX)
+    if ((!has_pitches && (desc->row_pitch || desc->slice_pitch))
+        || !set_pitches(&given, type, size, desc->row_pitch, desc->slice_pitch) || given.row % pixel
+        || given.slice % given.row || given.row > UINT32_MAX)
         return refuse(error, CL_INVALID_IMAGE_DESCRIPTOR);
     own = flags & CL_MEM_COPY_HOST_PTR ? (pitched){NULL, size[0], size[0] * size[1]} : given;
     if (!fits_a_device(context, own.slice * size[2]))
         return refuse(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
 
     // The application's memory may end with the last pixel.
-    cl_mem image = desc->parent ? over_parent(desc, flags, own, size, context, error)
+    cl_mem image = desc->parent
+        ? over_parent(desc, flags, own, size, context, error)
         : make_memory(context, type, flags, span_of(size, own.row, own.slice), host_pointer, error);
     if (!image)
         return NULL;
     image->format = *format, image->pixel = pixel, image->row = own.row, image->slice = own.slice;
     image->property_count = properties != NULL;
     memcpy(image->sides, sides, sizeof sides);
-    return desc->parent ? image : initialize(image, (box){.from = given, .size = {size[0], size[1], size[2]}}, error);
+    return desc->parent
+        ? image
+        : initialize(image, (box){.from = given, .size = {size[0], size[1], size[2]}}, error);
 }
 
-API cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format, const cl_image_desc *desc,
-    void *host_pointer, cl_int *error)
+API cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+    const cl_image_desc *desc, void *host_pointer, cl_int *error)
 {
     return clCreateImageWithProperties(context, NULL, flags, format, desc, host_pointer, error);
 }
 
-static cl_mem create_the_old_way(cl_context context, cl_mem_flags flags, const cl_image_format *format, cl_image_desc desc,
-    void *host_pointer, cl_int *error)
+static cl_mem create_the_old_way(cl_context context, cl_mem_flags flags,
+    const cl_image_format *format, cl_image_desc desc, void *host_pointer, cl_int *error)
 {
     cl_int code;
     cl_mem image = clCreateImage(context, flags, format, &desc, host_pointer, &code);
     return give(image, error, code == CL_INVALID_IMAGE_DESCRIPTOR ? CL_INVALID_IMAGE_SIZE : code);
 }
 
-API cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format, size_t width,
-    size_t height, size_t row, void *host_pointer, cl_int *error)
+API cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+    size_t width, size_t height, size_t row, void *host_pointer, cl_int *error)
 {
-    cl_image_desc desc = {.type = CL_MEM_OBJECT_IMAGE2D, .width = width, .height = height, .row_pitch = row};
+    cl_image_desc desc = {
+        .type = CL_MEM_OBJECT_IMAGE2D, .width = width, .height = height, .row_pitch = row};
     return create_the_old_way(context, flags, format, desc, host_pointer, error);
 }
 
-API cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *format, size_t width,
-    size_t height, size_t depth, size_t row, size_t slice, void *host_pointer, cl_int *error)
+API cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+    size_t width, size_t height, size_t depth, size_t row, size_t slice, void *host_pointer,
+    cl_int *error)
 {
     cl_image_desc desc = {CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, row, slice, 0, 0, NULL};
     return create_the_old_way(context, flags, format, desc, host_pointer, error);
@@ -154,7 +176,8 @@ API cl_int clGetImageInfo(cl_mem image, QUERY)
     }
 }
 
-static cl_int pixels(operand *side, cl_command_queue queue, cl_mem image, const size_t *origin, const size_t *region, size_t size[3])
+static cl_int pixels(operand *side, cl_command_queue queue, cl_mem image, const size_t *origin,
+    const size_t *region, size_t size[3])
 {
     cl_int code = check_operand(queue, image, true);
     if (code)
@@ -163,8 +186,9 @@ static cl_int pixels(operand *side, cl_command_queue queue, cl_mem image, const 
     return image_box(image, origin, region, &side->start, size);
 }
 
-static cl_int with_host(cl_command_queue queue, cl_uint type, cl_mem image, cl_bool blocking, const size_t *origin,
-    const size_t *region, size_t row, size_t slice, const void *pointer, EVENTS)
+static cl_int with_host(cl_command_queue queue, cl_uint type, cl_mem image, cl_bool blocking,
+    const size_t *origin, const size_t *region, size_t row, size_t slice, const void *pointer,
+    EVENTS)
 {
     LOCKED;
     bool reads = type == CL_COMMAND_READ_IMAGE;
@@ -179,20 +203,23 @@ static cl_int with_host(cl_command_queue queue, cl_uint type, cl_mem image, cl_b
     return enqueue_copy(made, reads ? host : own, reads ? own : host, size, blocking, event);
 }
 
-API cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
-    const size_t *region, size_t row, size_t slice, void *pointer, EVENTS)
+API cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+    const size_t *origin, const size_t *region, size_t row, size_t slice, void *pointer, EVENTS)
 {
-    return with_host(queue, CL_COMMAND_READ_IMAGE, image, blocking, origin, region, row, slice, pointer, wait_count, waits, event);
+    return with_host(queue, CL_COMMAND_READ_IMAGE, image, blocking, origin, region, row, slice,
+        pointer, wait_count, waits, event);
 }
 
-API cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
-    const size_t *region, size_t row, size_t slice, const void *pointer, EVENTS)
+API cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+    const size_t *origin, const size_t *region, size_t row, size_t slice, const void *pointer,
+    EVENTS)
 {
-    return with_host(queue, CL_COMMAND_WRITE_IMAGE, image, blocking, origin, region, row, slice, pointer, wait_count, waits, event);
+    return with_host(queue, CL_COMMAND_WRITE_IMAGE, image, blocking, origin, region, row, slice,
+        pointer, wait_count, waits, event);
 }
 
-API cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target, const size_t *source_origin,
-    const size_t *target_origin, const size_t *region, EVENTS)
+API cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
+    const size_t *source_origin, const size_t *target_origin, const size_t *region, EVENTS)
 {
     LOCKED;
     operand from, to;
@@ -209,11 +236,12 @@ API cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem targ
     }
     if (overlap(from, to, size))
         return CL_MEM_COPY_OVERLAP;
-    return enqueue_copy(draft_command(queue, CL_COMMAND_COPY_IMAGE, wait_count, waits), to, from, size, false, event);
+    return enqueue_copy(draft_command(queue, CL_COMMAND_COPY_IMAGE, wait_count, waits), to, from,
+        size, false, event);
 }
 
-static cl_int with_buffer(cl_command_queue queue, cl_uint type, cl_mem image, cl_mem buffer, const size_t *origin,
-    const size_t *region, size_t offset, EVENTS)
+static cl_int with_buffer(cl_command_queue queue, cl_uint type, cl_mem image, cl_mem buffer,
+    const size_t *origin, const size_t *region, size_t offset, EVENTS)
 {
     LOCKED;
     bool reads = type == CL_COMMAND_COPY_IMAGE_TO_BUFFER;
@@ -227,23 +255,26 @@ static cl_int with_buffer(cl_command_queue queue, cl_uint type, cl_mem image, cl
     if (!is_within(offset, cl2cuda_volume(size), buffer->size))
         return CL_INVALID_VALUE;
     operand bytes = {buffer, offset, {NULL, size[0], size[0] * size[1]}};
-    return enqueue_copy(draft_command(queue, type, wait_count, waits), reads ? bytes : own, reads ? own : bytes, size, false, event);
+    return enqueue_copy(draft_command(queue, type, wait_count, waits), reads ? bytes : own,
+        reads ? own : bytes, size, false, event);
 }
 
-API cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
-    const size_t *region, size_t offset, EVENTS)
+API cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
+    const size_t *origin, const size_t *region, size_t offset, EVENTS)
 {
-    return with_buffer(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, image, buffer, origin, region, offset, wait_count, waits, event);
+    return with_buffer(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, image, buffer, origin, region,
+        offset, wait_count, waits, event);
 }
 
-API cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+API cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image,
+    size_t offset, const size_t *origin, const size_t *region, EVENTS)
+{
+    return with_buffer(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, image, buffer, origin, region,
+        offset, wait_count, waits, event);
+}
+
+API cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colour,
     const size_t *origin, const size_t *region, EVENTS)
-{
-    return with_buffer(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, image, buffer, origin, region, offset, wait_count, waits, event);
-}
-
-API cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colour, const size_t *origin,
-    const size_t *region, EVENTS)
 {
     LOCKED;
     operand to;
@@ -253,5 +284,6 @@ API cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *
     if (code || !colour)
         return code ? code : CL_INVALID_VALUE;
     encode_pixel(pixel, image->format, colour);
-    return enqueue_fill(draft_command(queue, CL_COMMAND_FILL_IMAGE, wait_count, waits), to, size, pixel, image->pixel, event);
+    return enqueue_fill(draft_command(queue, CL_COMMAND_FILL_IMAGE, wait_count, waits), to, size,
+        pixel, image->pixel, event);
 }

@@ -23,13 +23,14 @@ static bool take_the_same(const cl2cuda_kernel *a, const cl2cuda_kernel *b)
 {
     bool same = a->parameter_count == b->parameter_count;
     for (size_t k = 0; same && k < a->parameter_count; k++)
-        same = a->parameters[k].kind == b->parameters[k].kind && a->parameters[k].size == b->parameters[k].size;
+        same = a->parameters[k].kind == b->parameters[k].kind
+            && a->parameters[k].size == b->parameters[k].size;
     return same;
 }
 
 static cl_kernel make_kernel(cl_program program, const char *name, cl_int *error)
 {
-    struct _cl_kernel wanted = {.program = program};
+    struct kernel wanted = {.program = program};
     bool alike = true;
     for (cl_uint k = 0; k < program->device_count; k++) {
         if (!is_executable(program->builds[k]))
@@ -39,7 +40,8 @@ static cl_kernel make_kernel(cl_program program, const char *name, cl_int *error
         alike = alike && own && take_the_same(&own->kernel, &wanted.signature->kernel);
     }
     if (!wanted.signature || !alike)
-        return refuse(error, wanted.signature ? CL_INVALID_KERNEL_DEFINITION : CL_INVALID_KERNEL_NAME);
+        return refuse(
+            error, wanted.signature ? CL_INVALID_KERNEL_DEFINITION : CL_INVALID_KERNEL_NAME);
 
     const cl2cuda_kernel *own = &wanted.signature->kernel;
     wanted.arguments = calloc(own->parameter_count + 1, sizeof *wanted.arguments);
@@ -48,7 +50,9 @@ static cl_kernel make_kernel(cl_program program, const char *name, cl_int *error
         wanted.value_bytes += own->parameters[k].size;
     }
     wanted.values = calloc(wanted.value_bytes + 1, 1);
-    cl_kernel kernel = wanted.arguments && wanted.values ? create(KERNEL, sizeof *kernel, program->base.context, destroy) : NULL;
+    cl_kernel kernel = wanted.arguments && wanted.values
+        ? create(KERNEL, sizeof *kernel, program->base.context, destroy)
+        : NULL;
     if (!kernel) {
         free(wanted.arguments), free(wanted.values);
         return refuse(error, CL_OUT_OF_HOST_MEMORY);
@@ -64,17 +68,20 @@ static cl_int check_program(cl_program program)
 {
     if (!is(program, PROGRAM))
         return CL_INVALID_PROGRAM;
-    return first_executable(program) && !program->building ? CL_SUCCESS : CL_INVALID_PROGRAM_EXECUTABLE;
+    return first_executable(program) && !program->building ? CL_SUCCESS
+                                                           : CL_INVALID_PROGRAM_EXECUTABLE;
 }
 
 API cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error)
 {
     LOCKED;
     cl_int code = check_program(program);
-    return code || !name ? refuse(error, code ? code : CL_INVALID_VALUE) : make_kernel(program, name, error);
+    return code || !name ? refuse(error, code ? code : CL_INVALID_VALUE)
+                         : make_kernel(program, name, error);
 }
 
-API cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count)
+API cl_int clCreateKernelsInProgram(
+    cl_program program, cl_uint room, cl_kernel *kernels, cl_uint *count)
 {
     LOCKED;
     cl_int code = check_program(program);
@@ -106,7 +113,8 @@ API cl_kernel clCloneKernel(cl_kernel source, cl_int *error)
         return refuse(error, CL_INVALID_KERNEL);
     cl_kernel clone = make_kernel(source->program, source->signature->name.data, error);
     if (clone) {
-        memcpy(clone->arguments, source->arguments, source->signature->kernel.parameter_count * sizeof(argument));
+        memcpy(clone->arguments, source->arguments,
+            source->signature->kernel.parameter_count * sizeof(argument));
         memcpy(clone->values, source->values, source->value_bytes);
     }
     return clone;
@@ -131,7 +139,7 @@ static cl_int set_memory(cl_kernel kernel, cl_uint index, cl_mem memory)
         set(kernel, index, &none, sizeof none, NULL);
         return CL_SUCCESS;
     }
-    if (!is(memory, MEMORY) || memory->base.context != kernel->base.context)
+    if (!memory || !is(memory, MEMORY) || memory->base.context != kernel->base.context)
         return CL_INVALID_MEM_OBJECT;
     if (memory->type != (own->image_type ? own->image_type : CL_MEM_OBJECT_BUFFER))
         return is_image(memory) && own->image_type ? CL_INVALID_ARG_VALUE : CL_INVALID_MEM_OBJECT;
@@ -206,9 +214,13 @@ size_t local_bytes_of(cl_kernel kernel, size_t own)
     const size_t too_much = SIZE_MAX / 4;
     for (size_t k = 0; k < kernel->signature->kernel.parameter_count; k++) {
         const cl2cuda_parameter *each = &kernel->signature->kernel.parameters[k];
-        size_t bytes = each->kind == CL2CUDA_LOCAL ? cl2cuda_word(&(cl2cuda_argument){kernel->values + kernel->arguments[k].start, 0}) : 0;
+        size_t bytes = each->kind == CL2CUDA_LOCAL
+            ? cl2cuda_word(&(cl2cuda_argument){kernel->values + kernel->arguments[k].start, 0})
+            : 0;
         if (bytes)
-            own = cl2cuda_min((own + each->alignment - 1) / each->alignment * each->alignment + cl2cuda_min(bytes, too_much), too_much);
+            own = cl2cuda_min((own + each->alignment - 1) / each->alignment * each->alignment
+                    + cl2cuda_min(bytes, too_much),
+                too_much);
     }
     return own;
 }

@@ -57,7 +57,8 @@ static cl_int place(placed *found, cl_kernel kernel, cl_device_id device)
     const cl2cuda_signature *own = kernel->signatures[position];
     size_t required = cl2cuda_volume(own->kernel.demands.required_size);
     size_t largest = program->devices[position]->grouping.largest_group;
-    *found = (placed){program->builds[position], own, {.largest_group = required ? required : largest, .local_bytes = own->local_bytes}};
+    *found = (placed){program->builds[position], own,
+        {.largest_group = required ? required : largest, .local_bytes = own->local_bytes}};
     return CL_SUCCESS;
 }
 
@@ -67,7 +68,8 @@ static cl_int measure(placed *found)
     const variant *general;
     if (!found->build->device->gpu)
         return CL_SUCCESS;
-    cl_int code = find_variant(hold(found->build), found->signature, (cl2cuda_facts){0, NULL}, false, 1, &general);
+    cl_int code = find_variant(
+        hold(found->build), found->signature, (cl2cuda_facts){0, NULL}, false, 1, &general);
     if (!code) {
         size_t required = cl2cuda_volume(found->signature->kernel.demands.required_size);
         found->general = *general;
@@ -82,7 +84,9 @@ API cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY
     LOCKED;
     placed own;
     cl_int code = place(&own, kernel, device);
-    if (!code && value && (name == CL_KERNEL_WORK_GROUP_SIZE || name == CL_KERNEL_LOCAL_MEM_SIZE || name == CL_KERNEL_PRIVATE_MEM_SIZE))
+    if (!code && value
+        && (name == CL_KERNEL_WORK_GROUP_SIZE || name == CL_KERNEL_LOCAL_MEM_SIZE
+            || name == CL_KERNEL_PRIVATE_MEM_SIZE))
         code = measure(&own);
     if (code)
         return code;
@@ -90,14 +94,16 @@ API cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY
         ROW(CL_KERNEL_WORK_GROUP_SIZE, size_t, own.general.largest_group);
         LIST(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, own.signature->kernel.demands.required_size, 3);
         ROW(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, local_bytes_of(kernel, own.general.local_bytes));
-        ROW(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, own.build->device->grouping.lanes);
+        ROW(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t,
+            own.build->device->grouping.lanes);
         ROW(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, own.general.private_bytes);
     default:
         return CL_INVALID_VALUE;
     }
 }
 
-static cl_int local_size_for(const placed *own, size_t width, size_t count, size_t size, void *value, size_t *size_ret)
+static cl_int local_size_for(
+    const placed *own, size_t width, size_t count, size_t size, void *value, size_t *size_ret)
 {
     const size_t *required = own->signature->kernel.demands.required_size;
     size_t sides[] = {count * width, 1, 1}, dimensions = value ? size / sizeof *sides : 3;
@@ -111,23 +117,27 @@ static cl_int local_size_for(const placed *own, size_t width, size_t count, size
     return answer(size, value, size_ret, sides, dimensions * sizeof *sides);
 }
 
-API cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name, size_t input_size, const void *input,
-    size_t size, void *value, size_t *size_ret)
+API cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name,
+    size_t input_size, const void *input, size_t size, void *value, size_t *size_ret)
 {
     LOCKED;
     placed own;
     cl_int code = place(&own, kernel, device);
     if (code || (code = measure(&own)))
         return code;
-    size_t width = own.signature->sub_group_size ? own.signature->sub_group_size : SUB_GROUP, given[] = {1, 1, 1};
-    bool takes_input = name != CL_KERNEL_MAX_NUM_SUB_GROUPS && name != CL_KERNEL_COMPILE_NUM_SUB_GROUPS;
-    if (takes_input && (!input || !input_size || input_size % sizeof *given || input_size > sizeof given))
+    size_t width = own.signature->sub_group_size ? own.signature->sub_group_size : SUB_GROUP,
+           given[] = {1, 1, 1};
+    bool takes_input =
+        name != CL_KERNEL_MAX_NUM_SUB_GROUPS && name != CL_KERNEL_COMPILE_NUM_SUB_GROUPS;
+    if (takes_input
+        && (!input || !input_size || input_size % sizeof *given || input_size > sizeof given))
         return CL_INVALID_VALUE;
     if (takes_input)
         memcpy(given, input, input_size);
     switch (name) {
         ROW(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, size_t, width);
-        ROW(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, size_t, (cl2cuda_volume(given) + width - 1) / width);
+        ROW(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, size_t,
+            (cl2cuda_volume(given) + width - 1) / width);
         ROW(CL_KERNEL_MAX_NUM_SUB_GROUPS, size_t, (own.general.largest_group + width - 1) / width);
         ROW(CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t, 0);
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
@@ -137,8 +147,8 @@ API cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_uin
     }
 }
 
-API cl_int clGetKernelSubGroupInfoKHR(cl_kernel kernel, cl_device_id device, cl_uint name, size_t input_size,
-    const void *input, size_t size, void *value, size_t *size_ret)
+API cl_int clGetKernelSubGroupInfoKHR(cl_kernel kernel, cl_device_id device, cl_uint name,
+    size_t input_size, const void *input, size_t size, void *value, size_t *size_ret)
 {
     return clGetKernelSubGroupInfo(kernel, device, name, input_size, input, size, value, size_ret);
 }

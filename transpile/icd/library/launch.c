@@ -3,16 +3,20 @@
 
 #include "program.h"
 
-// Only the application's own memory, used in place by the CPU, can be less aligned than a kernel needs.
+// Only the application's own memory, used in place by the CPU, can be less aligned than a kernel
+// needs.
 static bool is_misaligned(const launch *job, const use *used)
 {
-    size_t alignment = is_image(used->memory) ? used->memory->pixel : job->signature->kernel.parameters[used->argument].alignment;
+    size_t alignment = is_image(used->memory)
+        ? used->memory->pixel
+        : job->signature->kernel.parameters[used->argument].alignment;
     return cl2cuda_word(&job->arguments[used->argument]) % cl2cuda_min(alignment, BASE_ALIGNMENT);
 }
 
 static cl_int run_launch(cl_event command);
 
-// Runs the kernel on an aligned copy of a storage, which all the arguments that share it point into.
+// Runs the kernel on an aligned copy of a storage, which all the arguments that share it point
+// into.
 static cl_int run_on_copy(cl_event command, const use *misaligned)
 {
     launch *job = command->data;
@@ -21,11 +25,13 @@ static cl_int run_on_copy(cl_event command, const use *misaligned)
         root = root->parent;
     char *copy = aligned_alloc(BASE_ALIGNMENT, (root->size / BASE_ALIGNMENT + 1) * BASE_ALIGNMENT);
     if (!copy)
-        return fail(CL_OUT_OF_HOST_MEMORY, "out of memory for an aligned copy of %zu bytes", root->size);
+        return fail(
+            CL_OUT_OF_HOST_MEMORY, "out of memory for an aligned copy of %zu bytes", root->size);
     memcpy(copy, root->host_pointer, root->size);
     for (const use *each = command->uses; each < command->uses + command->use_count; each++)
         if (each->memory->storage == root->storage)
-            memcpy((void *)job->arguments[each->argument].value, &(char *){copy + each->memory->offset}, sizeof copy);
+            memcpy((void *)job->arguments[each->argument].value,
+                &(char *){copy + each->memory->offset}, sizeof copy);
     cl_int code = run_launch(command);
     for (const use *each = command->uses; each < command->uses + command->use_count; each++)
         if (each->memory->storage == root->storage && each->writes)
@@ -38,22 +44,28 @@ static cl_int run_launch(cl_event command)
 {
     cl_device_id device = command->queue->device;
     for (size_t k = 0; !device->gpu && k < command->use_count; k++)
-        if (command->uses[k].memory->host_pointer && is_misaligned(command->data, &command->uses[k]))
+        if (command->uses[k].memory->host_pointer
+            && is_misaligned(command->data, &command->uses[k]))
             return run_on_copy(command, &command->uses[k]);
     return device->backend->launch(device, command->queue->stream, command->data);
 }
 
-static bool is_alive(const argument *given) { return is(given->memory, MEMORY) && given->memory->base.serial == given->serial; }
+static bool is_alive(const argument *given)
+{
+    return is(given->memory, MEMORY) && given->memory->base.serial == given->serial;
+}
 
 static void bind(draft *made, cl_kernel kernel, launch *job)
 {
     const cl2cuda_kernel *own = &job->signature->kernel;
-    char *values = memcpy(job->arguments + own->parameter_count, kernel->values, kernel->value_bytes);
+    char *values = (char *)(job->arguments + own->parameter_count);
+    memcpy(values, kernel->values, kernel->value_bytes);
     expect_uses(made, own->parameter_count);
     for (size_t k = 0; k < own->parameter_count && !made->code; k++) {
         const argument *given = &kernel->arguments[k];
         const cl2cuda_parameter *parameter = &own->parameters[k];
-        job->arguments[k] = (cl2cuda_argument){values + given->start, SIZE_MAX};  // as for a pointer of SVM
+        // A pointer of shared virtual memory keeps this size, which says that it is not known.
+        job->arguments[k] = (cl2cuda_argument){values + given->start, SIZE_MAX};
         if (!given->set)
             made->code = CL_INVALID_KERNEL_ARGS;
         if (!given->memory || made->code)
@@ -72,8 +84,8 @@ static void bind(draft *made, cl_kernel kernel, launch *job)
     }
 }
 
-static cl_int size_error(int result, cl_device_id device, cl_uint dimensions, const size_t *global, const size_t *local,
-    const size_t *offset)
+static cl_int size_error(int result, cl_device_id device, cl_uint dimensions, const size_t *global,
+    const size_t *local, const size_t *offset)
 {
     for (cl_uint d = 0; result != CL2CUDA_INVALID_WORK_DIMENSION && d < dimensions; d++) {
         if (offset && global[d] > SIZE_MAX - offset[d])
@@ -88,19 +100,25 @@ static cl_int choose_code(cl_kernel kernel, build *own, launch *job)
 {
     const cl2cuda_kernel *plan = &job->signature->kernel;
     cl_device_id device = own->device;
-    size_t group = cl2cuda_volume(job->extent.local), local_bytes = local_bytes_of(kernel, job->signature->local_bytes);
+    size_t group = cl2cuda_volume(job->extent.local),
+           local_bytes = local_bytes_of(kernel, job->signature->local_bytes);
     if (local_bytes > device->local_bytes)
-        return report(own->base.context, fail(CL_OUT_OF_RESOURCES, "kernel '%s' needs %zu bytes of local memory, and the device has %zu",
-            job->signature->name.data, local_bytes, device->local_bytes));
+        return report(own->base.context,
+            fail(CL_OUT_OF_RESOURCES,
+                "kernel '%s' needs %zu bytes of local memory, and the device has %zu",
+                job->signature->name.data, local_bytes, device->local_bytes));
     cl2cuda_guard room[CL2CUDA_LAUNCH_FACTS + plan->parameter_count];
     const cl2cuda_launch_of whole = {plan, &job->extent, job->arguments};
     cl2cuda_facts facts = cl2cuda_facts_of(room, &whole, &device->grouping);
-    cl_int code = find_variant(own, job->signature, facts, cl2cuda_is_worth_a_variant(&whole, &device->grouping), group, &job->variant);
-    return code ? code : group > job->variant->largest_group ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS;
+    cl_int code = find_variant(own, job->signature, facts,
+        cl2cuda_is_worth_a_variant(&whole, &device->grouping), group, &job->variant);
+    return code                               ? code
+        : group > job->variant->largest_group ? CL_INVALID_WORK_GROUP_SIZE
+                                              : CL_SUCCESS;
 }
 
-static cl_int enqueue_range(cl_command_queue queue, cl_uint type, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-    const size_t *global, const size_t *local, EVENTS)
+static cl_int enqueue_range(cl_command_queue queue, cl_uint type, cl_kernel kernel,
+    cl_uint dimensions, const size_t *offset, const size_t *global, const size_t *local, EVENTS)
 {
     static const size_t nothing[3];
     LOCKED;
@@ -116,14 +134,16 @@ static cl_int enqueue_range(cl_command_queue queue, cl_uint type, cl_kernel kern
         return CL_INVALID_PROGRAM_EXECUTABLE;
     launch head = {.signature = signature};
     global = global ? global : nothing;
-    int result = cl2cuda_extent_of(&head.extent, &signature->kernel.demands, &queue->device->grouping, dimensions, global, local, offset);
+    int result = cl2cuda_extent_of(&head.extent, &signature->kernel.demands,
+        &queue->device->grouping, dimensions, global, local, offset);
     if (result)
         return size_error(result, queue->device, dimensions, global, local, offset);
 
     draft made = draft_command(queue, type, wait_count, waits);
     if (made.code)
         return enqueue(made, NULL, false, event);
-    launch *job = made.command->data = malloc(sizeof *job + signature->kernel.parameter_count * sizeof *job->arguments + kernel->value_bytes);
+    launch *job = made.command->data = malloc(sizeof *job
+        + signature->kernel.parameter_count * sizeof *job->arguments + kernel->value_bytes);
     if (!job)
         return enqueue((draft){made.command, CL_OUT_OF_HOST_MEMORY}, NULL, false, event);
     *job = head;
@@ -137,14 +157,16 @@ static cl_int enqueue_range(cl_command_queue queue, cl_uint type, cl_kernel kern
     return enqueue(made, empty ? NULL : run_launch, false, event);
 }
 
-API cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-    const size_t *global, const size_t *local, EVENTS)
+API cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+    const size_t *offset, const size_t *global, const size_t *local, EVENTS)
 {
-    return enqueue_range(queue, CL_COMMAND_NDRANGE_KERNEL, kernel, dimensions, offset, global, local, wait_count, waits, event);
+    return enqueue_range(queue, CL_COMMAND_NDRANGE_KERNEL, kernel, dimensions, offset, global,
+        local, wait_count, waits, event);
 }
 
 API cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, EVENTS)
 {
     static const size_t one = 1;
-    return enqueue_range(queue, CL_COMMAND_TASK, kernel, 1, NULL, &one, &one, wait_count, waits, event);
+    return enqueue_range(
+        queue, CL_COMMAND_TASK, kernel, 1, NULL, &one, &one, wait_count, waits, event);
 }

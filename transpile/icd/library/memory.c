@@ -3,35 +3,43 @@
 #include "queue.h"
 
 static const cl_mem_flags access_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
-static const cl_mem_flags host_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-static const cl_mem_flags pointer_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+static const cl_mem_flags host_flags =
+    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+static const cl_mem_flags pointer_flags =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 static bool several(cl_mem_flags flags) { return flags & (flags - 1); }
 
 cl_int check_flags(cl_mem_flags flags, const void *host_pointer)
 {
     if (flags & ~(access_flags | host_flags | pointer_flags) || several(flags & access_flags)
-        || several(flags & host_flags) || (flags & CL_MEM_USE_HOST_PTR && several(flags & pointer_flags)))
+        || several(flags & host_flags)
+        || (flags & CL_MEM_USE_HOST_PTR && several(flags & pointer_flags)))
         return CL_INVALID_VALUE;
-    return !host_pointer == !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) ? CL_SUCCESS : CL_INVALID_HOST_PTR;
+    return !host_pointer == !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))
+        ? CL_SUCCESS
+        : CL_INVALID_HOST_PTR;
 }
 
 // A view may allow less than its parent does, and takes from it what it leaves unsaid.
 cl_int inherit_flags(cl_mem_flags *flags, cl_mem parent)
 {
     cl_mem_flags access = *flags & access_flags, host = *flags & host_flags;
-    cl_mem_flags their_access = parent->flags & access_flags, their_host = parent->flags & host_flags;
+    cl_mem_flags their_access = parent->flags & access_flags,
+                 their_host = parent->flags & host_flags;
     if (*flags & pointer_flags || check_flags(*flags, NULL)
         || (access && their_access & ~(cl_mem_flags)CL_MEM_READ_WRITE && access != their_access)
         || (host & ~(cl_mem_flags)CL_MEM_HOST_NO_ACCESS && their_host && host != their_host))
         return CL_INVALID_VALUE;
-    *flags = (access ? access : their_access) | (host ? host : their_host) | (parent->flags & pointer_flags);
+    *flags = (access ? access : their_access) | (host ? host : their_host)
+        | (parent->flags & pointer_flags);
     return CL_SUCCESS;
 }
 
 cl_int check_host_access(cl_mem memory, bool reads, bool writes)
 {
-    cl_mem_flags forbidding = CL_MEM_HOST_NO_ACCESS | (reads ? CL_MEM_HOST_WRITE_ONLY : 0) | (writes ? CL_MEM_HOST_READ_ONLY : 0);
+    cl_mem_flags forbidding = CL_MEM_HOST_NO_ACCESS | (reads ? CL_MEM_HOST_WRITE_ONLY : 0)
+        | (writes ? CL_MEM_HOST_READ_ONLY : 0);
     return memory->flags & forbidding ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
@@ -55,7 +63,8 @@ static cl_mem discard(cl_mem memory, cl_int *error, cl_int code)
     return refuse(error, code);
 }
 
-cl_mem make_memory(cl_context context, cl_uint type, cl_mem_flags flags, size_t size, void *host_pointer, cl_int *error)
+cl_mem make_memory(cl_context context, cl_uint type, cl_mem_flags flags, size_t size,
+    void *host_pointer, cl_int *error)
 {
     cl_mem memory = create(MEMORY, sizeof *memory, context, destroy);
     if (!memory)
@@ -72,7 +81,8 @@ cl_mem make_memory(cl_context context, cl_uint type, cl_mem_flags flags, size_t 
     return give(memory, error, CL_SUCCESS);
 }
 
-cl_mem make_view(cl_mem parent, cl_uint type, cl_mem_flags flags, size_t offset, size_t size, cl_int *error)
+cl_mem make_view(
+    cl_mem parent, cl_uint type, cl_mem_flags flags, size_t offset, size_t size, cl_int *error)
 {
     cl_mem view = create(MEMORY, sizeof *view, parent->base.context, destroy);
     if (!view)
@@ -99,7 +109,8 @@ cl_mem initialize(cl_mem memory, box contents, cl_int *error)
         unlock();
         code = make_current(memory, device, 0, memory->size, true);
         if (!code)
-            code = device->gpu ? copy_now(device, &contents) : device->backend->copy(device, NULL, &contents);
+            code = device->gpu ? copy_now(device, &contents)
+                               : device->backend->copy(device, NULL, &contents);
         lock();
     }
     return code ? discard(memory, error, report(memory->base.context, code)) : memory;
@@ -113,8 +124,8 @@ bool fits_a_device(cl_context context, size_t size)
     return false;
 }
 
-API cl_mem clCreateBufferWithProperties(cl_context context, const cl_ulong *properties, cl_mem_flags flags,
-    size_t size, void *host_pointer, cl_int *error)
+API cl_mem clCreateBufferWithProperties(cl_context context, const cl_ulong *properties,
+    cl_mem_flags flags, size_t size, void *host_pointer, cl_int *error)
 {
     LOCKED;
     if (!is(context, CONTEXT))
@@ -127,7 +138,8 @@ API cl_mem clCreateBufferWithProperties(cl_context context, const cl_ulong *prop
         return refuse(error, CL_INVALID_PROPERTY);
     if (!size || (!borrows && !fits_a_device(context, size)))
         return refuse(error, CL_INVALID_BUFFER_SIZE);
-    cl_device_id owner = borrows && !(flags & pointer_flags) ? device_of_pointer(context, properties[1]) : NULL;
+    cl_device_id owner =
+        borrows && !(flags & pointer_flags) ? device_of_pointer(context, properties[1]) : NULL;
     if (borrows && !owner)
         return refuse(error, CL_INVALID_PROPERTY);
 
@@ -141,12 +153,14 @@ API cl_mem clCreateBufferWithProperties(cl_context context, const cl_ulong *prop
     return initialize(buffer, (box){.from = {host_pointer, 0, 0}, .size = {size, 1, 1}}, error);
 }
 
-API cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_pointer, cl_int *error)
+API cl_mem clCreateBuffer(
+    cl_context context, cl_mem_flags flags, size_t size, void *host_pointer, cl_int *error)
 {
     return clCreateBufferWithProperties(context, NULL, flags, size, host_pointer, error);
 }
 
-API cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_uint type, const void *info, cl_int *error)
+API cl_mem clCreateSubBuffer(
+    cl_mem buffer, cl_mem_flags flags, cl_uint type, const void *info, cl_int *error)
 {
     LOCKED;
     const size_t *region = info;  // origin and size
@@ -163,14 +177,19 @@ API cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_uint type, co
     return make_view(buffer, CL_MEM_OBJECT_BUFFER, flags, region[0], region[1], error);
 }
 
-API cl_int clRetainMemObject(cl_mem memory) { return retain(memory, MEMORY, CL_INVALID_MEM_OBJECT); }
+API cl_int clRetainMemObject(cl_mem memory)
+{
+    return retain(memory, MEMORY, CL_INVALID_MEM_OBJECT);
+}
 
 API cl_int clReleaseMemObject(cl_mem memory)
 {
     {
         LOCKED;
-        // A program may wait for its destructor callback, and then the end of its commands must be seen.
-        if (is(memory, MEMORY) && memory->base.references == 1 && memory->base.holds && memory->base.farewells)
+        // A program may wait for its destructor callback, and then the end of its commands must be
+        // seen.
+        if (is(memory, MEMORY) && memory->base.references == 1 && memory->base.holds
+            && memory->base.farewells)
             watch_context(memory->base.context);
     }
     return release(memory, MEMORY, CL_INVALID_MEM_OBJECT);

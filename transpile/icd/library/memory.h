@@ -13,13 +13,13 @@ typedef struct mapping {
     struct mapping *next;
 } mapping;
 
-struct _cl_mem {
+struct memory {
     object base;
     cl_uint type;
     cl_mem_flags flags;
     size_t size;
     char *host_pointer;  // under CL_MEM_USE_HOST_PTR
-    cl_mem parent;       // held
+    cl_mem parent;  // held
     storage *storage;
     size_t offset;  // in the storage
     bool in_svm;
@@ -32,7 +32,7 @@ struct _cl_mem {
     size_t pixel, sides[3], row, slice;
 };
 
-struct _cl_sampler {
+struct sampler {
     object base;
     cl_uint normalized, addressing, filter;
     cl_ulong properties[7];
@@ -41,21 +41,31 @@ struct _cl_sampler {
 
 static inline bool is_image(cl_mem memory) { return memory->type != CL_MEM_OBJECT_BUFFER; }
 
-static inline bool is_image_type(cl_uint type) { return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER; }
+static inline bool is_image_type(cl_uint type)
+{
+    return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;
+}
 
 static inline bool has_slices(cl_uint type)
 {
-    return type == CL_MEM_OBJECT_IMAGE3D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    return type == CL_MEM_OBJECT_IMAGE3D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY
+        || type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
 }
 
-static inline bool is_within(size_t start, size_t bytes, size_t size) { return bytes <= size && start <= size - bytes; }
+static inline bool is_within(size_t start, size_t bytes, size_t size)
+{
+    return bytes <= size && start <= size - bytes;
+}
 
 // memory.c. These need the lock.
 cl_int check_flags(cl_mem_flags, const void *host_pointer);
 cl_int inherit_flags(cl_mem_flags *, cl_mem parent);
-cl_mem make_memory(cl_context, cl_uint type, cl_mem_flags, size_t size, void *host_pointer, cl_int *error);
-cl_mem make_view(cl_mem parent, cl_uint type, cl_mem_flags, size_t offset, size_t size, cl_int *error);
-cl_mem initialize(cl_mem, box contents, cl_int *error);  // `to` is filled in; releases it on failure
+cl_mem make_memory(
+    cl_context, cl_uint type, cl_mem_flags, size_t size, void *host_pointer, cl_int *error);
+cl_mem make_view(
+    cl_mem parent, cl_uint type, cl_mem_flags, size_t offset, size_t size, cl_int *error);
+cl_mem initialize(
+    cl_mem, box contents, cl_int *error);  // `to` is filled in; releases it on failure
 bool fits_a_device(cl_context, size_t size);
 cl_int check_host_access(cl_mem, bool reads, bool writes);
 
@@ -64,7 +74,8 @@ storage *make_storage(cl_context, size_t size, void *host_pointer);
 void lend(storage *, cl_device_id, void *address);  // memory that is not ours to free
 char *reserve(cl_mem, cl_device_id);  // its address there, or NULL
 char *reserve_unfilled(cl_mem, cl_device_id);
-char *mirror(cl_mem, cl_device_id, size_t mapped);  // where the host sees it while that device has it mapped
+char *mirror(
+    cl_mem, cl_device_id, size_t mapped);  // where the host sees it while that device has it mapped
 void *allocate(cl_device_id, size_t bytes, memory_kind, bool zeroed);
 bool is_pinned(cl_context, const void *pointer);
 void free_storage(storage *);

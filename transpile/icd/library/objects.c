@@ -42,7 +42,8 @@ static void bury(void)
         for (object *next; dead; dead = next) {
             next = dead->next, dead->next = NULL;
             drop(dead->context);
-            *(spare[dead->kind].count++ ? &spare[dead->kind].last->next : &spare[dead->kind].first) = dead;
+            *(spare[dead->kind].count++ ? &spare[dead->kind].last->next
+                                        : &spare[dead->kind].first) = dead;
             spare[dead->kind].last = dead;
         }
     }
@@ -70,7 +71,8 @@ void *create(kind kind, size_t bytes, cl_context context, void (*destroy)(void *
     else if (!(made = malloc(bytes)))
         return NULL;
     memset(made + 1, 0, bytes - sizeof *made);
-    *made = (object){dispatch_table, kind, 1, 0, ++serial, hold(context), destroy, NULL, *bucket(made)};
+    *made =
+        (object){dispatch_table, kind, 1, 0, ++serial, hold(context), destroy, NULL, *bucket(made)};
     return *bucket(made) = made;
 }
 
@@ -108,10 +110,7 @@ void drop(void *handle)
     }
 }
 
-void disown(void *handle)
-{
-    ((object *)hold(handle))->references--;
-}
+void disown(void *handle) { ((object *)hold(handle))->references--; }
 
 cl_int retain(void *handle, kind kind, cl_int invalid)
 {
@@ -149,7 +148,8 @@ cl_int add_farewell(void *handle, kind kind, cl_int invalid, farewell call, void
 
 void say_farewell(void *handle)
 {
-    for (struct farewell_list *each = ((object *)handle)->farewells, *earlier; each; each = earlier) {
+    for (struct farewell_list *each = ((object *)handle)->farewells, *earlier; each;
+         each = earlier) {
         earlier = each->earlier;
         each->call(handle, each->data);
         free(each);

@@ -13,7 +13,19 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-typedef enum { PLATFORM, DEVICE, CONTEXT, QUEUE, MEMORY, SAMPLER, PROGRAM, BUILD, KERNEL, EVENT, KINDS } kind;
+typedef enum {
+    PLATFORM,
+    DEVICE,
+    CONTEXT,
+    QUEUE,
+    MEMORY,
+    SAMPLER,
+    PROGRAM,
+    BUILD,
+    KERNEL,
+    EVENT,
+    KINDS
+} kind;
 
 typedef void (*farewell)(void *object, void *data);
 
@@ -22,7 +34,7 @@ typedef struct object {
     kind kind;
     cl_uint references;
     size_t holds;
-    size_t serial;       // tells it from an earlier object at the same address
+    size_t serial;  // tells it from an earlier object at the same address
     cl_context context;  // held, if it has one
     void (*destroy)(void *self);  // runs without the lock
     struct farewell_list *farewells;
@@ -62,15 +74,27 @@ static inline void *give(void *made, cl_int *error, cl_int code)
 }
 static inline void *refuse(cl_int *error, cl_int code) { return give(NULL, error, code); }
 
-static inline bool starts(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
+static inline bool starts(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
 
 void *duplicate(const void *bytes, size_t size);  // with a zero after them; NULL if out of memory
 
-// Each clGet*Info is a table of these rows, in a switch. They use its `size`, `value` and `size_ret`.
+// Each clGet*Info is a table of these rows, in a switch. They use its `size`, `value` and
+// `size_ret`.
 #define QUERY cl_uint name, size_t size, void *value, size_t *size_ret
-#define ROW(name, type, ...) case name: return answer(size, value, size_ret, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
-#define LIST(name, items, count) case name: return answer(size, value, size_ret, items, (count) * sizeof *(items))
-#define TEXT(name, text) case name: return answer_text(size, value, size_ret, text)
-#define NONE(name) case name: return answer(size, value, size_ret, NULL, 0)
+#define ROW(name, type, ...) \
+    case name: \
+        return answer(size, value, size_ret, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
+#define LIST(name, items, count) \
+    case name: \
+        return answer(size, value, size_ret, items, (count) * sizeof *(items))
+#define TEXT(name, text) \
+    case name: \
+        return answer_text(size, value, size_ret, text)
+#define NONE(name) \
+    case name: \
+        return answer(size, value, size_ret, NULL, 0)
 cl_int answer(size_t size, void *value, size_t *size_ret, const void *bytes, size_t count);
 cl_int answer_text(size_t size, void *value, size_t *size_ret, const char *text);

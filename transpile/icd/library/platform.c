@@ -18,6 +18,7 @@ cl_int fail(cl_int code, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): only when it reads several files
     vsnprintf(last_failure, sizeof last_failure, format, values);
     va_end(values);
     return code;
@@ -45,7 +46,7 @@ static void start(void)
     the_platform = settled ? create(PLATFORM, sizeof(object), NULL, NULL) : NULL;
 }
 
-static void show(struct _cl_device_id *described)
+static void show(struct device *described)
 {
     LOCKED;
     cl_device_id device = create(DEVICE, sizeof *device, NULL, NULL);
@@ -66,7 +67,7 @@ static void discover(void)
     for (int ordinal = 0; ordinal < count && ordinal + 1 < MOST_DEVICES; ordinal++) {
         char name[32];
         snprintf(name, sizeof name, "cuda:%d", ordinal);
-        struct _cl_device_id gpu = {.index = ordinal + 1};
+        struct device gpu = {.index = ordinal + 1};
         if (!every_gpu && strcmp(choice, name) != 0)
             continue;
         if (describe_gpu(&gpu, ordinal) && has_compiler(&gpu))
@@ -75,7 +76,7 @@ static void discover(void)
             fprintf(stderr, "cl2cuda: %s cannot be used: %s\n", name, last_failure);
     }
     if (cpu) {
-        struct _cl_device_id fallback = {.index = 0};
+        struct device fallback = {.index = 0};
         describe_cpu(&fallback);
         show(&fallback);
     }

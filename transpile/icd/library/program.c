@@ -53,7 +53,8 @@ build *first_executable(cl_program program)
     return NULL;
 }
 
-cl_program make_program(cl_context context, cl_uint count, const cl_device_id *devices, cl_int *error)
+cl_program make_program(
+    cl_context context, cl_uint count, const cl_device_id *devices, cl_int *error)
 {
     for (cl_uint k = 0; k < count; k++)
         if (!has_device(context, devices[k]))
@@ -69,8 +70,8 @@ cl_program make_program(cl_context context, cl_uint count, const cl_device_id *d
     return give(program, error, CL_SUCCESS);
 }
 
-API cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
-    cl_int *error)
+API cl_program clCreateProgramWithSource(
+    cl_context context, cl_uint count, const char **strings, const size_t *lengths, cl_int *error)
 {
     LOCKED;
     if (!is(context, CONTEXT))
@@ -81,7 +82,8 @@ API cl_program clCreateProgramWithSource(cl_context context, cl_uint count, cons
         if (!strings[k])
             code = CL_INVALID_VALUE;
         else  // many programs count the closing zero, or pad with zeros
-            cl2cuda_put(&text, strings[k], strnlen(strings[k], lengths && lengths[k] ? lengths[k] : SIZE_MAX / 2));
+            cl2cuda_put(&text, strings[k],
+                strnlen(strings[k], lengths && lengths[k] ? lengths[k] : SIZE_MAX / 2));
     }
     cl2cuda_put(&text, "", 1);
     if (!code && text.failed)
@@ -94,9 +96,15 @@ API cl_program clCreateProgramWithSource(cl_context context, cl_uint count, cons
     return program;
 }
 
-API cl_int clRetainProgram(cl_program program) { return retain(program, PROGRAM, CL_INVALID_PROGRAM); }
+API cl_int clRetainProgram(cl_program program)
+{
+    return retain(program, PROGRAM, CL_INVALID_PROGRAM);
+}
 
-API cl_int clReleaseProgram(cl_program program) { return release(program, PROGRAM, CL_INVALID_PROGRAM); }
+API cl_int clReleaseProgram(cl_program program)
+{
+    return release(program, PROGRAM, CL_INVALID_PROGRAM);
+}
 
 static cl_int kernel_names(const build *own, size_t size, void *value, size_t *size_ret)
 {
@@ -106,7 +114,8 @@ static cl_int kernel_names(const build *own, size_t size, void *value, size_t *s
         cl2cuda_put(&names, own->outline.kernels[k].name.data, own->outline.kernels[k].name.size);
     }
     cl2cuda_put(&names, "", 1);
-    cl_int code = names.failed ? CL_OUT_OF_HOST_MEMORY : answer(size, value, size_ret, names.data, names.size);
+    cl_int code = names.failed ? CL_OUT_OF_HOST_MEMORY
+                               : answer(size, value, size_ret, names.data, names.size);
     free(names.data);
     return code;
 }
@@ -163,7 +172,8 @@ API cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, QUERY)
         return CL_INVALID_DEVICE;
     const build *own = program->builds[position] ? program->builds[position] : &unbuilt;
     switch (name) {
-        ROW(CL_PROGRAM_BUILD_STATUS, cl_int, program->building ? CL_BUILD_IN_PROGRESS : own->status);
+        ROW(CL_PROGRAM_BUILD_STATUS, cl_int,
+            program->building ? CL_BUILD_IN_PROGRESS : own->status);
         TEXT(CL_PROGRAM_BUILD_OPTIONS, own->options);
         TEXT(CL_PROGRAM_BUILD_LOG, own->log);
         ROW(CL_PROGRAM_BINARY_TYPE, cl_uint, own->type);

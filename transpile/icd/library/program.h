@@ -21,12 +21,12 @@ typedef struct build {
     int loading;  // the process of the thread that is adding to those two
 } build;
 
-struct _cl_program {
+struct program {
     object base;
     cl_uint device_count;
     cl_device_id devices[MOST_DEVICES];
     build *builds[MOST_DEVICES];  // held; in the order of `devices`
-    bytes source;                 // no data unless it was made from source
+    bytes source;  // no data unless it was made from source
     bool linked, building;
     size_t kernel_count;
 };
@@ -38,7 +38,7 @@ typedef struct {
     size_t serial;
 } argument;
 
-struct _cl_kernel {
+struct kernel {
     object base;
     cl_program program;  // held
     const cl2cuda_signature *signature;  // on the first device that has it
@@ -51,7 +51,7 @@ struct _cl_kernel {
 // program.c. These need the lock.
 cl_program make_program(cl_context, cl_uint count, const cl_device_id *devices, cl_int *error);
 build *make_build(cl_context, cl_device_id);  // with one hold
-int position_of(cl_program, cl_device_id);    // or -1
+int position_of(cl_program, cl_device_id);  // or -1
 bool is_executable(const build *);
 build *first_executable(cl_program);
 
@@ -60,7 +60,8 @@ size_t binary_size(const build *);
 void write_binary(const build *, unsigned char *binary);
 
 // variants.c. It needs the lock, and releases it to compile.
-cl_int find_variant(build *, const cl2cuda_signature *, cl2cuda_facts, bool worthwhile, size_t group, const variant **);
+cl_int find_variant(build *, const cl2cuda_signature *, cl2cuda_facts, bool worthwhile,
+    size_t group, const variant **);
 void free_variants(build *);
 
 // kernel.c

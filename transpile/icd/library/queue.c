@@ -2,7 +2,8 @@
 
 #include "queue.h"
 
-static const cl_bitfield host_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+static const cl_bitfield host_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 static void destroy(void *self)
 {
@@ -25,7 +26,8 @@ static cl_command_queue make_queue(cl_context context, cl_device_id device, cl_b
     if (!has_device(context, device))
         return refuse(error, CL_INVALID_DEVICE);
     if (properties & ~host_properties) {
-        bool on_device = properties & CL_QUEUE_ON_DEVICE && properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+        bool on_device = properties & CL_QUEUE_ON_DEVICE
+            && properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
             && !(properties & ~(host_properties | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT));
         return refuse(error, on_device && list ? CL_INVALID_QUEUE_PROPERTIES : CL_INVALID_VALUE);
     }
@@ -45,14 +47,14 @@ static cl_command_queue make_queue(cl_context context, cl_device_id device, cl_b
     return give(code ? NULL : queue, error, code);
 }
 
-API cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_bitfield properties,
-    cl_int *error)
+API cl_command_queue clCreateCommandQueue(
+    cl_context context, cl_device_id device, cl_bitfield properties, cl_int *error)
 {
     return make_queue(context, device, properties, NULL, 0, error);
 }
 
-API cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
-    const cl_ulong *list, cl_int *error)
+API cl_command_queue clCreateCommandQueueWithProperties(
+    cl_context context, cl_device_id device, const cl_ulong *list, cl_int *error)
 {
     const cl_bitfield invalid = ~(cl_bitfield)0;
     cl_bitfield properties = 0;
@@ -70,7 +72,10 @@ API cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_d
     return make_queue(context, device, properties, list, list ? count + 1 : 0, error);
 }
 
-API cl_int clRetainCommandQueue(cl_command_queue queue) { return retain(queue, QUEUE, CL_INVALID_COMMAND_QUEUE); }
+API cl_int clRetainCommandQueue(cl_command_queue queue)
+{
+    return retain(queue, QUEUE, CL_INVALID_COMMAND_QUEUE);
+}
 
 API cl_int clReleaseCommandQueue(cl_command_queue queue)
 {

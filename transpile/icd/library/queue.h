@@ -23,16 +23,16 @@ typedef struct {
 
 enum { QUEUED, SUBMITTED, STARTED, ENDED };
 
-struct _cl_event {
+struct event {
     object base;
     cl_command_queue queue;  // held; NULL for a user event
-    size_t number;           // in its queue, from 1
+    size_t number;  // in its queue, from 1
     cl_uint type;
     cl_int status;
     cl_ulong times[4];
     struct event_callback *callbacks;
     bool has_dependents;  // a command has it in its wait list
-    bool watched;         // its end must be noticed, though nobody may ask
+    bool watched;  // its end must be noticed, though nobody may ask
     bool in_flight;
     void *markers[2];  // on a GPU: before it, if it is timed, and after it
     cl_event next;
@@ -51,7 +51,7 @@ struct _cl_event {
     size_t pattern_length;  // of a fill, whose `data` is the pattern
 };
 
-struct _cl_command_queue {
+struct queue {
     object base;
     cl_device_id device;
     cl_bitfield properties;
@@ -90,13 +90,15 @@ void call_back(cl_event);  // those that its status has made due
 void forget_callback_thread(void);
 cl_int check_events(cl_context, cl_uint count, const cl_event *events);
 
-// command.c. A command is made, told what it uses, and then enqueued; each step passes on a failure.
+// command.c. A command is made, told what it uses, and then enqueued; each step passes on a
+// failure.
 typedef struct {
     cl_event command;
     cl_int code;
 } draft;
 draft draft_command(cl_command_queue, cl_uint type, cl_uint wait_count, const cl_event *waits);
-char *add_use(draft *, cl_mem, size_t start, size_t bytes, bool writes);  // where it is on the device
+char *add_use(
+    draft *, cl_mem, size_t start, size_t bytes, bool writes);  // where it is on the device
 void expect_uses(draft *, size_t count);  // before more than two are added
 void add_data(draft *, const void *bytes, size_t size);
 cl_int enqueue(draft, cl_int (*run)(cl_event), bool blocking, cl_event *event);

@@ -38,13 +38,17 @@ static void take_out(event_list *list, cl_event event)
         list->last = before;
 }
 
-static bool is_timed(cl_command_queue queue) { return queue->properties & CL_QUEUE_PROFILING_ENABLE; }
+static bool is_timed(cl_command_queue queue)
+{
+    return queue->properties & CL_QUEUE_PROFILING_ENABLE;
+}
 
 // Whether a stream can wait for `earlier` by itself. Times are only right if the host waits.
 static bool can_follow(cl_command_queue queue, cl_event earlier)
 {
     return earlier->in_flight
-        && (earlier->queue == queue || (earlier->queue->device == queue->device && !is_timed(queue)));
+        && (earlier->queue == queue
+            || (earlier->queue->device == queue->device && !is_timed(queue)));
 }
 
 static bool is_ready(cl_event command)
@@ -184,15 +188,18 @@ static void set_times(cl_command_queue queue, cl_event command)
     cl_event before = queue->last_timed;
     cl_ulong *times = command->times;
     if (before) {
-        cl_ulong start = before->times[ENDED] + between_markers(queue->device, before->markers[1], command->markers[0]);
+        cl_ulong start = before->times[ENDED]
+            + between_markers(queue->device, before->markers[1], command->markers[0]);
         times[STARTED] = start > times[STARTED] ? start : times[STARTED];
     }
-    times[ENDED] = times[STARTED] + between_markers(queue->device, command->markers[0], command->markers[1]);
+    times[ENDED] =
+        times[STARTED] + between_markers(queue->device, command->markers[0], command->markers[1]);
     queue->last_timed = queue->flying.first ? hold(command) : NULL;
     drop(before);
 }
 
-// Ends the commands in flight up to `last`, if the GPU has got that far or, with `wait`, when it has.
+// Ends the commands in flight up to `last`, if the GPU has got that far or, with `wait`, when it
+// has.
 static void land(cl_event last, bool wait)
 {
     cl_command_queue queue = last->queue;
@@ -201,7 +208,8 @@ static void land(cl_event last, bool wait)
         return;
     hold(last);
     unlock();
-    cl_int code = marker ? reach_marker(queue->device, marker, wait) : finish_stream(queue->device, queue->stream);
+    cl_int code = marker ? reach_marker(queue->device, marker, wait)
+                         : finish_stream(queue->device, queue->stream);
     lock();
     if (code < 0 && last->in_flight)
         note_failure(queue, code);
@@ -282,7 +290,9 @@ void watch(cl_event event)
 void watch_context(cl_context context)
 {
     for (cl_command_queue each = all_queues; each; each = each->next) {
-        cl_event last = each->pending.first ? each->pending.last : each->starting ? each->starting : each->flying.last;
+        cl_event last = each->pending.first ? each->pending.last
+            : each->starting                ? each->starting
+                                            : each->flying.last;
         if (last && each->device->gpu && each->base.context == context)
             watch(last);
     }
@@ -382,7 +392,8 @@ cl_int finish(cl_command_queue queue)
     size_t newest = queue->enqueued;  // other threads may go on adding
     for (cl_event next; (next = newest_unfinished(queue, newest)); drop(next))
         wait_for(hold(next));
-    if (queue->stream && queue->base.context->shared_with_cuda) {  // it may hold work that is not ours
+    if (queue->stream
+        && queue->base.context->shared_with_cuda) {  // it may hold work that is not ours
         unlock();
         cl_int code = finish_stream(queue->device, queue->stream);
         lock();
@@ -419,10 +430,12 @@ cl_int submit(cl_event command, bool blocking, cl_event *event)
     append(&queue->pending, hold(command));
 
     // Kernels never block, so none of the CPU runs on an application's thread.
-    bool at_once = queue->device->gpu && (!command->stalls || queue->base.context->shared_with_cuda);
+    bool at_once =
+        queue->device->gpu && (!command->stalls || queue->base.context->shared_with_cuda);
     while (queue->device->gpu && queue->base.context->shared_with_cuda && queue->starting)
         await_progress();
-    if ((blocking || at_once || (!command->run && !command->use_count)) && next_ready(queue) == command)
+    if ((blocking || at_once || (!command->run && !command->use_count))
+        && next_ready(queue) == command)
         start(command);
     if (queue->pending.first)
         summon(queue);

@@ -39,14 +39,18 @@ static void absorb(uint32_t state[8], const unsigned char *block)
 {
     uint32_t w[ROUNDS];
     for (size_t k = 0; k < 16; k++)
-        w[k] = (uint32_t)block[4 * k] << 24 | (uint32_t)block[4 * k + 1] << 16 | (uint32_t)block[4 * k + 2] << 8 | block[4 * k + 3];
+        w[k] = (uint32_t)block[4 * k] << 24 | (uint32_t)block[4 * k + 1] << 16
+            | (uint32_t)block[4 * k + 2] << 8 | block[4 * k + 3];
     for (size_t k = 16; k < ROUNDS; k++) {
         uint32_t early = w[k - 15], late = w[k - 2];
-        w[k] = w[k - 16] + (turn(early, 7) ^ turn(early, 18) ^ early >> 3) + w[k - 7] + (turn(late, 17) ^ turn(late, 19) ^ late >> 10);
+        w[k] = w[k - 16] + (turn(early, 7) ^ turn(early, 18) ^ early >> 3) + w[k - 7]
+            + (turn(late, 17) ^ turn(late, 19) ^ late >> 10);
     }
-    uint32_t a = state[0], b = state[1], c = state[2], d = state[3], e = state[4], f = state[5], g = state[6], h = state[7];
+    uint32_t a = state[0], b = state[1], c = state[2], d = state[3], e = state[4], f = state[5],
+             g = state[6], h = state[7];
     for (size_t k = 0; k < ROUNDS; k++) {
-        uint32_t one = h + (turn(e, 6) ^ turn(e, 11) ^ turn(e, 25)) + ((e & f) ^ (~e & g)) + round_constants[k] + w[k];
+        uint32_t one = h + (turn(e, 6) ^ turn(e, 11) ^ turn(e, 25)) + ((e & f) ^ (~e & g))
+            + round_constants[k] + w[k];
         uint32_t two = (turn(a, 2) ^ turn(a, 13) ^ turn(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
         h = g, g = f, f = e, e = d + one, d = c, c = b, b = a, a = one + two;
     }

@@ -1,4 +1,5 @@
-// The bytes of a memory object: a copy on each device that has used it, and which of those are current.
+// The bytes of a memory object: a copy on each device that has used it, and which of those are
+// current.
 //
 // Device memory is allocated when it is first used, and starts as zeros. The CPU's copy is the
 // application's own memory under CL_MEM_USE_HOST_PTR.
@@ -26,14 +27,19 @@ struct storage {
     size_t span_count;
 };
 
-static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;  // guards the spans; taken before the lock
+static pthread_mutex_t moving =
+    PTHREAD_MUTEX_INITIALIZER;  // guards the spans; taken before the lock
 static storage *all_pinned;
 
 storage *make_storage(cl_context context, size_t size, void *host_pointer)
 {
     span whole = {size, host_pointer ? 1 : ~0u};
-    storage made = {.context = context, .size = size, .copies = {host_pointer}, .host_pointer = host_pointer,
-        .moves = context->device_count > 1 || (host_pointer && first_gpu(context)), .span_count = 1};
+    storage made = {.context = context,
+        .size = size,
+        .copies = {host_pointer},
+        .host_pointer = host_pointer,
+        .moves = context->device_count > 1 || (host_pointer && first_gpu(context)),
+        .span_count = 1};
     if (made.moves && !(made.spans = duplicate(&whole, sizeof whole)))
         return NULL;
     storage *kept = duplicate(&made, sizeof made);
@@ -87,7 +93,8 @@ char *reserve_unfilled(cl_mem memory, cl_device_id device) { return place(memory
 static bool is_worth_pinning(cl_mem memory, size_t mapped)
 {
     size_t whole = memory->storage->size;
-    return memory->flags & CL_MEM_ALLOC_HOST_PTR || (whole >= LEAST_PINNED && mapped >= whole / PINNED_SHARE);
+    return memory->flags & CL_MEM_ALLOC_HOST_PTR
+        || (whole >= LEAST_PINNED && mapped >= whole / PINNED_SHARE);
 }
 
 char *mirror(cl_mem memory, cl_device_id device, size_t mapped)
@@ -97,7 +104,8 @@ char *mirror(cl_mem memory, cl_device_id device, size_t mapped)
         return reserve(memory, device);
     if (own->host_pointer)
         return own->host_pointer + memory->offset;
-    if (!own->mirror && is_worth_pinning(memory, mapped) && (own->mirror = device->backend->allocate(device, own->size, PINNED, false))) {
+    if (!own->mirror && is_worth_pinning(memory, mapped)
+        && (own->mirror = device->backend->allocate(device, own->size, PINNED, false))) {
         own->pinned_by = device;
         own->next_pinned = all_pinned, all_pinned = own;
     }
@@ -177,7 +185,8 @@ cl_int make_current(cl_mem memory, cl_device_id device, size_t start, size_t byt
         if (!(part->current & here)) {
             int source = __builtin_ctz(part->current);
             cl_device_id gpu = device->gpu ? device : first_gpu(own->context);
-            pitched to = {own->copies[device->index] + from, 0, 0}, there = {own->copies[source] + from, 0, 0};
+            pitched to = {own->copies[device->index] + from, 0, 0},
+                    there = {own->copies[source] + from, 0, 0};
             code = copy_now(gpu, &(box){to, there, {part->end - from, 1, 1}});
         }
         if (!code)

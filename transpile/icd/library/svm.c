@@ -34,9 +34,10 @@ bool is_svm(cl_context context, const void *pointer)
 API void *clSVMAlloc(cl_context context, cl_mem_flags flags, size_t size, cl_uint alignment)
 {
     LOCKED;
-    bool plain = !flags || flags == CL_MEM_READ_WRITE || flags == CL_MEM_WRITE_ONLY || flags == CL_MEM_READ_ONLY;
-    if (!is(context, CONTEXT) || !plain || !size || size > largest_allocation(owner(context)) || !owner(context)->has_svm
-        || alignment & (alignment - 1) || alignment > BASE_ALIGNMENT)
+    bool plain = !flags || flags == CL_MEM_READ_WRITE || flags == CL_MEM_WRITE_ONLY
+        || flags == CL_MEM_READ_ONLY;
+    if (!is(context, CONTEXT) || !plain || !size || size > largest_allocation(owner(context))
+        || !owner(context)->has_svm || alignment & (alignment - 1) || alignment > BASE_ALIGNMENT)
         return NULL;
     struct svm *kept = malloc(sizeof *kept);
     char *start = kept ? allocate(owner(context), size, SHARED, true) : NULL;
@@ -77,21 +78,24 @@ static cl_int run_free(cl_event command)
     return code;
 }
 
-static draft draft_svm(cl_command_queue queue, cl_uint type, bool valid, cl_uint wait_count, const cl_event *waits)
+static draft draft_svm(
+    cl_command_queue queue, cl_uint type, bool valid, cl_uint wait_count, const cl_event *waits)
 {
     if (is(queue, QUEUE) && (!queue->device->has_svm || !valid))
         return (draft){NULL, queue->device->has_svm ? CL_INVALID_VALUE : CL_INVALID_OPERATION};
     return draft_command(queue, type, wait_count, waits);
 }
 
-API cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void *pointers[], svm_freer call, void *data, EVENTS)
+API cl_int clEnqueueSVMFree(
+    cl_command_queue queue, cl_uint count, void *pointers[], svm_freer call, void *data, EVENTS)
 {
     LOCKED;
     draft made = draft_svm(queue, CL_COMMAND_SVM_FREE, !count == !pointers, wait_count, waits);
-    freeing *job = made.code ? NULL : (made.command->data = malloc(sizeof *job + count * sizeof *pointers));
+    freeing *job =
+        made.code ? NULL : (made.command->data = malloc(sizeof *job + count * sizeof *pointers));
     if (job) {
         *job = (freeing){call, data, count};
-        for (cl_uint k = 0; k < count; k++)
+        for (cl_uint k = 0; pointers && k < count; k++)
             job->pointers[k] = pointers[k];
         made.command->stalls = true;
     } else if (!made.code) {
@@ -100,16 +104,19 @@ API cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void *pointer
     return enqueue(made, run_free, false, event);
 }
 
-API cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size, EVENTS)
+API cl_int clEnqueueSVMMemcpy(
+    cl_command_queue queue, cl_bool blocking, void *to, const void *from, size_t size, EVENTS)
 {
     LOCKED;
     draft made = draft_svm(queue, CL_COMMAND_SVM_MEMCPY, (to && from) || !size, wait_count, waits);
     if (!made.code && ((size_t)to - (size_t)from < size || (size_t)from - (size_t)to < size))
         made.code = CL_MEM_COPY_OVERLAP;
-    return enqueue_copy(made, on_host(to), on_host(from), (const size_t[]){size, 1, 1}, blocking, event);
+    return enqueue_copy(
+        made, on_host(to), on_host(from), (const size_t[]){size, 1, 1}, blocking, event);
 }
 
-API cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *to, const void *pattern, size_t length, size_t size, EVENTS)
+API cl_int clEnqueueSVMMemFill(
+    cl_command_queue queue, void *to, const void *pattern, size_t length, size_t size, EVENTS)
 {
     LOCKED;
     bool valid = (to || !size) && is_pattern(pattern, length, (size_t)to, size);
@@ -119,26 +126,32 @@ API cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *to, const void *pat
 
 // The pages move by themselves, so these three only take their place in the queue.
 
-API cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_bitfield flags, void *pointer, size_t size, EVENTS)
+API cl_int clEnqueueSVMMap(
+    cl_command_queue queue, cl_bool blocking, cl_bitfield flags, void *pointer, size_t size, EVENTS)
 {
     LOCKED;
-    return enqueue(draft_svm(queue, CL_COMMAND_SVM_MAP, pointer && size && is_map(flags), wait_count, waits), NULL, blocking, event);
+    return enqueue(
+        draft_svm(queue, CL_COMMAND_SVM_MAP, pointer && size && is_map(flags), wait_count, waits),
+        NULL, blocking, event);
 }
 
 API cl_int clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, EVENTS)
 {
     LOCKED;
-    return enqueue(draft_svm(queue, CL_COMMAND_SVM_UNMAP, pointer, wait_count, waits), NULL, false, event);
+    return enqueue(
+        draft_svm(queue, CL_COMMAND_SVM_UNMAP, pointer, wait_count, waits), NULL, false, event);
 }
 
-API cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void **pointers, const size_t *sizes,
-    cl_bitfield flags, EVENTS)
+API cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void **pointers,
+    const size_t *sizes, cl_bitfield flags, EVENTS)
 {
     LOCKED;
     bool valid = is(queue, QUEUE) && count && pointers && is_migration(flags);
     for (cl_uint k = 0; valid && k < count; k++) {
         const char *first = pointers[k];
-        valid = is_svm(queue->base.context, first) && (!sizes || !sizes[k] || is_svm(queue->base.context, first + sizes[k] - 1));
+        valid = is_svm(queue->base.context, first)
+            && (!sizes || !sizes[k] || is_svm(queue->base.context, first + sizes[k] - 1));
     }
-    return enqueue(draft_svm(queue, CL_COMMAND_SVM_MIGRATE_MEM, valid, wait_count, waits), NULL, false, event);
+    return enqueue(
+        draft_svm(queue, CL_COMMAND_SVM_MIGRATE_MEM, valid, wait_count, waits), NULL, false, event);
 }

@@ -49,10 +49,12 @@ static cl_int load_module(build *own, const char *kernel, cl2cuda_facts facts)
     struct module *module = calloc(1, sizeof *module);
     if (!module)
         return CL_OUT_OF_HOST_MEMORY;
-    outcome result = get_module(own->device, &own->units, &own->outline, shared ? "" : kernel, facts, &module->message);
+    outcome result = get_module(
+        own->device, &own->units, &own->outline, shared ? "" : kernel, facts, &module->message);
     cl_int code = result == INVALID ? CL_INVALID_PROGRAM_EXECUTABLE : CL_OUT_OF_RESOURCES;
     if (result != DONE)
-        fail(code, "kernel '%s' cannot be compiled: %s", kernel, module->message.data ? module->message.data : "out of memory");
+        fail(code, "kernel '%s' cannot be compiled: %s", kernel,
+            module->message.data ? module->message.data : "out of memory");
     else if (cl2cuda_read_module(&module->plan, module->message.data, module->message.size))
         code = own->device->backend->load(own->device, module->plan.binary, &module->loaded);
     if (code) {
@@ -63,7 +65,8 @@ static cl_int load_module(build *own, const char *kernel, cl2cuda_facts facts)
     return CL_SUCCESS;
 }
 
-static cl_int load_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_facts facts, variant *made)
+static cl_int load_variant(
+    build *own, const cl2cuda_signature *kernel, cl2cuda_facts facts, variant *made)
 {
     cl_int code = load_module(own, kernel->name.data, facts);
     for (size_t k = 0; !code && k < own->modules->plan.export_count; k++) {
@@ -71,9 +74,12 @@ static cl_int load_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_
         if (strcmp(each->kernel.data, kernel->name.data) != 0)
             continue;
         made->entry = each->entry;
-        return own->device->backend->find(own->device, own->modules->loaded, each->symbol.data, kernel, made);
+        return own->device->backend->find(
+            own->device, own->modules->loaded, each->symbol.data, kernel, made);
     }
-    return code ? code : fail(CL_INVALID_PROGRAM_EXECUTABLE, "kernel '%s' cannot run on this device", kernel->name.data);
+    return code ? code
+                : fail(CL_INVALID_PROGRAM_EXECUTABLE, "kernel '%s' cannot run on this device",
+                    kernel->name.data);
 }
 
 static bool make_room(struct variants *known)
@@ -93,7 +99,8 @@ static const variant *among(const struct variants *known, cl2cuda_facts facts)
     return NULL;
 }
 
-static cl_int get_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_facts facts, const variant **found)
+static cl_int get_variant(
+    build *own, const cl2cuda_signature *kernel, cl2cuda_facts facts, const variant **found)
 {
     struct variants *known = &own->variants[kernel - own->outline.kernels];
     while (!(*found = among(known, facts)) && own->loading == getpid())
@@ -118,10 +125,11 @@ static cl_int get_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_f
     return CL_SUCCESS;
 }
 
-cl_int find_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_facts facts, bool worthwhile, size_t group,
-    const variant **found)
+cl_int find_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_facts facts,
+    bool worthwhile, size_t group, const variant **found)
 {
-    if (!own->variants && !(own->variants = calloc(own->outline.kernel_count, sizeof *own->variants)))
+    if (!own->variants
+        && !(own->variants = calloc(own->outline.kernel_count, sizeof *own->variants)))
         return CL_OUT_OF_HOST_MEMORY;
     const struct variants *known = &own->variants[kernel - own->outline.kernels];
     cl2cuda_facts all = {own->outline.flags & CL2CUDA_SPECIALIZED ? facts.count : 0, facts.guards};
@@ -131,8 +139,9 @@ cl_int find_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_facts f
     size_t count = worthwhile ? all.count : 0;
     for (size_t k = 0; k < count; k++)
         fewer[k] = all.guards[k];
-    cl_int code = get_variant(own, kernel, cl2cuda_within_limits(fewer, count, known->guards, known->count), found);
-    if (!code && (*found)->largest_group < group)  // told the size, the compiler spares registers
+    cl_int code = get_variant(
+        own, kernel, cl2cuda_within_limits(fewer, count, known->guards, known->count), found);
+    if (*found && (*found)->largest_group < group)  // told the size, the compiler spares registers
         code = get_variant(own, kernel, all, found);
     return code;
 }

@@ -24,7 +24,8 @@ static const char script[] = "import os\n"
 static pthread_mutex_t talking = PTHREAD_MUTEX_INITIALIZER;
 static int connection = -1;
 
-// The application's environment, less what it preloads, and with our settings for Python in place of its own.
+// The application's environment, less what it preloads, and with our settings for Python in place
+// of its own.
 static char **worker_environment(void)
 {
     size_t count = 0, kept = 0;
@@ -51,15 +52,21 @@ static int start_worker(void)
     posix_spawn_file_actions_init(&actions), posix_spawnattr_init(&attributes);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawnattr_setsigmask(&attributes, &none), posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-    char *arguments[] = {(char *)settings.python, "-P", "-c", (char *)script, NULL}, **environment = worker_environment();
+    posix_spawnattr_setsigmask(&attributes, &none),
+        posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+    char *arguments[] = {(char *)settings.python, "-P", "-c", (char *)script, NULL},
+         **environment = worker_environment();
     pid_t child;
-    int error = environment ? posix_spawn(&child, settings.python, &actions, &attributes, arguments, environment) : ENOMEM;
+    int error = environment
+        ? posix_spawn(&child, settings.python, &actions, &attributes, arguments, environment)
+        : ENOMEM;
     posix_spawn_file_actions_destroy(&actions), posix_spawnattr_destroy(&attributes);
     free(environment);
     close(ends[1]);
-    while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR) {}
+    while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
+    }
     if (error)
         close(ends[0]);
     else
@@ -70,7 +77,8 @@ static int start_worker(void)
 static bool transfer(void *data, size_t size, bool sends)
 {
     for (char *next = data; size;) {
-        ssize_t moved = sends ? send(connection, next, size, MSG_NOSIGNAL) : recv(connection, next, size, 0);
+        ssize_t moved =
+            sends ? send(connection, next, size, MSG_NOSIGNAL) : recv(connection, next, size, 0);
         if (!moved)
             errno = 0;
         if (moved <= 0 && errno != EINTR)
@@ -95,8 +103,9 @@ static int exchange(const cl2cuda_writer *request, bytes *reply)
     size_t size = request->size;
     if (error)
         return error;
-    if (transfer(&size, sizeof size, true) && transfer(request->data, size, true) && transfer(&reply->size, sizeof size, false)
-        && (reply->data = malloc(reply->size)) && transfer(reply->data, reply->size, false))
+    if (transfer(&size, sizeof size, true) && transfer(request->data, size, true)
+        && transfer(&reply->size, sizeof size, false) && (reply->data = malloc(reply->size))
+        && transfer(reply->data, reply->size, false))
         return 0;
     error = errno ? errno : -1;
     free(reply->data), reply->data = NULL;
@@ -110,7 +119,8 @@ outcome ask_compiler(cl2cuda_writer *request, bytes *reply, cl2cuda_reader *fiel
     pthread_mutex_lock(&talking);
     bool was_running = connection >= 0;
     int error = request->failed ? ENOMEM : exchange(request, reply);
-    if (was_running && (error == EPIPE || error == ECONNRESET))  // it had ended, and never read this
+    if (was_running
+        && (error == EPIPE || error == ECONNRESET))  // it had ended, and never read this
         error = exchange(request, reply);
     pthread_mutex_unlock(&talking);
     free(request->data);
