@@ -219,7 +219,7 @@ class Expressions:
         """Clang's own built-ins and extensions."""
         template = self.pick(
             "__builtin_popcountl($)", "__builtin_clzl($ | 1)", "__builtin_ctzl($ | 1UL << 63)",
-            "__builtin_bswap64($)", "__builtin_bitreverse64($ ^ $)", "__builtin_expect($, 0)",
+            "__builtin_bswap32($)", "__builtin_bitreverse64($ ^ $)", "__builtin_expect($, 0)",
             "({ __auto_type @ = $; @ ^ @ >> 9; })",
             "({ ulong @; bool carry = __builtin_add_overflow($, $, &@); @ + carry; })",
         ).replace("@", self.name("own"))  # fmt: skip
