@@ -60,8 +60,9 @@ typedef struct {
 
 static inline size_t cl2cuda_word(const cl2cuda_argument *argument)
 {
-    size_t word;
-    memcpy(&word, argument->value, sizeof word);
+    size_t word = 0;
+    if (argument->value)
+        memcpy(&word, argument->value, sizeof word);
     return word;
 }
 

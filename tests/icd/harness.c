@@ -75,9 +75,7 @@ cl_int status_of(cl_event event)
 
 int is_gpu(void)
 {
-    cl_device_type type;
-    OK(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
-    return type == CL_DEVICE_TYPE_GPU;
+    return strcmp(getenv("CL2CUDA_DEVICE"), "cpu") != 0;
 }
 
 static void note(const char *text, const void *detail, size_t size, void *data)

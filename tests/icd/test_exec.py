@@ -9,7 +9,10 @@ import pytest
 
 PLATFORMS = """
 import pyopencl as cl
-print([(p.name, [d.type for d in p.get_devices(cl.device_type.GPU)]) for p in cl.get_platforms()])
+(platform,) = cl.get_platforms()
+(cpu,), (gpu,) = platform.get_devices(), platform.get_devices(cl.device_type.GPU)
+cl.CommandQueue(cl.Context([gpu]), cpu).finish()
+print(platform.name, cpu.type == cl.device_type.CPU, gpu.type == cl.device_type.GPU)
 """
 
 
@@ -51,7 +54,7 @@ def test_it_is_the_only_platform_and_the_cpu_stands_in_for_a_gpu():
     pytest.importorskip("pyopencl")
     others = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors", "OCL_ICD_FILENAMES": "libpocl.so.2"}
     done = cl2cuda("exec", "--device=cpu", "--", sys.executable, "-c", PLATFORMS, **others)
-    assert done.stdout == "[('cl2cuda', [2])]\n", done.stderr
+    assert done.stdout == "cl2cuda True True\n", done.stderr
 
 
 def test_the_folder_of_platform_serves_without_exec():
@@ -59,7 +62,7 @@ def test_the_folder_of_platform_serves_without_exec():
     settings = {"OCL_ICD_VENDORS": cl2cuda("platform").stdout.rstrip("\n"), "CL2CUDA_DEVICE": "cpu"}
     environment = {k: v for k, v in (os.environ | settings).items() if k != "OCL_ICD_FILENAMES"}
     printed = subprocess.check_output([sys.executable, "-c", PLATFORMS], env=environment, text=True)
-    assert printed == "[('cl2cuda', [2])]\n"
+    assert printed == "cl2cuda True True\n"
 
 
 def test_pyopencl_s_arrays_and_python_s_builds_share_one_cache(on_platform, device, tmp_path):

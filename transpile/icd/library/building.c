@@ -124,7 +124,7 @@ static cl_int check_all(cl_program program, units given[MOST_DEVICES], const job
 static bool is_chosen(cl_device_id device, cl_uint count, const cl_device_id *devices)
 {
     for (cl_uint k = 0; k < count; k++)
-        if (devices[k] == device)
+        if (is_same_device(device, devices[k]))
             return true;
     return !count;
 }

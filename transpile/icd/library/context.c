@@ -5,7 +5,7 @@
 bool has_device(cl_context context, cl_device_id device)
 {
     for (cl_uint k = 0; k < context->device_count; k++)
-        if (context->devices[k] == device)
+        if (is_same_device(context->devices[k], device))
             return true;
     return false;
 }

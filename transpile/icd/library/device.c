@@ -149,7 +149,7 @@ API cl_int clGetDeviceInfo(cl_device_id device, QUERY)
     if (!is(device, DEVICE))
         return CL_INVALID_DEVICE;
     switch (name) {
-        ROW(CL_DEVICE_TYPE, cl_device_type, device->gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
+        ROW(CL_DEVICE_TYPE, cl_device_type, device->type);
         ROW(CL_DEVICE_PLATFORM, cl_platform_id, the_platform);
         ROW(CL_DEVICE_PARENT_DEVICE, cl_device_id, NULL);
         ROW(CL_DEVICE_REFERENCE_COUNT, cl_uint, 1);

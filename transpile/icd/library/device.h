@@ -76,6 +76,8 @@ typedef struct backend {
 
 struct device {
     object base;
+    cl_device_type type;
+    cl_device_id twin;  // the CPU and its stand-in for a GPU serve in each other's place
     const backend *backend;
     int index;
     int architecture;  // 90 for sm_90; 0 for the CPU
@@ -89,6 +91,12 @@ struct device {
 extern const backend cpu_backend, cuda_backend;
 extern _Thread_local char last_failure[1024];
 cl_int fail(cl_int code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// `given` may be any value.
+static inline bool is_same_device(cl_device_id known, cl_device_id given)
+{
+    return given && (given == known || given == known->twin);
+}
 
 static inline size_t largest_allocation(cl_device_id device) { return device->memory_bytes / 2; }
 

@@ -46,15 +46,33 @@ static void start(void)
     the_platform = settled ? create(PLATFORM, sizeof(object), NULL, NULL) : NULL;
 }
 
-static void show(struct device *described)
+static cl_device_id make_device(struct device *described, cl_device_type type)
 {
     LOCKED;
     cl_device_id device = create(DEVICE, sizeof *device, NULL, NULL);
     if (device) {
         described->base = device->base;
+        described->type = type;
         *device = *described;
-        shown[shown_count++] = device;
     }
+    return device;
+}
+
+static void show(cl_device_id device)
+{
+    if (device)
+        shown[shown_count++] = device;
+}
+
+// Where there is no GPU, a program that asks only for one gets the CPU, which then says it is one.
+static void show_cpu(void)
+{
+    struct device described;
+    describe_cpu(&described);
+    cl_device_id cpu = described.twin = make_device(&described, CL_DEVICE_TYPE_CPU);
+    if (cpu && !shown_count)
+        cpu->twin = make_device(&described, CL_DEVICE_TYPE_GPU);
+    show(cpu);
 }
 
 // CL2CUDA_DEVICE chooses. With "auto", a GPU that cannot be used is worth a word to the user.
@@ -71,20 +89,16 @@ static void discover(void)
         if (!every_gpu && strcmp(choice, name) != 0)
             continue;
         if (describe_gpu(&gpu, ordinal) && has_compiler(&gpu))
-            show(&gpu);
+            show(make_device(&gpu, CL_DEVICE_TYPE_GPU));
         else
             fprintf(stderr, "cl2cuda: %s cannot be used: %s\n", name, last_failure);
     }
-    if (cpu) {
-        struct device fallback = {.index = 0};
-        describe_cpu(&fallback);
-        show(&fallback);
-    }
+    if (cpu)
+        show_cpu();
     if (!shown_count)
         fprintf(stderr, "cl2cuda: CL2CUDA_DEVICE is '%s', and there is no such device\n", choice);
 }
 
-// Where there is no GPU, the CPU stands in for one.
 cl_int find_devices(cl_device_type type, cl_device_id found[MOST_DEVICES], cl_uint *count)
 {
     const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU
@@ -94,9 +108,10 @@ cl_int find_devices(cl_device_type type, cl_device_id found[MOST_DEVICES], cl_ui
         return CL_INVALID_DEVICE_TYPE;
     pthread_once(&discovered, discover);
     for (cl_uint k = 0; k < shown_count; k++) {
-        cl_device_type own = shown[k]->gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
-        if (type & (k ? own : own | CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU))
+        if (type & shown[k]->type || (!k && type & CL_DEVICE_TYPE_DEFAULT))
             found[(*count)++] = shown[k];
+        else if (type & CL_DEVICE_TYPE_GPU && shown[k]->twin)
+            found[(*count)++] = shown[k]->twin;
     }
     return *count ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }

@@ -35,7 +35,7 @@ static void destroy(void *self)
 int position_of(cl_program program, cl_device_id device)
 {
     for (cl_uint k = 0; k < program->device_count; k++)
-        if (program->devices[k] == device)
+        if (is_same_device(program->devices[k], device))
             return (int)k;
     return -1;
 }
