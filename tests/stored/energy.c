@@ -48,7 +48,7 @@ typedef struct {
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
 
-static inline void cl_sub_group_reduce_add_long_32(const cl_item *item, const int *active, int begin, int end, cl_long *results, const cl_long *x)
+static __attribute__((noinline)) void cl_sub_group_reduce_add_long_32(const cl_item *item, const int *active, int begin, int end, cl_long *results, const cl_long *x)
 {
     for (int start = begin, stop; start < end; start = stop) {
         int first = start;
@@ -84,7 +84,7 @@ static inline cl_int cl_max_int(cl_int x, cl_int y)
     return x < y ? y : x;
 }
 
-static inline void cl_sub_group_reduce_max_int_32(const cl_item *item, const int *active, int begin, int end, cl_int *results, const cl_int *x)
+static __attribute__((noinline)) void cl_sub_group_reduce_max_int_32(const cl_item *item, const int *active, int begin, int end, cl_int *results, const cl_int *x)
 {
     for (int start = begin, stop; start < end; start = stop) {
         int first = start;
@@ -264,19 +264,20 @@ enum {
 // From the sizes that a caller gives to an extent: checked, and with a group size.
 
 enum {
-    CL2CUDA_COOPERATIVE = 1,     // its work-items can tell how they are grouped
+    CL2CUDA_COOPERATIVE = 1,  // its work-items can tell how they are grouped
     CL2CUDA_UNIFORM_GROUPS = 2,  // the local size must divide the global size
-    CL2CUDA_REGROUPABLE = 4,     // a launch may use groups of another size than it asks for
+    CL2CUDA_REGROUPABLE = 4,  // a launch may use groups of another size than it asks for
     CL2CUDA_RECURSIVE = 8,
     CL2CUDA_PRINTS = 16,
-    CL2CUDA_ASSEMBLY = 32
+    CL2CUDA_ASSEMBLY = 32,
+    CL2CUDA_COSTLY = 64  // each of its variants takes seconds to build
 };
 
 enum {
-    CL2CUDA_CHOSEN_GROUP = 256,     // the most work-items in a group of our choice
-    CL2CUDA_BLOCK_DEPTH = 64,       // the most threads along z in a CUDA block
-    CL2CUDA_LARGE_LAUNCH = 1 << 16, // work-items; below this, how they are grouped costs little
-    CL2CUDA_LEAST_WARPS = 4         // of a block that keeps a multiprocessor busy
+    CL2CUDA_CHOSEN_GROUP = 256,  // the most work-items in a group of our choice
+    CL2CUDA_BLOCK_DEPTH = 64,  // the most threads along z in a CUDA block
+    CL2CUDA_LARGE_LAUNCH = 1 << 16,  // work-items; below this, how they are grouped costs little
+    CL2CUDA_LEAST_WARPS = 4  // of a block that keeps a multiprocessor busy
 };
 
 // What a kernel asks of its groups. A size of zeros asks nothing.
@@ -287,8 +288,8 @@ typedef struct {
 
 // How a device likes its work divided.
 typedef struct {
-    size_t row;           // the width of a good group of several rows
-    size_t lanes;         // work-items that run as one
+    size_t row;  // the width of a good group of several rows
+    size_t lanes;  // work-items that run as one
     size_t least_groups;  // that keep the whole device busy
     size_t largest_group;
     size_t resident_items;  // that a GPU holds at once; 0 for the CPU
@@ -301,7 +302,10 @@ typedef struct {
 
 static inline size_t cl2cuda_min(size_t a, size_t b) { return a < b ? a : b; }
 
-static inline size_t cl2cuda_volume(const size_t sides[3]) { return sides[0] * sides[1] * sides[2]; }
+static inline size_t cl2cuda_volume(const size_t sides[3])
+{
+    return sides[0] * sides[1] * sides[2];
+}
 
 static inline int cl2cuda_divides(const size_t local[3], const size_t size[3])
 {
@@ -318,7 +322,8 @@ static inline size_t cl2cuda_divisor(size_t number, size_t most, size_t step)
 }
 
 // Fills a budget of work-items, rows first. The sides divide the global size, unless that leaves
-// under a quarter of the ideal group and the kernel cannot tell that those at the edges are smaller.
+// under a quarter of the ideal group and the kernel cannot tell that those at the edges are
+// smaller.
 static inline void cl2cuda_choose_group(size_t local[3], const size_t size[3],
     const cl2cuda_demands *kernel, const cl2cuda_grouping *device)
 {
