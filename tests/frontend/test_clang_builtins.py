@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from frontend.marked import diagnostics, in_kernel
 
+import cl2cuda
 from cl2cuda.language.clang import BUILTINS
 from support import run, zeros
 
@@ -137,6 +138,56 @@ def test_lanes_and_classes(device):
             p[3] = __builtin_fpclassify(0, 1, 2, 30, 4, 1e-40f) + __builtin_isinf_sign(-n / 0.f);
         }"""
     assert run(device, source, zeros(4), 1).tolist() == [204 - 256, 1, 7, 29]
+
+
+@pytest.mark.parametrize("type_", ["int", "ulong"])
+def test_gnu_atomics_give_the_old_or_the_new_value(device, type_):
+    source = f"""
+        kernel void k(global long *out)
+        {{
+            local {type_} x;
+            __atomic_store_n(&x, 5, __ATOMIC_RELEASE);
+            *out++ = __sync_fetch_and_add(&x, 2);
+            *out++ = __sync_sub_and_fetch(&x, 1);
+            *out++ = __atomic_fetch_or(&x, 9, __ATOMIC_RELAXED);
+            *out++ = __atomic_xor_fetch(&x, 3, __ATOMIC_SEQ_CST);
+            *out++ = __sync_and_and_fetch(&x, 6);
+            *out++ = __sync_val_compare_and_swap(&x, 3, 20);
+            *out++ = __sync_val_compare_and_swap(&x, 4, 21);
+            *out++ = __sync_bool_compare_and_swap(&x, 4, 22);
+            *out++ = __sync_bool_compare_and_swap(&x, 21, 23);
+            __sync_synchronize();
+            *out++ = __sync_lock_test_and_set(&x, 24);
+            *out++ = __atomic_exchange_n(&x, 25, __ATOMIC_ACQ_REL);
+            __atomic_thread_fence(__ATOMIC_ACQUIRE);
+            __sync_lock_release(&x);
+            *out++ = __atomic_load_n((const local {type_} *)&x, __ATOMIC_ACQUIRE);
+        }}"""
+    out = run(device, source, zeros(12, np.int64))
+    assert out.tolist() == [5, 6, 6, 12, 4, 4, 4, 0, 1, 23, 24, 0]
+
+
+def test_gnu_atomics_lose_no_update(device):
+    source = """
+        void count(long *p) { __sync_fetch_and_add(p, 1L << 31); }
+        kernel void k(global long *p)
+        {
+            count(p);
+            long old = 0, seen;
+            while ((seen = __sync_val_compare_and_swap(p + 1, old, old + 3)) != old)
+                old = seen;
+            for (old = 0; !__atomic_compare_exchange_n(p + 2, &old, old + 5, true, 0, 0);)
+                ;
+        }"""
+    out = zeros(3, np.int64)
+    cl2cuda.build(source, device=device).k(256, 64, out)
+    assert out.tolist() == [256 << 31, 256 * 3, 256 * 5]
+
+
+@pytest.mark.parametrize("address", ["n", "&n", "(global short *)0", "(const global int *)0"])
+def test_a_gnu_atomic_needs_a_shared_integer_that_can_change(address):
+    (fault,) = diagnostics(in_kernel(f"__sync_fetch_and_add({address}, 1);"))
+    assert fault.message.startswith(("this must point to", "cannot modify"))
 
 
 @pytest.mark.slow

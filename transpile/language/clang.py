@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .types import (
+    BOOL,
     DOUBLE,
     FLOAT,
     HALF,
@@ -155,6 +156,28 @@ def _for_any_type() -> dict[str, Intrinsic]:
     return found
 
 
+def _atomics() -> dict[str, Intrinsic]:
+    """GCC's two families. The first parameter is the object, and `INT` is a memory order."""
+    found = {
+        "__sync_val_compare_and_swap": Intrinsic("gnu_value_swap", (None, None, None)),
+        "__sync_bool_compare_and_swap": Intrinsic("gnu_bool_swap", (None, None, None)),
+        "__sync_lock_test_and_set": Intrinsic("gnu_exchange", (None, None)),
+        "__sync_lock_release": Intrinsic("gnu_clear", (None,)),
+        "__sync_synchronize": Intrinsic("gnu_fence", ()),
+        "__atomic_load_n": Intrinsic("gnu_load", (None, INT)),
+        "__atomic_store_n": Intrinsic("gnu_store", (None, None, INT)),
+        "__atomic_exchange_n": Intrinsic("gnu_exchange", (None, None, INT)),
+        "__atomic_compare_exchange_n": Intrinsic("gnu_compare", (None, None, None, BOOL, INT, INT)),
+        "__atomic_thread_fence": Intrinsic("gnu_fence", (INT,)),
+    }
+    for op in ("add", "sub", "and", "or", "xor"):
+        for first, second in (("fetch", op), (op, "fetch")):
+            function = f"gnu_{first}_{second}"
+            found[f"__sync_{first}_and_{second}"] = Intrinsic(function, (None, None))
+            found[f"__atomic_{first}_{second}"] = Intrinsic(function, (None, None, INT))
+    return found
+
+
 _OTHERS = {
     "assume": Intrinsic("promise", (None,)),
     "assume_aligned": Intrinsic("first", None),
@@ -177,7 +200,7 @@ _OTHERS = {
 BUILTINS = {
     f"__builtin_{name}": intrinsic
     for name, intrinsic in (_math() | _integer() | _for_any_type() | _OTHERS).items()
-}
+} | _atomics()
 TAKE_A_TYPE = frozenset(
     f"__builtin_{name}" for name in ("astype", "bit_cast", "convertvector", "types_compatible_p")
 )

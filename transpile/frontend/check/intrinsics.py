@@ -21,7 +21,10 @@ from ...language.types import (
     FLOATS,
     INT,
     INTEGERS,
+    LONG,
     UCHAR,
+    UINT,
+    ULONG,
     VECTORS,
     VOID,
     Numeric,
@@ -81,6 +84,8 @@ def call(cx: Context, name: str, given: list[tree.Expr], span: Span) -> tree.Exp
     if evaluate and result and all(peek(argument) is not None for argument in arguments):
         value = evaluate(arguments[0].type.size * 8, *map(fold, arguments))
         return literals.integer(int(convert(value, result)), result, span)
+    if function.startswith("gnu_"):
+        return _atomic(cx, function.removeprefix("gnu_"), arguments, parameters.count(None), span)
     expr = _lowered(cx, function, arguments, span)
     if result and result != expr.type:
         expr.span = None
@@ -210,6 +215,27 @@ def _check_carrying(cx: Context, values: list[tree.Expr], out: tree.Expr) -> Non
     to = out.type.target if isinstance(out.type, Pointer) else VOID
     if not is_integer(to) or to.unqualified() == BOOL or to.const or to.space is Space.CONSTANT:
         cx.fail(out, f"this must point to an integer that can be changed, and is '{out.type}'")
+
+
+def _atomic(
+    cx: Context, operation: str, arguments: list[tree.Expr], operands: int, span: Span
+) -> tree.Expr:
+    """The strongest memory order serves for any, so the helper ignores the one that it gets."""
+    pointer = arguments[0].type if operands else None
+    if pointer:
+        to = pointer.target if isinstance(pointer, Pointer) else VOID
+        number = to.element if isinstance(to, Scalar) else None
+        if number not in (INT, UINT, LONG, ULONG) or to.space in (Space.PRIVATE, Space.CONSTANT):
+            cx.fail(arguments[0], "this must point to a __global or __local int or long")
+        if to.const and operation != "load":
+            cx.fail(arguments[0], "cannot modify this: it is const")
+        pointer = _plain(pointer)
+    if operation == "compare":
+        _check_carrying(cx, [], arguments[1])
+        helper = helpers.instantiate(cx, "compare_exchange", pointer, arguments[1].type)
+    else:
+        helper = helpers.instantiate(cx, "atomic", operation, pointer, len(arguments) > operands)
+    return calls.function_call(cx, helper, arguments, span)
 
 
 def _on_bytes(cx: Context, function: str, arguments: list[tree.Expr], span: Span) -> tree.Expr:

@@ -86,6 +86,7 @@ _ALWAYS = {
 
 # What every C compiler defines. Without these, `__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__` would hold.
 _BYTE_ORDERS = {"ORDER_LITTLE_ENDIAN": 1234, "ORDER_BIG_ENDIAN": 4321, "ORDER_PDP_ENDIAN": 3412}
+_MEMORY_ORDERS = ("RELAXED", "CONSUME", "ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST")
 _SIZES = {"SHORT": 2, "INT": 4, "FLOAT": 4, "LONG_LONG": 16, "INT128": 16}
 _SIZES |= dict.fromkeys(("LONG", "DOUBLE", "POINTER", "SIZE_T", "PTRDIFF_T"), 8)
 _TYPES = {"INT8": "char", "INT16": "short", "INT32": "int", "INT64": "long", "INTPTR": "long"}
@@ -110,6 +111,7 @@ def predefined(options: Options) -> dict[str, str]:
         for prefix, value in zip(("HALF", "FLT", "DBL"), values, strict=True):
             bodies[f"{prefix}_{limit}"] = value
     bodies |= _of_c_compilers(bodies)
+    bodies |= {f"__ATOMIC_{order}": str(n) for n, order in enumerate(_MEMORY_ORDERS)}
     for name, digits in _NUMBERS.items():
         bodies |= {name: digits, f"{name}_F": f"{digits}f", f"{name}_H": f"{digits}h"}
     for pattern, table in (
