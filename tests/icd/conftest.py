@@ -23,7 +23,7 @@ def build_api(khronos, tmp_path_factory):
         program = tmp_path_factory.mktemp("api") / "api"
         sources = sorted(Path(__file__).parent.glob("*.c"))
         subprocess.run(
-            ["cc", "-g", "-Wall", "-pthread", *flags, *sources, "-lOpenCL", "-o", program],
+            ["cc", "-g", "-Wall", "-pthread", *flags, *sources, "-lOpenCL", "-lm", "-o", program],
             check=True,
         )
         return program

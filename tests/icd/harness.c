@@ -73,10 +73,7 @@ cl_int status_of(cl_event event)
     return status;
 }
 
-int is_gpu(void)
-{
-    return strcmp(getenv("CL2CUDA_DEVICE"), "cpu") != 0;
-}
+int is_gpu(void) { return strcmp(getenv("CL2CUDA_DEVICE"), "cpu") != 0; }
 
 static void note(const char *text, const void *detail, size_t size, void *data)
 {

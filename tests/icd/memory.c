@@ -157,6 +157,25 @@ TEST(pointers_in_shared_virtual_memory_mean_the_same_to_a_kernel)
     clReleaseKernel(kernel);
 }
 
+TEST(devices_unmap_what_another_has_mapped)
+{
+    cl_device_id devices[32];
+    size_t bytes;
+    OK(clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, &bytes));
+    cl_command_queue both[] = {queue,
+        clCreateCommandQueueWithProperties(
+            context, devices[bytes / sizeof *devices - 1], NULL, NULL)};
+    cl_mem x = ints(1, (int[]){1});
+    for (int k = 0; k < 2; k++) {
+        int *mapped = clEnqueueMapBuffer(
+            both[k], x, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, 4, NO_EVENTS, NULL);
+        *mapped *= 7;
+        OK(clEnqueueUnmapMemObject(both[!k], x, mapped, NO_EVENTS));
+        OK(clFinish(both[!k]));
+    }
+    CHECK(int_at(x, 0) == 49);
+}
+
 TEST(devices_write_the_parts_of_one_buffer_side_by_side)
 {
     cl_device_id devices[32];

@@ -1,5 +1,6 @@
 // Building, linking, binaries, and what goes wrong.
 
+#include <fenv.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -89,6 +90,17 @@ TEST(units_keep_their_own_macros_and_static_names_and_link_through_a_library)
     cl_program all[] = {header, units[0], units[1], alone, library, inputs[0], linked};
     for (size_t k = 0; k < sizeof all / sizeof *all; k++)
         OK(clReleaseProgram(all[k]));
+}
+
+TEST(cpu_the_application_s_rounding_mode_does_not_reach_a_kernel)
+{
+    cl_program program =
+        program_of("kernel void k(global float *x) { *x = (*x + 1) + 0x1.8p-24f; }");
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    fesetround(FE_TOWARDZERO);
+    CHECK(result_of(program) == 0x3f800001);
+    fesetround(FE_TONEAREST);
+    clReleaseProgram(program);
 }
 
 TEST(each_program_has_its_own_variables)

@@ -113,8 +113,8 @@ TEST(callbacks_come_though_nobody_waits)
     OK(clEnqueueMarkerWithWaitList(queue, 1, &gate, &done));
     OK(clSetEventCallback(done, CL_COMPLETE, count_end, &calls));
     OK(clSetUserEventStatus(gate, -1));
-    await(&calls, 111);
     GIVES(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &done));
+    await(&calls, 111);
     clReleaseEvent(done), clReleaseEvent(gate), clReleaseKernel(kernel);
 }
 

@@ -13,7 +13,14 @@ TESTS = [
     for source in sorted(Path(__file__).parent.glob("*.c"))
     for name in re.findall(r"^TEST\((\w+)\)", source.read_text("utf-8"), re.M)
 ]
-APART = ("fault_", "devices_", "memory_stays", "printf_", "fork_")  # these have tests of their own
+APART = (
+    "cpu_",
+    "fault_",
+    "devices_",
+    "memory_stays",
+    "printf_",
+    "fork_",
+)  # these have tests of their own
 ORDINARY = [name for name in TESTS if not name.startswith(APART)]
 
 
@@ -37,6 +44,10 @@ def test_fork(api, on_platform, device):
     assert on_platform(api, named("fork_"), device=device) == ""
 
 
+def test_rounding(api, on_platform):
+    assert on_platform(api, named("cpu_")) == ""
+
+
 def test_printf(api, on_platform, device):
     assert on_platform(api, named("printf_"), device=device) == "1,2\nafter\n"
 
@@ -46,8 +57,15 @@ def test_memory_does_not_grow(api, on_platform, device):
     assert int(on_platform(api, named("memory_stays"), device=device)) < 1 << 18
 
 
-def test_a_context_of_gpus_and_the_cpu(api, on_platform, any_gpu):
-    assert on_platform(api, named("devices_"), device="auto", CL2CUDA_EMULATED_GPUS=2) == ""
+@pytest.mark.parametrize("name", [name for name in TESTS if name.startswith("devices_")])
+def test_a_context_of_gpus_and_the_cpu(api, on_platform, any_gpu, name):
+    assert on_platform(api, name, device="auto", CL2CUDA_EMULATED_GPUS=2) == ""
+
+
+def test_closed_standard_streams_do_no_harm(api, on_platform, tmp_path):
+    command = "sh", "-c", '"$@" <&- >&- 2>&-', "sh", api, named("each_program")
+    on_platform(*command, CL2CUDA_CACHE_DIR=tmp_path)
+    assert list(tmp_path.glob("*.entry"))
 
 
 def test_a_compiler_that_dies_is_reported_and_replaced(api, on_platform, tmp_path):

@@ -50,6 +50,10 @@ def test_what_cannot_run_is_named(words, status, message):
     assert (done.returncode, done.stdout) == (status, "") and message in done.stderr
 
 
+def test_python_s_own_locale_is_not_passed_on():
+    assert "LC_CTYPE=" not in cl2cuda("exec", "env", LANG="C", LC_ALL="", LC_CTYPE="").stdout
+
+
 def test_it_is_the_only_platform_and_the_cpu_stands_in_for_a_gpu():
     pytest.importorskip("pyopencl")
     others = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors", "OCL_ICD_FILENAMES": "libpocl.so.2"}

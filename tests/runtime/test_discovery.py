@@ -155,3 +155,10 @@ def test_homebrew_s_openmp_is_found(monkeypatch, tmp_path):
     monkeypatch.setenv("CC", wrapper(tmp_path, apple + as_gcc))
     monkeypatch.setenv("HOMEBREW_PREFIX", str(tmp_path))
     assert run("cpu", SOURCE, zeros(1))[0] == 3
+
+
+def test_a_compiler_that_fails_on_tuned_code_gets_plain_code(monkeypatch, tmp_path):
+    refusal = 'for a; do grep -qs "omp simd" -- "$a" && touch "$0.seen" && exit 1; done'
+    monkeypatch.setenv("CC", wrapper(tmp_path, refusal))
+    assert set(run("cpu", SOURCE, zeros(5000), size=5000)) == {3}
+    assert list(tmp_path.glob("*.seen"))

@@ -44,6 +44,8 @@ def execute(words: Sequence[str]) -> int:
     if not command:
         raise UsageError("exec needs a program to run, as in 'cl2cuda exec -- ./app'")
 
+    if sys.flags.utf8_mode and environment.get("LC_CTYPE") == "C.UTF-8":
+        del environment["LC_CTYPE"]  # Python sets it for itself in the C locale
     environment = install.environment(install.install(), environment)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from ..language import tree
 from ..language.diagnostics import Diagnostic
-from ..language.errors import CompileError
+from ..language.errors import BackendError, CompileError
 from ..language.types import Space, Struct, Type
 from ..language.walk import walk
 from ..launch import encoding
@@ -70,7 +71,16 @@ class Builder:
         return module
 
     def _compile(self, compiler: Compiler, variant: Specialization) -> Module:
+        """With the best schedule that the compiler copes with, so that tuning fails no launch."""
         from .. import translation
+
+        def attempt(schedule: Schedule | None) -> tuple[Module, bool]:
+            generated = translation.generate(
+                self.info, compiler.target, replace(variant, schedule=schedule)
+            )
+            binary = compiler.compile(generated.code, generated.flags)
+            crowded = _is_bundled(generated.schedule) and binary.registers > MOST_BUNDLE_REGISTERS
+            return Module(binary.code, _entries(generated, variant.facts)), crowded
 
         schedules: list[Schedule | None] = [None]  # for a module of all the kernels
         if variant.kernel and not variant.check:
@@ -78,14 +88,12 @@ class Builder:
                 self.info, compiler.target, variant.kernel, variant.facts
             )
             schedules = [best, *(other for other in others if not _is_bundled(other))]
-        for schedule in schedules:
-            generated = translation.generate(
-                self.info, compiler.target, replace(variant, schedule=schedule)
-            )
-            binary = compiler.compile(generated.code, generated.flags)
-            if not _is_bundled(generated.schedule) or binary.registers <= MOST_BUNDLE_REGISTERS:
-                break
-        return Module(binary.code, _entries(generated, variant.facts))
+        with suppress(BackendError):  # gcc 12 has internal errors on some loops in lanes
+            for schedule in schedules:
+                module, crowded = attempt(schedule)
+                if not crowded:
+                    return module
+        return attempt(Schedule())[0]
 
     def _link(self, *, partial: bool) -> tree.Program:
         from .. import translation

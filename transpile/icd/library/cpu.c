@@ -127,7 +127,11 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     if (earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN) {
         sigaction(signal, earlier, NULL);
         raise(signal);
-    } else if (earlier->sa_flags & SA_SIGINFO) {
+        return;
+    }
+    if (earlier->sa_flags & SA_RESETHAND)
+        sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (earlier->sa_flags & SA_SIGINFO) {
         earlier->sa_sigaction(signal, info, context);
     } else {
         earlier->sa_handler(signal);

@@ -19,7 +19,8 @@ enum {
     MOST_PARAMETERS = 4096,
 };
 
-typedef enum { ON_DEVICE, PINNED, SHARED } memory_kind;
+// Memory on a device is `EXPOSED` once work that is not ours may use it. Freeing it waits for that.
+typedef enum { ON_DEVICE, EXPOSED, PINNED, SHARED } memory_kind;
 
 // Bytes in rows and slices.
 typedef struct {

@@ -1,5 +1,7 @@
 // Events: waiting, status, times, user events, and the thread that runs callbacks.
 
+#include <time.h>
+
 #include "queue.h"
 
 struct event_callback {
@@ -13,10 +15,16 @@ struct event_callback {
 // On a thread of their own, callbacks can take their time, and any lock of the application's.
 static struct event_callback *due, **last_due = &due;
 static pthread_cond_t more_due = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t more_done = PTHREAD_COND_INITIALIZER;
+static size_t due_count, done_count;
 static bool has_thread;
+static _Thread_local bool in_callback;
+
+enum { CALLBACK_MILLISECONDS = 100 };
 
 static void *run_callbacks(void *unused)
 {
+    in_callback = true;
     for (lock();;) {
         while (!due)
             await(&more_due);
@@ -28,8 +36,24 @@ static void *run_callbacks(void *unused)
         lock();
         drop(next->event);
         free(next);
+        done_count++;
+        pthread_cond_broadcast(&more_done);
     }
     return unused;
+}
+
+// Programs count on their callbacks having run once they have waited, though OpenCL does not say
+// so. The wait is short, for a callback may need a lock that the waiting thread holds.
+void await_callbacks(void)
+{
+    if (done_count == due_count || in_callback)
+        return;
+    struct timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_nsec += CALLBACK_MILLISECONDS * 1000000L;
+    limit.tv_sec += limit.tv_nsec / 1000000000, limit.tv_nsec %= 1000000000;
+    for (size_t wanted = due_count; done_count < wanted && await_until(&more_done, &limit);) {
+    }
 }
 
 void call_back(cl_event event)
@@ -45,6 +69,7 @@ void call_back(cl_event event)
             each->event = hold(event);
             each->status = event->status < 0 ? event->status : stage;
             *last_due = each, last_due = &each->next;
+            due_count++;
             has_thread = has_thread || start_thread(run_callbacks, NULL);
             pthread_cond_signal(&more_due);
         }
@@ -53,8 +78,8 @@ void call_back(cl_event event)
 
 void forget_callback_thread(void)
 {
-    due = NULL, last_due = &due, has_thread = false;
-    more_due = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    due = NULL, last_due = &due, has_thread = false, done_count = due_count;
+    more_due = more_done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 cl_int check_events(cl_context context, cl_uint count, const cl_event *events)
@@ -95,8 +120,11 @@ API cl_int clWaitForEvents(cl_uint count, const cl_event *events)
         hold(events[k]);
     for (cl_uint k = count; k-- > 0;) {  // the last is mostly the latest, and ends all the others
         wait_for(events[k]);
+        if (events[k]->queue && events[k]->status == events[k]->queue->failure)
+            events[k]->queue->failure = CL_SUCCESS;  // it is reported here
         code = events[k]->status < 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : code;
     }
+    await_callbacks();
     for (cl_uint k = 0; k < count; k++)
         drop(events[k]);
     return code;

@@ -53,6 +53,7 @@ API cl_int clGetDevicePointerCL2CUDA(cl_command_queue queue, cl_mem buffer, void
     if (code || !pointer)
         return code ? code : CL_INVALID_VALUE;
     share(queue);
+    expose(buffer->storage);
     // As a command, this brings the bytes to the queue's device in their turn.
     draft made = draft_command(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, 0, NULL);
     *pointer = add_use(&made, buffer, 0, buffer->size, true);

@@ -148,7 +148,7 @@ static cl_int enqueue_range(cl_command_queue queue, cl_uint type, cl_kernel kern
         return enqueue((draft){made.command, CL_OUT_OF_HOST_MEMORY}, NULL, false, event);
     *job = head;
     made.command->kept = hold(kernel->program->builds[position]);
-    made.command->prints = signature->kernel.demands.traits & CL2CUDA_PRINTS;
+    queue->has_printed |= (signature->kernel.demands.traits & CL2CUDA_PRINTS) != 0;
     bind(&made, hold(kernel), job);
     bool empty = !cl2cuda_volume(job->extent.size);
     if (!made.code && !empty)

@@ -8,10 +8,12 @@ static cl_int move_mapped(
 {
     operand own = {memory, map->start, {NULL, memory->row, memory->slice}};
     operand host = {NULL, 0, {map->pointer, memory->row, memory->slice}};
-    if (made.code || (made.command->queue->device->gpu && !memory->in_svm))
+    if (made.code || map->mirrored)
         return enqueue_copy(
             made, to_host ? host : own, to_host ? own : host, map->size, blocking, event);
-    add_use(&made, memory, map->start, span_of(map->size, memory->row, memory->slice), map->writes);
+    if (to_host)
+        add_use(
+            &made, memory, map->start, span_of(map->size, memory->row, memory->slice), map->writes);
     return enqueue(made, NULL, blocking, event);
 }
 
@@ -37,6 +39,7 @@ static void *map_box(cl_command_queue queue, cl_uint type, cl_mem memory, cl_boo
     char *base = made.code ? NULL : mirror(memory, queue->device, cl2cuda_volume(map.size));
     if (!made.code && !base)
         made.code = report(queue->base.context, CL_MAP_FAILURE);
+    map.mirrored = queue->device->gpu && !memory->in_svm;
     map.pointer = base ? base + map.start : NULL;
     if (flags == CL_MAP_WRITE_INVALIDATE_REGION && queue->device->gpu)
         code = enqueue(made, NULL, blocking, event);

@@ -9,7 +9,7 @@ typedef struct storage storage;
 typedef struct mapping {
     char *pointer;
     size_t start, size[3];
-    bool writes;
+    bool writes, mirrored;
     struct mapping *next;
 } mapping;
 
@@ -71,6 +71,7 @@ cl_int check_host_access(cl_mem, bool reads, bool writes);
 
 // storage.c. All but the last two need the lock, which allocating may release meanwhile.
 storage *make_storage(cl_context, size_t size, void *host_pointer);
+void expose(storage *);
 void lend(storage *, cl_device_id, void *address);  // memory that is not ours to free
 char *reserve(cl_mem, cl_device_id);  // its address there, or NULL
 char *reserve_unfilled(cl_mem, cl_device_id);

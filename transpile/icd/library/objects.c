@@ -63,6 +63,11 @@ void await(pthread_cond_t *condition)
         pthread_cond_wait(condition, &mutex);
 }
 
+bool await_until(pthread_cond_t *condition, const struct timespec *limit)
+{
+    return !pthread_cond_timedwait(condition, &mutex, limit);
+}
+
 void *create(kind kind, size_t bytes, cl_context context, void (*destroy)(void *self))
 {
     object *made = spare[kind].count > QUARANTINE ? spare[kind].first : NULL;

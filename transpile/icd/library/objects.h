@@ -44,6 +44,7 @@ typedef struct object {
 void lock(void);
 void unlock(void);  // also destroys the objects that have died since `lock`
 void await(pthread_cond_t *condition);  // may return at any time
+bool await_until(pthread_cond_t *condition, const struct timespec *limit);  // false once it is past
 
 // Holds the lock to the end of the block.
 #define LOCKED __attribute__((cleanup(unlock_at_exit), unused)) int locked = (lock(), 0)

@@ -41,7 +41,6 @@ struct event {
     cl_int (*run)(cl_event);  // without the lock; NULL for a command that only orders others
     bool follows_all, precedes_all;  // in a queue that is out of order
     bool stalls;  // a GPU's driver makes the thread that starts it wait
-    bool prints;
     size_t wait_count, use_count;
     cl_event *waits;  // held
     use *uses, two_uses[2];
@@ -63,6 +62,7 @@ struct queue {
     cl_event last_timed;  // held while later ones are in flight: their times follow from its own
     size_t enqueued, watched;  // so far; and of those in flight
     bool summoned;
+    bool has_printed;  // a kernel that calls printf has been enqueued
     cl_int failure;  // of a command, until a call that waits has returned it
     cl_command_queue next, next_summoned;
 };
@@ -76,7 +76,7 @@ cl_int submit(cl_event command, bool blocking, cl_event *event);  // takes over 
 void end_command(cl_event, cl_int status);
 void watch(cl_event);
 void watch_context(cl_context);
-void drain_gpus(void);  // waits for all that is in flight
+bool advance_gpus(void);  // waits for some command of a GPU to move on, if any can
 void poll_event(cl_event);
 void wait_for(cl_event);
 bool has_startable(cl_command_queue);  // or starting
@@ -87,6 +87,7 @@ void forget_threads(void);  // in the child of a fork
 
 // event.c
 void call_back(cl_event);  // those that its status has made due
+void await_callbacks(void);
 void forget_callback_thread(void);
 cl_int check_events(cl_context, cl_uint count, const cl_event *events);
 

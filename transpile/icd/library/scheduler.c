@@ -1,5 +1,6 @@
 // Takes commands from pending, through starting and in flight, to ended. queue.h has the terms.
 
+#include <fenv.h>
 #include <stdio.h>
 
 #include "queue.h"
@@ -48,7 +49,8 @@ static bool can_follow(cl_command_queue queue, cl_event earlier)
 {
     return earlier->in_flight
         && (earlier->queue == queue
-            || (earlier->queue->device == queue->device && !is_timed(queue)));
+            || (earlier->markers[1] && earlier->queue->device == queue->device
+                && !is_timed(queue)));
 }
 
 static bool is_ready(cl_event command)
@@ -173,6 +175,7 @@ static void start(cl_event command)
         return;
     }
     command->in_flight = true;
+    command->times[STARTED] = is_timed(queue) ? nanoseconds() : 0;
     append(&queue->flying, command);
     if (command->watched) {
         queue->watched++;
@@ -187,13 +190,13 @@ static void set_times(cl_command_queue queue, cl_event command)
 {
     cl_event before = queue->last_timed;
     cl_ulong *times = command->times;
-    if (before) {
-        cl_ulong start = before->times[ENDED]
+    cl_ulong lasted = between_markers(queue->device, command->markers[0], command->markers[1]);
+    cl_ulong start = cl2cuda_min(times[STARTED], nanoseconds() - lasted);
+    if (before)
+        start = before->times[ENDED]
             + between_markers(queue->device, before->markers[1], command->markers[0]);
-        times[STARTED] = start > times[STARTED] ? start : times[STARTED];
-    }
-    times[ENDED] =
-        times[STARTED] + between_markers(queue->device, command->markers[0], command->markers[1]);
+    times[STARTED] = start > times[SUBMITTED] ? start : times[SUBMITTED];
+    times[ENDED] = times[STARTED] + lasted;
     queue->last_timed = queue->flying.first ? hold(command) : NULL;
     drop(before);
 }
@@ -206,10 +209,13 @@ static void land(cl_event last, bool wait)
     void *marker = last->markers[1];
     if (!marker && !wait)
         return;
+    bool has_printed = queue->has_printed;
     hold(last);
     unlock();
     cl_int code = marker ? reach_marker(queue->device, marker, wait)
                          : finish_stream(queue->device, queue->stream);
+    if (!code && !wait && has_printed)  // only a wait empties CUDA's buffer
+        code = reach_marker(queue->device, marker, true);
     lock();
     if (code < 0 && last->in_flight)
         note_failure(queue, code);
@@ -220,7 +226,7 @@ static void land(cl_event last, bool wait)
         queue->watched -= command->watched;
         if (is_timed(queue))
             set_times(queue, command);
-        if (command->prints)
+        if (queue->has_printed)
             fflush(stdout);
         end_command(command, code);
     }
@@ -238,6 +244,7 @@ static cl_event first_watched(cl_command_queue queue)
 static void *serve(void *own)
 {
     crew *crew = own;
+    fesetenv(FE_DFL_ENV);  // not the application's, which kernels of the CPU would round by
     lock();
     for (;;) {
         for (crew->idle++; !crew->first;)
@@ -298,18 +305,21 @@ void watch_context(cl_context context)
     }
 }
 
-void drain_gpus(void)
+bool advance_gpus(void)
 {
-    size_t newest = 0;  // later commands of other threads are not waited for
-    for (cl_command_queue each = all_queues; each; each = each->next)
-        if (each->flying.last && each->flying.last->base.serial > newest)
-            newest = each->flying.last->base.serial;
-    for (cl_command_queue each = all_queues; each;) {
-        bool waits = each->flying.first && each->flying.first->base.serial <= newest;
-        if (waits)
+    for (cl_command_queue each = all_queues; each; each = each->next) {
+        if (each->flying.first) {
             land(each->flying.last, true);
-        each = waits ? all_queues : each->next;
+            return true;
+        }
     }
+    for (cl_command_queue each = all_queues; each; each = each->next) {
+        if (each->device->gpu && has_startable(each)) {
+            await_progress();
+            return true;
+        }
+    }
+    return false;
 }
 
 void poll_event(cl_event event)
@@ -400,6 +410,7 @@ cl_int finish(cl_command_queue queue)
         if (code)
             note_failure(queue, code);
     }
+    await_callbacks();
     cl_int code = take_failure(queue);
     drop(queue);
     return code;

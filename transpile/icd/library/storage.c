@@ -7,6 +7,7 @@
 #include "queue.h"
 
 enum { LEAST_PINNED = 256 << 10, PINNED_SHARE = 8 };
+enum { MOST_WAITS = 4096 };  // for memory; other threads could keep the GPU busy for ever
 
 // The devices, as bits, that hold the current bytes from the span before up to `end`.
 typedef struct {
@@ -22,6 +23,7 @@ struct storage {
     char *host_pointer, *mirror;
     cl_device_id pinned_by;
     storage *next_pinned;
+    bool exposed;  // the application has its address on a GPU
     bool moves;  // it may have more than one copy
     span *spans;
     size_t span_count;
@@ -48,6 +50,8 @@ storage *make_storage(cl_context context, size_t size, void *host_pointer)
     return kept;
 }
 
+void expose(storage *own) { own->exposed = true; }
+
 void lend(storage *own, cl_device_id device, void *address)
 {
     own->copies[device->index] = address;
@@ -61,9 +65,8 @@ void lend(storage *own, cl_device_id device, void *address)
 void *allocate(cl_device_id device, size_t bytes, memory_kind kind, bool zeroed)
 {
     void *address = device->backend->allocate(device, bytes, kind, zeroed);
-    if (!address && device->gpu) {
-        drain_gpus();
-        unlock(), lock();
+    for (size_t left = MOST_WAITS; !address && device->gpu && left > 0 && advance_gpus(); left--) {
+        unlock(), lock();  // which destroys what has ended
         address = device->backend->allocate(device, bytes, kind, zeroed);
     }
     return address;
@@ -137,7 +140,8 @@ void free_storage(storage *own)
     }
     for (int k = 0; k < MOST_DEVICES; k++)
         if (own->owners[k])
-            own->owners[k]->backend->free(own->owners[k], own->copies[k], own->size, ON_DEVICE);
+            own->owners[k]->backend->free(
+                own->owners[k], own->copies[k], own->size, own->exposed ? EXPOSED : ON_DEVICE);
     free(own->spans);
     free(own);
 }

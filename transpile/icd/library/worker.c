@@ -4,6 +4,7 @@
 // forks and ends. It ends when its socket is closed, or when it has been idle for a while.
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -45,6 +46,12 @@ static int start_worker(void)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return errno;
+    for (int k = 0; k < 2;
+         k++) {  // a standard stream that the application has closed is not for us
+        int low = ends[k];
+        ends[k] = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(low);
+    }
     sigset_t none, all;
     sigemptyset(&none), sigfillset(&all);
     posix_spawn_file_actions_t actions;
@@ -52,6 +59,8 @@ static int start_worker(void)
     posix_spawn_file_actions_init(&actions), posix_spawnattr_init(&attributes);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    if (fcntl(STDERR_FILENO, F_GETFD) != 0)
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawnattr_setsigmask(&attributes, &none),
         posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(
