@@ -1,4 +1,5 @@
 import pickle
+import platform
 
 import numpy as np
 import pytest
@@ -166,3 +167,21 @@ def test_inline_assembly_stops_only_the_kernel_that_has_it_on_the_cpu():
     assert result(program.answer) == 42
     with pytest.raises(cl2cuda.CompileError, match=r":12:\d+: error"):
         program.ptx(1, None, np.zeros(1, np.int32))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the mode is x86's")
+def test_the_process_s_floating_point_mode_neither_reaches_a_kernel_nor_changes():
+    script = """
+        import ctypes, numpy, cl2cuda
+        source = "kernel void k(global float *x) { x[0] += 0x1.8p-24f; x[1] *= 0x1p-4f; }"
+        kernel, libm = cl2cuda.build(source, device="cpu").k, ctypes.CDLL("libm.so.6")
+        x, mode = numpy.float32([1, 2**-126]), (ctypes.c_uint32 * 8)()
+        kernel.prepare(1, None, x)
+        libm.fegetenv(mode)
+        mode[7] |= 0xE040  # towards zero, and no denormals
+        libm.fesetenv(mode)
+        kernel(1, None, x)
+        libm.fegetenv(mode)
+        print(*map(hex, x.view("u4").tolist()), hex(mode[7] & 0xE040))
+    """
+    assert run_python(script) == "0x3f800001 0x80000 0xe040\n"

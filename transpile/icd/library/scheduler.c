@@ -1,6 +1,5 @@
 // Takes commands from pending, through starting and in flight, to ended. queue.h has the terms.
 
-#include <fenv.h>
 #include <stdio.h>
 
 #include "queue.h"
@@ -244,7 +243,6 @@ static cl_event first_watched(cl_command_queue queue)
 static void *serve(void *own)
 {
     crew *crew = own;
-    fesetenv(FE_DFL_ENV);  // not the application's, which kernels of the CPU would round by
     lock();
     for (;;) {
         for (crew->idle++; !crew->first;)
