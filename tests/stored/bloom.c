@@ -112,6 +112,26 @@ static inline size_t cl_threads(void)
 // Into how many parts work is cut, so that threads finish together.
 static inline size_t cl_shares(void) { return 8 * cl_threads(); }
 
+// Sets this thread's floating-point control word, and returns the one before. A kernel rounds to
+// nearest and traps nothing, whatever the program or one of its libraries has chosen.
+#if defined __SSE2__
+enum { cl_keep_denormals = 0x1f80, cl_flush_denormals = 0x9fc0 };
+#else
+enum { cl_keep_denormals = 0, cl_flush_denormals = 1 << 24 };
+#endif
+static inline unsigned long long cl_swap_float_mode(unsigned long long mode)
+{
+    unsigned long long before = mode;
+#if defined __SSE2__
+    before = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr((unsigned int)mode);
+#elif defined __aarch64__
+    __asm__ volatile("mrs %0, fpcr" : "=r"(before));
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#endif
+    return before;
+}
+
 // Takes some of the groups that are left: many at first, and fewer towards the end.
 static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
 {
@@ -440,6 +460,7 @@ static void insert_thread(struct cl_launch *cl_shared, int cl_once)
     const struct insert_arguments *cl_given = (const struct insert_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
         for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
             cl_enter(&cl_own, cl_index, cl_index == cl_first);
@@ -447,6 +468,7 @@ static void insert_thread(struct cl_launch *cl_shared, int cl_once)
         }
         if (cl_once) break;
     }
+    cl_swap_float_mode(cl_mode);
 }
 
 static int insert_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *keys, cl_ulong *filter, cl_uint words)
@@ -502,6 +524,7 @@ static void query_thread(struct cl_launch *cl_shared, int cl_once)
     const struct query_arguments *cl_given = (const struct query_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
         for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
             cl_enter(&cl_own, cl_index, cl_index == cl_first);
@@ -509,6 +532,7 @@ static void query_thread(struct cl_launch *cl_shared, int cl_once)
         }
         if (cl_once) break;
     }
+    cl_swap_float_mode(cl_mode);
 }
 
 static int query_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *keys, const cl_ulong *filter, cl_uint words, cl_uchar *found)

@@ -125,6 +125,26 @@ static inline void *cl_allocate(cl_item *item, size_t alignment)
     return block;
 }
 
+// Sets this thread's floating-point control word, and returns the one before. A kernel rounds to
+// nearest and traps nothing, whatever the program or one of its libraries has chosen.
+#if defined __SSE2__
+enum { cl_keep_denormals = 0x1f80, cl_flush_denormals = 0x9fc0 };
+#else
+enum { cl_keep_denormals = 0, cl_flush_denormals = 1 << 24 };
+#endif
+static inline unsigned long long cl_swap_float_mode(unsigned long long mode)
+{
+    unsigned long long before = mode;
+#if defined __SSE2__
+    before = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr((unsigned int)mode);
+#elif defined __aarch64__
+    __asm__ volatile("mrs %0, fpcr" : "=r"(before));
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#endif
+    return before;
+}
+
 // Takes some of the groups that are left: many at first, and fewer towards the end.
 static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
 {
@@ -491,6 +511,7 @@ static void checksum_thread(struct cl_launch *cl_shared, int cl_once)
     size_t cl_first, cl_stop, cl_parts = cl_shares();
     void *cl_block = cl_allocate(&cl_own, 128);
     if (!cl_block) return;
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
         for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
             cl_enter(&cl_own, cl_index, cl_index == cl_first);
@@ -498,6 +519,7 @@ static void checksum_thread(struct cl_launch *cl_shared, int cl_once)
         }
         if (cl_once) break;
     }
+    cl_swap_float_mode(cl_mode);
     __builtin_free(cl_block);
 }
 

@@ -91,6 +91,26 @@ static inline size_t cl_threads(void)
 // Into how many parts work is cut, so that threads finish together.
 static inline size_t cl_shares(void) { return 8 * cl_threads(); }
 
+// Sets this thread's floating-point control word, and returns the one before. A kernel rounds to
+// nearest and traps nothing, whatever the program or one of its libraries has chosen.
+#if defined __SSE2__
+enum { cl_keep_denormals = 0x1f80, cl_flush_denormals = 0x9fc0 };
+#else
+enum { cl_keep_denormals = 0, cl_flush_denormals = 1 << 24 };
+#endif
+static inline unsigned long long cl_swap_float_mode(unsigned long long mode)
+{
+    unsigned long long before = mode;
+#if defined __SSE2__
+    before = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr((unsigned int)mode);
+#elif defined __aarch64__
+    __asm__ volatile("mrs %0, fpcr" : "=r"(before));
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#endif
+    return before;
+}
+
 // Takes some of the groups that are left: many at first, and fewer towards the end.
 static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
 {
@@ -386,6 +406,7 @@ static void start_thread(struct cl_launch *cl_shared, int cl_once)
     const struct start_arguments *cl_given = (const struct start_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
         for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
             cl_enter(&cl_own, cl_index, cl_index == cl_first);
@@ -393,6 +414,7 @@ static void start_thread(struct cl_launch *cl_shared, int cl_once)
         }
         if (cl_once) break;
     }
+    cl_swap_float_mode(cl_mode);
 }
 
 static int start_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_ulong *labels, cl_uint source)
@@ -474,6 +496,7 @@ static void relax_thread(struct cl_launch *cl_shared, int cl_once)
     const struct relax_arguments *cl_given = (const struct relax_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
         for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
             cl_enter(&cl_own, cl_index, cl_index == cl_first);
@@ -481,6 +504,7 @@ static void relax_thread(struct cl_launch *cl_shared, int cl_once)
         }
         if (cl_once) break;
     }
+    cl_swap_float_mode(cl_mode);
 }
 
 static int relax_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const struct unnamed *edges, volatile cl_ulong *labels)
@@ -535,6 +559,7 @@ static void finish_thread(struct cl_launch *cl_shared, int cl_once)
     const struct finish_arguments *cl_given = (const struct finish_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
         for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
             cl_enter(&cl_own, cl_index, cl_index == cl_first);
@@ -542,6 +567,7 @@ static void finish_thread(struct cl_launch *cl_shared, int cl_once)
         }
         if (cl_once) break;
     }
+    cl_swap_float_mode(cl_mode);
 }
 
 static int finish_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_ulong *labels, cl_int *distances, cl_int *previous)

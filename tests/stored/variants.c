@@ -311,6 +311,7 @@ static void scale_thread(struct cl_launch *cl_shared, int cl_once)
     const struct scale_arguments *cl_given = (const struct scale_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     jmp_buf cl_resume;
     if (!_setjmp(cl_resume)) {
         if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
@@ -323,6 +324,7 @@ static void scale_thread(struct cl_launch *cl_shared, int cl_once)
         }
     }
     if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+    cl_swap_float_mode(cl_mode);
 }
 
 static int scale_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
@@ -599,6 +601,7 @@ static void filter_thread(struct cl_launch *cl_shared, int cl_once)
     const struct filter_arguments *cl_given = (const struct filter_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     jmp_buf cl_resume;
     if (!_setjmp(cl_resume)) {
         if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
@@ -611,6 +614,7 @@ static void filter_thread(struct cl_launch *cl_shared, int cl_once)
         }
     }
     if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+    cl_swap_float_mode(cl_mode);
 }
 
 static int filter_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
@@ -859,6 +863,7 @@ static void count_thread(struct cl_launch *cl_shared, int cl_once)
     if (!cl_block) return;
     cl_clear_bins_uint(&cl_own, 0, 0u);
     cl_clear_bins_ulong(&cl_own, 1, 18446744073709551615ull);
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     jmp_buf cl_resume;
     if (!_setjmp(cl_resume)) {
         if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
@@ -871,6 +876,7 @@ static void count_thread(struct cl_launch *cl_shared, int cl_once)
         }
     }
     if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+    cl_swap_float_mode(cl_mode);
     cl_merge_bins_add_uint(&cl_own, 0, 0u, cl_given->bins);
     cl_merge_bins_min_ulong(&cl_own, 1, 18446744073709551615ull, cl_given->least);
     __builtin_free(cl_block);
@@ -1116,6 +1122,7 @@ static void reverse_thread(struct cl_launch *cl_shared, int cl_once)
     size_t cl_first, cl_stop, cl_parts = cl_shares();
     void *cl_block = cl_allocate(&cl_own, 128);
     if (!cl_block) return;
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     jmp_buf cl_resume;
     if (!_setjmp(cl_resume)) {
         if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
@@ -1128,6 +1135,7 @@ static void reverse_thread(struct cl_launch *cl_shared, int cl_once)
         }
     }
     if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+    cl_swap_float_mode(cl_mode);
     __builtin_free(cl_block);
 }
 
@@ -1343,6 +1351,7 @@ static void fetch_thread(struct cl_launch *cl_shared, int cl_once)
     const struct fetch_arguments *cl_given = (const struct fetch_arguments *)cl_shared;
     cl_item cl_own = cl_shared->range;
     size_t cl_first, cl_stop, cl_parts = cl_shares();
+    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
     jmp_buf cl_resume;
     if (!_setjmp(cl_resume)) {
         if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
@@ -1355,6 +1364,7 @@ static void fetch_thread(struct cl_launch *cl_shared, int cl_once)
         }
     }
     if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
+    cl_swap_float_mode(cl_mode);
 }
 
 static int fetch_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *out, cl_image picture, cl_sampler sampler)
