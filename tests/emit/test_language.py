@@ -22,6 +22,11 @@ CASES = {
         "struct s v = {1, 2}; int cl2cuda_plan = 3; out[0] = v.__builtin_complex + cl2cuda_plan;",
         [5],
     ),
+    "the size of an image": (
+        "int size(image3d_t image) { return sizeof image; }",
+        "out[0] = sizeof(image2d_t); out[1] = __alignof__(image1d_t);",
+        [8, 8],
+    ),
     "void pointers": (
         "void put(void *to, int v) { int *p = to; *p = v; }",
         "int a[2]; void *p = a; put(p, 3); put(p + 4, 4); p++; out[0] = a[0] + a[1];"

@@ -186,11 +186,13 @@ def _measure(cx: Context, node: syntax.Measure) -> tree.Expr:
     else:
         written = unevaluated(cx, node.operand)
         type_ = written.type
+    if isinstance(type_, ImageType) and node.op != "vec_step":
+        type_, written = SIZE_T, None  # to the drivers, an image is an address
     sized = conversions.is_complete(type_) or isinstance(type_, Void)
     if node.op == "vec_step" and isinstance(type_, Numeric):
         lanes = 4 if type_.width == 3 else type_.width
         return tree.Measure(node.op, type_, lanes, written, type=INT, span=node.coord)
-    if node.op == "vec_step" or not sized or isinstance(type_, ImageType):
+    if node.op == "vec_step" or not sized:
         cx.fail(node.coord[0], f"cannot apply '{node.op}' to '{type_.unqualified()}'")
     amount = type_.size if node.op == "sizeof" else _alignment(type_, written)
     return tree.Measure(node.op, type_, amount, written, type=SIZE_T, span=node.coord)
