@@ -201,6 +201,7 @@ TEST(memory_stays_flat_over_many_cycles)
         OK(k % 10 ? CL_SUCCESS : clFinish(queue));
         before = k == 1000 ? resident_bytes() : before;
     }
+    OK(clFinish(queue));  // the emulator flushes stdout as it works, which would race with exit
     printf("%zd\n", (ssize_t)(resident_bytes() - before));
     clReleaseProgram(program);
 }
