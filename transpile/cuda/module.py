@@ -17,8 +17,7 @@ from ..analysis.flow import ValueFlow
 from ..analysis.info import Info
 from ..emit.style import Style
 from ..language import tree
-from ..language.diagnostics import Reporter
-from ..language.errors import CompileError
+from ..language.refusal import refuse
 from ..language.types import Type
 from ..language.walk import children, map_children, walk
 from ..launch.facts import Facts
@@ -125,11 +124,7 @@ class Module:
         )
 
     def refuse(self, node: tree.Node, message: str) -> NoReturn:
-        """Raises a `CompileError` at a node that cannot be translated faithfully."""
-        span = next((inner.span for inner in walk(node) if inner.span), (0, 0))
-        reporter = Reporter(self.program.options)
-        reporter.error(self.program.tokens[span[0]], message)
-        raise CompileError(reporter.diagnostics)
+        refuse(self.program, node, message)
 
     def _walk(self, node: tree.Node) -> list[tree.Node]:
         """A statement's nodes are kept, so that a change costs only the statement that it is in."""

@@ -7,12 +7,8 @@ hooks of `Context`, and may replace a part with a subclass of its own.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NoReturn
 
 from ..language import tree
-from ..language.diagnostics import Reporter
-from ..language.errors import CompileError
-from ..language.walk import walk
 from ..launch.schedule import Specialization
 from .arithmetic import Arithmetic
 from .code import Code, Holes, Named, joined
@@ -78,10 +74,3 @@ class Printer(Context):
         """
         items = [*self.declarations.file_scope(), *items]
         return self.namer.resolve(items, self.library.names())
-
-    def refuse(self, node: tree.Node, message: str) -> NoReturn:
-        """Raises a `CompileError` at a node that the target cannot translate faithfully."""
-        span = next((inner.span for inner in walk(node) if inner.span), (0, 0))
-        reporter = Reporter(self.program.options)
-        reporter.error(self.program.tokens[span[0]], message)
-        raise CompileError(reporter.diagnostics)

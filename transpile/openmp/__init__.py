@@ -12,6 +12,7 @@ from ..analysis.info import Info
 from ..emit.code import Code
 from ..emit.style import Style
 from ..language import tree
+from ..language.refusal import refuse
 from ..launch.facts import Facts
 from ..launch.schedule import Schedule, Specialization
 from ..launch.signature import Generated
@@ -53,12 +54,12 @@ def generate(info: Info, variant: Specialization | None, style: Style) -> Genera
     for function in wanted:
         if assembly := info.calls.of(function).assembly:
             if all(info.calls.of(kernel).assembly for kernel in wanted):
-                printer.refuse(assembly[0], _NO_ASSEMBLY.format(function.name))
+                refuse(program, assembly[0], _NO_ASSEMBLY.format(function.name))
             items.append(printer.template("launch", "omitted", function.name))
             continue
         kernel = _kernel(info, function)
         if fault := kernel.fault():
-            printer.refuse(tree.Node(span=fault[0].span), fault[1])
+            refuse(program, tree.Node(span=fault[0].span), fault[1])
         schedule = request.schedule or next(kernel.schedules(request.facts))
         if not variant:  # a file is portable, and leaves vectorising to the compiler
             schedule = replace(schedule, lanes=1)
