@@ -14,13 +14,38 @@ def jobs(text, options=(), prefix=""):
     return {job.stem: job for job in read_project(Path("src"), options, prefix).jobs}
 
 
+def options(job):
+    return [" ".join(unit.options) for units in job.configurations for unit in units]
+
+
 def test_options_add_up_from_the_general_to_the_command_line():
     found = jobs(
         'options = "-DALL -I inc"\nexclude = ["old"]\nfiles."3d/*".options = ["-DB"]', ["-DLAST"]
     )
     assert list(found) == ["3d/b", "a"]
-    assert found["3d/b"].options == ("-DALL", "-I", "src/inc", "-DB", "-DLAST", "-I", "src")
-    assert "-DB" not in found["a"].options
+    assert options(found["3d/b"]) == ["-DALL -I src/inc -DB -DLAST -I src"]
+    assert options(found["a"]) == ["-DALL -I src/inc -DLAST -I src"]
+
+
+def test_programs_with_one_source_and_one_output_are_configurations_of_it():
+    program = '[[program]]\nsources = "a.cl"\noptions = "-DN={}"\n'
+    found = jobs("only_stated = true\n" + "".join(map(program.format, "1213")) + 'output = "own"')
+    assert {stem: options(job) for stem, job in found.items()} == {
+        "a": ["-DN=1 -I src", "-DN=2 -I src"],
+        "own": ["-DN=3 -I src"],
+    }
+
+
+def test_further_configurations_add_to_the_options():
+    found = jobs('options = "-DA"\nfiles."a.cl".also = ["-DB -DC", ["-DD"]]', ["-DLAST"])
+    assert options(found["a"]) == [f"-DA -DLAST {own}-I src" for own in ("", "-DB -DC ", "-DD ")]
+
+
+def test_each_linked_unit_has_its_own_options():
+    units = '{ sources = "old/c.cl", options = "-DC" }, { sources = "a.cl" }'
+    found = jobs(f'[[program]]\noptions = "-w"\nlink = [{units}]')
+    assert list(found) == ["3d/b", "a"]
+    assert options(found["a"]) == ["-w -DC -I src", "-w -I src"]
 
 
 def test_files_that_a_program_joins_are_not_programs_themselves():
@@ -48,7 +73,10 @@ def test_a_prefix_is_made_from_the_outputs_name():
         ('files."z.cl".options = "-w"', "'z.cl' matches no program"),
         ('prefix = "a-"', "cannot start a name"),
         ("[[program]]\noptions = '-w'", "'sources' must name"),
-        ('[[program]]\nsources = "a.cl"\n' * 2, "would have one output"),
+        ('[[program]]\nsources = "old/c.cl"\noutput = "a"', "would have one output"),
+        ('also = "-DX"', "expected a list"),
+        ('also = ["-bad"]', "unknown option '-bad'"),
+        ("[[program]]\nlink = [{ options = '-w' }]", "'sources' must name"),
         ('[[program]]\nsources = "a.cl"\noutput = "x/../../y"', "outside the output folder"),
         ('[[program]]\nsources = "a.cl"\noutput = "/y"', "outside the output folder"),
         ("version = 2", "format version 2"),

@@ -2,7 +2,7 @@
 
 Every .cl file under the folder is a candidate, with the options of each pattern that it matches in
 the project file. That file can also state programs outright: several files that the application
-joins, or one file in several configurations.
+joins or links. Programs with the same sources and the same output are configurations of one file.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from ..language.errors import Error
 from ..outputs.program_files import check_prefix
@@ -21,16 +22,32 @@ from ..outputs.tables import Table, read_table
 PROJECT_FILE = "cl2cuda.toml"
 PROGRAM_SUFFIXES = (".cl", ".ocl", ".opencl")
 
-_SETTINGS = ("options", "prefix", "before")
+_SETTINGS = ("options", "also", "prefix", "before")
+
+
+class Unit(NamedTuple):
+    """A translation unit."""
+
+    sources: tuple[Path, ...]  # joined in this order
+    options: tuple[str, ...] = ()
+
+
+Configuration = tuple[Unit, ...]
+"""One build of a program: a unit, or several that are linked."""
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    sources: tuple[Path, ...]  # one program, in this order
-    options: tuple[str, ...]
+    """What becomes one file."""
+
+    configurations: tuple[Configuration, ...]  # they differ only in their options
     stem: str  # the output's path under its folder, without a suffix
     prefix: str = ""
     stated: bool = False  # the user said that this is a program
+
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        return tuple(path for unit in self.configurations[0] for path in unit.sources)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +67,7 @@ def read_project(
     if file is None and (root / PROJECT_FILE).exists():
         file = root / PROJECT_FILE
     top = read_table(file) if file else Table({})
-    top.allow("version", *_SETTINGS, "exclude", "files", "program")
+    top.allow("version", *_SETTINGS, "exclude", "only_stated", "files", "program")
     excluded = top.strings("exclude")
     paths = [path for path in _walk(root) if not any(_matches(root, path, p) for p in excluded)]
     candidates = [path for path in paths if path.suffix.lower() in PROGRAM_SUFFIXES]
@@ -61,7 +78,8 @@ def read_project(
     named = [name for table in every_table for name in table.strings("before")]
     taken = {source.resolve() for _, job in stated for source in job.sources}
     taken |= {(root / name).resolve() for name in named}
-    found = [Job((p,), (), _stem(root, p)) for p in candidates if p.resolve() not in taken]
+    unnamed = [] if top.get("only_stated", bool) else candidates
+    found = [Job(((Unit((p,)),),), _stem(root, p)) for p in unnamed if p.resolve() not in taken]
     for pattern in patterns.entries:
         patterns.table(pattern).allow(*_SETTINGS)
         sources = [*candidates, *(job.sources[-1] for _, job in stated)]
@@ -69,25 +87,42 @@ def read_project(
             raise patterns.error(f"'{pattern}' matches no program under {root}")
 
     jobs: dict[str, Job] = {}
-    for own, job in [*((Table({}), job) for job in found), *stated]:
-        matching = [p for p in patterns.entries if _matches(root, job.sources[-1], p)]
-        tables = [top, *map(patterns.table, matching), own]
-        words = [word for table in tables for word in table.options()]
-        prefixes = [prefix, *(_stated_prefix(table) for table in tables if "prefix" in table)]
-        if job.stem in jobs:
-            both = f"{jobs[job.stem].sources[-1]} and {job.sources[-1]} would have one output"
+    for own, bare in [*((Table({}), job) for job in found), *stated]:
+        matching = [p for p in patterns.entries if _matches(root, bare.sources[-1], p)]
+        job = _configured(root, bare, [top, *map(patterns.table, matching), own], options, prefix)
+        first = jobs.get(job.stem, job)
+        if (first.sources, first.prefix) != (job.sources, job.prefix):
+            both = f"{first.sources[-1]} and {job.sources[-1]} would have one output"
             raise top.error(f"{both}; give one a [[program]] with an 'output' of its own")
-        before = [root / name for table in tables for name in table.strings("before")]
-        jobs[job.stem] = replace(
-            job,
-            sources=(*dict.fromkeys(before), *job.sources),
-            options=(*words, *options, "-I", str(root)),
-            prefix=_prefix(prefixes[-1], job),
-        )
+        merged = dict.fromkeys([*first.configurations, *job.configurations])
+        jobs[job.stem] = replace(job, configurations=tuple(merged))
     if not jobs:
         raise Error(f"there is no .cl file under {root}")
     others = [path for path in paths if path.suffix.lower() not in PROGRAM_SUFFIXES]
     return Project(root, [jobs[stem] for stem in sorted(jobs)], others, file)
+
+
+def _configured(
+    root: Path, job: Job, tables: Sequence[Table], last: Sequence[str], prefix: str
+) -> Job:
+    """The job with the settings of the tables, from the most general one on."""
+    first = [word for table in tables for word in table.options()]
+    before = dict.fromkeys(root / name for table in tables for name in table.strings("before"))
+    prefixes = [prefix, *(_stated_prefix(table) for table in tables if "prefix" in table)]
+    configurations = [
+        tuple(
+            Unit((*before, *sources), (*first, *own, *last, *further, "-I", str(root)))
+            for sources, own in job.configurations[0]
+        )
+        for further in [(), *(words for table in tables for words in _also(table))]
+    ]
+    return replace(job, configurations=tuple(configurations), prefix=_prefix(prefixes[-1], job))
+
+
+def _also(table: Table) -> list[tuple[str, ...]]:
+    """Each item of the list is read as `options` is."""
+    items = table.get("also", list) or []
+    return [Table({"options": item}, table.file, table.place).options() for item in items]
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -107,17 +142,26 @@ def _stem(root: Path, path: Path) -> str:
 
 
 def _stated(root: Path, table: Table) -> Job:
-    table.allow("sources", *_SETTINGS, "output")
-    sources = tuple(root / name for name in table.strings("sources"))
-    if not sources or root in sources:
-        raise table.error("'sources' must name the program's files")
-    stem = _stem(root, sources[-1])
+    linked = table.tables("link")
+    table.allow("link" if linked else "sources", *_SETTINGS, "output")
+    for unit in linked:
+        unit.allow("sources", "options")
+    units = [Unit(_sources(root, unit), unit.options()) for unit in linked]
+    units = units or [Unit(_sources(root, table))]
+    stem = _stem(root, units[-1].sources[-1])
     if "output" in table:
         table.need("output", str)
         stem = re.sub(r"\.cu?$", "", Path(os.path.normpath(table.strings("output")[0])).as_posix())
     if Path(stem).is_absolute() or Path(stem).parts[:1] in ((), ("..",)):
         raise table.error(f"'{stem}' is outside the output folder; give an 'output' inside it")
-    return Job(sources, (), stem, stated=True)
+    return Job((tuple(units),), stem, stated=True)
+
+
+def _sources(root: Path, table: Table) -> tuple[Path, ...]:
+    sources = tuple(root / name for name in table.strings("sources"))
+    if not sources or root in sources:
+        raise table.error("'sources' must name the program's files")
+    return sources
 
 
 def check_pattern(prefix: str) -> str:

@@ -21,17 +21,18 @@ from pathlib import Path
 
 from ..emit.helper_header import merge
 from ..emit.style import Style
-from ..frontend import deep_recursion
+from ..frontend import Source, deep_recursion
 from ..language.diagnostics import Diagnostic
 from ..language.errors import CompileError, Error
 from ..language.option_parser import as_flags
+from ..language.tree import Program
 from ..launch.signature import Generated
 from ..outputs.launchers import with_launchers
 from ..outputs.program_files import SUFFIXES, include_name, included_files
-from ..translation import analyse, generate
+from ..translation import generate, link
 from .findings import Clash, FileFindings, Report, Status, kernel_findings
 from .hidden_kernels import hidden_kernels
-from .project import Job
+from .project import Configuration, Job
 
 Progress = Callable[[int, int], None]
 """Told how many translations are done, and of how many."""
@@ -161,11 +162,19 @@ def _translate(job: Job, inline: frozenset[str], settings: Settings) -> Result:
         return _failure(job, f"internal error, which is a bug in cl2cuda: {error!r}")
 
 
+def _analysed(configuration: Configuration, settings: Settings) -> Program:
+    return link(
+        [
+            Source(settings.text, options, "<stdin>")
+            if settings.text is not None and sources == (Path("-"),)
+            else Source(sources, options)
+            for sources, options in configuration
+        ]
+    )
+
+
 def _translated(job: Job, inline: frozenset[str], settings: Settings) -> Result:
-    if settings.text is not None and job.sources == (Path("-"),):
-        program = analyse(settings.text, job.options, "<stdin>")
-    else:
-        program = analyse(job.sources, job.options)
+    program = _analysed(job.configurations[0], settings)
     included = [os.path.realpath(path) for path in included_files(program)]
     if hidden := hidden_kernels(program, "error"):
         return replace(_failure(job, [hidden]), included=included)

@@ -16,7 +16,7 @@ from ..outputs.files import present_bytes, write_all
 from ..outputs.record import Record
 from .findings import FileFindings, Report, Status
 from .host_calls import find_host_calls
-from .project import Job, Project, read_project
+from .project import Job, Project, Unit, read_project
 from .report import as_html, as_json
 from .survey import Progress, Settings, Survey, survey
 
@@ -35,7 +35,7 @@ def check(
     """The findings for files and folders. With `joined`, the files are one program."""
     files = [path for path in paths if not path.is_dir()]
     groups = [tuple(files)] if joined and files else [(path,) for path in files]
-    jobs = [Job(group, tuple(options), "", stated=True) for group in groups]
+    jobs = [Job(((Unit(group, tuple(options)),),), "", stated=True) for group in groups]
     projects = [read_project(p, options, file=project_file) for p in paths if p.is_dir()]
     jobs += [job for project in projects for job in project.jobs]
     found = survey(list(dict.fromkeys(jobs)), settings)
