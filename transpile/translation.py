@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from . import frontend
 from .analysis.hazards import warn_of_hazards
@@ -18,7 +18,13 @@ from .launch.facts import Facts
 from .launch.schedule import Schedule, Specialization
 from .launch.signature import Generated, Signature
 
+if TYPE_CHECKING:
+    from .layout.draft import Draft, Merged
+
 TARGETS = ("cuda", "c")
+
+Launchers = Callable[[Program, Generated, str, Style], tuple[str, str]]
+"""Given a target too, it gives the code with launchers after it, and their header."""
 
 
 class Target(Protocol):
@@ -101,6 +107,31 @@ def generate(
     info = program if isinstance(program, Info) else Info(program)
     with frontend.deep_recursion():
         return _target(target).generate(info, variant, style)
+
+
+def draft(program: Program, target: str, style: Style, launchers: Launchers | None = None) -> Draft:
+    """The translation of one configuration, for `merge`."""
+    from .layout.draft import Draft
+
+    made = generate(program, target, style=style)
+    assert isinstance(made, Draft)
+    if not launchers:
+        return made
+    plain = replace(style, line_directives=False)
+    definitions, header = launchers(program, replace(made, code=""), target, plain)
+    return replace(made, launchers=definitions, header=header)
+
+
+def discover(drafts: Sequence[Draft], drafted: Callable[[list[str]], Draft]) -> list[Draft]:
+    """More drafts, for the branches that these do not reach. `drafted` makes one from options."""
+    return []
+
+
+def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:
+    """One file for the drafts of each program. A header that they share has one text."""
+    from .layout import merging
+
+    return merging.merge(programs)
 
 
 def _target(name: str) -> Target:

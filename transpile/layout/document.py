@@ -15,6 +15,7 @@ from ..language.option_parser import as_flags
 from ..language.source import printable
 from ..language.version import VERSION
 from ..launch.signature import Generated
+from .draft import Draft
 from .indentation import shown_path
 
 _WIDTH = 100
@@ -54,7 +55,15 @@ def assemble(
         reporter.warning("lost-layout", program.tokens[0], body.lost)
         reporter.raise_errors()
     warnings = tuple(reporter.diagnostics)
-    return Generated(code, {}, flags, listed(library), body.includes, diagnostics=warnings)
+    return Draft(
+        code,
+        {},
+        flags,
+        listed(library),
+        body.includes,
+        diagnostics=warnings,
+        options=program.options,
+    )
 
 
 def comment(text: str) -> str:
