@@ -109,8 +109,22 @@ def generate(
         return _target(target).generate(info, variant, style)
 
 
-def draft(program: Program, target: str, style: Style, launchers: Launchers | None = None) -> Draft:
-    """The translation of one configuration, for `merge`."""
+def drafts(
+    programs: Sequence[Program],
+    target: str,
+    style: Style,
+    launchers: Launchers | None = None,
+    analysed: Callable[[list[str]], Program] | None = None,
+) -> list[Draft]:
+    """The translation of each configuration of one source, for `merge`.
+
+    `analysed` reads that source with other options. Given it, more drafts follow those of
+    `programs`, for the branches that none of these reaches.
+    """
+    return [_draft(program, target, style, launchers) for program in programs]
+
+
+def _draft(program: Program, target: str, style: Style, launchers: Launchers | None) -> Draft:
     from .layout.draft import Draft
 
     made = generate(program, target, style=style)
@@ -120,11 +134,6 @@ def draft(program: Program, target: str, style: Style, launchers: Launchers | No
     plain = replace(style, line_directives=False)
     definitions, header = launchers(program, replace(made, code=""), target, plain)
     return replace(made, launchers=definitions, header=header)
-
-
-def discover(drafts: Sequence[Draft], drafted: Callable[[list[str]], Draft]) -> list[Draft]:
-    """More drafts, for the branches that these do not reach. `drafted` makes one from options."""
-    return []
 
 
 def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 
@@ -15,3 +15,4 @@ class Style:
     shared_headers: Mapping[str, str] = field(default_factory=dict)
     """By real path, the source's headers that may become files of their own, and those files."""
     output: str = ""  # the generated file, as a POSIX path under the same folder as those
+    common: frozenset[Hashable] = frozenset()  # places where configurations need one spelling
