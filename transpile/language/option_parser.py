@@ -38,6 +38,7 @@ _SWITCHES: dict[str, dict[str, bool]] = {
     "--strict": {"strict": True},
     "--plain": {"plain": True},
     "--load-first": {"load_first": True},
+    "--exact-filtering": {"exact_filtering": True},
     # These ask for what is always so, or allow what is never done.
     "-cl-kernel-arg-info": {},
     "-cl-strict-aliasing": {},

@@ -32,6 +32,7 @@ class Options:
     plain: bool = False  # --plain: atomics one to one, with no tuning
     atomics: str = "native"  # --atomics native|cas
     load_first: bool = False  # --load-first: wherever it is legal, whatever the target's size
+    exact_filtering: bool = False  # --exact-filtering: to `float` accuracy, not by texture units
 
     @property
     def feature_version(self) -> int:

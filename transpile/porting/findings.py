@@ -25,6 +25,7 @@ class Status(StrEnum):
     FAILED = "failed"
     HEADER = "header"  # not a program
     EDITED = "edited"  # the user has changed the output, and the translation is as it was
+    MERGED = "merged"  # the user's changes were carried into the new translation
     CONFLICT = "conflict"  # the user has changed the output, and the translation has changed too
 
 
@@ -66,6 +67,13 @@ class KernelFindings:
 
 
 @dataclass(slots=True)
+class ConfigurationFindings:
+    options: list[str]
+    status: Status  # TRANSLATED or FAILED
+    diagnostics: list[Diagnostic]  # the errors of this configuration alone
+
+
+@dataclass(slots=True)
 class FileFindings:
     sources: list[str]
     status: Status
@@ -77,6 +85,7 @@ class FileFindings:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     code: str = ""  # the translation
+    configurations: list[ConfigurationFindings] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -106,6 +115,7 @@ class Report:
     clashes: list[Clash] = field(default_factory=list)
     host_calls: list[HostCall] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # why some host files were not searched
+    left_over: list[str] = field(default_factory=list)  # earlier outputs that are no longer made
 
     @property
     def succeeded(self) -> bool:
