@@ -7,14 +7,14 @@ enum {
     CL2CUDA_SMALL_BUFFER = 16 << 10,
     CL2CUDA_LEAST_SMALL_BYTES = 1024,
     CL2CUDA_SHORT_BUFFER = 1 << 30,
-    CL2CUDA_SHORT_LOOP = 64,
+    CL2CUDA_VECTOR_ALIGNMENT = 16,
     CL2CUDA_FILLING_WAVES = 2,
     CL2CUDA_RESIDENT_WAVES = 4,
     CL2CUDA_MANY_WAVES = 8,
     CL2CUDA_MOST_GROUP_SIZES = 4,
-    CL2CUDA_MOST_CONSTANTS = 2,
+    CL2CUDA_MOST_VALUES = 2,
     CL2CUDA_MOST_VARIANTS = 8,
-    CL2CUDA_LAUNCH_FACTS = 6  // a launch has at most these, and one more for each parameter
+    CL2CUDA_LAUNCH_FACTS = 8  // a launch has at most these, and one more for each parameter
 };
 
 typedef struct {
@@ -53,17 +53,17 @@ static inline int cl2cuda_is_small(const cl2cuda_launch_of *launch, size_t k)
         && bytes <= CL2CUDA_SMALL_BUFFER;
 }
 
-// The value of an integer argument, or SIZE_MAX if it has more bits.
+// The bits of an argument of at most 8 bytes.
 static inline size_t cl2cuda_number(const cl2cuda_launch_of *launch, size_t k)
 {
-    size_t halves[2] = {0, 0};
-    memcpy(halves, launch->arguments[k].value,
-        cl2cuda_min(launch->kernel->parameters[k].size, sizeof halves));
-    return halves[1] ? SIZE_MAX : halves[0];
+    size_t bits = 0;
+    memcpy(&bits, launch->arguments[k].value,
+        cl2cuda_min(launch->kernel->parameters[k].size, sizeof bits));
+    return bits;
 }
 
 static inline cl2cuda_guard *cl2cuda_add_argument_facts(
-    cl2cuda_guard *next, const cl2cuda_launch_of *launch, size_t small_bytes, size_t waves)
+    cl2cuda_guard *next, const cl2cuda_launch_of *launch, size_t small_bytes)
 {
     const cl2cuda_parameter *own = launch->kernel->parameters;
     size_t count = launch->kernel->parameter_count;
@@ -80,13 +80,10 @@ static inline cl2cuda_guard *cl2cuda_add_argument_facts(
     for (size_t k = 0; k < count; k++)
         if (own[k].kind == CL2CUDA_SAMPLER)
             *next++ = (cl2cuda_guard){CL2CUDA_IF_SAMPLER, k, cl2cuda_number(launch, k), 0};
-    for (size_t k = 0; k < count && waves >= CL2CUDA_FILLING_WAVES; k++)
-        if (own[k].uses & CL2CUDA_BOUNDS_LOOP && cl2cuda_number(launch, k) <= CL2CUDA_SHORT_LOOP)
-            *next++ = (cl2cuda_guard){CL2CUDA_IF_CONSTANT, k, cl2cuda_number(launch, k), 0};
     return next;
 }
 
-// All that is true of a launch and worth a compile, written to `room`.
+// All that is true of a launch and worth a compile, but for its values, written to `room`.
 static inline cl2cuda_facts cl2cuda_facts_of(
     cl2cuda_guard *room, const cl2cuda_launch_of *launch, const cl2cuda_grouping *device)
 {
@@ -127,8 +124,35 @@ static inline cl2cuda_facts cl2cuda_facts_of(
         *next++ = (cl2cuda_guard){CL2CUDA_IF_DISJOINT, 0, 0, 0};
     if (short_buffers)
         *next++ = (cl2cuda_guard){CL2CUDA_IF_SHORT_BUFFERS, 0, 0, 0};
-    next = cl2cuda_add_argument_facts(next, launch, small_bytes, waves);
+    next = cl2cuda_add_argument_facts(next, launch, small_bytes);
     return (cl2cuda_facts){(size_t)(next - room), room};
+}
+
+// Adds the values to the `count` facts in `room`.
+static inline cl2cuda_facts cl2cuda_with_values(
+    cl2cuda_guard *room, size_t count, const cl2cuda_launch_of *launch)
+{
+    const size_t *size = launch->extent->size;
+    int aligned = 1;
+    for (size_t k = 0; k < launch->kernel->parameter_count; k++) {
+        const cl2cuda_parameter *own = &launch->kernel->parameters[k];
+        if (own->kind == CL2CUDA_BUFFER)
+            aligned &= cl2cuda_address(launch, k) % CL2CUDA_VECTOR_ALIGNMENT == 0;
+        if (own->kind == CL2CUDA_VALUE && own->size <= sizeof(size_t))
+            room[count++] = (cl2cuda_guard){CL2CUDA_IF_CONSTANT, k, cl2cuda_number(launch, k), 0};
+    }
+    room[count++] = (cl2cuda_guard){CL2CUDA_IF_GLOBAL_SIZE, size[0], size[1], size[2]};
+    if (aligned)
+        room[count++] = (cl2cuda_guard){CL2CUDA_IF_ALIGNED, 0, 0, 0};
+    return (cl2cuda_facts){count, room};
+}
+
+// How many of the facts come before the values.
+static inline size_t cl2cuda_without_values(cl2cuda_facts facts)
+{
+    while (facts.count && facts.guards[facts.count - 1].condition >= CL2CUDA_IF_CONSTANT)
+        facts.count--;
+    return facts.count;
 }
 
 static inline int cl2cuda_is_worth_a_variant(
@@ -144,48 +168,46 @@ static inline int cl2cuda_same_facts(cl2cuda_facts a, cl2cuda_facts b)
         && (!a.count || !memcmp(a.guards, b.guards, a.count * sizeof *a.guards));
 }
 
-// The facts of one condition, which stand together.
-static inline cl2cuda_facts cl2cuda_only(cl2cuda_facts facts, size_t condition)
+// The guard on the size of groups, which comes first, or none.
+static inline cl2cuda_facts cl2cuda_group_size(cl2cuda_facts facts)
 {
-    cl2cuda_facts run = {0, facts.guards};
-    for (size_t k = 0; k < facts.count; k++)
-        if (facts.guards[k].condition == condition && !run.count++)
-            run.guards = &facts.guards[k];
-    return run;
+    facts.count = facts.count && facts.guards->condition == CL2CUDA_IF_GROUP_SIZE;
+    return facts;
 }
 
-// Drops the facts of one condition, if they are new and `most` others have been compiled for.
-static inline size_t cl2cuda_limit(cl2cuda_guard *wanted, size_t count, const cl2cuda_facts *built,
-    size_t built_count, size_t condition, size_t most)
+// Whether the size of groups is new, and enough others have been compiled for.
+static inline int cl2cuda_is_one_size_too_many(
+    cl2cuda_facts wanted, const cl2cuda_facts *built, size_t built_count)
 {
-    cl2cuda_facts own = cl2cuda_only((cl2cuda_facts){count, wanted}, condition);
+    cl2cuda_facts own = cl2cuda_group_size(wanted);
     size_t others = 0;
     for (size_t k = 0; k < built_count && own.count; k++) {
-        cl2cuda_facts other = cl2cuda_only(built[k], condition);
+        cl2cuda_facts other = cl2cuda_group_size(built[k]);
         if (cl2cuda_same_facts(own, other))
-            return count;
+            return 0;
         size_t first = 0;
-        while (!cl2cuda_same_facts(cl2cuda_only(built[first], condition), other))
+        while (!cl2cuda_same_facts(cl2cuda_group_size(built[first]), other))
             first++;
         others += other.count && first == k;
     }
-    if (others < most)
-        return count;
-    size_t start = (size_t)(own.guards - wanted);
-    memmove(
-        wanted + start, wanted + start + own.count, (count - start - own.count) * sizeof *wanted);
-    return count - own.count;
+    return others >= CL2CUDA_MOST_GROUP_SIZES;
 }
 
 // The facts of the variant to use, given those of the kernel's variants that exist.
 static inline cl2cuda_facts cl2cuda_within_limits(
-    cl2cuda_guard *wanted, size_t count, const cl2cuda_facts *built, size_t built_count)
+    cl2cuda_facts facts, const cl2cuda_facts *built, size_t built_count)
 {
-    count = cl2cuda_limit(
-        wanted, count, built, built_count, CL2CUDA_IF_GROUP_SIZE, CL2CUDA_MOST_GROUP_SIZES);
-    count = cl2cuda_limit(
-        wanted, count, built, built_count, CL2CUDA_IF_CONSTANT, CL2CUDA_MOST_CONSTANTS);
-    cl2cuda_facts facts = {count, wanted}, best = {0, wanted};
+    if (cl2cuda_is_one_size_too_many(facts, built, built_count))
+        facts.count--, facts.guards++;
+    size_t valued = 0;
+    for (size_t k = 0; k < built_count; k++) {
+        if (cl2cuda_same_facts(facts, built[k]))
+            return facts;
+        valued += cl2cuda_without_values(built[k]) < built[k].count;
+    }
+    if (valued >= CL2CUDA_MOST_VALUES)
+        facts.count = cl2cuda_without_values(facts);
+    cl2cuda_facts best = {0, facts.guards};
     if (built_count < CL2CUDA_MOST_VARIANTS)
         return facts;
     for (size_t k = 0; k < built_count; k++) {

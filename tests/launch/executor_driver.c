@@ -87,6 +87,7 @@ static void execute(cl2cuda_reader *in, const cl2cuda_kernel *kernel, const cl2c
     cl2cuda_launch_of launch = {kernel, &extent, arguments};
     cl2cuda_guard room[CL2CUDA_LAUNCH_FACTS + MOST];
     cl2cuda_facts facts = cl2cuda_facts_of(room, &launch, &device), built[MOST];
+    facts = cl2cuda_with_values(room, facts.count, &launch);
     show_facts("facts", facts);
     printf(" worth %d", cl2cuda_is_worth_a_variant(&launch, &device));
     const cl2cuda_entry *first = NULL;
@@ -95,7 +96,7 @@ static void execute(cl2cuda_reader *in, const cl2cuda_kernel *kernel, const cl2c
         if (cl2cuda_implies(facts, built[k]))
             first = &module->exports[k].entry;
     }
-    show_facts("variant", cl2cuda_within_limits(room, facts.count, built, module->export_count));
+    show_facts("variant", cl2cuda_within_limits(facts, built, module->export_count));
     if (threads && first)
         show_grids(&launch, first);
 }

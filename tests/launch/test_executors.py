@@ -20,7 +20,7 @@ from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.grids import grids, shared_memory
 from cl2cuda.launch.plan import Entry, Module
 from cl2cuda.launch.sizes import Grouping, extent_of
-from cl2cuda.launch.variants import facts_of, is_worth_a_variant, within_limits
+from cl2cuda.launch.variants import facts_of, is_worth_a_variant, with_values, within_limits
 from cl2cuda.launch.wire import Writer
 from cl2cuda.toolchain.builder import Builder
 from cl2cuda.toolchain.recipe import Recipe
@@ -63,7 +63,7 @@ def built(*facts):
 
 FULL = [Facts(samplers=((6, bits),)) for bits in range(100, 108)]
 SIZED = [Facts((side, 1, 1)) for side in (1, 2, 4, 8)]
-BOUNDED = [Facts(constants=((4, bound),)) for bound in (1, 2)]
+BOUNDED = [Facts(constants=((4, bound),), global_size=(8, 1, 1)) for bound in (1, 2)]
 ONE_GRID = Facts(ranged=False)
 CASES = [
     Case(PLAIN, (1 << 26,), expects=["local 256 1 1", "grid 262144 1 1 256 1 1"]),
@@ -88,11 +88,12 @@ CASES = [
     Case(PLAIN, (1 << 20,), (1,), options="-cl-opt-disable", expects=["local 1 1 1"]),
     Case(GROUPED, (1, 70_000), (1, 1), expects=["grid 1 65535 1", "grid 1 4465 1"]),
     Case(GROUPED, (2, 3, 256), (2, 3, 128), expects=["grid 1 1 2 2 384 1"]),
-    Case(GROUPED, (64,), (32,), expects=["facts 0 32 1 1 1 0 0 0 2 0 0 0 4 0 0 0 5 0 0 0 worth"]),
-    Case(GROUPED, (64,), (32,), (2**31,), expects=["facts 0 32 1 1 4 0 0 0 5 0 0 0 worth"]),
+    Case(GROUPED, (64,), (32,), expects=["facts 0 32 1 1 1 0 0 0 2 0 0 0 4 0 0 0 5 0 0 0 10"]),
+    Case(GROUPED, (64,), (32,), (2**31,), expects=["facts 0 32 1 1 4 0 0 0 5 0 0 0 10"]),
     Case(RICH, (1 << 22,), (256,), expects=["3 8 0 0 4 0 0 0", "6 0 4096 0", "8 6 16 0 9 4 5 0"]),
     Case(RICH, (1 << 22,), (256,), bins=(0x9000, 8), expects=["3 8 0 0 5 0 0 0 6 0 1024 0"]),
-    Case(RICH, (1 << 22,), (256,), n=65, expects=["8 6 16 0 worth"]),
+    Case(RICH, (1 << 22,), (256,), n=65, expects=["9 4 65 0 10 4194304 1 1 11 0 0 0 worth"]),
+    Case(PLAIN, (64,), bins=(0x1004, 256), expects=["10 64 1 1 worth"]),
     Case(LONG, (1000,), expects=["worth 0"]),
     Case(LONG, (1 << 16,), expects=["worth 1"]),
     Case(LONG, (1000,), device=CPU, expects=["worth 1"]),
@@ -112,7 +113,7 @@ CASES = [
         expects=["grid 5462 1 1 64 1 1"],
     ),
     Case(GROUPED, (64,), (32,), entries=built(*SIZED), expects=["variant 1 0 0 0"]),
-    Case(RICH, (1 << 22,), (256,), entries=built(*BOUNDED), expects=["8 6 16 0 9 4 5 0 worth"]),
+    Case(RICH, (1 << 22,), (256,), entries=built(*BOUNDED, Facts()), expects=["8 6 16 0 shared"]),
     Case(
         GROUPED,
         (64,),
@@ -172,7 +173,7 @@ def in_python(case):
         return " refused"
     if not all(extent.size):
         return ""
-    facts = facts_of(kernel, extent, arguments, device)
+    facts = with_values(facts_of(kernel, extent, arguments, device), kernel, extent, arguments)
     assert Facts.of(facts.guards) == facts
     variant = within_limits(facts, [entry.guards for entry in case.entries])
     words = ["local", *extent.local]

@@ -6,6 +6,7 @@ guard in the launch plan. The defaults say nothing, and hold of all launches.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ..language import classes
 
 SMALL_BUFFER = 16 * 1024  # bytes; a copy of such a buffer fits a block's shared memory
 SHORT_BUFFER = 1 << 30  # bytes; offsets into such a buffer fit 32 bits, also one step past its end
+VECTOR_ALIGNMENT = 16  # bytes; a GPU loads no more with one instruction
 
 # A wave is as many work-items as a GPU holds at once.
 FILLING_WAVES = 2  # the GPU stays busy with a quarter of the threads
@@ -32,7 +34,9 @@ class Condition(IntEnum):
     SMALL_BUFFER = 6  # position, the most bytes
     FORMAT = 7  # position, order, type
     SAMPLER = 8  # position, bits
-    CONSTANT = 9  # position, value
+    CONSTANT = 9  # position, bits
+    GLOBAL_SIZE = 10  # x, y, z
+    ALIGNED = 11
 
 
 class Guard(NamedTuple):
@@ -64,8 +68,15 @@ class Facts:
     small_bytes: int = SMALL_BUFFER  # none of those has more
     formats: tuple[tuple[int, int, int], ...] = ()  # of images: position, CLK_ order, CLK_ type
     samplers: tuple[tuple[int, int], ...] = ()  # position, CLK_ bits
-    constants: tuple[tuple[int, int], ...] = ()  # position and value of small loop bounds
     waves: int = 0  # the launch has at least so many: 0, or one of the three counts above
+
+    # The values, which often change from one launch to the next
+    constants: tuple[tuple[int, int], ...] = ()  # position and bits of values of at most 8 bytes
+    global_size: tuple[int, int, int] | None = None
+    aligned: bool = False  # every buffer starts at a multiple of VECTOR_ALIGNMENT
+
+    def without_values(self) -> Facts:
+        return replace(self, constants=(), global_size=None, aligned=False)
 
     @property
     def guards(self) -> list[Guard]:
@@ -87,6 +98,8 @@ class Facts:
             *(Guard(Condition.FORMAT, *known) for known in self.formats),
             *(Guard(Condition.SAMPLER, *known) for known in self.samplers),
             *(Guard(Condition.CONSTANT, *known) for known in self.constants),
+            *([Guard(Condition.GLOBAL_SIZE, *self.global_size)] if self.global_size else []),
+            *([Guard(Condition.ALIGNED)] if self.aligned else []),
         ]
 
     @staticmethod
@@ -106,6 +119,8 @@ class Facts:
             samplers=tuple((position, bits) for position, bits, _ in found[Condition.SAMPLER]),
             constants=tuple((position, value) for position, value, _ in found[Condition.CONSTANT]),
             waves=max((least for least, _, _ in found[Condition.WAVES]), default=0),
+            global_size=next(iter(found[Condition.GLOBAL_SIZE]), None),
+            aligned=bool(found[Condition.ALIGNED]),
         )
 
     def implies(self, other: Facts) -> bool:

@@ -16,6 +16,8 @@ class Schedule:
     """The default is the plainest: one thread, or one turn of a loop, for each work-item."""
 
     constants: frozenset[int] = frozenset()  # the arguments of `Facts.constants` that are built in
+    sized: bool = False  # `Facts.global_size` is built in
+    aligned: bool = False  # it relies on `Facts.aligned`
     bins: frozenset[int] = frozenset()  # the buffers whose atomics go to a private copy first
 
     # On a GPU
@@ -27,6 +29,7 @@ class Schedule:
 
     # On the CPU
     lanes: int = 1  # the most work-items that run as the lanes of vector instructions
+    quick: bool = False  # compiled as fast as can be, to start with; it runs several times slower
 
 
 @classes.frozen

@@ -9,24 +9,31 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import prod
 
-from ..language.types import Handle
 from .arguments import Argument, Buffer, disjoint
-from .facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, SHORT_BUFFER, SMALL_BUFFER, Facts
+from .facts import (
+    FILLING_WAVES,
+    MANY_WAVES,
+    RESIDENT_WAVES,
+    SHORT_BUFFER,
+    SMALL_BUFFER,
+    VECTOR_ALIGNMENT,
+    Facts,
+)
 from .grids import fits_one_grid
-from .signature import Signature
+from .signature import Kind, Signature
 from .sizes import LARGE_LAUNCH, Extent, Grouping
 
 MOST_GROUP_SIZES = 4  # that one kernel is specialised on
-MOST_CONSTANTS = 2  # sets of loop bounds that one kernel is specialised on
+MOST_VALUES = 2  # sets of values that one kernel is specialised on
 MOST_VARIANTS = 8  # of one kernel, before those that exist and the general one serve all else
-SHORT_LOOP = 64  # the largest bound that is worth a compile, for the compiler to unroll its loop
+LONGEST_CONSTANT = 8  # bytes; a guard holds no more
 LEAST_SMALL_BYTES = 1024  # smaller buffers are not told apart: dozens of them fit shared memory
 
 
 def facts_of(
     kernel: Signature, extent: Extent, arguments: Sequence[Argument], device: Grouping
 ) -> Facts:
-    """All that is true of a launch and worth a compile."""
+    """All that is true of a launch and worth a compile, but for its values."""
     items, on_gpu = prod(extent.size), device.resident_items > 0
     ranged = any(extent.offset) or not (fits_one_grid(extent) if on_gpu else extent.uniform)
     waves = items // device.resident_items if on_gpu and not ranged else 0
@@ -40,13 +47,6 @@ def facts_of(
     }
     largest_small = max(LEAST_SMALL_BYTES, max(small.values(), default=SMALL_BUFFER))
     steps = (0, FILLING_WAVES, RESIDENT_WAVES if small else 0, MANY_WAVES)
-    samplers, constants = [], []
-    for position, own in enumerate(kernel.parameters):
-        if isinstance(given := arguments[position], bytes):
-            if isinstance(own.type, Handle):
-                samplers.append((position, int.from_bytes(given, "little")))
-            elif own.bounds_loop and waves >= FILLING_WAVES:
-                constants.append((position, int.from_bytes(given, "little")))
     return Facts(
         local_size=extent.local if sized and (items >= LARGE_LAUNCH or not extent.chosen) else None,
         ranged=ranged,
@@ -56,9 +56,35 @@ def facts_of(
         small_buffers=frozenset(small),
         small_bytes=1 << (largest_small - 1).bit_length(),
         formats=tuple((k, *buffer.format) for k, buffer in buffers.items() if buffer.format),
-        samplers=tuple(samplers),
-        constants=tuple(known for known in constants if known[1] <= SHORT_LOOP),
+        samplers=_numbers(kernel, arguments, Kind.SAMPLER),
         waves=max([step for step in steps if step <= waves]),
+    )
+
+
+def with_values(
+    facts: Facts, kernel: Signature, extent: Extent, arguments: Sequence[Argument]
+) -> Facts:
+    addresses = (
+        given.address for given in arguments if isinstance(given, Buffer) and not given.format
+    )
+    return replace(
+        facts,
+        constants=_numbers(kernel, arguments, Kind.VALUE),
+        global_size=extent.size,
+        aligned=not any(address % VECTOR_ALIGNMENT for address in addresses),
+    )
+
+
+def _numbers(
+    kernel: Signature, arguments: Sequence[Argument], kind: Kind
+) -> tuple[tuple[int, int], ...]:
+    """The position and the bits of each short argument of one kind."""
+    return tuple(
+        (position, int.from_bytes(given, "little"))
+        for position, given in enumerate(arguments)
+        if isinstance(given, bytes)
+        and len(given) <= LONGEST_CONSTANT
+        and kernel.parameters[position].kind == kind
     )
 
 
@@ -72,9 +98,8 @@ def within_limits(wanted: Facts, built: Collection[Facts]) -> Facts:
     sizes = {facts.local_size for facts in built} - {None}
     if wanted.local_size not in sizes and len(sizes) >= MOST_GROUP_SIZES:
         wanted = replace(wanted, local_size=None)
-    constants = {facts.constants for facts in built} - {()}
-    if wanted.constants not in constants and len(constants) >= MOST_CONSTANTS:
-        wanted = replace(wanted, constants=())
+    if wanted not in built and sum(bool(facts.global_size) for facts in built) >= MOST_VALUES:
+        wanted = wanted.without_values()
     if wanted in built or len(built) < MOST_VARIANTS:
         return wanted
     usable = [Facts(), *(facts for facts in built if wanted.implies(facts))]

@@ -16,10 +16,11 @@ from typing import Any
 
 from ..language.errors import LaunchError
 from ..launch.arguments import Argument, Buffer
+from ..launch.choice import is_forced
 from ..launch.facts import Facts
 from ..launch.signature import Signature
 from ..launch.sizes import CHOSEN_GROUP, Size, extent_of
-from ..launch.variants import facts_of, is_worth_a_variant
+from ..launch.variants import facts_of, is_worth_a_variant, with_values
 from . import tensors
 from .arguments import Binder
 from .device import ArrayArgument, Code, Device, Launcher
@@ -140,7 +141,7 @@ class Kernel:
             else:
                 launcher.submit(block, stream)
 
-        if sizes is None or self._modules.check:
+        if sizes is None or self._modules.check or is_forced(self._modules.choice):
             return
         if sizes not in self._fast_paths:
             if len(self._fast_paths) >= MOST_FAST_PATHS:
@@ -165,6 +166,8 @@ class Kernel:
         if not all(extent.size):
             return arguments, None, {}
         facts, items = facts_of(signature, extent, arguments, grouping), prod(extent.local)
+        if is_forced(self._modules.choice):
+            facts = with_values(facts, signature, extent, arguments)
         code = self._modules.code(
             self.name, facts, items, is_worth_a_variant(signature, extent, grouping)
         )

@@ -7,6 +7,7 @@ import threading
 from typing import Any
 
 from ..language.errors import DeviceError
+from ..launch.choice import FIRST, UNTUNED, choice_of_environment
 from ..launch.facts import Facts
 from ..launch.plan import Entry
 from ..launch.schedule import Specialization
@@ -25,6 +26,9 @@ class Modules:
         if check and self.device.gpu is not None:
             raise DeviceError("check=True works on the CPU only; build with device='cpu'")
         self.check = check
+        self.choice = choice_of_environment()
+        if self.choice == FIRST:
+            self.choice = UNTUNED
         self._wants_cpu = str(device) == "cpu"
         self._loaded: dict[Specialization, tuple[LoadedModule, dict[str, Entry]]] = {}
         self._variants: dict[str, dict[Facts, Code]] = {name: {} for name in self.outline.kernels}
@@ -54,7 +58,7 @@ class Modules:
                 None if self.outline.has_state else kernel, facts, check=self.check
             )
             if unit not in self._loaded:
-                module = self.builder.module(self.device.toolchain, unit)
+                module = self.builder.module(self.device.toolchain, unit, self.choice)
                 self._loaded[unit] = self.device.load(module.binary), module.entries
             loaded, entries = self._loaded[unit]
             variants[facts] = loaded(self.outline.kernels[kernel], entries[kernel])

@@ -20,6 +20,7 @@ from ..language.errors import BackendError, CompileError
 from ..language.types import Space, Struct, Type
 from ..language.walk import walk
 from ..launch import encoding
+from ..launch.choice import FIRST, FORCED, UNTUNED, is_forced
 from ..launch.facts import Facts
 from ..launch.plan import Entry, Module, Outline, planned
 from ..launch.schedule import Schedule, Specialization
@@ -58,35 +59,42 @@ class Builder:
 
         return Info(self._link(partial=False))
 
-    def module(self, compiler: Compiler, variant: Specialization) -> Module:
+    def module(self, compiler: Compiler, variant: Specialization, choice: int = FIRST) -> Module:
+        """It has no entry if `choice` asks for a rival that there is not."""
         asked = Writer()
         asked.strings(variant.kernel or "")
         asked.flags(variant.check)
+        asked.words(choice)
         encoding.write_facts(asked, variant.facts)
         name = cache.key(self.outline.key, compiler.identity, bytes(asked.message))
         if found := cache.fetch(name):
             return encoding.decode_module(found)
-        module = self._compile(compiler, variant)
+        module = self._compile(compiler, variant, choice)
         cache.store(name, encoding.encode_module(module))
         return module
 
-    def _compile(self, compiler: Compiler, variant: Specialization) -> Module:
-        """With the best schedule that the compiler copes with, so that tuning fails no launch."""
+    def _compile(self, compiler: Compiler, variant: Specialization, choice: int) -> Module:
         from .. import translation
 
         def attempt(schedule: Schedule | None) -> tuple[Module, bool]:
+            facts = _used(variant.facts, schedule or Schedule())
             generated = translation.generate(
-                self.info, compiler.target, replace(variant, schedule=schedule)
+                self.info, compiler.target, replace(variant, facts=facts, schedule=schedule)
             )
             binary = compiler.compile(generated.code, generated.flags)
             crowded = _is_bundled(generated.schedule) and binary.registers > MOST_BUNDLE_REGISTERS
-            return Module(binary.code, _entries(generated, variant.facts)), crowded
+            return Module(binary.code, _entries(generated, facts)), crowded
 
-        schedules: list[Schedule | None] = [None]  # for a module of all the kernels
+        schedules: Sequence[Schedule | None] = [None]  # for a module of all the kernels
         if variant.kernel and not variant.check:
-            best, *others = translation.candidates(
+            ranked = translation.candidates(
                 self.info, compiler.target, variant.kernel, variant.facts
             )
+            if is_forced(choice):
+                return attempt(ranked[(choice - FORCED) % len(ranked)])[0]
+            if FIRST < choice < FORCED:
+                return attempt(ranked[choice])[0] if choice < len(ranked) else Module(b"", {})
+            best, *others = (own for own in ranked if not (own.quick and choice == UNTUNED))
             schedules = [best, *(other for other in others if not _is_bundled(other))]
         with suppress(BackendError):  # gcc 12 has internal errors on some loops in lanes
             for schedule in schedules:
@@ -137,6 +145,16 @@ class Builder:
             return False
         known.update(files)
         return True
+
+
+def _used(facts: Facts, schedule: Schedule) -> Facts:
+    """Without the values that the schedule does not build in."""
+    return replace(
+        facts,
+        constants=tuple(known for known in facts.constants if known[0] in schedule.constants),
+        global_size=facts.global_size if schedule.sized else None,
+        aligned=facts.aligned and schedule.aligned,
+    )
 
 
 def _is_bundled(schedule: Schedule) -> bool:

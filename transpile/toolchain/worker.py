@@ -8,10 +8,11 @@ when it has been idle for a while. Every request stands by itself, so it can alw
 | --- | --- | --- |
 | "compiler" | target, a name to cache the reply under | the cache's fingerprint, its identity |
 | "check" | folder, units, whether definitions may be missing | the outline, the files read |
-| "compile" | folder, units, target, kernel, facts | the module |
+| "compile" | folder, units, target, kernel, facts, choice | the module |
 
 A target is a word: 0 for the CPU, or a GPU's architecture, such as 90. Relative paths start from
-the folder. `recipe.py` has the form of units and files. An empty kernel name asks for them all.
+the folder. `recipe.py` has the form of units and files. An empty kernel name asks for them all,
+and `launch/choice.py` has the choices.
 A reply starts with a `Status` and a text, and has its own fields only after `DONE`.
 """
 
@@ -116,7 +117,7 @@ def _check(given: Reader, out: Writer) -> None:
 def _compile(given: Reader, out: Writer) -> None:
     builder, compiler = _keep(Builder(_recipe(given))), _compiler(given.word())
     variant = Specialization(given.text() or None, encoding.read_facts(given))
-    out.strings(encoding.encode_module(builder.module(compiler, variant)))
+    out.strings(encoding.encode_module(builder.module(compiler, variant, given.word())))
 
 
 _REQUESTS = {"compiler": _describe, "check": _check, "compile": _compile}

@@ -35,6 +35,20 @@ static bytes read_after(const char *path, size_t before, bool private)
 
 bytes read_file(const char *path) { return read_after(path, 0, false); }
 
+static size_t read_choice(void)
+{
+    const char *text = getenv("CL2CUDA_TUNING");
+    if (!text || !*text || !strcmp(text, "on"))
+        return CL2CUDA_UNTUNED;
+    if (!text[strspn(text, "0123456789")])
+        return CL2CUDA_FORCED + strtoull(text, NULL, 10) % CL2CUDA_FORCED;
+    if (strcmp(text, "off") != 0)
+        fprintf(stderr,
+            "cl2cuda: CL2CUDA_TUNING is '%s'; it must be on, off, or the number of a variant\n",
+            text);
+    return CL2CUDA_UNTUNED;
+}
+
 bool read_settings(void)
 {
     static bytes message;
@@ -57,6 +71,7 @@ bool read_settings(void)
         fputs(
             "cl2cuda: the platform's settings are missing; run 'cl2cuda platform' again\n", stderr);
     free(library);
+    settings.choice = read_choice();
     return !in.failed;
 }
 

@@ -190,7 +190,7 @@ outcome get_outline(cl_device_id device, units *program, bool partial, bytes *me
 }
 
 outcome get_module(cl_device_id device, const units *program, const cl2cuda_outline *outline,
-    const char *kernel, cl2cuda_facts facts, bytes *message)
+    const char *kernel, cl2cuda_facts facts, size_t choice, bytes *message)
 {
     toolchain tools;
     outcome result = get_toolchain(device, false, &tools, message);
@@ -200,6 +200,7 @@ outcome get_module(cl_device_id device, const units *program, const cl2cuda_outl
     cl2cuda_writer asked = cl2cuda_start(), parts = start_key(tools.fingerprint);
     write_text(&asked, kernel);
     cl2cuda_write_word(&asked, 0);  // not checked mode
+    cl2cuda_write_word(&asked, choice);
     cl2cuda_write_facts(&asked, facts);
     write_text(&parts, outline->key.data);
     write_text(&parts, tools.identity);
@@ -216,6 +217,7 @@ outcome get_module(cl_device_id device, const units *program, const cl2cuda_outl
     cl2cuda_write_word(&request, (size_t)device->architecture);
     write_text(&request, kernel);
     cl2cuda_write_facts(&request, facts);
+    cl2cuda_write_word(&request, choice);
     if ((result = ask_compiler(&request, message, &fields)) == DONE)
         keep_first(message, cl2cuda_read_string(&fields));
     return result;

@@ -12,6 +12,7 @@ extern struct settings {
         *features;
     size_t variable_count;
     const char *variables[MOST_VARIABLES];  // of Python's, as NAME=value
+    size_t choice;  // from CL2CUDA_TUNING
 } settings;
 
 typedef struct {
@@ -47,4 +48,4 @@ bool has_compiler(cl_device_id);
 // Adds to a unit the files that it reads. A `partial` program may lack definitions.
 outcome get_outline(cl_device_id, units *, bool partial, bytes *message);
 outcome get_module(cl_device_id, const units *, const cl2cuda_outline *, const char *kernel,
-    cl2cuda_facts, bytes *message);
+    cl2cuda_facts, size_t choice, bytes *message);

@@ -110,6 +110,8 @@ static cl_int choose_code(cl_kernel kernel, build *own, launch *job)
     cl2cuda_guard room[CL2CUDA_LAUNCH_FACTS + plan->parameter_count];
     const cl2cuda_launch_of whole = {plan, &job->extent, job->arguments};
     cl2cuda_facts facts = cl2cuda_facts_of(room, &whole, &device->grouping);
+    if (settings.choice != CL2CUDA_FIRST && settings.choice != CL2CUDA_UNTUNED)
+        facts = cl2cuda_with_values(room, facts.count, &whole);
     cl_int code = find_variant(own, job->signature, facts,
         cl2cuda_is_worth_a_variant(&whole, &device->grouping), group, &job->variant);
     return code                               ? code

@@ -14,5 +14,6 @@
 #include "executor/block.h"
 #include "executor/grids.h"
 #include "executor/variants.h"
+#include "executor/tuning.h"
 #include "executor/wire.h"
 #include "executor/reader.h"

@@ -49,8 +49,8 @@ static cl_int load_module(build *own, const char *kernel, cl2cuda_facts facts)
     struct module *module = calloc(1, sizeof *module);
     if (!module)
         return CL_OUT_OF_HOST_MEMORY;
-    outcome result = get_module(
-        own->device, &own->units, &own->outline, shared ? "" : kernel, facts, &module->message);
+    outcome result = get_module(own->device, &own->units, &own->outline, shared ? "" : kernel,
+        facts, settings.choice, &module->message);
     cl_int code = result == INVALID ? CL_INVALID_PROGRAM_EXECUTABLE : CL_OUT_OF_RESOURCES;
     if (result != DONE)
         fail(code, "kernel '%s' cannot be compiled: %s", kernel,
@@ -107,7 +107,8 @@ static cl_int get_variant(
         await_progress();
     if (*found)
         return CL_SUCCESS;
-    variant *made = make_room(known) ? calloc(1, sizeof *made) : NULL;
+    size_t guard_bytes = facts.count * sizeof *facts.guards;
+    variant *made = make_room(known) ? calloc(1, sizeof *made + guard_bytes) : NULL;
     if (!made)
         return CL_OUT_OF_HOST_MEMORY;
     own->loading = getpid();
@@ -120,7 +121,8 @@ static cl_int get_variant(
         free(made);
         return report(own->base.context, code);
     }
-    known->guards[known->count] = made->entry.guards;
+    known->guards[known->count] = (cl2cuda_facts){
+        facts.count, facts.count ? memcpy(made + 1, facts.guards, guard_bytes) : NULL};
     *found = known->variants[known->count++] = made;
     return CL_SUCCESS;
 }
@@ -135,12 +137,9 @@ cl_int find_variant(build *own, const cl2cuda_signature *kernel, cl2cuda_facts f
     cl2cuda_facts all = {own->outline.flags & CL2CUDA_SPECIALIZED ? facts.count : 0, facts.guards};
     if ((*found = among(known, all)))
         return CL_SUCCESS;
-    cl2cuda_guard fewer[all.count + 1];
-    size_t count = worthwhile ? all.count : 0;
-    for (size_t k = 0; k < count; k++)
-        fewer[k] = all.guards[k];
-    cl_int code = get_variant(
-        own, kernel, cl2cuda_within_limits(fewer, count, known->guards, known->count), found);
+    cl2cuda_facts wanted = {worthwhile ? all.count : 0, all.guards};
+    cl_int code =
+        get_variant(own, kernel, cl2cuda_within_limits(wanted, known->guards, known->count), found);
     if (*found && (*found)->largest_group < group)  // told the size, the compiler spares registers
         code = get_variant(own, kernel, all, found);
     return code;
