@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -18,35 +19,59 @@ from .terminal import complain
 
 NOT_RUNNABLE, NOT_FOUND = 126, 127  # as shells have them
 
-HELP = """Usage: cl2cuda exec [--device auto|cuda|cuda:N|cpu] -- PROGRAM [ARG]...
+DEFAULT_CAPTURE_MEGABYTES = 1024
+_OPTIONS = ("--device", "--use", "--capture", "--capture-limit")
+
+HELP = f"""Usage: cl2cuda exec [OPTIONS] -- PROGRAM [ARG]...
 
   Run a program, and its children, with cl2cuda as the only OpenCL platform.
+  Its streams, signals and exit status are its own.
 
-  Its streams, signals and exit status are its own. With 'auto', it sees each
-  NVIDIA GPU and then the CPU, which stands in for a GPU where there is none.
+Options:
+  --device NAME       auto, cuda, cuda:N or cpu. With 'auto', it sees each NVIDIA
+                      GPU and then the CPU, which stands in where there is none.
+  --capture DIR       Add to DIR each program that it builds, and a few launches
+                      of each kernel, for 'port' and 'verify'.
+  --capture-limit MB  The most data that DIR may hold. [default: {DEFAULT_CAPTURE_MEGABYTES}]
+  --use OUT           Take kernels from what 'port' wrote in OUT, as it now stands.
 """
 
 
 def execute(words: Sequence[str]) -> int:
     """Becomes the program. It returns only for --help, or if the program cannot be started."""
-    command, environment = list(words), dict(os.environ)
+    command, environment, given = list(words), dict(os.environ), {}
     while command and command[0].startswith("-") and (word := command.pop(0)) != "--":
-        name, _, value = word.partition("=")
+        name, equals, value = word.partition("=")
         if word in ("-h", "--help"):
             print(HELP, end="")
             return 0
-        if name != "--device":
+        if name not in _OPTIONS:
             raise UsageError(f"exec has no option {name}; put '--' before the program")
-        environment["CL2CUDA_DEVICE"] = value or (command.pop(0) if command else "?")
+        given[name] = value if equals or not command else command.pop(0)
+        if given[name] in ("", "--"):
+            raise UsageError(f"{name} needs a value")
+    if "--device" in given:
+        environment["CL2CUDA_DEVICE"] = given["--device"]
     device = environment.get("CL2CUDA_DEVICE") or "auto"
     if not re.fullmatch(r"auto|cpu|cuda(:[0-9]+)?", device):
         raise UsageError(f"there is no device {device!r}; choose auto, cuda, cuda:N or cpu")
+    limit = given.get("--capture-limit", str(DEFAULT_CAPTURE_MEGABYTES))
+    if not re.fullmatch(r"[0-9]{1,12}", limit):
+        raise UsageError(f"--capture-limit takes a whole number of megabytes, not {limit!r}")
+    if "--capture-limit" in given and "--capture" not in given:
+        raise UsageError("--capture-limit needs --capture")
     if not command:
         raise UsageError("exec needs a program to run, as in 'cl2cuda exec -- ./app'")
 
     if sys.flags.utf8_mode and environment.get("LC_CTYPE") == "C.UTF-8":
         del environment["LC_CTYPE"]  # Python sets it for itself in the C locale
     environment = install.environment(install.install(), environment)
+    if "--use" in given:
+        environment["CL2CUDA_USE"] = os.path.abspath(given["--use"])
+    if "--capture" in given and shutil.which(command[0]):
+        from .capturing import start_capture
+
+        environment |= start_capture(given["--capture"], int(limit))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

@@ -11,8 +11,10 @@ file gives the same data with every release.
 from __future__ import annotations
 
 import math
+import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ from .launch_file import CONTENTS
 
 Values = NDArray[Any]
 
+_BYTES = "bytes:"  # starts an argument that is given as hexadecimal digits
 _HIGH = " (high half)"  # ends the path of the upper half of a `long long`, as no field's name can
 
 
@@ -86,9 +89,46 @@ def zeros(type_: Type, shape: tuple[int, ...], table: Table) -> Values:
 
 def value_bytes(type_: Type, table: Table, key: str) -> bytes:
     """An argument that is passed by value."""
+    value = table.entries[key]
+    if isinstance(value, str) and value.startswith(_BYTES):
+        if not re.fullmatch(f"[0-9a-fA-F]{{{2 * type_.size}}}", digits := value[len(_BYTES) :]):
+            raise table.error(f"{type_} takes {2 * type_.size} hexadecimal digits", key)
+        return bytes.fromhex(digits)
     array = zeros(type_, (1,), table)
-    _store(type_, array, table.entries[key], table, key)
+    _store(type_, array, value, table, key)
     return array.tobytes()
+
+
+def value_of(type_: Type, data: bytes) -> object:
+    """The reverse of `value_bytes`: numbers, or the bytes where numbers would lose some bits."""
+
+    def numbers(data: bytes) -> list[bytes]:
+        return [leaf.tobytes() for _, leaf in leaves(type_, np.frombuffer(data, dtype_of(type_)))]
+
+    with suppress(Error):
+        value = _written(type_, np.frombuffer(data, dtype_of(type_)))
+        if numbers(value_bytes(type_, Table({"": value}), "")) == numbers(data):
+            return value
+    return _BYTES + data.hex()
+
+
+def _written(type_: Type, array: Values) -> object:
+    """The first element of an array, as a launch file has it."""
+    match type_ := stored_as(type_):
+        case Struct():
+            return {name: _written(member, view) for name, member, view in members(type_, array)}
+        case Array(element, length) | Vector(element, length):
+            return [_written(element, array[:, index]) for index in range(length or 0)]
+    return float(str(array[0])) if array.dtype.kind == "f" else int(array.flat[0])
+
+
+def holds_pointers(type_: Type) -> bool:
+    match type_:
+        case Struct(record):
+            return any(holds_pointers(field.type) for field in record.fields or ())
+        case Array(element):
+            return holds_pointers(element)
+    return isinstance(type_, Pointer)
 
 
 def source_of(table: Table) -> str | None:

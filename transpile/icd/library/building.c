@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "program.h"
+#include "capture.h"
 
 typedef void (*program_call)(cl_program, void *data);
 
@@ -68,6 +68,8 @@ static cl_int check(cl_program program, int position, units own, const job *job)
     unlock();
     outcome result = get_outline(
         made->device, &made->units, job->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE, &made->message);
+    if (result == DONE && job->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+        capture_build(made);
     lock();
     if (result != DONE)
         made->log = made->message.data, made->message.data = NULL;

@@ -84,6 +84,7 @@ void free_storage(storage *);
 cl_int make_current(cl_mem, cl_device_id, size_t start, size_t bytes, bool writes);
 
 // svm.c
+size_t svm_around(cl_context, size_t *address);  // its size, or 0; moves the address to its start
 bool is_svm(cl_context, const void *pointer);
 
 // image.c

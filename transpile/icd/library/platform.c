@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "compiler.h"
-#include "queue.h"
+#include "capture.h"
 
 cl_platform_id the_platform;
 _Thread_local char last_failure[1024];
@@ -41,6 +40,7 @@ static void after_fork_in_child(void)
 static void start(void)
 {
     pthread_atfork(lock, unlock, after_fork_in_child);
+    start_capture();
     bool settled = read_settings();
     LOCKED;
     the_platform = settled ? create(PLATFORM, sizeof(object), NULL, NULL) : NULL;

@@ -16,6 +16,7 @@ typedef struct build {
     units units;  // with every file that they read
     bytes message;
     cl2cuda_outline outline;  // once it is built
+    size_t first_tally;  // under `exec --capture`, that of its first kernel; else 0
     struct variants *variants;  // one for each kernel
     struct module *modules;
     int loading;  // the process of the thread that is adding to those two

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "queue.h"
+#include "capture.h"
 
 // One in so many commands has a marker in any case, so that what has ended can be freed.
 enum { MOST_UNMARKED = 256 };
@@ -125,7 +125,7 @@ static cl_int carry_out(cl_event command, void **followed, size_t follow_count, 
     if (!code && device->gpu && is_timed(queue))
         code = place_marker(device, queue->stream, true, &command->markers[0]);
     if (!code && command->run)
-        code = command->run(command);
+        code = is_captured(command) ? run_captured(command) : command->run(command);
     if (!code && device->gpu && marked)
         code = place_marker(device, queue->stream, is_timed(queue), &command->markers[1]);
     return code;
@@ -435,6 +435,7 @@ cl_int submit(cl_event command, bool blocking, cl_event *event)
     for (size_t k = 0; k < command->wait_count; k++)
         command->waits[k]->has_dependents = true;
     command->base.references = event != NULL;
+    command->stalls |= is_captured(command);
     command->number = ++queue->enqueued;
     append(&queue->pending, hold(command));
 

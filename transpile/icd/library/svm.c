@@ -23,12 +23,20 @@ static cl_device_id owner(cl_context context)
     return first_gpu(context) ? first_gpu(context) : context->devices[0];
 }
 
+size_t svm_around(cl_context context, size_t *address)
+{
+    for (const struct svm *each = context->svm; each; each = each->next) {
+        if (*address - (size_t)each->start < each->size) {
+            *address = (size_t)each->start;
+            return each->size;
+        }
+    }
+    return 0;
+}
+
 bool is_svm(cl_context context, const void *pointer)
 {
-    for (const struct svm *each = pointer ? context->svm : NULL; each; each = each->next)
-        if ((size_t)pointer - (size_t)each->start < each->size)
-            return true;
-    return false;
+    return svm_around(context, &(size_t){(size_t)pointer}) > 0;
 }
 
 API void *clSVMAlloc(cl_context context, cl_mem_flags flags, size_t size, cl_uint alignment)
