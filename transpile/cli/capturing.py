@@ -27,7 +27,8 @@ def _show(folder: str, megabytes: int, summary: Summary) -> None:
         outputs = {program.output for program in summary.programs}
         kept = sum(len(kernel.forms) for kernel in summary.kernels)
         made = sum(kernel.launches for kernel in summary.kernels)
-        built = f"{counted(len(outputs), 'program')} in {counted(len(summary.programs), 'configuration')}"
+        configurations = counted(len(summary.programs), "configuration")
+        built = f"{counted(len(outputs), 'program')} in {configurations}"
         say(f"cl2cuda: captured {built}, and {kept:,} of {made:,} launches, in {folder}")
         _show_times([kernel for kernel in summary.kernels if kernel.launches])
 

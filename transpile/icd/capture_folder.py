@@ -30,7 +30,7 @@ DATA = f"{LAUNCHES}/data"
 _OPENING = """\
 # The programs that `cl2cuda exec --capture` saw, with an entry for each configuration.
 # You may edit this file: a later run only adds to its end.
-exclude = ["*"]  # the other files are headers
+only_stated = true  # the other files are headers
 """
 
 

@@ -10,6 +10,7 @@ Arguments come as the bytes that the kernel receives, so their addresses show wh
 from __future__ import annotations
 
 import io
+import posixpath
 import re
 import struct
 from collections.abc import Callable, Hashable
@@ -96,7 +97,7 @@ class OfferedLaunch:
         self, capture: CaptureFolder, program: CapturedProgram, fetch: Fetch, limit: int
     ) -> None:
         """Raises `TooLarge` if the capture's data would then have more than `limit` bytes."""
-        up = "../" * (program.output.count("/") + 2)
+        home = f"{LAUNCHES}/{program.output}"
         files: dict[str, bytes] = {}
         sections: dict[str, dict[str, object]] = {"buffers": {}, "images": {}}
         for region in self.regions:
@@ -107,13 +108,13 @@ class OfferedLaunch:
             if array.view(np.uint8).any():  # zeros need no file
                 np.save(stream := io.BytesIO(), array)
                 name = f"{DATA}/{sha256(stream.getbuffer()).hexdigest()[:_DIGITS]}.npy"
-                files[name], keys["file"] = stream.getvalue(), up + name
+                files[name], keys["file"] = stream.getvalue(), posixpath.relpath(name, home)
             sections["images" if is_image else "buffers"][region.name] = keys
-        text = toml_lines(program.keys(up))
+        text = toml_lines(program.keys(posixpath.relpath(".", home) + "/"))
         text += "".join(f"\n[{key}]\n{toml_lines(own)}" for key, own in sections.items() if own)
         text += f"\n[[launch]]\n{toml_lines(self.keys)}{toml_lines(self.passed, 'args.')}"
 
-        stem = f"{LAUNCHES}/{program.output}/{self.kernel.name[:_LONGEST_NAME]}"
+        stem = f"{home}/{self.kernel.name[:_LONGEST_NAME]}"
         with capture.locked():
             added = [
                 len(data) for name, data in files.items() if not (capture.root / name).exists()

@@ -1,4 +1,4 @@
-"""From a program that the application built to files of a capture, and an entry of its project file.
+"""From a program that the application built to files of a capture, and a [[program]] entry.
 
 Files of the user's tree keep their paths in it. Other headers go under include/, and other sources
 are named after their kernels. Options are rewritten to match, so that the capture can be moved:
@@ -207,7 +207,7 @@ def _place(
     def is_free(name: str, content: bytes) -> bool:
         return files.get(name, content) == content and capture.has_room_for(name, content)
 
-    # Headers find each other by name. So where one of them has changed, they all go in a new folder.
+    # Headers find each other by name. So if one of them has changed, they all go in a new folder.
     homes = {posixpath.dirname(part.path or "") for part in unit.parts}
     beside = [
         (posixpath.join(home, posixpath.basename(name)), data)
@@ -247,5 +247,5 @@ def _name(content: bytes, kernels: Sequence[str]) -> str:
     if not named and not re.search(rb"\b(__)?kernel\s+(void|__attribute__)", content):
         return "common"
     named = named or list(kernels) or ["program"]
-    shared = os.path.commonprefix(named).strip("_")
+    shared = os.path.commonprefix(named).strip("_")  # noqa: RUF071
     return (shared if len(shared) >= _LEAST_PREFIX else named[0])[:_LONGEST_NAME]

@@ -133,7 +133,7 @@ class _Recorder:
         except (OSError, AttributeError):  # before Linux 5.3, and in some containers
             endings, patience = [], _PATIENCE
         while True:
-            ready = select.select([listener, *endings], [], [], patience)[0]
+            ready = select.select([listener.fileno(), *endings], [], [], patience)[0]
             if set(ready) & set(endings) or (not ready and _has_ended(self.application)):
                 return None
             if not ready:

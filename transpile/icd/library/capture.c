@@ -41,6 +41,11 @@ void start_capture(void)
     close(file);
 }
 
+size_t told_limit(size_t own, size_t portable)
+{
+    return tallies ? cl2cuda_min(own, portable) : own;
+}
+
 static bool send_all(int connection, const void *data, size_t size)
 {
     for (const char *next = data; size;) {

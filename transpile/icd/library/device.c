@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "compiler.h"
+#include "capture.h"
 
 enum { MOST_NAMES = 64 };
 
@@ -35,7 +35,7 @@ static cl_int answer_names(
 
 static cl_int limits(cl_device_id device, QUERY)
 {
-    size_t group = device->grouping.largest_group;
+    size_t group = told_limit(device->grouping.largest_group, PORTABLE_GROUP);
     switch (name) {
         ROW(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, (cl_uint)device->units);
         ROW(CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint, (cl_uint)device->megahertz);
@@ -56,7 +56,8 @@ static cl_int limits(cl_device_id device, QUERY)
         ROW(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint, device->gpu ? 128 : 64);
         ROW(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong, device->cache_bytes);
         ROW(CL_DEVICE_LOCAL_MEM_TYPE, cl_uint, device->gpu ? CL_LOCAL : CL_GLOBAL);
-        ROW(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, device->local_bytes);
+        ROW(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong,
+            told_limit(device->local_bytes, PORTABLE_LOCAL_BYTES));
         // Any buffer serves as a __constant argument. This much also fits __constant variables.
         ROW(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, cl_ulong, 64 << 10);
         ROW(CL_DEVICE_MAX_CONSTANT_ARGS, cl_uint, 16);

@@ -1,6 +1,6 @@
 // What a kernel tells of itself, of its parameters, and of its groups on a device.
 
-#include "program.h"
+#include "capture.h"
 
 API cl_int clGetKernelInfo(cl_kernel kernel, QUERY)
 {
@@ -91,7 +91,8 @@ API cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY
     if (code)
         return code;
     switch (name) {
-        ROW(CL_KERNEL_WORK_GROUP_SIZE, size_t, own.general.largest_group);
+        ROW(CL_KERNEL_WORK_GROUP_SIZE, size_t,
+            told_limit(own.general.largest_group, PORTABLE_GROUP));
         LIST(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, own.signature->kernel.demands.required_size, 3);
         ROW(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, local_bytes_of(kernel, own.general.local_bytes));
         ROW(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t,
