@@ -108,6 +108,15 @@ class HostCall:
     counterpart: str
 
 
+@dataclass(frozen=True, slots=True)
+class KernelString:
+    """A kernel in host code, where no translation of files finds it."""
+
+    file: str
+    line: int
+    name: str
+
+
 @dataclass(slots=True)
 class Report:
     target: str
@@ -116,6 +125,18 @@ class Report:
     host_calls: list[HostCall] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # why some host files were not searched
     left_over: list[str] = field(default_factory=list)  # earlier outputs that are no longer made
+    kernel_strings: list[KernelString] = field(default_factory=list)
+
+    @property
+    def capture_advice(self) -> str:
+        """Empty if the tree's kernels seem to be in its files."""
+        if not (self.kernel_strings or (self.host_calls and not self.files)):
+            return ""
+        return (
+            "Kernels that host code holds or makes as strings are not translated here. To get "
+            "them as files, with their options, run `cl2cuda exec --capture DIR -- PROGRAM` and "
+            "port DIR."
+        )
 
     @property
     def succeeded(self) -> bool:
