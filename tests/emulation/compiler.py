@@ -43,6 +43,7 @@ _KERNEL = re.compile(
     r"__global__\s+(?:void\s+)?(?:__launch_bounds__\s*\((.*?)\)\s*)?(?:void\s+)?"
     r"(\w+)\s*\(([^{;]*)\)\s*\{"
 )
+_ONCE = re.compile(r"(?m)^#pragma once")
 _DYNAMIC_SHARED = re.compile(r"extern __shared__ (.*?\[\]);")
 
 
@@ -82,6 +83,7 @@ def machine_library():
 
 def compile_object(code, output, flags=(), *, runtime=False):
     """`flags` are NVRTC's. With `runtime`, the code may call CUDA's, as under nvcc."""
+    code = _with_own_headers(code, [Path(flag[2:]) for flag in flags if flag.startswith("-I")])
     given = [flag for flag in flags if flag.startswith(("-D", "-I"))]
     macros = [f"-D__CUDA_ARCH__={CARD.architecture}0", "-D__CUDACC__", *given]
     macros += [] if runtime else ["-D__CUDACC_RTC__"]
@@ -132,6 +134,25 @@ def link_program(output, *files):
             code, folder = Path(file).read_text("utf-8"), Path(file).parent
             compile_object(code, compiled, [f"-I{folder}"], runtime=True)
     _run(COMPILER, *objects, machine_library(), "-o", output)
+
+
+def _with_own_headers(code, folders, includers=("<stdin>",)):
+    """The code with the text of each `#include "..."`, so that what is rewritten is there too."""
+
+    def included(found):
+        tried = (start / found[1] for start in (Path(includers[-1]).parent, *folders))
+        path = next((path.resolve() for path in tried if path.is_file()), None)
+        if not path or str(path) in includers:
+            return "" if path else found[0]
+        text = path.read_text("utf-8-sig", "surrogateescape")
+        text = _with_own_headers(text, folders, (*includers, str(path)))
+        text = f'#line 1 "{path}"\n{text}\n'
+        if _ONCE.search(text):
+            guard = f"EMULATED_{hashlib.sha256(bytes(path)).hexdigest()}"
+            text = f"#ifndef {guard}\n#define {guard}\n{_ONCE.sub('', text)}#endif\n"
+        return f'{text}#line {code.count(chr(10), 0, found.end()) + 2} "{includers[-1]}"'
+
+    return re.sub(r'(?m)^[ \t]*#[ \t]*include "(.*?)".*', included, code)
 
 
 def _enrolment(code, macros):

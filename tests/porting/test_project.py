@@ -11,7 +11,7 @@ from command import write
 def jobs(text, options=(), prefix=""):
     names = ["a.cl", "3d/b.cl", "old/c.cl", ".git/d.cl", "main.c"]
     write({f"src/{name}": "" for name in names} | {"src/cl2cuda.toml": text})
-    return {job.stem: job for job in read_project(Path("src"), options, prefix).jobs}
+    return {job.stem: job for job in read_project(Path("src"), [options], prefix).jobs}
 
 
 def options(job):
@@ -36,9 +36,10 @@ def test_programs_with_one_source_and_one_output_are_configurations_of_it():
     }
 
 
-def test_further_configurations_add_to_the_options():
-    found = jobs('options = "-DA"\nfiles."a.cl".also = ["-DB -DC", ["-DD"]]', ["-DLAST"])
-    assert options(found["a"]) == [f"-DA -DLAST {own}-I src" for own in ("", "-DB -DC ", "-DD ")]
+def test_further_configurations_replace_the_macros_of_their_own_table():
+    text = 'options = "-DA"\n[files."a.cl"]\noptions = "-w -DB"\nalso = ["-DC -DD", []]'
+    found = jobs(text, ["-DLAST"])
+    assert options(found["a"]) == [f"-DA -w {own}-DLAST -I src" for own in ("-DB ", "-DC -DD ", "")]
 
 
 def test_each_linked_unit_has_its_own_options():

@@ -31,7 +31,7 @@ def printed():
 
 def test_the_json_has_the_findings_of_each_file_and_kernel(printed):
     report = json.loads(read("out/report.json"))
-    good, bad = report["files"]
+    good, bad, _helpers = report["files"]
     lowest, xor = good["kernels"]
     assert (report["version"], good["status"], bad["status"]) == (1, "review", "failed")
     assert good["extensions"] == ["cl_khr_int64_extended_atomics"]
@@ -49,7 +49,7 @@ def test_the_json_has_the_findings_of_each_file_and_kernel(printed):
 def test_the_terminal_has_them_too(printed):
     for text in "src/bad.cl: failed", "64 bytes + argument spare", "line 7: atom_min -> ":
         assert text in printed
-    assert "src/main.c:3  clFinish  cudaStreamSynchronize" in printed
+    assert "clFinish  cudaStreamSynchronize" in printed and "at src/main.c:3" in printed
 
 
 def test_the_findings_for_c_name_the_kernels_that_it_leaves_out():

@@ -16,7 +16,7 @@ COMMON = """#pragma once
 REAL length_of(REAL x) { return sqrt(x); }
 float area(float4 a, float4 b) { return dot(a, b); }
 """
-REPORTS = [".cl2cuda-written.json", "report.html", "report.json"]
+OURS = [".cl2cuda-manifest-cuda.json", ".cl2cuda-written.json", "report.html", "report.json"]
 
 
 def user(name, header="common.h"):
@@ -28,7 +28,7 @@ def port(options=""):
     """The exit status, and the report on each file by its last source."""
     done = cl2cuda(f"port src -o out --json -j 1 {options}")
     files = json.loads(done.out)["files"]
-    return done.status, {"".join(f["sources"][-1:]).removeprefix("src/"): f for f in files}
+    return done.status, {f["sources"][-1].removeprefix("src/"): f for f in files if f["sources"]}
 
 
 def statuses(options=""):
@@ -42,8 +42,9 @@ def tree():
 
 
 def test_the_structure_is_kept_and_a_shared_header_is_written_once(tree):
-    assert "3 files, 2 kernels: 2 translated, 1 header." in succeed("port src -o out -j 2")
-    assert listing("out") == sorted(["a.cu", "common.cuh", "deep/b.cu", *REPORTS])
+    assert "4 files, 2 kernels: 2 translated, 2 header." in succeed("port src -o out -j 2")
+    written = [name for name in listing("out") if not name.startswith(".cl2cuda-base/")]
+    assert written == sorted(["a.cu", "cl2cuda_helpers.cuh", "common.cuh", "deep/b.cu", *OURS])
     assert '#include "common.cuh"' in read("out/a.cu")
     assert '#include "../common.cuh"' in read("out/deep/b.cu")
     assert "Shared by all" in read("out/common.cuh") and "sqrtf(" in read("out/common.cuh")
@@ -103,6 +104,38 @@ def test_all_helpers_go_in_one_header(tree):
     assert "under out" in fail("port src -o out --helpers ../h.cuh", status=2)
 
 
+def test_a_file_can_hold_its_own_helpers(tree):
+    port("--self-contained")
+    assert "float dot(" in read("out/a.cu") and "cl2cuda_helpers.cuh" not in listing("out")
+
+
+def test_headers_with_one_stem_get_two_names():
+    both = '#include "lib.h"\n#include "lib.cl"\nkernel void k(global T *x) { *x = one(); }'
+    write({"src/lib.h": "typedef int T;", "src/lib.cl": "T one() { return 1; }", "src/k.cl": both})
+    assert port()[0] == 0
+    assert "typedef" in read("out/lib.cuh") and "one(" in read("out/lib.cl.cuh")
+
+
+def test_a_configuration_that_fails_is_named_and_the_others_are_written():
+    write({"src/a.cl": "kernel void k(global int *x) { *x = N; }"})
+    status, files = port("-D N=1 --also '-D N=nothing' --also '-D N=3'")
+    each = [(one["options"], one["status"]) for one in files["a.cl"]["configurations"]]
+    assert each == [
+        (["-DN=1"], "translated"),
+        (["-DN=nothing"], "failed"),
+        (["-DN=3"], "translated"),
+    ]
+    assert status == 1 and "fails with '-DN=nothing'" in files["a.cl"]["notes"][0]
+    assert "void k(" in read("out/a.cu")
+
+
+def test_a_tree_whose_kernels_are_strings_is_pointed_to_capture():
+    write({"src/main.c": 'char *s = "__kernel void k(__global int *x) {}";\nclFinish(queue);'})
+    for command in ("check src", "port src -o out"):
+        said = succeed(command)
+        assert "clFinish" in said and "1 kernel in strings" in said and "--capture" in said
+
+
 def test_headers_are_told_from_programs():
     write(
         {
@@ -158,20 +191,6 @@ def test_it_goes_on_past_a_bad_file_whose_earlier_output_stays():
     done = cl2cuda("port src -o out")
     assert done.status == 1 and "src/a.cl:2:12: error: " in done.err and "binary" in done.err
     assert read("out/a.cu") == earlier and "void scale(" in read("out/c.cu")
-
-
-def test_an_edited_output_is_kept_unless_forced():
-    write({"src/a.cl": SCALE})
-    port()
-    edited = read("out/a.cu") + "// mine\n"
-    write({"out/a.cu": edited})
-    assert statuses() == (0, {"a.cl": "edited"})
-    write({"src/a.cl": SCALE.replace("*=", "+=")})
-    assert statuses() == statuses() == (1, {"a.cl": "conflict"})
-    assert "--force" in fail("port src -o out --quiet")
-    assert read("out/a.cu") == edited
-    assert statuses("--force") == (0, {"a.cl": "translated"})
-    assert "+= by" in read("out/a.cu")
 
 
 def test_an_output_is_written_again_only_if_it_changes():

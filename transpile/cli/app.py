@@ -22,12 +22,13 @@ Examples:
   cl2cuda kernel.cl -D N=4 -I inc    with build options, to standard output
   cl2cuda check kernel.cl            show errors and findings, write nothing
   cl2cuda port src -o cuda           translate a whole tree, with a report
+  cl2cuda exec --use cuda -- ./app   run the program on that tree, edited or not
   cl2cuda init kernel.cl             draft the launch file kernel.toml
   cl2cuda run kernel.cl              launch it, on the GPU if there is one
   cl2cuda verify kernel.cl           compare its results with OpenCL's
 
 \b
-With no command, cl2cuda translates. 'cl2cuda translate --help' explains
+With no command, cl2cuda translates. 'cl2cuda translate --help' explains --also,
 --target, --header, --helpers, --prefix, --line-directives, --force, -MD and -MF.
 """
 
@@ -40,6 +41,7 @@ Build options, in any position:
   --plain                  map atomics one to one, with no tuning
   --atomics native|cas     cas makes each a compare-and-swap loop
   --load-first             skip an atomic that would change nothing
+  --exact-filtering        filter images to float accuracy, not by texture units
   --options TEXT           several at once, as clBuildProgram takes them
 """
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..language.source import printable
 from .arguments import UsageError, as_usage
 from .direct import STANDARD, standard_input
 from .terminal import counted, say, show_diagnostics, table
@@ -17,6 +18,7 @@ from .translating import Force, LineDirectives, Target
 
 if TYPE_CHECKING:
     from ..porting.findings import FileFindings, Report
+    from ..porting.project import Choices
 
 Config = Annotated[
     Path | None,
@@ -25,9 +27,14 @@ Config = Annotated[
 Jobs = Annotated[
     int, typer.Option("-j", "--jobs", min=0, metavar="N", help="Processes. 0 is one for each core.")
 ]
+Also = Annotated[
+    list[str] | None,
+    typer.Option(metavar="OPTIONS", help="One more configuration, with its own -D and -U."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print only errors and warnings.")]
 
+_SHOWN_PLACES = 3  # of one call in host code; the report has them all
 _MEANINGS = {"translated": "good", "failed": "bad", "conflict": "bad", "header": ""}
 
 
@@ -40,6 +47,7 @@ def check(
     target: Target = Target.CUDA,
     joined: Annotated[bool, typer.Option("--joined", help="The files are one program.")] = False,
     config: Config = None,
+    also: Also = None,
     jobs: Jobs = 0,
     json: Json = False,
     quiet: Quiet = False,
@@ -52,11 +60,13 @@ def check(
       cl2cuda check src --json > findings.json
     """
     from ..porting import tree
-    from ..porting.survey import Settings
+    from ..porting.program_drafts import Settings
 
     text = standard_input() if STANDARD in paths else None
     settings = Settings(str(target), processes=jobs, text=text)
-    report = tree.check(paths, context.obj, settings, joined=joined, project_file=config)
+    report = tree.check(
+        paths, _choices(context, also), settings, joined=joined, project_file=config
+    )
     _finish(report, json=json, quiet=quiet)
 
 
@@ -66,12 +76,16 @@ def port(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="OUT", help="The new folder.")],
     target: Target = Target.CUDA,
     config: Config = None,
+    also: Also = None,
     prefix: Annotated[
         str, typer.Option(help="Put this before each kernel's name. It can hold {name} or {path}.")
     ] = "",
     helpers: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Put all helpers in this header under OUT.")
+        Path | None, typer.Option(metavar="FILE", help="Another name for the header of helpers.")
     ] = None,
+    self_contained: Annotated[
+        bool, typer.Option("--self-contained", help="Give each file its own helpers instead.")
+    ] = False,
     headers: Annotated[
         bool, typer.Option("--headers", help="Add launchers, and declare them in NAME.cl.h.")
     ] = False,
@@ -83,23 +97,30 @@ def port(
 ) -> None:
     """Translate every program under a folder, and write a report.
 
+    A second port merges what has changed into the files that you have edited.
+
     \b
     Examples:
       cl2cuda port src -o cuda
-      cl2cuda port src -o cuda --prefix '{name}_' --helpers helpers.cuh
+      cl2cuda port src -o cuda --prefix '{name}_' --headers
     """
     from ..porting import tree
+    from ..porting.program_drafts import Settings
     from ..porting.project import check_pattern, read_project
-    from ..porting.survey import Settings
+    from ..porting.survey import HELPERS
 
     with as_usage():
         check_pattern(prefix)
+    if helpers and self_contained:
+        raise UsageError("give --helpers or --self-contained, not both")
     if helpers:  # `cuda/helpers.cuh` and `helpers.cuh` both mean the file in `cuda`
         inside = helpers.is_absolute() or helpers.is_relative_to(output)
         helpers = Path(os.path.relpath(helpers if inside else output / helpers, output))
         if helpers.parts[:1] in ((), ("..",)):
             raise UsageError(f"--helpers must name a file under {output}")
-    project = read_project(source, context.obj, prefix, config)
+    elif not self_contained:
+        helpers = Path(HELPERS[target])
+    project = read_project(source, _choices(context, also), prefix, config)
     settings = Settings(
         str(target), line_directives, helpers=helpers, launchers=headers, processes=jobs
     )
@@ -107,6 +128,15 @@ def port(
         report = tree.port(project, output, settings, force=force, progress=progress)
     ending = f"The report is {output / tree.HTML_REPORT}, and {tree.JSON_REPORT} beside it."
     _finish(report, json=json, quiet=quiet, ending=ending)
+
+
+def _choices(context: typer.Context, also: list[str] | None) -> "Choices":
+    from ..language.option_parser import parse_options, split_options
+    from ..porting.project import choices
+
+    for text in also or ():
+        parse_options(text)  # says what is wrong with it
+    return choices(context.obj, map(split_options, also or ()))
 
 
 @contextmanager
@@ -149,8 +179,9 @@ def _finish(report: "Report", *, json: bool, quiet: bool, ending: str = "") -> N
     sys.stdout.flush()
     show_diagnostics(found for file in report.files for found in file.diagnostics)
     for file in report.files:
-        if quiet and file.status in ("failed", "conflict") and not file.diagnostics:
-            print(*file.notes, sep="\n", file=sys.stderr)
+        if quiet and file.status in ("failed", "conflict"):
+            for note in file.notes:
+                print(printable(note), file=sys.stderr)
     if not (json or quiet) and (ending or len(report.files) > 1):
         kernels = counted(sum(len(file.kernels) for file in report.files), "kernel")
         totals = ", ".join(f"{count} {status}" for status, count in report.totals.items())
@@ -185,13 +216,21 @@ def _show_tree(report: "Report") -> None:
         table([(clash.symbol, ", ".join(clash.programs)) for clash in report.clashes], "  ")
     if report.host_calls:
         say("\nOpenCL calls in host code, and their counterparts in CUDA:")
-        places: dict[tuple[str, str, str], list[str]] = {}
+        places: dict[tuple[str, str], list[str]] = {}
         for call in report.host_calls:
-            places.setdefault((call.file, call.name, call.counterpart), []).append(str(call.line))
+            places.setdefault((call.name, call.counterpart), []).append(f"{call.file}:{call.line}")
         rows = []
-        for (file, name, counterpart), (first, *more) in places.items():
-            rows.append((f"{file}:{first}", name, counterpart))
-            rows += [("", "", f"(also at {', '.join(more)})")] if more else []
+        for (name, counterpart), at in sorted(places.items()):
+            more = f" and {len(at) - _SHOWN_PLACES} more" if len(at) > _SHOWN_PLACES else ""
+            rows += [(name, counterpart), ("", f"at {', '.join(at[:_SHOWN_PLACES])}{more}")]
         table(rows, "  ")
+    if report.kernel_strings:
+        first, count = report.kernel_strings[0], counted(len(report.kernel_strings), "kernel")
+        say(f"\n{count} in strings, the first at {first.file}:{first.line}.")
+    if report.capture_advice:
+        say(report.capture_advice, "doubt")
+    if report.left_over:
+        say("\nOutputs that are no longer made. They stay, and --use ignores them:", "doubt")
+        table([[name] for name in report.left_over], "  ")
     for reason in report.unread:
         say(f"Not searched for OpenCL calls: {reason}", "doubt")

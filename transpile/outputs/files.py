@@ -60,8 +60,12 @@ def write_all(
     *,
     force: bool = False,
     make_folders: bool = False,
+    removed_first: Iterable[Path] = (),
 ) -> None:
-    """Writes all of the outputs or none. Not even `force` writes over one of the inputs."""
+    """Writes all of the outputs or none. Not even `force` writes over one of the inputs.
+
+    They take their places in order, and those in `removed_first` are absent until then.
+    """
     _refuse_overlaps([output.path for output in outputs], inputs)
     if not force:
         _refuse_losses(outputs)
@@ -84,6 +88,9 @@ def write_all(
                     stream.write(encoded(content))
                 if place.exists():
                     draft.chmod(stat.S_IMODE(place.stat().st_mode))
+        for path in filter(os.path.isfile, removed_first):
+            with explained("replace", path):
+                path.resolve().unlink()
         for draft, place in staged:
             with explained("write", place):
                 draft.replace(place)

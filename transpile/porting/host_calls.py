@@ -131,8 +131,3 @@ def _counterparts() -> dict[str, str]:
     text = files("cl2cuda.templates").joinpath("report/counterparts.txt").read_text("utf-8")
     rows = [line.split(" = ", 1) for line in text.splitlines() if line and line[0] != "#"]
     return {name: counterpart for names, counterpart in rows for name in names.split()}
-
-
-def find_host_calls(paths: Iterable[Path]) -> tuple[list[HostCall], list[str]]:
-    add_host_code(report := Report("", []), paths)
-    return report.host_calls, report.unread

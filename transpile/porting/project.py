@@ -9,13 +9,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ..language.errors import Error
+from ..language.option_parser import as_flags, parse_options
 from ..outputs.program_files import check_prefix
 from ..outputs.tables import Table, read_table
 
@@ -34,6 +36,9 @@ class Unit(NamedTuple):
 
 Configuration = tuple[Unit, ...]
 """One build of a program: a unit, or several that are linked."""
+
+Choices = Sequence[tuple[str, ...]]
+"""The options that a table or the command line gives, and those of its further configurations."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +64,7 @@ class Project:
 
 
 def read_project(
-    root: Path, options: Sequence[str] = (), prefix: str = "", file: Path | None = None
+    root: Path, options: Choices = ((),), prefix: str = "", file: Path | None = None
 ) -> Project:
     """The command line's options come last, and its prefix holds where the file gives none."""
     if not root.is_dir():
@@ -96,33 +101,43 @@ def read_project(
             raise top.error(f"{both}; give one a [[program]] with an 'output' of its own")
         merged = dict.fromkeys([*first.configurations, *job.configurations])
         jobs[job.stem] = replace(job, configurations=tuple(merged))
-    if not jobs:
-        raise Error(f"there is no .cl file under {root}")
     others = [path for path in paths if path.suffix.lower() not in PROGRAM_SUFFIXES]
     return Project(root, [jobs[stem] for stem in sorted(jobs)], others, file)
 
 
-def _configured(
-    root: Path, job: Job, tables: Sequence[Table], last: Sequence[str], prefix: str
-) -> Job:
+def _configured(root: Path, job: Job, tables: Sequence[Table], last: Choices, prefix: str) -> Job:
     """The job with the settings of the tables, from the most general one on."""
-    first = [word for table in tables for word in table.options()]
+    levels = [*map(_choices, tables), last]
     before = dict.fromkeys(root / name for table in tables for name in table.strings("before"))
     prefixes = [prefix, *(_stated_prefix(table) for table in tables if "prefix" in table)]
-    configurations = [
+    usual = [level[0] for level in levels]
+    further = [
+        [*usual[:k], words, *usual[k + 1 :]]
+        for k, level in enumerate(levels)
+        for words in level[1:]
+    ]
+    configurations = (
         tuple(
-            Unit((*before, *sources), (*first, *own, *last, *further, "-I", str(root)))
+            Unit((*before, *sources), (*chain(*outer), *own, *command_line, "-I", str(root)))
             for sources, own in job.configurations[0]
         )
-        for further in [(), *(words for table in tables for words in _also(table))]
-    ]
+        for *outer, command_line in [usual, *further]
+    )
     return replace(job, configurations=tuple(configurations), prefix=_prefix(prefixes[-1], job))
 
 
-def _also(table: Table) -> list[tuple[str, ...]]:
-    """Each item of the list is read as `options` is."""
+def choices(options: Sequence[str], also: Iterable[Sequence[str]]) -> Choices:
+    """Each of `also` takes the place of the `-D` and `-U` among the options."""
+    if not (further := list(also)):
+        return [tuple(options)]
+    rest = as_flags(replace(parse_options(options)[0], macros=()))
+    return [tuple(options), *((*rest, *words) for words in further)]
+
+
+def _choices(table: Table) -> Choices:
     items = table.get("also", list) or []
-    return [Table({"options": item}, table.file, table.place).options() for item in items]
+    also = (Table({"options": item}, table.file, table.place).options() for item in items)
+    return choices(table.options(), also)
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -1,32 +1,32 @@
-"""Porting a whole tree, and checking one: a project in, a report out.
-
-A file of the output folder that is neither empty nor as it was written is the user's work. It stays
-unless it is forced out, and the report says whether its translation has changed meanwhile.
-"""
+"""Porting a whole tree, and checking one: a project in, a report out."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..outputs.checksums import checksum, is_replaceable, with_checksum
-from ..outputs.files import present_bytes, write_all
-from ..outputs.record import Record
-from .findings import FileFindings, Report, Status
-from .host_calls import find_host_calls
-from .project import Job, Project, Unit, read_project
+from ..language.errors import Error
+from ..outputs.files import Output
+from ..toolchain.manifest import NAMES, Manifest
+from .findings import Report
+from .host_calls import add_host_code
+from .output_folder import OutputFolder
+from .program_drafts import Settings
+from .project import Choices, Job, Project, Unit, read_project
 from .report import as_html, as_json
-from .survey import Progress, Settings, Survey, survey
+from .survey import Progress, Survey, survey
 
 JSON_REPORT = "report.json"
 HTML_REPORT = "report.html"
 
+_OWN_SUFFIXES = {"cuda": (".cu", ".cuh", ".cl.h"), "c": (".c", ".cl.h")}
+
 
 def check(
     paths: Sequence[Path],
-    options: Sequence[str],
+    options: Choices,
     settings: Settings,
     *,
     joined: bool = False,
@@ -35,11 +35,11 @@ def check(
     """The findings for files and folders. With `joined`, the files are one program."""
     files = [path for path in paths if not path.is_dir()]
     groups = [tuple(files)] if joined and files else [(path,) for path in files]
-    jobs = [Job(((Unit(group, tuple(options)),),), "", stated=True) for group in groups]
+    jobs = [Job(tuple((Unit(g, own),) for own in options), "", stated=True) for g in groups]
     projects = [read_project(p, options, file=project_file) for p in paths if p.is_dir()]
     jobs += [job for project in projects for job in project.jobs]
     found = survey(list(dict.fromkeys(jobs)), settings)
-    _add_host_calls(found, [path for project in projects for path in project.others])
+    _add_host_code(found, (path for project in projects for path in project.others), paths)
     return found.report
 
 
@@ -47,56 +47,36 @@ def port(
     project: Project, out: Path, settings: Settings, *, force: bool, progress: Progress | None
 ) -> Report:
     """Translates the tree into `out`, and writes the reports there."""
-    record = Record(out)
+    folder = OutputFolder(out, force=force)
     found = survey(project.jobs, replace(settings, root=project.root), progress)
-    report = found.report
-    ours = {(out / name).resolve() for name in record.checksums}
+    report, earlier = found.report, set(folder.record.checksums)
+    ours = {(out / name).resolve() for name in earlier}
     others = [path for path in project.others if path.resolve() not in ours]
-    _add_host_calls(found, others)
-
-    for result in found.programs:
-        result.findings.output = str(settings.output_of(result.job))
+    _add_host_code(found, others, [project.root])
 
     inputs = {os.path.realpath(path) for path in (*found.inputs, *others, project.file or "")}
-    outputs = []
     for file in report.files:
         if file.output:
-            name, path = Path(file.output).as_posix(), out / file.output
-            file.output, present = str(path), present_bytes(path)
-            if checksum(present) == checksum(file.code):
-                record.add(name, present)  # its time stays, so that no build compiles it again
-            elif _may_replace(file, present, record.checksums.get(name), inputs, force=force):
-                outputs.append(record.add(name, with_checksum(file.code)))
-    outputs.append(record.add(JSON_REPORT, as_json(report)))
-    outputs.append(record.add(HTML_REPORT, as_html(report, project.root)))
-    write_all([*outputs, record.output()], found.inputs, force=force, make_folders=True)
+            name, file.output = Path(file.output).as_posix(), str(out / file.output)
+            folder.update(name, file, inputs)
+            earlier.discard(name)
+    report.left_over = [
+        str(out / name)
+        for name in sorted(earlier)
+        if name.endswith(_OWN_SUFFIXES[settings.target]) and (out / name).is_file()
+    ]
+    manifest = Manifest(found.ported, folder.unmerged)
+    folder.write(
+        {JSON_REPORT: as_json(report), HTML_REPORT: as_html(report, project.root)},
+        Output(out / NAMES[settings.target], manifest.text(), ours=True),
+        found.inputs,
+    )
     return report
 
 
-def _may_replace(
-    file: FileFindings, present: bytes, recorded: str | None, inputs: set[str], *, force: bool
-) -> bool:
-    """Whether an output may take the place of what is present. If not, the findings say why."""
-    path = str(file.output)
-    if is_replaceable(present, recorded):
-        return True
-    if os.path.realpath(path) in inputs:
-        file.status = Status.FAILED
-        file.notes.append(f"{path} is a file of the source tree; choose another output folder")
-    elif force:
-        return True
-    elif checksum(file.code) == recorded:
-        file.status = Status.EDITED
-        file.notes.append(f"kept your edits to {path}; the translation has not changed")
-    else:
-        file.status = Status.CONFLICT
-        file.notes.append(f"kept your edits to {path}, which is out of date; --force replaces it")
-    return False
-
-
-def _add_host_calls(found: Survey, paths: Sequence[Path]) -> None:
-    kernels = set(map(os.path.realpath, found.inputs))
-    report = found.report
-    report.host_calls, report.unread = find_host_calls(
-        path for path in paths if os.path.realpath(path) not in kernels
-    )
+def _add_host_code(found: Survey, paths: Iterable[Path], roots: Sequence[Path]) -> None:
+    """Raises `Error` if the tree then turns out to have nothing to do with OpenCL."""
+    kernels, report = set(map(os.path.realpath, found.inputs)), found.report
+    add_host_code(report, (path for path in paths if os.path.realpath(path) not in kernels))
+    if not (report.files or report.capture_advice):
+        raise Error(f"there is no .cl file under {', '.join(map(str, roots))}")

@@ -28,6 +28,7 @@ from ..launch.signature import Generated, Signature
 from ..launch.wire import Writer
 from . import cache
 from .compiler import Compiler
+from .ported import find_ported
 from .recipe import Recipe
 
 if TYPE_CHECKING:
@@ -51,7 +52,8 @@ class Builder:
         if not (outline and (outline.complete or partial) and self._has_the_files_of(outline)):
             outline = self._check(partial)
             cache.store(recipe.key, encoding.encode_outline(outline))
-        self.outline: Outline = outline
+        self.ported = find_ported(recipe, outline)
+        self.outline: Outline = self.ported.outline if self.ported else outline
 
     @cached_property
     def info(self) -> Info:
@@ -61,6 +63,8 @@ class Builder:
 
     def module(self, compiler: Compiler, variant: Specialization, choice: int = FIRST) -> Module:
         """It has no entry if `choice` asks for a rival that there is not."""
+        if self.ported and (module := self.ported.module(compiler)):
+            return module
         asked = Writer()
         asked.strings(variant.kernel or "")
         asked.flags(variant.check)

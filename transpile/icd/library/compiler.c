@@ -171,7 +171,8 @@ outcome get_outline(cl_device_id device, units *program, bool partial, bytes *me
 {
     toolchain tools;
     outcome result = get_toolchain(device, false, &tools, message);
-    if (result != DONE || cached_outline(&tools, program, partial, message))
+    bool edited = getenv("CL2CUDA_USE");  // then only the worker knows what the program is now
+    if (result != DONE || (!edited && cached_outline(&tools, program, partial, message)))
         return result;
     free(message->data), message->data = NULL;
     if ((result = get_toolchain(device, true, &tools, message)) != DONE)
