@@ -1,23 +1,19 @@
-// The library that Python loads beside its CPU kernels. It tells of the compiler and of OpenMP, and
-// lets Ctrl-C stop a kernel that the main thread has launched.
+// The library that Python loads beside its CPU kernels. It tells of the compiler, has the threads,
+// and lets Ctrl-C stop a kernel that the main thread has launched.
 //
 // Python's own handler only notes a signal, for when the call returns. So ours stands before it,
 // and sends each thread of the launch a second signal, from whose handler it jumps out of its work.
 
-#include <pthread.h>
-#include <setjmp.h>
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT: for the cores that the process may use
+#endif
 #include <signal.h>
-#include <stdatomic.h>
-#include <stddef.h>
 
-#include "interrupts.h"
+#include "pool.h"
 
-#define MOST_THREADS 4096
 #define STOP_SIGNAL SIGURG  // ignored by default, so one that comes late does no harm
 
-int omp_get_max_threads(void);
-
-int cl_threads(void) { return _OPENMP ? omp_get_max_threads() : 0; }
+int cl_threads(void) { return (int)pool_size(); }
 
 const char *cl_compiler(void) { return __VERSION__; }
 
@@ -89,6 +85,8 @@ static int begin(void)
     return 1;
 }
 
+static int stopped(void) { return stopping; }
+
 static int end(void)
 {
     running = 0;
@@ -120,10 +118,12 @@ static void hold(int held)
     stop_if_asked();
 }
 
+static const stop_hooks hooks = {begin, stopped, end, enter, leave, hold};
+
 // `thread` is the one that Python runs signal handlers on.
-const cl2cuda_interrupts *cl_interrupts(pthread_t thread)
+const cl_runtime *cl_connect(pthread_t thread)
 {
-    static const cl2cuda_interrupts calls = {begin, end, enter, leave, hold};
+    static const cl_runtime runtime = {pool_run, hold};
     main_thread = thread;
-    return &calls;
+    return &runtime;
 }

@@ -93,8 +93,7 @@ def test_the_library_is_clean_under_sanitizers(build_api, on_platform, emulator,
     flags = (f"-fsanitize={sanitizer}", "-fno-sanitize-recover=all", "-g")
     program = build_api(*flags)
     for device in ("cpu", "cuda") if sanitizer != "thread" else ("cpu",):
-        # OpenMP's library is not instrumented, so its threads would seem to race.
-        assert on_platform(program, *ORDINARY, device=device, flags=flags, OMP_NUM_THREADS=1) == ""
+        assert on_platform(program, *ORDINARY, device=device, flags=flags) == ""
 
 
 def test_the_library_stands_in_for_a_missing_loader(api, on_platform):

@@ -66,16 +66,9 @@ def test_without_a_compiler_translation_still_works(monkeypatch, tmp_path):
     assert "__global__" in cl2cuda.translate(SOURCE).code
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ('case "$*" in *openmp*) exit 1;; esac', r"has no OpenMP\n.*libomp"),
-        ("echo broken >&2; exit 1", "does not work: broken"),
-    ],
-)
-def test_a_compiler_that_cannot_serve_says_why(monkeypatch, tmp_path, body, message):
-    monkeypatch.setenv("CC", wrapper(tmp_path, body))
-    with pytest.raises(DeviceError, match=message):
+def test_a_compiler_that_cannot_serve_says_why(monkeypatch, tmp_path):
+    monkeypatch.setenv("CC", wrapper(tmp_path, "echo broken >&2; exit 1"))
+    with pytest.raises(DeviceError, match="does not work: broken"):
         cl2cuda.build(SOURCE, device="cpu")
 
 
@@ -148,12 +141,8 @@ def test_the_cuda_side_needs_no_posix(tmp_path):
     assert run_python(script, CL2CUDA_CACHE_DIR=tmp_path) == "False the CPU needs a POSIX system\n"
 
 
-def test_homebrew_s_openmp_is_found(monkeypatch, tmp_path):
-    (tmp_path / "opt/libomp/lib").mkdir(parents=True)
-    apple = f'case "$*" in *-L{tmp_path}/opt/libomp/lib*) ;; *openmp*) exit 1;; esac\n'
-    as_gcc = 'for a; do shift; case $a in -Xpreprocessor|-lomp) ;; *) set -- "$@" "$a";; esac; done'
-    monkeypatch.setenv("CC", wrapper(tmp_path, apple + as_gcc))
-    monkeypatch.setenv("HOMEBREW_PREFIX", str(tmp_path))
+def test_a_compiler_without_openmp_serves(monkeypatch, tmp_path):
+    monkeypatch.setenv("CC", wrapper(tmp_path, 'case " $* " in *" -fopenmp "*) exit 1;; esac'))
     assert run("cpu", SOURCE, zeros(1))[0] == 3
 
 

@@ -1,4 +1,3 @@
-import ctypes
 import struct
 import subprocess
 import sys
@@ -11,7 +10,6 @@ from cl2cuda.launch import encoding
 from cl2cuda.launch.choice import FIRST
 from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.wire import Reader, Writer
-from cl2cuda.toolchain.cc import Library
 from cl2cuda.toolchain.worker import Status, answer
 from support import zeros
 
@@ -58,20 +56,17 @@ def test_it_checks_and_then_compiles_from_the_files_as_they_were(ask, tmp_path):
     (tmp_path / "n.h").write_text("#define N 5")
     status, _, reply = ask(request("check", tmp_path))
     assert status == Status.DONE
-    assert list(encoding.decode_outline(reply.data()).kernels) == ["k", "other"]
+    outline = encoding.decode_outline(reply.data())
+    assert list(outline.kernels) == ["k", "other"]
     files = reply.each(lambda: (reply.text(), reply.word(), reply.data()))
 
     (tmp_path / "n.h").write_text("#define N 6")
     status, _, reply = ask(request("compile", tmp_path, files=files, kernel="k"))
     module = encoding.decode_module(reply.data())
     assert (status, list(module.entries)) == (Status.DONE, ["k"])
-    cl2cuda.get_device("cpu")  # keeps OpenMP loaded
-    library, x = Library(module.binary), zeros(3)
-    block = struct.pack("=11Q", 1, 3, 1, 1, 1, 1, 1, 0, 0, 0, x.ctypes.data)
-    assert (
-        getattr(library.symbols, f"cl_run_{module.entries['k'].symbol}")(ctypes.c_char_p(block))
-        == 0
-    )
+    x, entry = zeros(3), module.entries["k"]
+    code = cl2cuda.get_device("cpu").load(module.binary)(outline.kernels["k"], entry)
+    assert code._run(struct.pack("=11Q", 1, 3, 1, 1, 1, 1, 1, 0, 0, 0, x.ctypes.data)) == 0
     assert x.tolist() == [5, 5, 5]
 
 

@@ -1,4 +1,4 @@
-"""Takes a finished `Group`, and gives the C that runs one group, one thread and a whole range."""
+"""Takes a finished `Group`, and gives the C that runs one group, and that launches them all."""
 
 from __future__ import annotations
 
@@ -18,8 +18,9 @@ class _Argument:
 
     name: str
     declared: str
-    local: bool  # it is a size in bytes, and `start` is where its memory lies in the scratch block
-    start: str
+    local: bool  # it is a size in bytes
+    own: str  # its name in the group's function
+    own_declared: str
     format: tuple[int, ...] = ()  # of an image
     sampler: int | None = None
 
@@ -37,16 +38,17 @@ def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[Code]
     start = frames.end(list(group.callees))
     strictest = max([frames.alignment, *(p.alignment for p in signature.parameters)])
     layout = group.storage.layout(start, strictest)
-    runner, worker, ranger = (
-        name(tree.Function(f"{kernel.name}_{part}", VOID, []))
-        for part in ("group", "thread", "range")
-    )
+    names = {
+        part: name(tree.Function(f"{kernel.name}_{part}", VOID, []))
+        for part in ("group", "checked", "clear", "merge", "code")
+    }
+    code = f"cl_code_{name(kernel)}" if variant else names["code"]
     tag = name(Record("struct", f"{kernel.name}_arguments"))
     launch = group.geometry.launch
     formats = {position: tuple(rest) for position, *rest in launch.formats}
     samplers = dict(launch.samplers)
 
-    arguments, inner = [], []
+    arguments = []
     for position, (own, parameter) in enumerate(
         zip(group.parameters, signature.parameters, strict=True)
     ):
@@ -54,29 +56,28 @@ def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[Code]
         outer = nodes.variable(
             f"{own.name}_bytes" if local else own.name, SIZE_T if local else own.type
         )
-        offset = name(nodes.variable(f"{own.name}_start", SIZE_T))
         known = formats.get(position, ()), samplers.get(position)
-        arguments.append(_Argument(name(outer), declared(outer), local, offset))
-        inner.append(_Argument(name(own), declared(own), local, "", *known))
+        inner = name(own), declared(own)
+        arguments.append(_Argument(name(outer), declared(outer), local, *inner, *known))
 
     body = hole(printer.statement(nodes.Sequence(group.body)))
     facts = [
         f"{declared(variable)} = {hole(printer.expressions.value(value).code)};"
         for variable, value in [*group.geometry.facts.items(), *layout.pointers]
     ]
-    render, item, spaces = printer.template, hole(printer.item), printer.asks_spaces(kernel)
+    render, item = printer.template, hole(printer.item)
     codes = [
-        render("launch", "group", runner, item, inner, facts, body, group.in_lanes),
-        render("launch", "thread", worker, tag, runner, arguments, layout, group, variant, spaces),
-        render("launch", "entry", ranger, tag, worker, arguments, layout, group, variant, spaces),
+        render(
+            "launch", "group", names["group"], tag, item, arguments, facts, body, group.in_lanes
+        ),
+        render("launch", "code", code, tag, names, arguments, layout, group, variant),
     ]
-    if not variant:
-        demands = c_demands(planned(signature, printer.program.options))
-        codes.append(
-            render("entry", "function", name(kernel), ranger, arguments, signature, demands)
-        )
-    elif signature.prints:
-        printer.library.use("entry.held_printf")
-    if variant or launchers:
-        codes.append(render("entry", "unpacking", name(kernel), ranger, arguments))
-    return codes
+    if variant:
+        if signature.prints:
+            printer.library.use("entry.held_printf")
+        return [*codes, render("entry", "loaded", name(kernel), code)]
+    demands = c_demands(planned(signature, printer.program.options))
+    codes.append(
+        render("entry", "function", name(kernel), tag, code, arguments, signature, demands)
+    )
+    return [*codes, render("entry", "unpacking", name(kernel), tag, arguments, launchers)]

@@ -80,6 +80,7 @@ class Group:
     bins: Sequence[Bins] = ()
     tile: Tile | None = None
     in_lanes: bool = False
+    quick: bool = False  # see `Schedule`
     stops: int = 0  # the places at which its coroutines resume
 
     @property

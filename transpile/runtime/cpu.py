@@ -13,7 +13,7 @@ import time
 # The wrapper in `signal` tries to make an enum of the handler, which is half a small launch.
 from _signal import SIGINT, default_int_handler, getsignal  # type: ignore[import-not-found]
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -33,7 +33,6 @@ LOCAL_MEMORY = 16 << 20
 
 _GEOMETRY = struct.Struct("=10Q")
 _RUN = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)
-_PAUSE_SOFT = 1  # omp_pause_soft
 _FAILURES = {
     1: "out of memory for its local and private variables; use smaller work-groups, or fewer "
     "threads (OMP_NUM_THREADS)",
@@ -49,8 +48,8 @@ _ADDRESS = f"word_at(id({{a}}) + {object.__basicsize__}).value"
 class CpuDevice(Device):
     def __init__(self, command: tuple[str, ...]) -> None:
         compiler = CCompiler(command)
-        self._openmp = openmp = compiler.support.symbols
-        threads = openmp.cl_threads()
+        self._runtime = _runtime(compiler)
+        threads = self._runtime.threads
         super().__init__(
             id="cpu",
             name=processor().get("model name", platform.machine()),
@@ -64,11 +63,6 @@ class CpuDevice(Device):
                 np.ndarray, "{a}.flags.c_contiguous", "{a}.flags.writeable", _ADDRESS
             ),
         )
-        # A forked child has no worker threads, and GNU OpenMP would wait for them for ever.
-        if hasattr(openmp, "omp_pause_resource_all"):
-            os.register_at_fork(before=self._stop_threads)
-        else:
-            os.register_at_fork(after_in_child=self._use_one_thread)
 
     def upload(self, array: NDArray[Any]) -> NDArray[Any]:
         return aligned_copy(array)
@@ -89,9 +83,9 @@ class CpuDevice(Device):
 
     def load(self, binary: bytes) -> LoadedModule:
         library = Library(binary)
-        hooks = ctypes.c_void_p.in_dll(library.symbols, "cl2cuda_interrupted_by")
-        hooks.value = _interrupts(self._openmp).calls
-        return partial(CpuCode, library, _interrupts(self._openmp).patience)
+        with suppress(ValueError):  # a file that was edited may run its groups in its own way
+            ctypes.c_void_p.in_dll(library.symbols, "cl2cuda_runtime").value = self._runtime.calls
+        return partial(CpuCode, library, self._runtime)
 
     def using(self, arrays: Sequence[ArrayArgument]) -> AbstractContextManager[None]:
         return nullcontext()
@@ -103,40 +97,50 @@ class CpuDevice(Device):
     def copy(self, to: int, source: int, nbytes: int) -> None:
         ctypes.memmove(to, source, nbytes)
 
-    def _stop_threads(self) -> None:
-        self._openmp.omp_pause_resource_all(_PAUSE_SOFT)
 
-    def _use_one_thread(self) -> None:
-        self._openmp.omp_set_num_threads(1)
-
-
-class _Interrupts:
-    """The calls of `templates/runtime/interrupts.c`. One copy serves every compiler's kernels."""
+class _Runtime:
+    """`templates/runtime/interrupts.c`. One copy serves every compiler's kernels."""
 
     def __init__(self, support: ctypes.CDLL) -> None:
-        self._connect = support.cl_interrupts
+        self._connect = support.cl_connect
         self._connect.restype, self._connect.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
         self.calls: int = self._connect(threading.main_thread().ident)
-        self.patience = ctypes.c_int.in_dll(support, "cl_patience")
+        self.threads: int = support.cl_threads()
+        self.handler: object = default_int_handler  # of SIGINT, at the last launch
+        self._patience = ctypes.c_int.in_dll(support, "cl_patience")
         os.register_at_fork(after_in_child=lambda: self._connect(threading.get_ident()))
 
+    def note_handler(self) -> None:
+        self.handler = getsignal(SIGINT)
+        self._patience.value = self.handler is not default_int_handler
 
-_connected: list[_Interrupts] = []
+
+_connected: list[_Runtime] = []
 
 
-def _interrupts(support: ctypes.CDLL) -> _Interrupts:
+def _runtime(compiler: CCompiler) -> _Runtime:
     if not _connected:
-        _connected.append(_Interrupts(support))
+        _connected.append(_Runtime(compiler.support.symbols))
     return _connected[0]
 
 
 class CpuCode(Code):
     def __init__(
-        self, library: Library, patience: ctypes.c_int, kernel: Signature, entry: Entry
+        self, library: Library, runtime: _Runtime, kernel: Signature, entry: Entry
     ) -> None:
         super().__init__(kernel, entry, Grouping.of_cpu(1).largest_group, kernel.local_bytes)
-        self._run, self._patience = _RUN((f"cl_run_{entry.symbol}", library.symbols)), patience
-        self._run.library = library  # type: ignore[attr-defined]  # keeps it loaded
+        self._library, self._runtime = library, runtime
+        self._run = _RUN((f"cl_run_{entry.symbol}", library.symbols))
+        self._run.libraries = [library]  # type: ignore[attr-defined]  # keeps them loaded
+
+    def hand_over(self, successor: CpuCode) -> None:
+        """Lets code for the same facts run the groups that are left, and all later launches."""
+        self._run.libraries.append(successor._library)  # type: ignore[attr-defined]
+        self._first_word().value = ctypes.addressof(successor._first_word())
+
+    def _first_word(self) -> ctypes.c_void_p:
+        """Of its `cl_code`: the successor."""
+        return ctypes.c_void_p.in_dll(self._library.symbols, f"cl_code_{self.entry.symbol}")
 
     def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher:
         geometry = _GEOMETRY.pack(extent.dimensions, *extent.size, *extent.local, *extent.offset)
@@ -145,10 +149,11 @@ class CpuCode(Code):
             for position, argument in enumerate(arguments)
             if isinstance(argument, LocalMemory)
         }
-        run, patience = self._run, self._patience
+        run, runtime = self._run, self._runtime
 
         def submit(block: bytes) -> None:
-            patience.value = getsignal(SIGINT) is not default_int_handler
+            if getsignal(SIGINT) is not runtime.handler:
+                runtime.note_handler()
             if status := run(geometry + block):
                 raise LaunchError(_FAILURES[status])
 

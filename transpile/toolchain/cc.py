@@ -11,11 +11,11 @@ import shutil
 import signal
 import subprocess
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from importlib.resources import files
-from itertools import product, takewhile
+from itertools import takewhile
 
 from ..language.errors import BackendError, Unavailable
 from . import cache
@@ -23,11 +23,8 @@ from .compiler import Binary
 from .scratch import scratch_folder
 
 INSTALL = "Install gcc or clang (Debian: apt install gcc), or name a C compiler in CC."
-_INSTALL_OPENMP = (
-    "Install gcc, or OpenMP for clang (Debian: apt install libomp-dev; macOS: brew install "
-    "libomp), or name another compiler in CC."
-)
 _TUNING = (("-march=native", "-mprefer-vector-width=512"), ("-mcpu=native",), ())
+_SUPPORT_FLAGS = ("-O2", "-pthread")
 
 # Runs the compiler, prints the library and removes the folder, also if the caller has been killed.
 _SCRIPT = 'trap \'rm -rf "$TMPDIR"\' EXIT; trap exit PIPE TERM; "$@" >&2 && cat "$TMPDIR/kernel.so"'
@@ -68,11 +65,11 @@ def processor() -> dict[str, str]:
 class Library:
     """A private copy of a shared library, with its own variables, unloaded when it is dropped."""
 
-    def __init__(self, binary: bytes) -> None:
+    def __init__(self, binary: bytes, mode: int = os.RTLD_LOCAL) -> None:
         with scratch_folder() as (folder, _):
             (folder / "kernel.so").write_bytes(binary)
             try:
-                self.symbols = ctypes.CDLL(str(folder / "kernel.so"))
+                self.symbols = ctypes.CDLL(str(folder / "kernel.so"), mode)
             except OSError as error:
                 if "undefined symbol" in str(error):
                     raise BackendError(f"the generated code does not link: {error}") from None
@@ -128,8 +125,8 @@ class CCompiler:
 
     @cached_property
     def support(self) -> Library:
-        """`templates/runtime/interrupts.c`: keep it or OpenMP is unloaded under its own threads."""
-        return Library(self._support)
+        """`templates/runtime/interrupts.c`: it has threads, so it is never unloaded."""
+        return Library(self._support, os.RTLD_NODELETE)
 
     @property
     def description(self) -> str:
@@ -143,26 +140,11 @@ class CCompiler:
     def _probe(self) -> tuple[list[str], bytes]:
         source = files("cl2cuda.templates") / "runtime" / "interrupts.c"
         code, beside = source.read_text(encoding="utf-8"), os.path.dirname(str(source))
-        for openmp, tuning in product(_openmp_flags(), _TUNING):
-            with suppress(BackendError):
-                return [*openmp, *tuning], link(
-                    self._command, code, (*openmp, *tuning, f"-I{beside}")
-                )
+        for tuning in _TUNING:
+            try:
+                support = link(self._command, code, (*tuning, *_SUPPORT_FLAGS, f"-I{beside}"))
+                return ["-fopenmp-simd", *tuning], support
+            except BackendError as error:
+                log = str(error).partition("\n")[2]
         name = shlex.join(self._command)
-        try:
-            link(self._command, "#include <math.h>\nint nothing;\n", ())
-        except BackendError as error:
-            log = str(error).partition("\n")[2]
-            raise Unavailable(f"the C compiler {name} does not work: {log}", INSTALL) from None
-        raise Unavailable(f"the C compiler {name} has no OpenMP", _INSTALL_OPENMP)
-
-
-def _openmp_flags() -> Iterator[tuple[str, ...]]:
-    """Apple's clang has no OpenMP library, and does not look where package managers put LLVM's."""
-    yield ("-fopenmp",)
-    apple = ("-Xpreprocessor", "-fopenmp", "-lomp")
-    yield apple
-    homebrews = (os.environ.get("HOMEBREW_PREFIX"), "/opt/homebrew", "/usr/local")
-    folders = [f"{prefix}/opt/libomp/lib" for prefix in homebrews if prefix]
-    for folder in filter(os.path.isdir, [*folders, "/opt/local/lib/libomp"]):
-        yield (*apple, f"-L{folder}", f"-Wl,-rpath,{folder}")
+        raise Unavailable(f"the C compiler {name} does not work: {log}", INSTALL)

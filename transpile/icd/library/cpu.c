@@ -1,8 +1,7 @@
-// The CPU: kernels are shared libraries with OpenMP, and one thread of ours calls them.
+// The CPU: kernels are shared libraries, which one thread of ours calls and a pool helps to run.
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -11,7 +10,7 @@
 #include <unistd.h>
 
 #include "device.h"
-#include "runtime/interrupts.h"
+#include "runtime/pool.h"
 
 enum { LOCAL_BYTES = 16 << 20, LEAST_MAPPED = 1 << 20 };  // fresh pages are zero at no cost
 
@@ -57,21 +56,15 @@ static void note_description(const char *line, const char *value, void *data)
 
 void describe_cpu(cl_device_id device)
 {
-    cpu_set_t allowed;
-    const char *chosen = getenv("OMP_NUM_THREADS");
-    long threads = chosen ? strtol(chosen, NULL, 10) : 0;
-    if (threads < 1)
-        threads = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
-                                                                 : CPU_COUNT(&allowed);
     *device = (struct device){.backend = &cpu_backend,
         .name = "CPU",
-        .units = (size_t)threads,
+        .units = pool_size(),
         .megahertz = 1000,
         .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGE_SIZE),
         .local_bytes = LOCAL_BYTES,
         .shares_memory = true,
         .has_svm = true,
-        .grouping = cl2cuda_cpu_grouping((size_t)threads)};
+        .grouping = cl2cuda_cpu_grouping(pool_size())};
     each_processor_line(note_description, device);
 }
 
@@ -157,10 +150,12 @@ static void enter_work(jmp_buf *resume) { resume_at = resume; }
 static void leave_work(void) { resume_at = NULL; }
 static void hold_lock(int held) { (void)held; }
 
+static const stop_hooks hooks = {
+    begin_launch, end_launch, end_launch, enter_work, leave_work, hold_lock};
+
 static cl_int load(cl_device_id device, cl2cuda_string binary, void **module)
 {
-    static const cl2cuda_interrupts hooks = {
-        begin_launch, end_launch, enter_work, leave_work, hold_lock};
+    static const cl_runtime runtime = {pool_run, hold_lock};
     static pthread_once_t caught = PTHREAD_ONCE_INIT;
     static atomic_size_t loads;  // the loader takes a name that it has seen for the same library
     (void)device;
@@ -180,12 +175,9 @@ static cl_int load(cl_device_id device, cl2cuda_string binary, void **module)
             "noexec.",
             reason ? reason : dlerror());
 
-    Dl_info openmp;  // it must not be unloaded under its own threads
-    if (dladdr(dlsym(*module, "omp_get_max_threads"), &openmp))
-        dlopen(openmp.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
-    const cl2cuda_interrupts **calls = dlsym(*module, "cl2cuda_interrupted_by");
+    const cl_runtime **calls = dlsym(*module, "cl2cuda_runtime");
     if (calls)
-        *calls = &hooks;
+        *calls = &runtime;
     pthread_once(&caught, catch_faults);
     return CL_SUCCESS;
 }
@@ -201,6 +193,15 @@ static cl_int find(cl_device_id device, void *module, const char *symbol,
     return found->entry.code
         ? CL_SUCCESS
         : fail(CL_INVALID_PROGRAM_EXECUTABLE, "the compiled code lacks %s", name);
+}
+
+void cpu_hand_over(void *from_module, void *to_module, const char *symbol)
+{
+    char name[strlen(symbol) + sizeof "cl_code_"];
+    snprintf(name, sizeof name, "cl_code_%s", symbol);
+    cl_code *from = dlsym(from_module, name), *to = dlsym(to_module, name);
+    if (from && to)
+        __atomic_store_n(&from->successor, to, __ATOMIC_RELEASE);
 }
 
 static void unload(cl_device_id device, void *module) { (void)device, dlclose(module); }

@@ -118,6 +118,9 @@ cl_ulong nanoseconds(void);
 
 // cpu.c
 void describe_cpu(cl_device_id);
+// Lets a kernel's code in another module, for the same facts, run the groups that are left of a
+// launch, and all later ones. Any thread may call it.
+void cpu_hand_over(void *from_module, void *to_module, const char *symbol);
 void processor_text(cl2cuda_writer *out);  // all that code for this processor depends on
 
 // driver.c and gpu_memory.c. A marker is a CUevent.
