@@ -78,8 +78,11 @@ def schedules_of(source, size):
     return cuda.candidates(info, info.program.kernels[0], facts)
 
 
-def generated(body):
-    variant = Specialization("k", Facts((256, 1, 1), False, True, True, waves=MANY_WAVES))
+def generated(body, number=1):
+    """By default with the first rival of the safe schedule."""
+    schedule = schedules_of(source_of(body), (256, 1, 1))[number] if number else None
+    facts = Facts((256, 1, 1), False, True, True, waves=MANY_WAVES)
+    variant = Specialization("k", facts, schedule)
     return generate(analyse(source_of(body), "-w"), "cuda", variant)
 
 
@@ -97,11 +100,10 @@ def test_any_other_keeps_a_thread_for_each_work_item(name):
 
 
 @pytest.mark.parametrize("name", UNSUITABLE | SLOWER | SUITABLE)
-def test_the_candidates_start_with_the_default_and_hold_the_plainest(name):
+def test_the_candidates_start_with_the_default_which_is_no_bundle(name):
     body = (UNSUITABLE | SLOWER | SUITABLE)[name]
     listed = schedules_of(source_of(body), (256, 1, 1))
-    assert listed[0] == generated(body).schedule
-    assert Schedule() in listed[:2]
+    assert listed[0] == generated(body, 0).schedule == Schedule()
 
 
 def test_a_schedule_that_is_not_legal_is_refused():

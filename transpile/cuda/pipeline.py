@@ -26,7 +26,7 @@ from .legalize import (
     work_items,
 )
 from .module import Module
-from .optimize import arguments, bundles, indices, unused
+from .optimize import arguments, bundles, indices, rounding, unrolling, unused, volatiles
 from .optimize import atomics as fast_atomics
 
 PASSES: list[Callable[[Module], None]] = [
@@ -38,7 +38,11 @@ PASSES: list[Callable[[Module], None]] = [
     memory.align_variables,
     enumerators.cast_enumerators,
     bundles.interleave_work_items,
+    unrolling.unroll_loops,
     arithmetic.limit_contraction,
+    volatiles.keep_in_registers,
+    rounding.hide_constant_operands,
+    rounding.fuse_products,
     arithmetic.lower_operators,
     # Built-ins become CUDA's own functions and our helpers.
     fast_atomics.tune_atomics,

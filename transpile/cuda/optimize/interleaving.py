@@ -216,7 +216,7 @@ class _Interleaver:
     def _is_worth_a_vote(self, statements: list[tree.Stmt]) -> bool:
         whole = tree.Block(statements)
         stores = {without_parens(n.target) for n in walk(whole) if isinstance(n, tree.Assign)}
-        return self._loops(whole) or any(_may_load(n) and n not in stores for n in walk(whole))
+        return self._loops(whole) or any(may_load(n) and n not in stores for n in walk(whole))
 
     def _loops(self, node: tree.Stmt) -> bool:
         bodies = [node, *filter(None, (f.body for f in self._calls.within(node).functions))]
@@ -256,7 +256,7 @@ def _is_barrier(overload: Overload) -> bool:
     return bool(collective and collective.kind == "barrier" and "flags" in overload.parameter_names)
 
 
-def _may_load(node: tree.Node) -> bool:
+def may_load(node: tree.Node) -> bool:
     """From global memory, where it pays to have several loads in flight."""
     if isinstance(node, tree.BuiltinCall):
         row = node.overload.row

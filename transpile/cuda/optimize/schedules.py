@@ -1,12 +1,13 @@
-"""Takes a kernel and the facts of a launch, and gives its legal schedules, the best first.
+"""Takes a kernel and the facts of a launch, and gives its legal schedules, in the order to try.
 
-The thresholds here only rank: no schedule changes a result.
+The thresholds here only rank: timing decides, and no schedule changes a result.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from math import prod
 
 from ...analysis.access import Accesses
@@ -15,13 +16,15 @@ from ...analysis.variables import is_private
 from ...language import tree
 from ...language.builtins import Query, Trait
 from ...language.errors import Error
-from ...language.types import DOUBLE, Array, Space, round_up
+from ...language.types import DOUBLE, Array, Space, is_integer, round_up
 from ...launch.facts import FILLING_WAVES, MANY_WAVES, RESIDENT_WAVES, Facts
 from ...launch.schedule import Schedule
 from ..legalize.memory import DEFAULT_SHARED
 from ..legalize.work_items import is_deep
+from .arguments import worth_aligning
 from .atomics import BIN_ALIGNMENT, binnable
 from .interleaving import Interleaved, interleave, is_real_loop
+from .unrolling import can_unroll
 
 _LEAST_THREADS = 64  # of a block; a multiprocessor cannot hold enough smaller ones
 _WIDEST_STRIDE = 16  # bytes between the accesses of neighbours
@@ -32,6 +35,7 @@ _LOCAL_BYTES_EACH = 32  # for a work-item; with more, shared memory limits the n
 _LEAST_ITEMS = 256  # of a block; with fewer, starting blocks takes longer than a light kernel does
 _MOST_SERIAL_GROUPS = 8
 _BUNDLES = (4, 2)
+_TURNS = 16  # of an unrolled loop; a loop with fewer is unrolled whole
 _PAYS_FOR_VOTES = 4  # work-items; fewer do not make up for a loop that a vote keeps rolled
 
 _FOLLOW_A_PLACE = {  # the others ask for a thread's own position
@@ -42,28 +46,50 @@ _FOLLOW_A_PLACE = {  # the others ask for a thread's own position
 
 
 def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule]:
-    """One may come twice. After the best comes the best with a thread for each work-item."""
+    """One may come twice. The first is the safe one, and the next three are worth timing."""
     options = info.program.options
     if not options.optimize:
         yield Schedule()
         return
-    plain = Schedule(constants=frozenset(position for position, _ in facts.constants))
     size, one_grid = facts.local_size, _is_one_grid(kernel, facts)
     bins = _bins(info, kernel, facts) if one_grid and options.tune_atomics else frozenset()
-    if bins and facts.waves >= RESIDENT_WAVES:
-        yield replace(plain, bins=bins)
-    if best := _best_bundle(info, kernel, facts, plain) if one_grid else None:
-        yield best
-    yield from (plain, Schedule(), replace(plain, bins=bins))
-    if size:
-        yield replace(plain, least_blocks=1)
+    # A launch that does not fill the GPU gains nothing from ptxas's sparing of registers.
+    roomy = int(bool(size or kernel.required_size))
+    first = Schedule(
+        bins=bins if facts.waves >= RESIDENT_WAVES else frozenset(),
+        least_blocks=roomy if facts.waves < FILLING_WAVES else 0,
+    )
+    yield first
+
+    known = _with_values(info, kernel, facts, first)
+    loops = (node for nodes in info.flow(kernel).nodes.values() for node in nodes)
+    unrolled = _with_values(info, kernel, facts, replace(first, unroll=_TURNS, least_blocks=roomy))
+    unrolls = [unrolled] if any(can_unroll(info, loop) for loop in loops) else []
+    best = _best_bundle(info, kernel, facts, known) if one_grid and not first.bins else None
+    yield from [best, known, *unrolls] if best else [*unrolls, known]
+    if bins:
+        yield _with_values(info, kernel, facts, replace(first, bins=bins - first.bins))
+    yield replace(known, least_blocks=0 if first.least_blocks else roomy)
     if one_grid and size and _interleaved(info, kernel, best.bundle if best else 1):
-        for count, axis in ((n, axis) for n in _BUNDLES for axis in range(1 + (size[1] > 1))):
-            bundled = replace(plain, bundle=count, axis=axis)
-            if size[axis] % count == 0:
-                yield bundled
+        for count, axis in product(reversed(_BUNDLES), reversed(range(1 + (size[1] > 1)))):
+            bundled = replace(known, bundle=count, axis=axis, bins=frozenset(), least_blocks=0)
             if not info.signature(kernel).cooperative:
                 yield replace(bundled, groups_per_block=count, merged=True)
+            if size[axis] % count == 0:
+                yield bundled
+    yield Schedule()
+
+
+def _with_values(info: Info, kernel: tree.Function, facts: Facts, plain: Schedule) -> Schedule:
+    """Not floats: nvcc reads an argument as fast as a constant, and they change most often."""
+    types = [parameter.type for parameter in kernel.parameters]
+    return replace(
+        plain,
+        constants=frozenset(k for k, _ in facts.constants if is_integer(types[k])),
+        sized=bool(facts.global_size and facts.local_size and _is_one_grid(kernel, facts))
+        and not plain.bins,
+        aligned=facts.aligned and bool(worth_aligning(info.signature(kernel), plain)),
+    )
 
 
 def check(info: Info, kernel: tree.Function, facts: Facts, schedule: Schedule) -> None:

@@ -1,0 +1,155 @@
+"""Makes all the variants of a kernel round alike, so that choosing among them changes no bit.
+
+Variants are compiled with `--fmad=false`, and get their fused operations from lower/contraction.py.
+That leaves division and the math functions, which the hardware approximates but the compiler
+computes exactly where it knows the operands. An argument that is built in, or the counter of a loop
+that is unrolled, is known in one variant and not in the next. So it is hidden in all:
+
+    sum / (float)n + sqrt(in[i]) * exp(1.0f)       sum / cl_unknown((float)n) + ...
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...analysis.flow import Holder, ValueFlow
+from ...language import tree
+from ...language.builtins import Cost, Operation
+from ...language.folding import peek
+from ...language.types import FLOAT, Numeric, Space, Type, is_integer
+from ...language.walk import without_parens
+from ...lower import rewrites
+from ...lower.contraction import contract
+from ...lower.expressions import is_floating
+from ..module import Module
+from ..nodes import Exact, Helper, Intrinsic
+
+
+def fuse_products(module: Module) -> None:
+    if module.is_variant and module.program.options.optimize:
+        module.items = [
+            contract(item) if isinstance(item, tree.FunctionDefinition) else item
+            for item in module.items
+        ]
+
+
+def hide_constant_operands(module: Module) -> None:
+    if not (module.is_variant and module.program.options.optimize):
+        return
+    module.rewrite(tree.Assign, _plain, lambda node: node.op == "/" and _is_single(node.operation))
+    chosen: dict[tree.Expr, list[bool]] = {}
+
+    def may_be_known(operand: tree.Expr) -> bool:
+        if not isinstance(operand.type, Numeric) or _is_literal(operand):
+            return False
+        known = module.info.remember((_Constants, *module.kernels), lambda: _Constants(module))
+        return known.may_be(operand)
+
+    def choose(node: tree.Expr) -> bool:
+        if not (module.function and (operands := _approximated(node))):
+            return False
+        chosen[module.origin(node)] = list(map(may_be_known, operands))
+        return any(chosen[module.origin(node)])
+
+    def change(node: tree.Binary | tree.BuiltinCall) -> tree.Expr:
+        pairs = zip(_approximated(node), chosen[module.origin(node)], strict=True)
+        operands = [hidden(operand) if hides else operand for operand, hides in pairs]
+        if isinstance(node, tree.Binary):
+            return replace(node, left=operands[0], right=operands[1])
+        return replace(node, arguments=operands)
+
+    module.rewrite(tree.Binary, change, choose)
+    module.rewrite(tree.BuiltinCall, change, choose)
+
+
+def _is_literal(expr: tree.Expr) -> bool:
+    """Whether every variant knows it."""
+    return peek(expr, through_variables=True) is not None
+
+
+def _is_single(type_: Type | None) -> bool:
+    """Division of `half` and `double` is correctly rounded."""
+    return isinstance(type_, Numeric) and type_.element == FLOAT
+
+
+def _plain(node: tree.Assign) -> tree.Expr:
+    return replace(rewrites.as_plain_assignment(node), span=node.span)
+
+
+def hidden(value: tree.Expr) -> tree.Expr:
+    type_ = value.type.unqualified()
+    return Intrinsic(Helper("unknown.unknown"), [Exact(value, type=type_)], type=type_)
+
+
+def _approximated(node: tree.Expr) -> list[tree.Expr]:
+    match node:
+        case tree.Binary("/", left, right) if _is_single(node.type):
+            return [left, right]
+        case tree.BuiltinCall(overload, arguments) if overload.row.cost is not Cost.CHEAP:
+            row = overload.row
+            if is_floating(node.type) and not row.images and row.operation is not Operation.SHUFFLE:
+                return arguments
+    return []
+
+
+class _Constants:
+    """Which values the compiler may come to know. It errs only by saying that it may."""
+
+    def __init__(self, module: Module) -> None:
+        self._flow: ValueFlow = module.flow()
+        self._arguments = {p for kernel in module.kernels for p in kernel.parameters}
+        self._known: dict[Holder, bool] = {}
+
+    def may_be(self, expr: tree.Expr) -> bool:
+        """A variable is taken to vary until it is seen to be given what may be a constant."""
+        while True:
+            found, changed = self._value(expr), False
+            seen = len(self._known)
+            for holder in [holder for holder, known in self._known.items() if not known]:
+                if any(map(self._value, self._flow.given(holder))):
+                    self._known[holder] = changed = True
+            if found or not (changed or len(self._known) > seen):
+                return found
+
+    def _value(self, expr: tree.Expr) -> bool:
+        """One operand that varies is enough for a float; an integer may be multiplied by zero."""
+        match expr := without_parens(expr):
+            case tree.Name(tree.Enumerator()):
+                return True
+            case tree.Name() | tree.Deref() | tree.Index() | tree.Member() | tree.Swizzle():
+                return expr.type.space != Space.LOCAL and any(
+                    map(self._holder, self._flow.copied(expr))
+                )
+            case tree.Call(function):
+                return self._holder(function)
+            case tree.Cast(operand) | tree.Unary(_, operand) | tree.Step(_, operand):
+                return self._value(operand)
+            case tree.Assign("", _, value):
+                return self._value(value)
+            case tree.Binary(op, left, right) | tree.Assign(op, left, right):
+                either = not (is_floating(expr.type) or op in ("+", "-"))
+                return either or (self._value(left) and self._value(right))
+            case tree.Conditional(condition, then, otherwise):
+                return self._value(then or condition) or self._value(otherwise)
+            case tree.VectorLiteral(parts):
+                return any(map(self._value, parts))
+            case tree.BuiltinCall(overload, arguments) if is_floating(expr.type):
+                return self._result(expr, overload.row.operation, arguments)
+        return True
+
+    def _result(self, call: tree.BuiltinCall, kind: Operation, arguments: list[tree.Expr]) -> bool:
+        if _approximated(call) or call.overload.row.images:
+            return all(map(_is_literal, arguments))
+        if kind is Operation.LOAD:
+            return any(map(self._holder, self._flow.copied(call)))
+        combine = any if kind in (Operation.SELECT, Operation.SHUFFLE) else all
+        return combine(self._value(a) for a in arguments if isinstance(a.type, Numeric))
+
+    def _holder(self, holder: Holder) -> bool:
+        if isinstance(holder, tree.Expr):
+            return self._value(holder)
+        if isinstance(holder, tree.Variable):
+            built_in = holder in self._arguments and is_integer(holder.type)
+            if built_in or holder.static or holder.synthetic:
+                return True
+        return holder is None or self._known.setdefault(holder, False)
