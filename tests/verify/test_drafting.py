@@ -60,3 +60,22 @@ def test_a_program_with_no_kernel_has_no_draft():
 def test_the_draft_of_a_sample_runs_within_its_buffers(name):
     succeed("init -o k.toml", SAMPLES / f"{name}.cl")
     assert "outputs" in succeed("run k.toml --check")
+
+
+def test_a_draft_is_tried_until_it_stays_within_its_buffers():
+    source = """
+    kernel void spread(global int *index) { index[5 * get_global_id(0)] = 1 << 20; }
+    kernel void gather(global int *index, constant float *table, global float *out)
+    {
+        int i = get_global_id(0);
+        out[i] = table[index[i - 1]];
+    }
+    kernel void hopeless(global int *p) { p[-1000000] = 1; }"""
+    write({"k.cl": source})
+    succeed("init k.cl")
+    draft = tomllib.loads(read("k.toml"))
+    spread, gather = draft["launch"]
+    assert draft["buffers"][spread["args"]["index"]]["count"] == 8192
+    assert gather["offset"] == [8] and gather["args"]["index"] != spread["args"]["index"]
+    assert "# No guess ran; with these: out-of-bounds access at line 8." in read("k.toml")
+    assert "outputs" in succeed("run k.toml --check")

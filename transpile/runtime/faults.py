@@ -30,6 +30,12 @@ _VERBS = {
 }
 
 
+class KernelFault(LaunchError):
+    kind = ""  # one of FAULTS
+    summary = ""  # its title and place
+    overrun: tuple[int, int] | None = None  # an argument's position, and the bytes that it needed
+
+
 def reporting(
     launcher: Launcher,
     signature: Signature,
@@ -44,9 +50,7 @@ def reporting(
         if FAULTS[fields["kind"]] == "memory":
             raise LaunchError("out of memory for its checks; use less local memory")
         if fields["kind"]:
-            raise LaunchError(
-                str(_Fault(fields, modules.builder.info.program, signature, extent, arguments))
-            )
+            raise _Fault(fields, modules.builder.info.program, signature, extent, arguments).error()
 
     return replace(launcher, submit=submit)
 
@@ -67,13 +71,18 @@ class _Fault:
         self._fields, self._program, self._extent = fields, program, extent
         self._signature, self._arguments = signature, arguments
 
-    def __str__(self) -> str:
+    def error(self) -> KernelFault:
         fields, tokens = self._fields, self._program.tokens
         title, message, note = self._words()
         reporter = Reporter(self._program.options)
         notes = [(tokens[fields["other_site"]], note)] if note else []
         reporter.error(tokens[fields["site"]], message, notes)
-        return f"{title}\n{reporter.diagnostics[0]}"
+        found = reporter.diagnostics[0]
+        error = KernelFault(f"{title}\n{found}")
+        error.kind, error.summary = FAULTS[fields["kind"]], f"{title} at line {found.line}"
+        if error.kind == "outside" and fields["object"] < 0 <= fields["offset"]:
+            error.overrun = ~fields["object"], fields["offset"] + fields["size"]
+        return error
 
     def _words(self) -> tuple[str, str, str]:
         """A title, the message at the site, and the note at the other site, if any."""
