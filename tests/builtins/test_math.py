@@ -1,5 +1,6 @@
 """What the accuracy sweep does not reach: options, constant arguments, address spaces, `nan`."""
 
+import re
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -129,8 +130,8 @@ def test_vector_forms_take_scalars_and_store_in_any_address_space(device):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ("", "sinpif(x) + fmaxf(x, x) + __expf(x) + logf(x) + sqrtf(x)"),
-        ("-cl-fast-relaxed-math", "sinpif(x) + fmaxf(x, x) + __expf(x) + __logf(x) + sqrtf(x)"),
+        ("", "sinpi(x) + fmax(x, x) + native_exp(x) + log(x) + sqrt(x)"),
+        ("-cl-fast-relaxed-math", "fmax(x, x) + native_exp(x) + cl_relaxed_log(x) + sqrt(x)"),
     ],
 )
 def test_cuda_calls_its_own_functions(options, expected):
@@ -139,6 +140,7 @@ def test_cuda_calls_its_own_functions(options, expected):
     }"""
     code = cl2cuda.translate(source, options=options).code
     assert expected in code
+    assert re.findall(r"return (\w+)", code) == ["__expf", *(["__logf"] if options else [])]
     compile_with_nvrtc(code)
 
 

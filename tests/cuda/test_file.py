@@ -40,7 +40,7 @@ def translated(body, parameters="global int *p", before="", options=""):
         ("local float tile[4][4];", "__shared__ float tile[4][4];"),
         (
             "float4 v = (float4)(1, 2, 3, sqrt(2.0f));",
-            "float4 v = make_float4(1, 2, 3, sqrtf(2.0f));",
+            "float4 v = make_float4(1, 2, 3, sqrt(2.0f));",
         ),
         ("p[1] = atomic_inc(p);", "p[1] = atomicAdd(p, 1);"),
         ("p[1] = atomic_cmpxchg(p, 1, 2);", "p[1] = atomicCAS(p, 1, 2);"),

@@ -39,7 +39,7 @@ def test_code_that_needs_no_change_is_unchanged(restored):
     [
         ("__global  const float * p=f;", "const float * p=f;"),
         ("const __global float *restrict p = f;", "const float *p = f;"),
-        ("f[0] = sqrt( f[1] ) ;", "f[0] = sqrtf( f[1] ) ;"),
+        ("f[0] = abs( n ) ;", "f[0] = cl_abs( n ) ;"),
         ("int i = get_local_id( 0 ) ;", "int i = threadIdx.x ;"),
         ("barrier(CLK_LOCAL_MEM_FENCE);  // wait", "__syncthreads();  // wait"),
         ("barrier(/* why */ CLK_LOCAL_MEM_FENCE);", "__syncthreads()/* why */ ;"),

@@ -150,7 +150,7 @@ def test_a_header_is_the_same_whatever_its_includer_uses(split):
     code = other.pop("k.cu")
     assert one == other
     assert '#include "common.cuh"\n' in one["out/more.cuh"]
-    assert "#define ROOT(x) sqrtf(x)\n" in code
+    assert "#define ROOT(x) native_sqrt(x)\n" in code
     assert "f[n << BITS] = ROOT(twice(f[0]));" in code
     assert "static_assert(BITS < 32, " in code
 

@@ -204,7 +204,7 @@ def test_a_long_macro_is_guarded_on_several_lines():
     body = "; ".join(f'f[{k}] = sqrt(x) + sizeof("a  b, c")' for k in range(12))
     source = f"#define M(x) {body}\nkernel void k(global float *f) {{\nM(f[20]);\n#undef M\n;}}"
     code = cl2cuda.translate(source, line_directives=True).code
-    assert "M(f[20]);\nCL_UNCHANGED(M(x), f[0] = sqrtf(x)" in code
+    assert "M(f[20]);\nCL_UNCHANGED(M(x), f[0] = sqrt(x)" in code
     compile_with_nvrtc(code)
     with pytest.raises(AssertionError, match="has changed: translate again"):
         compile_with_nvrtc(code.replace("f[11]", "f[12]", 1))

@@ -58,7 +58,7 @@ def test_a_macro_that_needs_no_change_is_kept_as_written(restored, checks, defin
 @pytest.mark.parametrize(
     ("define", "line", "becomes"),
     [
-        ("ROOT(x) native_sqrt( x )", "f[0] = ROOT(f[1]);", "ROOT(x) sqrtf( x )"),
+        ("SIZE(x) abs( x )", "f[0] = SIZE(n);", "SIZE(x) cl_abs( x )"),
         ("BIG 5000000000L", "f[0] = BIG;", "BIG 5000000000LL"),
         ("WIDE long", "WIDE w = n;", "WIDE long long"),
         ("ONE (float4)(1,1,1,1)", "v[0] = ONE;", "ONE make_float4(1,1,1,1)"),
@@ -86,56 +86,10 @@ def test_a_cast_for_one_use_goes_into_its_argument(restored):
 
 
 def test_a_use_that_translates_differently_is_expanded_and_keeps_its_own_macros(restored):
-    defines = "#define ROOT(x) sqrt(x)\n#define N 2"
-    code = restored(program(defines, "f[0] = ROOT(f[1]) + ROOT(f[2]);", "f[3] = ROOT(1.0*N);"))
-    assert "f[0] = ROOT(f[1]) + ROOT(f[2]);\nf[3] = sqrt(1.0*N);" in code
-    assert "CL_UNCHANGED(ROOT(x), sqrtf(x));" in code
-
-
-def test_an_expanded_macro_has_the_layout_of_its_definition(restored):
-    define = """#define CLEAR(d)                    \\
-        if (n) /* any */ {          \\
-          f[get_local_id(d)] = n-1; \\
-        }"""
-    code = restored(program(define, "  CLEAR(0)", "  n++;"))
-    assert code.startswith("// OpenCL: #define CLEAR(d)\n//         if (n) /* any */ {\n")
-    assert "\n  if (n) /* any */ {\n    f[threadIdx.x] = n-1;\n  }\n  n++;\n" in code
-
-
-def test_an_argument_that_is_both_pasted_and_translated_expands_its_use(restored, checks):
-    code = restored(program("#define DECLARE(T) T a_##T", "DECLARE(int); DECLARE(long);"))
-    assert "DECLARE(int); long long a_long;" in code
-    assert checks == [None]
-
-
-@pytest.mark.parametrize("body", ["__global", "(float4)(1, 2, 3, 4)", "sqrt(2)", "a.xy", "1L"])
-def test_an_unused_macro_that_is_not_cuda_becomes_a_comment(restored, body):
-    assert restored(program(f"#define M {body}")).startswith(f"// OpenCL: #define M {body}\n")
-
-
-def test_a_macro_that_fails_the_check_is_expanded_and_the_others_stay(restored, checks):
-    defines = "#define N 4\n#define TEXT(x) #x"
-    code = restored(program(defines, "printf(TEXT(a\\\n+b));", "n = N;"))
-    assert 'printf("a+b");\nn = N;' in code
-    assert checks == [{"TEXT"}, None]
-
-
-def test_options_become_definitions(restored):
-    code = restored(program("", "n = N + TWICE(2);"), ["-DN=4", "-DTWICE(x)=2*x", "-DG=__global"])
-    assert "#define N 4\n#define TWICE(x) 2*x\n// OpenCL: #define G __global\n" in code
-    assert "n = N + TWICE(2);" in code
-
-
-def test_opencl_constants_keep_their_names(restored):
-    code = restored(program("", "f[0] = M_PI_F * FLT_MAX + LONG_MAX + __LINE__;"))
-    assert "f[0] = M_PI_F * FLT_MAX + LLONG_MAX + 3;" in code
-    assert "#ifndef FLT_MAX\n#define FLT_MAX 0x1.fffffep127f\n#endif\n" in code
-    assert "\n#define M_PI_F 3.14159265358979323846f\n" in code
-
-
-def test_a_double_constant_of_the_c_library_does_not_stand_for_a_float(restored):
-    code = restored(program("", "f[0] = M_PI;"), "-cl-single-precision-constant")
-    assert "f[0] = 3.14159265358979323846f;" in code
+    defines = "#define UP(x) fmax(x, 0)\n#define N 2"
+    code = restored(program(defines, "f[0] = UP(f[1]) + UP(f[2]);", "f[3] = UP(1.0*N);"))
+    assert "f[0] = UP(f[1]) + UP(f[2]);\nf[3] = fmax(1.0*N, (double)0);" in code
+    assert "CL_UNCHANGED(UP(x), fmax(x, (float)0));" in code
 
 
 HOSTILE = program(
@@ -152,7 +106,7 @@ def test_a_macro_whose_name_cuda_needs_is_renamed_or_expanded(restored):
     code = restored(HOSTILE)
     assert "__shared__ int t[shared_];" in code
     assert "t[0] = M_PI_ + EOF_ + x_ + threadIdx.x + a + b;" in code
-    assert "// OpenCL: #define sqrtf sqrt\n// OpenCL: #define inline\n" in code
+    assert "// OpenCL: #define inline\n" in code
 
 
 def test_such_macros_compile_with_nvrtc():

@@ -47,8 +47,8 @@ def test_the_structure_is_kept_and_a_shared_header_is_written_once(tree):
     assert written == sorted(["a.cu", "cl2cuda_helpers.cuh", "common.cuh", "deep/b.cu", *OURS])
     assert '#include "common.cuh"' in read("out/a.cu")
     assert '#include "../common.cuh"' in read("out/deep/b.cu")
-    assert "Shared by all" in read("out/common.cuh") and "sqrtf(" in read("out/common.cuh")
-    assert "sqrtf(" not in read("out/a.cu") + read("out/deep/b.cu")
+    assert "Shared by all" in read("out/common.cuh") and "sqrt(" in read("out/common.cuh")
+    assert "sqrt(" not in read("out/a.cu") + read("out/deep/b.cu")
 
 
 def test_a_program_in_which_a_header_means_something_else_keeps_its_own_copy(tree):

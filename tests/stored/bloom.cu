@@ -5,18 +5,6 @@
 
 typedef unsigned int uint;
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicOr
-static __device__ inline unsigned long long atomicOr(unsigned long long *p, unsigned long long v)
-{
-    unsigned long long old = *(volatile unsigned long long *)p, expected;
-    do {
-        expected = old;
-        old = atomicCAS(p, expected, expected | v);
-    } while (old != expected);
-    return old;
-}
-#endif
-
 typedef unsigned char uchar;
 
 // CL_UNCHANGED(M, text) stops the build once the macro M is edited: the translation depends on it.

@@ -5,18 +5,8 @@
 
 typedef unsigned int uint;
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMin
-static __device__ inline long long atomicMin(long long *p, long long v)
-{
-    long long old = *(volatile long long *)p, expected;
-    do {
-        expected = old;
-        old = atomicCAS((unsigned long long *)p, expected, min(expected, v));
-    } while (old != expected);
-    return old;
-}
-#endif
-
+#ifndef CL_HAS_LOAD_GLOBAL_A378F9F5
+#define CL_HAS_LOAD_GLOBAL_A378F9F5
 // A relaxed load that sees the whole device's updates.
 static __device__ inline long long cl_load_global(long long *p)
 {
@@ -28,13 +18,19 @@ static __device__ inline long long cl_load_global(long long *p)
     return *(volatile long long *)p;
 #endif
 }
+#endif
 
+#ifndef CL_HAS_ONE_ADDRESS_C8E18749
+#define CL_HAS_ONE_ADDRESS_C8E18749
 static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
 {
     unsigned long long address = (unsigned long long)p;
     return __all_sync(lanes, address == __shfl_sync(lanes, address, __ffs(lanes) - 1));
 }
+#endif
 
+#ifndef CL_HAS_WARP_MIN_D15B581F
+#define CL_HAS_WARP_MIN_D15B581F
 static __device__ inline long long cl_warp_min(unsigned int lanes, long long v)
 {
 #if __CUDA_ARCH__ >= 800
@@ -48,14 +44,20 @@ static __device__ inline long long cl_warp_min(unsigned int lanes, long long v)
     return result;
 #endif
 }
+#endif
 
+#ifndef CL_HAS_LANE_ID_2A15FA92
+#define CL_HAS_LANE_ID_2A15FA92
 static __device__ inline unsigned int cl_lane_id()
 {
     unsigned int lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     return lane;
 }
+#endif
 
+#ifndef CL_HAS_ATOMIC_MIN_IF_NEEDED_GLOBAL_PER_WARP_8F38AA65
+#define CL_HAS_ATOMIC_MIN_IF_NEEDED_GLOBAL_PER_WARP_8F38AA65
 // An atomic min whose result nobody uses.
 static __device__ inline void cl_atomic_min_if_needed_global_per_warp(long long *p, long long v)
 {
@@ -73,19 +75,10 @@ static __device__ inline void cl_atomic_min_if_needed_global_per_warp(long long 
         atomicMin(p, v);
     __syncwarp(lanes);
 }
-
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMax
-static __device__ inline long long atomicMax(long long *p, long long v)
-{
-    long long old = *(volatile long long *)p, expected;
-    do {
-        expected = old;
-        old = atomicCAS((unsigned long long *)p, expected, max(expected, v));
-    } while (old != expected);
-    return old;
-}
 #endif
 
+#ifndef CL_HAS_WARP_MAX_EE5214E8
+#define CL_HAS_WARP_MAX_EE5214E8
 static __device__ inline long long cl_warp_max(unsigned int lanes, long long v)
 {
 #if __CUDA_ARCH__ >= 800
@@ -99,7 +92,10 @@ static __device__ inline long long cl_warp_max(unsigned int lanes, long long v)
     return result;
 #endif
 }
+#endif
 
+#ifndef CL_HAS_ATOMIC_MAX_IF_NEEDED_GLOBAL_PER_WARP_FBE6830E
+#define CL_HAS_ATOMIC_MAX_IF_NEEDED_GLOBAL_PER_WARP_FBE6830E
 // An atomic max whose result nobody uses.
 static __device__ inline void cl_atomic_max_if_needed_global_per_warp(long long *p, long long v)
 {
@@ -117,6 +113,7 @@ static __device__ inline void cl_atomic_max_if_needed_global_per_warp(long long 
         atomicMax(p, v);
     __syncwarp(lanes);
 }
+#endif
 
 // CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE

@@ -3,6 +3,8 @@
 
 // ---- Helpers ------------------------------------------------------------------------------------
 
+#ifndef CL_HAS_ATOMIC_XOR_HALVES_9C14AACD
+#define CL_HAS_ATOMIC_XOR_HALVES_9C14AACD
 // Shared memory has only 32-bit atomics; CUDA's 64-bit ones are loops.
 static __device__ inline void cl_atomic_xor_halves(unsigned long long *p, unsigned long long v)
 {
@@ -12,13 +14,19 @@ static __device__ inline void cl_atomic_xor_halves(unsigned long long *p, unsign
     if (high != 0u)
         atomicXor(word + 1, high);
 }
+#endif
 
+#ifndef CL_HAS_ONE_ADDRESS_C8E18749
+#define CL_HAS_ONE_ADDRESS_C8E18749
 static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
 {
     unsigned long long address = (unsigned long long)p;
     return __all_sync(lanes, address == __shfl_sync(lanes, address, __ffs(lanes) - 1));
 }
+#endif
 
+#ifndef CL_HAS_WARP_XOR_7FEE2A60
+#define CL_HAS_WARP_XOR_7FEE2A60
 static __device__ inline unsigned long long cl_warp_xor(unsigned int lanes, unsigned long long v)
 {
 #if __CUDA_ARCH__ >= 800
@@ -31,14 +39,20 @@ static __device__ inline unsigned long long cl_warp_xor(unsigned int lanes, unsi
     return result;
 #endif
 }
+#endif
 
+#ifndef CL_HAS_LANE_ID_2A15FA92
+#define CL_HAS_LANE_ID_2A15FA92
 static __device__ inline unsigned int cl_lane_id()
 {
     unsigned int lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     return lane;
 }
+#endif
 
+#ifndef CL_HAS_ATOMIC_XOR_PER_WARP_BY_HALVES_D5068F28
+#define CL_HAS_ATOMIC_XOR_PER_WARP_BY_HALVES_D5068F28
 // An atomic xor whose result nobody uses.
 static __device__ inline void cl_atomic_xor_per_warp_by_halves(unsigned long long *p, unsigned long long v)
 {
@@ -52,17 +66,6 @@ static __device__ inline void cl_atomic_xor_per_warp_by_halves(unsigned long lon
     if (cl_lane_id() == __ffs(lanes) - 1)
         cl_atomic_xor_halves(p, v);
     __syncwarp(lanes);
-}
-
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicXor
-static __device__ inline unsigned long long atomicXor(unsigned long long *p, unsigned long long v)
-{
-    unsigned long long old = *(volatile unsigned long long *)p, expected;
-    do {
-        expected = old;
-        old = atomicCAS(p, expected, expected ^ v);
-    } while (old != expected);
-    return old;
 }
 #endif
 

@@ -7,39 +7,59 @@
 // The dynamic shared memory of a launch.
 extern __shared__ __align__(128) unsigned char cl_local_memory[];
 
+#ifndef CL_HAS_LOCAL_COUNT_818C1873
+#define CL_HAS_LOCAL_COUNT_818C1873
 static __device__ inline unsigned int cl_local_count()
 {
     return blockDim.x * blockDim.y * blockDim.z;
 }
+#endif
 
+#ifndef CL_HAS_LOCAL_LINEAR_ID_C64A3876
+#define CL_HAS_LOCAL_LINEAR_ID_C64A3876
 static __device__ inline unsigned int cl_local_linear_id()
 {
     return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
+#endif
 
+#ifndef CL_HAS_SUB_GROUP_ID_FC6571CD
+#define CL_HAS_SUB_GROUP_ID_FC6571CD
 static __device__ inline unsigned int cl_sub_group_id(unsigned int width = 32)
 {
     return cl_local_linear_id() / width;
 }
+#endif
 
+#ifndef CL_HAS_SUB_GROUP_SIZE_95EF7C89
+#define CL_HAS_SUB_GROUP_SIZE_95EF7C89
 static __device__ inline unsigned int cl_sub_group_size(unsigned int width = 32)
 {
     return min(cl_local_count() - cl_sub_group_id(width) * width, width);
 }
+#endif
 
+#ifndef CL_HAS_WARP_MASK_8886FD91
+#define CL_HAS_WARP_MASK_8886FD91
 // The lanes that this warp has. The last warp of a block may not be full.
 static __device__ inline unsigned int cl_warp_mask()
 {
     return 0xffffffffu >> (32 - cl_sub_group_size());
 }
+#endif
 
+#ifndef CL_HAS_LANE_ID_2A15FA92
+#define CL_HAS_LANE_ID_2A15FA92
 static __device__ inline unsigned int cl_lane_id()
 {
     unsigned int lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     return lane;
 }
+#endif
 
+#ifndef CL_HAS_WARP_SCAN_ADD_45C8DE8C
+#define CL_HAS_WARP_SCAN_ADD_45C8DE8C
 // The add of `x` over this lane and the live ones before it.
 [[maybe_unused]] static __device__ inline long long cl_warp_scan_add(unsigned int live, long long x)
 {
@@ -65,18 +85,27 @@ static __device__ inline unsigned int cl_lane_id()
     }
     return x;
 }
+#endif
 
+#ifndef CL_HAS_WARP_REDUCE_ADD_D47E5DD2
+#define CL_HAS_WARP_REDUCE_ADD_D47E5DD2
 static __device__ inline long long cl_warp_reduce_add(unsigned int live, long long x)
 {
     return __shfl_sync(live, cl_warp_scan_add(live, x), 31 - __clz(live));
 }
+#endif
 
+#ifndef CL_HAS_SUB_GROUP_REDUCE_ADD_C9BC2C4D
+#define CL_HAS_SUB_GROUP_REDUCE_ADD_C9BC2C4D
 static __device__ inline long long sub_group_reduce_add(long long x)
 {
     unsigned int live = __ballot_sync(cl_warp_mask(), 1);  // those that have not left the kernel
     return cl_warp_reduce_add(live, x);
 }
+#endif
 
+#ifndef CL_HAS_WARP_SCAN_MAX_1E9C1E39
+#define CL_HAS_WARP_SCAN_MAX_1E9C1E39
 // The max of `x` over this lane and the live ones before it.
 [[maybe_unused]] static __device__ inline int cl_warp_scan_max(unsigned int live, int x)
 {
@@ -102,7 +131,10 @@ static __device__ inline long long sub_group_reduce_add(long long x)
     }
     return x;
 }
+#endif
 
+#ifndef CL_HAS_WARP_REDUCE_MAX_B922876E
+#define CL_HAS_WARP_REDUCE_MAX_B922876E
 static __device__ inline int cl_warp_reduce_max(unsigned int live, int x)
 {
 #if __CUDA_ARCH__ >= 800
@@ -111,30 +143,42 @@ static __device__ inline int cl_warp_reduce_max(unsigned int live, int x)
     return __shfl_sync(live, cl_warp_scan_max(live, x), 31 - __clz(live));
 #endif
 }
+#endif
 
+#ifndef CL_HAS_SUB_GROUP_REDUCE_MAX_1A2A5B83
+#define CL_HAS_SUB_GROUP_REDUCE_MAX_1A2A5B83
 static __device__ inline int sub_group_reduce_max(int x)
 {
     unsigned int live = __ballot_sync(cl_warp_mask(), 1);  // those that have not left the kernel
     return cl_warp_reduce_max(live, x);
 }
+#endif
 
-static __device__ inline unsigned int cl_abs(int x)
-{
-    return x < 0 ? 0 - (unsigned int)x : (unsigned int)x;
-}
+#ifndef CL_HAS_ABS_51EA0A10
+#define CL_HAS_ABS_51EA0A10
+static __device__ inline unsigned int cl_abs(int x) { return x < 0 ? 0 - (unsigned int)x : (unsigned int)x; }
+#endif
 
+#ifndef CL_HAS_SUB_GROUP_LOCAL_ID_038F93A2
+#define CL_HAS_SUB_GROUP_LOCAL_ID_038F93A2
 static __device__ inline unsigned int cl_sub_group_local_id(unsigned int width = 32)
 {
     return cl_local_linear_id() % width;
 }
+#endif
 
 typedef unsigned int uint;
 
+#ifndef CL_HAS_NUM_SUB_GROUPS_05095179
+#define CL_HAS_NUM_SUB_GROUPS_05095179
 static __device__ inline unsigned int cl_num_sub_groups(unsigned int width = 32)
 {
     return (cl_local_count() + width - 1) / width;
 }
+#endif
 
+#ifndef CL_HAS_OPAQUE_DABD3F46
+#define CL_HAS_OPAQUE_DABD3F46
 // Costs nothing, and keeps nvcc from adding this product into a 64-bit sum with 32-bit dp4a.
 template <class T> static __device__ inline T cl_opaque(T product)
 {
@@ -142,6 +186,7 @@ template <class T> static __device__ inline T cl_opaque(T product)
     asm("" : "+l"(value));
     return (T)value;
 }
+#endif
 
 // CL_UNCHANGED(M, text) stops the build once the macro M is edited: the translation depends on it.
 #ifndef CL_UNCHANGED

@@ -5,18 +5,6 @@
 
 typedef unsigned int uint;
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMin
-static __device__ inline unsigned long long atomicMin(unsigned long long *p, unsigned long long v)
-{
-    unsigned long long old = *(volatile unsigned long long *)p, expected;
-    do {
-        expected = old;
-        old = atomicCAS(p, expected, min(expected, v));
-    } while (old != expected);
-    return old;
-}
-#endif
-
 // CL_UNCHANGED(M, text) stops the build once the macro M is edited: the translation depends on it.
 #ifndef CL_UNCHANGED
 __host__ __device__ constexpr bool cl_same_text(const char *a, const char *b)

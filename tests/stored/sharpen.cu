@@ -7,6 +7,8 @@
 
 typedef unsigned int cl_sampler;
 
+#ifndef CL_HAS_IMAGE_F120286F
+#define CL_HAS_IMAGE_F120286F
 // An image in linear memory. Fill one in and pass it by value.
 typedef struct cl_image {
     void *data;                      // the first pixel, aligned to the size of a pixel
@@ -16,28 +18,33 @@ typedef struct cl_image {
     int order;                       // the value of CL_RGBA, CL_R, ...
     int type;                        // the value of CL_UNORM_INT8, CL_FLOAT, ...
 } cl_image;
+#endif
 
-static __device__ inline float4 make_float4(float a)
-{
-    float4 v = {a, a, a, a};
-    return v;
-}
+#ifndef CL_HAS_MAKE_FLOAT4_2D4BCDE4
+#define CL_HAS_MAKE_FLOAT4_2D4BCDE4
+static __device__ inline float4 make_float4(float a) { return {a, a, a, a}; }
+#endif
 
+#ifndef CL_HAS_OPERATOR_1AB02744
+#define CL_HAS_OPERATOR_1AB02744
 static __device__ inline float4 operator+(float4 a, float4 b)
 {
     return make_float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
 }
+#endif
 
-static __device__ inline float4 &operator+=(float4 &a, float4 b)
-{
-    return a = a + b;
-}
+#ifndef CL_HAS_OPERATOR_A3F52EDD
+#define CL_HAS_OPERATOR_A3F52EDD
+static __device__ inline float4 &operator+=(float4 &a, float4 b) { return a = a + b; }
+#endif
 
-static __device__ inline float4 operator*(float a, float4 b)
-{
-    return make_float4(a * b.x, a * b.y, a * b.z, a * b.w);
-}
+#ifndef CL_HAS_OPERATOR_21F7BD88
+#define CL_HAS_OPERATOR_21F7BD88
+static __device__ inline float4 operator*(float a, float4 b) { return make_float4(a * b.x, a * b.y, a * b.z, a * b.w); }
+#endif
 
+#ifndef CL_HAS_PIXEL_LOAD_515F831A
+#define CL_HAS_PIXEL_LOAD_515F831A
 static __device__ inline uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
 {
     uint4 w = {0, 0, 0, 0};
@@ -50,7 +57,10 @@ static __device__ inline uint4 cl_pixel_load(const unsigned char *row, unsigned 
     }
     return w;
 }
+#endif
 
+#ifndef CL_HAS_FORMATS_9249972E
+#define CL_HAS_FORMATS_9249972E
 // The values of cl_image's `order` and `type`.
 enum {
     cl_image_R = 0x10b0,
@@ -82,7 +92,10 @@ enum {
     cl_image_HALF_FLOAT = 0x10dd,
     cl_image_FLOAT = 0x10de
 };
+#endif
 
+#ifndef CL_HAS_PIXEL_SIZE_22592009
+#define CL_HAS_PIXEL_SIZE_22592009
 static __device__ inline int cl_pixel_size(int order, int type)
 {
     int channels = 4;
@@ -99,7 +112,10 @@ static __device__ inline int cl_pixel_size(int order, int type)
     default: return channels;
     }
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_UNORM_8_A029EA26
+#define CL_HAS_PIXEL_UNORM_8_A029EA26
 // Puts the channel in the low bits of the float 2^23, which is faster than converting it.
 static __device__ inline float cl_pixel_unorm_8(unsigned int word, int byte)
 {
@@ -107,7 +123,10 @@ static __device__ inline float cl_pixel_unorm_8(unsigned int word, int byte)
     unsigned int bits = __byte_perm(word, 0x4b000000, 0x7440 + byte);
     return __fmaf_rn(__uint_as_float(bits), step, -8388608 * step);
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_UNORM_16_9AEA4BF0
+#define CL_HAS_PIXEL_UNORM_16_9AEA4BF0
 // Puts the channel in the low bits of the float 2^23, which is faster than converting it.
 static __device__ inline float cl_pixel_unorm_16(unsigned int word, int byte)
 {
@@ -115,12 +134,18 @@ static __device__ inline float cl_pixel_unorm_16(unsigned int word, int byte)
     unsigned int bits = __byte_perm(word, 0x4b000000, 0x7410 + byte * 0x11);
     return __fmaf_rn(__uint_as_float(bits), step, -8388608 * step);
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_FROM_SRGB_9722C40D
+#define CL_HAS_PIXEL_FROM_SRGB_9722C40D
 static __device__ inline float cl_pixel_from_srgb(float c)
 {
     return c <= 0.04045f ? c / 12.92f : c < 1 ? powf((c + 0.055f) / 1.055f, 2.4f) : 1;
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_DECODE_FLOAT_D352CB95
+#define CL_HAS_PIXEL_DECODE_FLOAT_D352CB95
 // With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
 static __device__ inline float4 cl_pixel_decode_float(const unsigned char *row, int x, int keep, int order, int type)
 {
@@ -197,7 +222,10 @@ static __device__ inline float4 cl_pixel_decode_float(const unsigned char *row, 
     default: return c;
     }
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_READ_FLOAT_61AF19E8
+#define CL_HAS_PIXEL_READ_FLOAT_61AF19E8
 static __device__ __noinline__ float4 cl_pixel_read_float_any(const unsigned char *row, int x, int keep, int order, int type)
 {
     return cl_pixel_decode_float(row, x, keep, order, type);
@@ -214,7 +242,10 @@ static __device__ inline float4 cl_pixel_read_float(const unsigned char *row, in
     else
         return cl_pixel_read_float_any(row, x, keep, order, type);
 }
+#endif
 
+#ifndef CL_HAS_FETCH_FLOAT_2D_E1313DBF
+#define CL_HAS_FETCH_FLOAT_2D_E1313DBF
 // The pixel at the nearest place inside the image or, with `border`, the border colour outside it.
 static __device__ inline float4 cl_fetch_float_2d(cl_image image, int border, int x, int y)
 {
@@ -224,7 +255,10 @@ static __device__ inline float4 cl_fetch_float_2d(cl_image image, int border, in
     const unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)y;
     return cl_pixel_read_float(row, x, keep, image.order, image.type);
 }
+#endif
 
+#ifndef CL_HAS_SAMPLERS_FF1A6C50
+#define CL_HAS_SAMPLERS_FF1A6C50
 // A sampler is the bitwise or of an addressing mode, a filter and, optionally, NORMALIZED.
 enum {
     cl_sampler_NORMALIZED = 1,
@@ -237,57 +271,84 @@ enum {
     cl_sampler_LINEAR = 32,
     cl_sampler_ADDRESS = 14  // the bits of the addressing mode
 };
+#endif
 
+#ifndef CL_HAS_READ_IMAGEF_58DFDFD0
+#define CL_HAS_READ_IMAGEF_58DFDFD0
 static __device__ inline float4 read_imagef(cl_image image, cl_sampler sampler, int2 coord)
 {
     return cl_fetch_float_2d(image, (sampler & cl_sampler_ADDRESS) == cl_sampler_CLAMP, coord.x, coord.y);
 }
+#endif
 
+#ifndef CL_HAS_OPERATOR_D5422BFD
+#define CL_HAS_OPERATOR_D5422BFD
 static __device__ inline int2 operator+(int2 a, int2 b)
 {
     return make_int2((unsigned int)a.x + b.x, (unsigned int)a.y + b.y);
 }
+#endif
 
-static __device__ inline int get_image_width(cl_image image)
-{
-    return image.width;
-}
+#ifndef CL_HAS_GET_IMAGE_WIDTH_A90B63D9
+#define CL_HAS_GET_IMAGE_WIDTH_A90B63D9
+static __device__ inline int get_image_width(cl_image image) { return image.width; }
+#endif
 
-static __device__ inline int get_image_height(cl_image image)
-{
-    return image.height;
-}
+#ifndef CL_HAS_GET_IMAGE_HEIGHT_802F7144
+#define CL_HAS_GET_IMAGE_HEIGHT_802F7144
+static __device__ inline int get_image_height(cl_image image) { return image.height; }
+#endif
 
+#ifndef CL_HAS_OPERATOR_847BFD0C
+#define CL_HAS_OPERATOR_847BFD0C
 static __device__ inline float4 operator-(float4 a, float4 b)
 {
     return make_float4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w);
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_TO_SRGB_DEE6AFCD
+#define CL_HAS_PIXEL_TO_SRGB_DEE6AFCD
 static __device__ inline float cl_pixel_to_srgb(float c)
 {
     return c > 0.0031308f ? 1.055f * powf(c, 1 / 2.4f) - 0.055f : 12.92f * c;
 }
+#endif
 
+#ifndef CL_HAS_CONVERT_UCHAR_SAT_RTE_402646C3
+#define CL_HAS_CONVERT_UCHAR_SAT_RTE_402646C3
 static __device__ inline unsigned char convert_uchar_sat_rte(float x)
 {
     return (unsigned char)min(max(__float2int_rn(x), 0), 255);
 }
+#endif
 
+#ifndef CL_HAS_CONVERT_USHORT_SAT_RTE_07510A47
+#define CL_HAS_CONVERT_USHORT_SAT_RTE_07510A47
 static __device__ inline unsigned short convert_ushort_sat_rte(float x)
 {
     return (unsigned short)min(max(__float2int_rn(x), 0), 65535);
 }
+#endif
 
+#ifndef CL_HAS_CONVERT_CHAR_SAT_RTE_01FD99D3
+#define CL_HAS_CONVERT_CHAR_SAT_RTE_01FD99D3
 static __device__ inline signed char convert_char_sat_rte(float x)
 {
     return (signed char)min(max(__float2int_rn(x), -128), 127);
 }
+#endif
 
+#ifndef CL_HAS_CONVERT_SHORT_SAT_RTE_78E8DD0E
+#define CL_HAS_CONVERT_SHORT_SAT_RTE_78E8DD0E
 static __device__ inline short convert_short_sat_rte(float x)
 {
     return (short)min(max(__float2int_rn(x), -32768), 32767);
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_STORE_DD8601B1
+#define CL_HAS_PIXEL_STORE_DD8601B1
 static __device__ inline void cl_pixel_store(unsigned char *row, unsigned int x, int size, uint4 w)
 {
     switch (size) {
@@ -298,7 +359,10 @@ static __device__ inline void cl_pixel_store(unsigned char *row, unsigned int x,
     default: ((uint4 *)row)[x] = w;
     }
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_ENCODE_FLOAT_B8F17DAB
+#define CL_HAS_PIXEL_ENCODE_FLOAT_B8F17DAB
 static __device__ inline void cl_pixel_encode_float(unsigned char *row, int x, float4 c, int order, int type)
 {
     int size = cl_pixel_size(order, type);
@@ -368,7 +432,10 @@ static __device__ inline void cl_pixel_encode_float(unsigned char *row, int x, f
     }
     cl_pixel_store(row, x, size, w);
 }
+#endif
 
+#ifndef CL_HAS_PIXEL_WRITE_FLOAT_0628F6AD
+#define CL_HAS_PIXEL_WRITE_FLOAT_0628F6AD
 static __device__ __noinline__ void cl_pixel_write_float_any(unsigned char *row, int x, float4 color, int order, int type)
 {
     cl_pixel_encode_float(row, x, color, order, type);
@@ -385,7 +452,10 @@ static __device__ inline void cl_pixel_write_float(unsigned char *row, int x, fl
     else
         cl_pixel_write_float_any(row, x, color, order, type);
 }
+#endif
 
+#ifndef CL_HAS_WRITE_IMAGEF_8ABB1781
+#define CL_HAS_WRITE_IMAGEF_8ABB1781
 static __device__ inline void write_imagef(cl_image image, int2 coord, float4 color)
 {
     if ((unsigned int)coord.x < (unsigned int)image.width && (unsigned int)coord.y < (unsigned int)image.height) {
@@ -393,6 +463,7 @@ static __device__ inline void write_imagef(cl_image image, int2 coord, float4 co
         cl_pixel_write_float(row, coord.x, color, image.order, image.type);
     }
 }
+#endif
 
 // CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE

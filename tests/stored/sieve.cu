@@ -3,24 +3,17 @@
 
 // ---- Helpers ------------------------------------------------------------------------------------
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicAnd
-static __device__ inline unsigned long long atomicAnd(unsigned long long *p, unsigned long long v)
-{
-    unsigned long long old = *(volatile unsigned long long *)p, expected;
-    do {
-        expected = old;
-        old = atomicCAS(p, expected, expected & v);
-    } while (old != expected);
-    return old;
-}
-#endif
-
+#ifndef CL_HAS_ONE_ADDRESS_C8E18749
+#define CL_HAS_ONE_ADDRESS_C8E18749
 static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
 {
     unsigned long long address = (unsigned long long)p;
     return __all_sync(lanes, address == __shfl_sync(lanes, address, __ffs(lanes) - 1));
 }
+#endif
 
+#ifndef CL_HAS_WARP_ADD_8A4B838E
+#define CL_HAS_WARP_ADD_8A4B838E
 static __device__ inline unsigned long long cl_warp_add(unsigned int lanes, unsigned long long v)
 {
 #if __CUDA_ARCH__ >= 800
@@ -35,14 +28,20 @@ static __device__ inline unsigned long long cl_warp_add(unsigned int lanes, unsi
     return result;
 #endif
 }
+#endif
 
+#ifndef CL_HAS_LANE_ID_2A15FA92
+#define CL_HAS_LANE_ID_2A15FA92
 static __device__ inline unsigned int cl_lane_id()
 {
     unsigned int lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     return lane;
 }
+#endif
 
+#ifndef CL_HAS_ATOMIC_ADD_PER_WARP_3D958C45
+#define CL_HAS_ATOMIC_ADD_PER_WARP_3D958C45
 // An atomic add whose result nobody uses.
 static __device__ inline void cl_atomic_add_per_warp(unsigned long long *p, unsigned long long v)
 {
@@ -57,11 +56,12 @@ static __device__ inline void cl_atomic_add_per_warp(unsigned long long *p, unsi
         atomicAdd(p, v);
     __syncwarp(lanes);
 }
+#endif
 
-static __device__ inline unsigned long long popcount(unsigned long long x)
-{
-    return __popcll(x);
-}
+#ifndef CL_HAS_POPCOUNT_9C2C4768
+#define CL_HAS_POPCOUNT_9C2C4768
+static __device__ inline unsigned long long popcount(unsigned long long x) { return __popcll(x); }
+#endif
 
 // CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE

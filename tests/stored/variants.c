@@ -469,7 +469,7 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
     }
 }
 
-// ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
+// ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, constants=((3, 5),))
 // Schedule(lanes=64)
 // Schedule(lanes=32)
 // Schedule(lanes=16)

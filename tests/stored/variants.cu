@@ -139,7 +139,7 @@ extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, c
     for (; place.blockIdx.x < place.gridDim.x; place.blockIdx.x++) scale_body(y, x, a, n, place);
 }
 
-// ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, constants=((3, 5),), waves=2)
+// ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, constants=((3, 5),))
 // Schedule(constants=frozenset({3}), bundle=4, axis=1)
 // Schedule(constants=frozenset({3}))
 // Schedule()
@@ -213,6 +213,12 @@ static __device__ inline unsigned long long cl_load_stale(unsigned long long *p)
 #endif
 }
 
+static __device__ inline bool cl_one_address(unsigned int lanes, const void *p)
+{
+    unsigned long long address = (unsigned long long)p;
+    return __all_sync(lanes, address == __shfl_sync(lanes, address, __ffs(lanes) - 1));
+}
+
 static __device__ inline unsigned long long cl_warp_min(unsigned int lanes, unsigned long long v)
 {
 #if __CUDA_ARCH__ >= 800
@@ -225,6 +231,13 @@ static __device__ inline unsigned long long cl_warp_min(unsigned int lanes, unsi
         result = min(result, __shfl_sync(lanes, v, __ffs(rest) - 1));
     return result;
 #endif
+}
+
+static __device__ inline unsigned int cl_lane_id()
+{
+    unsigned int lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
 }
 
 // An atomic min whose result nobody uses.
@@ -284,6 +297,16 @@ static __device__ inline void cl_atomic_min_if_needed_shared_per_warp(unsigned l
     if (cl_lane_id() == __ffs(lanes) - 1)
         atomicMin(p, v);
     __syncwarp(lanes);
+}
+
+static __device__ inline unsigned int cl_local_linear_id()
+{
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+static __device__ inline unsigned int cl_local_count()
+{
+    return blockDim.x * blockDim.y * blockDim.z;
 }
 
 // Carries a group's x, which has passed the end of a row, into y and z. False past the last group.
@@ -395,6 +418,16 @@ extern "C" __global__ void __launch_bounds__(64) reverse(int *data, const cl_ran
 
 // ---- Schedule()
 
+// An image in linear memory. Fill one in and pass it by value.
+typedef struct cl_image {
+    void *data;                      // the first pixel, aligned to the size of a pixel
+    unsigned long long row_pitch;    // bytes from one row to the next, below 4 GiB
+    unsigned long long slice_pitch;  // bytes from one slice or array layer to the next
+    int width, height, depth;        // 1 where unused; an array's layers are its depth
+    int order;                       // the value of CL_RGBA, CL_R, ...
+    int type;                        // the value of CL_UNORM_INT8, CL_FLOAT, ...
+} cl_image;
+
 static __device__ __forceinline__ uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
 {
     uint4 w = {0, 0, 0, 0};
@@ -407,6 +440,38 @@ static __device__ __forceinline__ uint4 cl_pixel_load(const unsigned char *row, 
     }
     return w;
 }
+
+// The values of cl_image's `order` and `type`.
+enum {
+    cl_image_R = 0x10b0,
+    cl_image_A = 0x10b1,
+    cl_image_RG = 0x10b2,
+    cl_image_RA = 0x10b3,
+    cl_image_RGB = 0x10b4,
+    cl_image_RGBA = 0x10b5,
+    cl_image_BGRA = 0x10b6,
+    cl_image_ARGB = 0x10b7,
+    cl_image_ABGR = 0x10c3,
+    cl_image_INTENSITY = 0x10b8,
+    cl_image_LUMINANCE = 0x10b9,
+    cl_image_sRGBA = 0x10c1,
+    cl_image_sBGRA = 0x10c2,
+    cl_image_SNORM_INT8 = 0x10d0,
+    cl_image_SNORM_INT16 = 0x10d1,
+    cl_image_UNORM_INT8 = 0x10d2,
+    cl_image_UNORM_INT16 = 0x10d3,
+    cl_image_UNORM_SHORT_565 = 0x10d4,
+    cl_image_UNORM_SHORT_555 = 0x10d5,
+    cl_image_UNORM_INT_101010 = 0x10d6,
+    cl_image_SIGNED_INT8 = 0x10d7,
+    cl_image_SIGNED_INT16 = 0x10d8,
+    cl_image_SIGNED_INT32 = 0x10d9,
+    cl_image_UNSIGNED_INT8 = 0x10da,
+    cl_image_UNSIGNED_INT16 = 0x10db,
+    cl_image_UNSIGNED_INT32 = 0x10dc,
+    cl_image_HALF_FLOAT = 0x10dd,
+    cl_image_FLOAT = 0x10de
+};
 
 static __device__ __forceinline__ int cl_pixel_size(int order, int type)
 {
@@ -439,6 +504,11 @@ static __device__ __forceinline__ float cl_pixel_unorm_16(unsigned int word, int
     const float step = 1.0f / 65535;
     unsigned int bits = __byte_perm(word, 0x4b000000, 0x7410 + byte * 0x11);
     return __fmaf_rn(__uint_as_float(bits), step, -8388608 * step);
+}
+
+static __device__ inline float cl_pixel_from_srgb(float c)
+{
+    return c <= 0.04045f ? c / 12.92f : c < 1 ? powf((c + 0.055f) / 1.055f, 2.4f) : 1;
 }
 
 // With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
@@ -532,6 +602,19 @@ static __device__ __forceinline__ float4 cl_fetch_float_2d(cl_image image, int b
     const unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)y;
     return cl_pixel_read_float(row, x, keep, image.order, image.type);
 }
+
+// A sampler is the bitwise or of an addressing mode, a filter and, optionally, NORMALIZED.
+enum {
+    cl_sampler_NORMALIZED = 1,
+    cl_sampler_NONE = 0,
+    cl_sampler_CLAMP_TO_EDGE = 2,
+    cl_sampler_CLAMP = 4,
+    cl_sampler_REPEAT = 6,
+    cl_sampler_MIRRORED_REPEAT = 8,
+    cl_sampler_NEAREST = 16,
+    cl_sampler_LINEAR = 32,
+    cl_sampler_ADDRESS = 14  // the bits of the addressing mode
+};
 
 static __device__ __forceinline__ float4 read_imagef(cl_image image, cl_sampler sampler, int2 coord)
 {

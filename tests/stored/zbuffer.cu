@@ -5,16 +5,14 @@
 
 typedef unsigned int uint;
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 320  // no 64-bit atomicMin
-static __device__ inline unsigned long long atomicMin(unsigned long long *p, unsigned long long v)
-{
-    unsigned long long old = *(volatile unsigned long long *)p, expected;
-    do {
-        expected = old;
-        old = atomicCAS(p, expected, min(expected, v));
-    } while (old != expected);
-    return old;
-}
+#ifndef CL_HAS_AS_UINT_1FAE57FC
+#define CL_HAS_AS_UINT_1FAE57FC
+static __device__ inline unsigned int as_uint(float x) { return __float_as_uint(x); }
+#endif
+
+#ifndef CL_HAS_AS_FLOAT_527D5AF4
+#define CL_HAS_AS_FLOAT_527D5AF4
+static __device__ inline float as_float(unsigned int x) { return __uint_as_float(x); }
 #endif
 
 // CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
@@ -51,7 +49,7 @@ template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { retur
 // Floats that are not negative sort as their bits do.
 static __device__ unsigned long long pack(float depth, uint index)
 {
-    return (unsigned long long)__float_as_uint(depth) << 32 | index;
+    return (unsigned long long)as_uint(depth) << 32 | index;
 }
 
 // One work-item per point. The view is the square from -1 to 1, and z is the depth.
@@ -63,8 +61,8 @@ extern "C" __global__ void splat(const float4 *points, uint count,
         return;
 
     float4 p = points[i];
-    int x = (int)floorf((p.x + 1.0f) * (0.5f * width));
-    int y = (int)floorf((p.y + 1.0f) * (0.5f * height));
+    int x = (int)floor((p.x + 1.0f) * (0.5f * width));
+    int y = (int)floor((p.y + 1.0f) * (0.5f * height));
     if (p.z <= 0.0f || x < 0 || x >= width || y < 0 || y >= height)
         return;  // behind the camera, or out of view
 
@@ -77,7 +75,7 @@ extern "C" __global__ void resolve(const unsigned long long *zbuffer, float *dep
     size_t pixel = ((size_t)blockIdx.y * blockDim.y + threadIdx.y) * ((size_t)gridDim.x * blockDim.x) + ((size_t)blockIdx.x * blockDim.x + threadIdx.x);
     unsigned long long winner = zbuffer[pixel];
 
-    depth[pixel] = winner == EMPTY ? 0.0f : __uint_as_float((uint)(winner >> 32));
+    depth[pixel] = winner == EMPTY ? 0.0f : as_float((uint)(winner >> 32));
     nearest[pixel] = winner == EMPTY ? NO_POINT : (int)winner;
 }
 

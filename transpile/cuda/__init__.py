@@ -23,6 +23,7 @@ from ..layout.document import assemble
 from ..lower import passes
 from ..lower.long_long import narrow_long_long
 from .legalize.entries import launch_advice
+from .legalize.generic import common_spelling as common_spelling
 from .legalize.work_items import is_deep
 from .module import Module
 from .optimize import atomics, schedules

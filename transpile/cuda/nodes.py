@@ -39,13 +39,6 @@ class Intrinsic(tree.Expr):
     arguments: list[tree.Expr]
 
 
-@classes.node
-class Exact(tree.Expr):
-    """A value that must have the very C++ type of its OpenCL type, since it picks an overload."""
-
-    value: tree.Expr
-
-
 @classes.frozen
 class Native(Type):
     """A struct that a helper defines. With an `argument`, the helper is a class template."""

@@ -15,9 +15,11 @@ from .legalize import (
     declarations,
     entries,
     enumerators,
+    generic,
     initializers,
     jumps,
     memory,
+    overloads,
     products,
     records,
     statics,
@@ -71,4 +73,6 @@ PASSES: list[Callable[[Module], None]] = [
     records.drop_empty_members,
     declarations.merge_redeclarations,
     declarations.add_specifiers,
+    generic.keep_type_names,
+    overloads.pin_overloads,
 ]

@@ -12,6 +12,7 @@ class Dialect:
     name: str  # also its folder of templates
     scalars: Mapping[str, str]  # by OpenCL name
     vectors: Mapping[str, str]  # the target's own types, where their layout is OpenCL's
+    functions: frozenset[str]  # built-ins whose scalar forms it has under OpenCL's name, but half's
     overloads: bool  # it has overloaded functions and operators
     inline: str  # what stands before a helper function
     table: str  # what stands before a helper's constant data
@@ -34,6 +35,12 @@ _CUDA_SCALARS = {
     "double": "double",
 }
 _CUDA_WORDS = ("char", "uchar", "short", "ushort", "int", "uint", "float")
+_CUDA_FUNCTIONS = """
+acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc exp exp10 exp2
+expm1 fabs fdim floor fma fmax fmin fmod frexp hypot isfinite isinf isnan ldexp lgamma log log10
+log1p log2 logb max min modf nextafter pow remainder rint round rsqrt sin sinh sinpi sqrt tan tanh
+tgamma trunc
+"""
 
 CUDA = Dialect(
     name="cuda",
@@ -44,6 +51,7 @@ CUDA = Dialect(
         "ulong2": "ulonglong2",
         "double2": "double2",
     },
+    functions=frozenset(_CUDA_FUNCTIONS.split()),
     overloads=True,
     inline="static __device__ inline",
     table="static __device__ const",
@@ -54,6 +62,7 @@ C = Dialect(
     name="c",
     scalars={name: f"cl_{name}" for name in _CUDA_SCALARS},
     vectors={},
+    functions=frozenset(),
     overloads=False,
     inline="static inline",
     table="static const",

@@ -47,6 +47,18 @@ def is_half(type_: Type) -> bool:
     return isinstance(type_, Scalar) and type_.name == "half"
 
 
+def converts_by_itself(cast: tree.Cast) -> bool:
+    """Whether C makes this conversion unasked, and with no warning."""
+    source, result = cast.operand.type, cast.type
+    if isinstance(result, Pointer) and isinstance(source, Pointer | Array):
+        old = source.target if isinstance(source, Pointer) else source.element
+        return _only_adds_qualifiers(old, result.target)
+    if isinstance(source, Scalar) and isinstance(result, Scalar):
+        rounds = result.floating and cast.mode.rounding != "rte"
+        return not (rounds or is_half(source) or is_half(result))
+    return False
+
+
 class Expressions:
     def __init__(self, printer: Context, declarations: Declarations) -> None:
         self.printer = printer
@@ -107,17 +119,7 @@ class Expressions:
         return printed.cast(self.declarations.type_name(type_.unqualified()), operand)
 
     def converts_by_itself(self, cast: tree.Cast) -> bool:
-        """Whether the target makes this conversion unasked, and with no warning."""
-        source, result = cast.operand.type, cast.type
-        if isinstance(result, Pointer):
-            if isinstance(source, Pointer | Array):
-                old = source.target if isinstance(source, Pointer) else source.element
-                return _only_adds_qualifiers(old, result.target)
-            return False
-        if isinstance(source, Scalar) and isinstance(result, Scalar):
-            rounds = result.floating and cast.mode.rounding != "rte"
-            return not (rounds or is_half(source) or is_half(result))
-        return False
+        return converts_by_itself(cast)
 
     def _print(self, expr: tree.Expr) -> Printed:
         match expr:
@@ -136,8 +138,8 @@ class Expressions:
             case NativePrintf():
                 self.library.use("types.printf")
                 return printed.call("printf", map(self._printed_value, expr.arguments))
-            case tree.BuiltinCall(overload, arguments):
-                return self.printer.target_builtin(expr) or self.invoke(overload, arguments)
+            case tree.BuiltinCall():
+                return self.builtin(expr)
             case tree.Swizzle():
                 return self._swizzle(expr)
             case tree.Member():
@@ -211,10 +213,8 @@ class Expressions:
     def half_constant(self, bits: int) -> str:
         return f"{{{bits:#06x}}}"
 
-    def arguments(self, callee: str, overload: Overload, given: list[tree.Expr]) -> list[Printed]:
-        """The arguments of a built-in. A cast in place of a function converts nothing for us."""
-        convert = self.assigned if callee.startswith("cl_") else self.value
-        return [convert(argument) for argument in given]
+    def builtin(self, call: tree.BuiltinCall) -> Printed:
+        return self.printer.target_builtin(call) or self.invoke(call.overload, call.arguments)
 
     # What the targets do alike
 
@@ -290,9 +290,10 @@ class Expressions:
         return printed.call(self.library.fn(name, *types), arguments)
 
     def invoke(self, overload: Overload, arguments: list[tree.Expr]) -> Printed:
-        """A call of a built-in that the library's templates define."""
+        """A call of a built-in. A cast in place of a function converts nothing for us."""
         callee = self.library.function(overload)
-        return printed.call(callee, self.arguments(callee, overload, arguments))
+        convert = self.assigned if callee.startswith("cl_") else self.value
+        return printed.call(callee, map(convert, arguments))
 
     def swizzle_helper(self, kind: str, vector: Vector, lanes: tuple[int, ...]) -> str:
         """The helper that reads ("swizzle") or writes ("set") several lanes."""

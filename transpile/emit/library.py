@@ -14,6 +14,9 @@ semicolon, its text is what to call instead: `sqrtf`, or a cast. For `name`, we 
 
 Any other entry is asked for with `use`, takes `(name, *parameters)`, and writes whole definitions.
 
+One name and signature have one body, whatever the options, so any CUDA files can share helpers.
+One that reads an option that is set, or calls one that does, is named after it: `cl_relaxed_exp`.
+
 Templates print a `Type` as the target spells it, and have these globals:
 
 | Global | Gives |
@@ -34,8 +37,9 @@ from __future__ import annotations
 import math
 import re
 import textwrap
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
+from zlib import crc32
 
 from ..language import constants, types
 from ..language.builtins import Overload, exact_overload
@@ -44,16 +48,50 @@ from ..language.options import Options
 from ..language.types import Atomic, Handle, ImageType, Numeric, Pointer, Scalar, Type, Vector
 from ..launch.schedule import Specialization
 from . import literals
-from .dialect import Dialect
-from .reserved import is_taken_at_file_scope, is_taken_everywhere
+from .dialect import CUDA, Dialect
+from .reserved import is_taken_at_file_scope
 
 _KEYWORDS = frozenset({"bool", "char", "short", "int", "long", "float", "double"})
+_NO_RIVALS = ("any", "all", "select", "step")  # the C library's take other parameters
+_OPTION_WORDS = {
+    "unsafe_math": "relaxed",
+    "correctly_rounded_divide_sqrt": "rounded",
+    "exact_filtering": "exact",
+    "atomics": "cas",
+}
+_REPEATABLE = re.compile(r"(//.*\n)*((typedef|extern) .*;$|#ifndef)")
 
 
 @frozen
 class Helper:
     name: str
     code: str
+
+
+class _WatchedOptions:
+    """The options, as templates see them. `read` gets the word for each that is not the default."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.read: set[str] = set()
+
+    def __getattr__(self, name: str) -> object:
+        value = getattr(self._options, name)
+        if value != getattr(Options(), name):
+            self.read.add(_OPTION_WORDS.get(name, name))
+        return value
+
+
+def overloaded_name(overload: Overload) -> str:
+    """In CUDA, OpenCL's own name wherever C++ cannot take it for another function."""
+    name, parameters = overload.name, overload.parameters
+    if any(
+        isinstance(p, ImageType) and (p.kind != "2d" or p.access == "read_write")
+        for p in parameters
+    ):  # all images have one C++ type, so only one kind can have the name
+        return f"cl_{name}{suffix(parameters)}"
+    is_free = name in CUDA.functions or name in _NO_RIVALS or not is_taken_at_file_scope(name)
+    return name if is_free else f"cl_{name}"
 
 
 def lane_name(vector: Type, lane: int) -> str:
@@ -70,6 +108,9 @@ class Library:
         self.helpers: list[Helper] = []  # each after those that it needs
         self.headers: list[str] = []
         self._known: dict[Hashable, str] = {}
+        self._options = _WatchedOptions(options)
+        self._depends: dict[Hashable, set[str]] = {}  # by the keys of `_known`, on these options
+        self._is_shareable = dialect.overloads and not variant
         self._modules: dict[str, Any] = {}
         self._globals = {
             "spell": self.spell,
@@ -86,7 +127,7 @@ class Library:
             "inline": dialect.inline,
             "table": dialect.table,
             "target": dialect.name,
-            "options": options,
+            "options": self._options,
             "constants": constants,
             "infinity": math.inf,
             "formats_known": bool(variant and variant.facts.formats),
@@ -117,7 +158,7 @@ class Library:
             case Vector():
                 if native := self.dialect.vectors.get(type_.name):
                     return native
-                plain = self.dialect.overloads and type_.width > 4
+                plain = self.dialect.overloads and not is_taken_at_file_scope(type_.name)
                 name = type_.name if plain else f"cl_{type_.name}"
                 return self.use("types.vector_type", types.VECTORS[type_.name], name=name)
             case Pointer(target):
@@ -153,18 +194,26 @@ class Library:
             name += "_from" + suffix(parts)
         return self.use("vectors.construct", vector, parts, name=name)
 
+    def make_named(self, type_: Numeric, *parts: Type) -> str:
+        """A function template that takes the type, which may be a scalar, and then the parts."""
+        parts = tuple(part.unqualified() for part in parts)
+        return self.use("vectors.named", types.NAMED[type_.name], parts, name="cl_make")
+
     def use(self, entry: str, *parameters: Hashable, name: str = "") -> str:
         """Defines a helper, once, and returns its name: by default `cl_macro_parameters`."""
-        key = (entry, parameters, name)
-        if key not in self._known:
-            file, _, macro = entry.partition(".")
-            name = self._known[key] = name or f"cl_{macro}{suffix(parameters)}"
-            code = self.render(file, macro, name, *parameters)
+        file, _, macro = entry.partition(".")
+
+        def define() -> str:
+            plain = self._known[key] = name or f"cl_{macro}{suffix(parameters)}"
+            code = self.render(file, macro, plain, *parameters)
             if code is None:
                 raise LookupError(f"no template entry {entry}")
-            if code:
-                self.helpers.append(Helper(name, code))
-        return self._known[key]
+            if (own := self._with_options(plain)) != plain:
+                code = self.render(file, macro, own, *parameters)
+            return self._add(own, code)
+
+        key = (entry, parameters, name)
+        return self._once(key, define)
 
     def render(self, file: str, macro: str, *arguments: object) -> str | None:
         """The text of an entry, or None if there is no such entry."""
@@ -181,16 +230,56 @@ class Library:
 
     def function(self, overload: Overload) -> str:
         """What to call for a built-in, with arguments of exactly its parameters' types."""
-        key = (overload.name, suffix(overload.parameters), len(overload.parameters))
-        if key not in self._known:
+
+        def define() -> str:
             body = self._body(overload)
-            if ";" in body:
-                name = self._name(overload)
-                code = self.render("vectors", "builtin", name, overload, body)
-                self.helpers.append(Helper(name, code or ""))
-                body = name
-            self._known[key] = body
+            return self._define(overload, body) if ";" in body else body
+
+        return self._once(("function", *_signature(overload)), define)
+
+    def overloaded(self, overload: Overload) -> str:
+        """The name that a built-in has in CUDA for all its types, so that generic code keeps it."""
+
+        def define() -> str:
+            callee, name = self.function(overload), self._name(overload)
+            is_basic = isinstance(overload.gentype, Scalar) and overload.gentype != types.HALF
+            if callee == name or (is_basic and name in CUDA.functions):
+                return name
+            given = ", ".join(overload.parameter_names)
+            value = f"{callee}{given}" if callee.endswith(")") else f"{callee}({given})"
+            return self._define(overload, f"return {value};")
+
+        return self._once(("overloaded", *_signature(overload)), define)
+
+    def _once(self, key: Hashable, define: Callable[[], str]) -> str:
+        """Also notes the options that the helper depends on, for those that call it."""
+        options = self._options
+        if key not in self._known:
+            outer, options.read = options.read, set()
+            self._known[key] = define()
+            self._depends[key], options.read = options.read, outer
+        options.read.update(self._depends.get(key, ()))
         return self._known[key]
+
+    def _define(self, overload: Overload, body: str) -> str:
+        name = self._name(overload)
+        return self._add(name, self.render("vectors", "builtin", name, overload, body))
+
+    def _add(self, name: str, code: str | None) -> str:
+        """In a CUDA file each has a guard, so that several files can be one translation unit."""
+        if code and self._is_shareable and not _REPEATABLE.match(code):
+            word = re.sub(r"^cl_|\W", "", name).upper()
+            code = self.render("types", "guarded", f"{word}_{crc32(code.encode()):08X}", code)
+        if code:
+            self.helpers.append(Helper(name, code))
+        return name
+
+    def _with_options(self, name: str) -> str:
+        """For the helper that is being defined."""
+        words = [word for word in sorted(self._options.read) if f"_{word}" not in name]
+        if words and self.dialect.overloads:
+            return "_".join(["cl", *words, name.removeprefix("cl_")])
+        return name
 
     def _body(self, overload: Overload) -> str:
         row, entry, gentype = overload.row, overload.entry, overload.gentype
@@ -209,18 +298,9 @@ class Library:
         raise LookupError(f"no template entry {row.family}.{entry} for {overload}")
 
     def _name(self, overload: Overload) -> str:
-        """In CUDA, OpenCL's own name wherever C++ cannot take it for another function."""
-        name, parameters = overload.name, overload.parameters
-        promoted = any(isinstance(p, Scalar) and p.bits < 32 for p in parameters)
-        vectors = any(isinstance(p, Vector) for p in parameters)
-        rare_image = any(  # all images have one C++ type, so only one kind can have the name
-            isinstance(p, ImageType) and (p.kind != "2d" or p.access == "read_write")
-            for p in parameters
-        )
-        if not self.dialect.overloads or rare_image or (promoted and not vectors):
-            return f"cl_{name}{suffix(parameters)}"
-        taken = is_taken_everywhere(name) if vectors else is_taken_at_file_scope(name)
-        return f"cl_{name}" if taken else name
+        if self.dialect.overloads:
+            return self._with_options(overloaded_name(overload))
+        return f"cl_{overload.name}{suffix(overload.parameters)}"
 
     def _module(self, path: str) -> Any:
         if path not in self._modules:
@@ -229,6 +309,11 @@ class Library:
             template = find_template(path)
             self._modules[path] = template and template.make_module(self._globals)
         return self._modules[path]
+
+
+def _signature(overload: Overload) -> tuple[Hashable, ...]:
+    """Overloads that differ only in address spaces and qualifiers are one function."""
+    return overload.name, suffix(overload.parameters), len(overload.parameters)
 
 
 def _lanes(type_: Numeric, value: str) -> list[str]:

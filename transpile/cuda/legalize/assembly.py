@@ -43,6 +43,7 @@ from ...lower import rewrites
 from .. import nodes
 from ..module import Module
 from .memory import is_local_pointer
+from .overloads import exact
 from .values import MOST_VALUES, PossibleValues
 
 _REGISTERS = {"c": USHORT, "h": USHORT, "r": UINT, "l": ULONG, "f": FLOAT, "d": DOUBLE}
@@ -61,7 +62,7 @@ def fit_inline_ptx(module: Module) -> None:
         module.rewrite(tree.Cast, _through_shared_address, _takes_local_address_as_number)
     module.rewrite(tree.Asm, _with_plain_template)
     module.rewrite(tree.Asm, partial(_with_immediates, values=values))
-    module.rewrite(tree.Asm, _with_registers)
+    module.rewrite(tree.Asm, lambda node: _with_registers(module, node))
 
 
 def _takes_local_address_as_number(cast: tree.Cast) -> bool:
@@ -132,7 +133,7 @@ def _register_for(type_: Type) -> str:
     return "r" if type_.size <= UINT.size else "l"
 
 
-def _with_registers(node: tree.Asm) -> tree.Stmt:
+def _with_registers(module: Module, node: tree.Asm) -> tree.Stmt:
     """Gives every operand its register's type, and an output of another type a variable."""
     before, after = rewrites.Temporaries(), []
     outputs, inputs = [], []
@@ -152,7 +153,7 @@ def _with_registers(node: tree.Asm) -> tree.Stmt:
         operand, register = _register(operand)
         if register and not _fits(operand.value.type, register):
             operand = replace(operand, value=_resized(operand.value, register))
-        inputs.append(replace(operand, value=nodes.Exact(operand.value, type=operand.value.type)))
+        inputs.append(replace(operand, value=exact(module, operand.value)))
     node = replace(node, outputs=outputs, inputs=inputs)
     held = before.then(_ZERO)
     if not isinstance(held, tree.StatementExpr):

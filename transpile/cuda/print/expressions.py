@@ -10,17 +10,13 @@ from ...emit.code import Code, joined, lines, spanned
 from ...emit.expressions import Expressions, is_half
 from ...emit.printed import UNARY, Printed
 from ...emit.printer import Printer
-from ...language import builtins, tree
-from ...language.builtins import Operation, Overload
-from ...language.folding import peek
-from ...language.types import SAMPLER, Pointer, Scalar, Struct, Type, Vector, Void, is_integer
+from ...language import tree
+from ...language.types import Pointer, Struct, Type, Vector, Void, is_integer
 from ...language.walk import walk, without_casts, without_parens
 from ...lower import rewrites
 from ..legalize.arithmetic import is_void_pointer, is_wide
+from ..legalize.overloads import converts_in_cpp
 from .constants import stays_constant
-
-_OVERLOADED = frozenset({"rcbrt", "scalbn", "nearbyint", "abs"})  # CUDA's, beyond OpenCL's names
-_TRUTH = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
 
 
 class CudaExpressions(Expressions):
@@ -51,15 +47,7 @@ class CudaExpressions(Expressions):
         return super().constant(expr)
 
     def converts_by_itself(self, cast: tree.Cast) -> bool:
-        if is_wide(cast.type) or is_wide(cast.operand.type):
-            return False
-        if isinstance(cast.type, Scalar) and isinstance(cast.operand.type, Pointer):
-            return cast.type.name == "bool"
-        if isinstance(cast.type, Pointer) and isinstance(literal := cast.operand, tree.Literal):
-            return literal.text == "0"
-        if cast.type.unqualified() == SAMPLER and is_integer(cast.operand.type):
-            return True
-        return super().converts_by_itself(cast)
+        return converts_in_cpp(cast)
 
     def conversion(self, node: tree.Cast) -> Printed:
         inner = without_casts(node)
@@ -112,44 +100,9 @@ class CudaExpressions(Expressions):
     def half_constant(self, bits: int) -> str:
         return f"{self.library.use('types.half_bits')}{{{bits:#06x}}}"
 
-    def arguments(self, callee: str, overload: Overload, given: list[tree.Expr]) -> list[Printed]:
-        """Casts just those arguments that could make C++ choose another overload."""
-        name = callee.rpartition(")")[2].lstrip("-")
-        if name and name.removeprefix("cl_") not in builtins.names() and name not in _OVERLOADED:
-            return [self.assigned(argument) for argument in given]
-        ours = name.removeprefix("cl_") == overload.name and any(
-            isinstance(parameter, Vector | Pointer) for parameter in overload.parameters
-        )
-        return [
-            self.assigned(argument)
-            if ours and position not in builtins.deciding(overload)
-            else self.exact(argument)
-            for position, argument in enumerate(given)
-        ]
-
-    def exact(self, expr: tree.Expr) -> Printed:
-        """The value, with the very C++ type that stands for its OpenCL type."""
-        if isinstance(expr, tree.Cast) and expr.implicit and self.converts_by_itself(expr):
-            if not isinstance(expr.type, Scalar):
-                return self.assigned(expr)
-            if literal := self._retyped(expr):
-                return literal
-            return self.cast(expr.type.element, self.operand(expr))
-        if isinstance(expr.type, Scalar) and not _keeps_its_type(expr):
-            return self.cast(expr.type.element, self.value(expr))
-        return self.value(expr)
-
-    def _retyped(self, cast: tree.Cast) -> Printed | None:
-        """`0.0f` for a `0` that the author wrote where a `float` is wanted."""
-        literal, type_ = cast.operand, cast.type
-        assert isinstance(type_, Scalar)
-        if not (isinstance(literal, tree.Literal) and literal.span and type_.bits >= 32):
-            return None
-        value = peek(cast)
-        if self.printer.program.tokens[literal.span[0]].expansion or value != literal.value:
-            return None
-        assert isinstance(value, int | float)
-        return self.number(value, type_).spanned(literal.span)
+    def builtin(self, call: tree.BuiltinCall) -> Printed:
+        callee = self.library.overloaded(call.overload)
+        return printed.call(callee, map(self.assigned, call.arguments))
 
 
 def is_class(type_: Type) -> bool:
@@ -177,42 +130,3 @@ def _is_lowered(node: tree.Node) -> bool:
         return is_void_pointer(node.left.type) or is_void_pointer(node.right.type)
     acts = tree.Assign | tree.Step | tree.Call | tree.BuiltinCall
     return isinstance(node, acts | tree.StatementExpr | tree.CompoundLiteral)
-
-
-def _keeps_its_type(expr: tree.Expr) -> bool:
-    """Whether C++ gives a scalar expression the type that OpenCL C does."""
-    type_ = expr.type
-    assert isinstance(type_, Scalar)
-    if type_.floating:
-        return True
-    if type_.bits == 64:  # `size_t` and a large constant are `long`, not `long long`, on Linux
-        return not any(
-            isinstance(node, tree.Measure)
-            or (isinstance(node, tree.Binary) and isinstance(node.right.type, Pointer))
-            or (isinstance(node, tree.Literal | tree.Name) and _is_plain_long(node))
-            or getattr(getattr(node, "type", None), "spelling", "").endswith("_t")
-            for node in walk(expr)
-        )
-    match expr:
-        case tree.Paren(inner) | tree.Comma(_, inner):
-            return _keeps_its_type(inner)
-        case tree.Binary(op) | tree.Unary(op):
-            return op not in _TRUTH
-        case tree.BuiltinCall(overload):  # these give a `bool`
-            return overload.row.operation is not Operation.CLASSIFY
-        case tree.Literal(_, text):
-            return type_.bits == 32 and text[:1] not in ("'", "t", "f")
-        case tree.Name(symbol):
-            return not isinstance(symbol, tree.Enumerator)
-        case tree.Conditional(_, then, otherwise):
-            arms = [arm for arm in (then, otherwise) if arm and not isinstance(arm, tree.Cast)]
-            return any(map(_keeps_its_type, arms))
-    return True
-
-
-def _is_plain_long(node: tree.Literal | tree.Name) -> bool:
-    if node.type.size != 8:
-        return False
-    if isinstance(node, tree.Name):
-        return isinstance(node.symbol, tree.Enumerator)
-    return "l" not in node.text.lower()

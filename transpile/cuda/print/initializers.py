@@ -7,7 +7,8 @@ from ...emit.initializers import Initializers
 from ...emit.printed import ASSIGNMENT
 from ...language import tree
 from ...language.folding import fold, peek
-from ...language.types import Array, Scalar, Struct, Type, Vector
+from ...language.types import INT, Array, Scalar, Struct, Type, Vector
+from ..legalize.overloads import types_in_cpp
 from .expressions import is_class
 
 
@@ -18,10 +19,9 @@ class CudaInitializers(Initializers):
             return super().item(expr, static=static, nested=nested)
         if not _narrows(expr):
             value = expressions.constant(expr) if static else expressions.operand(expr)
-        elif static:
-            value = expressions.cast(expr.type, expressions.constant(expr))
         else:
-            value = expressions.value(expr)
+            given = expressions.constant(expr) if static else expressions.operand(expr)
+            value = expressions.cast(expr.type, given)
         return value.at(ASSIGNMENT)
 
     def characters(self, string: tree.String, array: Array) -> Code:
@@ -66,8 +66,10 @@ def _lone_zero(node: tree.InitList) -> tree.Literal | None:
 
 def _narrows(expr: tree.Expr) -> bool:
     if not (isinstance(expr, tree.Cast) and expr.implicit):
-        return False
+        return expr.type.size < INT.size and INT in types_in_cpp(expr) and peek(expr) is None
     source, result = expr.operand.type, expr.type
+    if isinstance(source, Scalar) and source.size < INT.size and INT in types_in_cpp(expr.operand):
+        source = INT
     if not (isinstance(source, Scalar) and isinstance(result, Scalar)):
         return False
     if is_class(source) or is_class(result):

@@ -10,8 +10,10 @@ from ...emit.dialect import CUDA
 from ...emit.printed import Printed
 from ...emit.printer import Printer
 from ...language import tree
+from ...language.types import Numeric
 from ...launch.schedule import Specialization
 from .. import nodes
+from ..legalize.generic import Made
 from ..module import Item, Module
 from .arithmetic import CudaArithmetic
 from .declarations import CudaDeclarations
@@ -55,8 +57,10 @@ class CudaPrinter(Printer):
             case nodes.Boxed(box, initializer):
                 value = self.initializers.initializer(initializer, nested=True)
                 return Printed(("(", self.namer.of(box), " = {", value, "}).value"))
-        assert isinstance(node, nodes.Exact)
-        return expressions.exact(node.value)
+        assert isinstance(node, Made) and isinstance(node.type, Numeric)
+        maker = self.library.make_named(node.type, *(part.type for part in node.parts))
+        instance = maker, "<", self.declarations.type_name(node.type.unqualified()), ">"
+        return printed.call(instance, map(expressions.assigned, node.parts))
 
     def target_statement(self, node: tree.Stmt) -> Code:
         statement = self.statements.statement

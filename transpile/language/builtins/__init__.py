@@ -5,7 +5,7 @@ say besides a prototype.
 """
 
 from .notation import Builtin, Overload
-from .table import deciding, exact_overload, names, overloads, rows
+from .table import exact_overload, names, overloads, rows
 from .traits import (
     ADDRESS_ONLY,
     COPYING,
@@ -30,7 +30,6 @@ __all__ = [
     "Overload",
     "Query",
     "Trait",
-    "deciding",
     "exact_overload",
     "names",
     "overloads",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cache
 
-from ..types import Pointer, Scalar, Type
+from ..types import Pointer, Type
 from . import arithmetic, bits, cooperation, memory
 from .notation import Builtin, Overload, Spelling, expand, spellings
 
@@ -42,18 +42,6 @@ def exact_overload(name: str, *parameters: Type) -> Overload:
         if tuple(map(_bare, overload.parameters)) == wanted:
             return overload
     raise LookupError(f"no built-in {name}({', '.join(map(str, parameters))})")
-
-
-@cache
-def deciding(overload: Overload) -> frozenset[int]:
-    """The scalar parameters that alone tell this overload from another of its name."""
-    own, found = overload.parameters, set()
-    for other in overloads(overload.name):
-        pairs = list(zip(own, other.parameters, strict=False))
-        differing = [position for position, (a, b) in enumerate(pairs) if a != b]
-        if all(isinstance(type_, Scalar) for position in differing for type_ in pairs[position]):
-            found.update(differing)
-    return frozenset(found)
 
 
 def _bare(type_: Type) -> Type:
