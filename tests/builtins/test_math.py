@@ -1,6 +1,7 @@
 """What the accuracy sweep does not reach: options, constant arguments, address spaces, `nan`."""
 
 import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal

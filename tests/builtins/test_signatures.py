@@ -5,12 +5,13 @@ from random import Random
 
 import pytest
 
+from cl2cuda.cuda.legalize.overloads import types_in_cpp
 from cl2cuda.emit.dialect import CUDA
 from cl2cuda.emit.library import Library
 from cl2cuda.language import builtins, tree
 from cl2cuda.language.extensions import EXTENSIONS
 from cl2cuda.language.options import Options
-from cl2cuda.language.types import EVENT, SAMPLER, VOID, ImageType, Pointer, Space
+from cl2cuda.language.types import EVENT, SAMPLER, VOID, ImageType, Pointer, Scalar, Space
 from cl2cuda.language.walk import walk
 from cl2cuda.translation import analyse, generate
 from support import compile_with, compile_with_nvrtc
@@ -106,14 +107,18 @@ def test_every_overload_compiles(batch):
 @pytest.mark.parametrize(
     "chosen", [one_of_each_row, pytest.param(every_overload, marks=pytest.mark.slow)]
 )
-def test_cuda_results_have_exactly_the_opencl_type(chosen):
+def test_cuda_results_have_the_type_that_the_passes_expect(chosen):
     """C++ overloads and `printf` see the type of a call, not only its value."""
     library, lines = Library(CUDA, Options()), []
     for overload in chosen():
         if overload.row.family in VALUE_FAMILIES.split():
             given = ", ".join(f"a<{library.spell(type_)}>()" for type_ in overload.parameters)
-            call, result = f"{library.function(overload)}({given})", library.spell(overload.result)
-            lines.append(f'static_assert(same<decltype({call}), {result}>, "{overload}");')
+            call = f"{library.overloaded(overload)}({given})"
+            types = [overload.result]
+            if isinstance(overload.result, Scalar):
+                types = types_in_cpp(tree.BuiltinCall(overload, [], type=overload.result))
+            test = " || ".join(f"same<decltype({call}), {library.spell(t)}>" for t in types)
+            lines.append(f'static_assert({test}, "{overload}");')
     preamble = """
         template <class T> __device__ T a();
         template <class A, class B> constexpr bool same = false;

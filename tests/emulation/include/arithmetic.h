@@ -47,9 +47,15 @@ inline double cospi(double x)
 {
     return __builtin_sinl((0.5L - fabs(remainder(x, 2.0))) * 3.14159265358979323846264338L);
 }
-inline float rsqrtf(float x) { return rsqrt(x); }
-inline float sinpif(float x) { return sinpi(x); }
-inline float cospif(float x) { return cospi(x); }
+inline float rsqrtf(float x) { return rsqrt((double)x); }
+inline float sinpif(float x) { return sinpi((double)x); }
+inline float cospif(float x) { return cospi((double)x); }
+inline float rsqrt(float x) { return rsqrtf(x); }
+inline float sinpi(float x) { return sinpif(x); }
+inline float cospi(float x) { return cospif(x); }
+#ifndef __CUDACC_RTC__
+inline float exp10(float x) { return exp10f(x); }
+#endif
 
 // Macros, because the C library declares some of these names for itself.
 #define __cosf cosf

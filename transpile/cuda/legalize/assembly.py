@@ -62,7 +62,7 @@ def fit_inline_ptx(module: Module) -> None:
         module.rewrite(tree.Cast, _through_shared_address, _takes_local_address_as_number)
     module.rewrite(tree.Asm, _with_plain_template)
     module.rewrite(tree.Asm, partial(_with_immediates, values=values))
-    module.rewrite(tree.Asm, lambda node: _with_registers(module, node))
+    module.rewrite(tree.Asm, _with_registers)
 
 
 def _takes_local_address_as_number(cast: tree.Cast) -> bool:
@@ -133,7 +133,7 @@ def _register_for(type_: Type) -> str:
     return "r" if type_.size <= UINT.size else "l"
 
 
-def _with_registers(module: Module, node: tree.Asm) -> tree.Stmt:
+def _with_registers(node: tree.Asm) -> tree.Stmt:
     """Gives every operand its register's type, and an output of another type a variable."""
     before, after = rewrites.Temporaries(), []
     outputs, inputs = [], []
@@ -153,7 +153,7 @@ def _with_registers(module: Module, node: tree.Asm) -> tree.Stmt:
         operand, register = _register(operand)
         if register and not _fits(operand.value.type, register):
             operand = replace(operand, value=_resized(operand.value, register))
-        inputs.append(replace(operand, value=exact(module, operand.value)))
+        inputs.append(replace(operand, value=exact(operand.value)))
     node = replace(node, outputs=outputs, inputs=inputs)
     held = before.then(_ZERO)
     if not isinstance(held, tree.StatementExpr):

@@ -40,22 +40,29 @@ class _Rank(IntEnum):
 
 
 def pin_overloads(module: Module) -> None:
-    def change(call: tree.BuiltinCall) -> tree.Expr:
-        return replace(call, arguments=[exact(module, a) for a in call.arguments])
+    def pinned(argument: tree.Expr) -> tree.Expr:
+        """A number that is written in the call gets a suffix in place of a cast."""
+        cast, given = exact(argument), as_given(argument)
+        if cast is argument or not (isinstance(given, tree.Literal) and given.span):
+            return cast
+        value, token = peek(argument), module.program.tokens[given.span[0]]
+        if token.expansion or value != given.value or cast.type.size < INT.size:
+            return cast
+        assert isinstance(value, int | float)
+        return tree.Literal(value, type=cast.type, span=given.span)
 
-    module.rewrite(tree.BuiltinCall, change, lambda call: not _is_certain(call))
+    module.rewrite(
+        tree.BuiltinCall,
+        lambda call: replace(call, arguments=list(map(pinned, call.arguments))),
+        lambda call: not _is_certain(call),
+    )
 
 
-def exact(module: Module, expr: tree.Expr) -> tree.Expr:
+def exact(expr: tree.Expr) -> tree.Expr:
     """The value, with the very C++ type that stands for its OpenCL type."""
     type_, given = expr.type, as_given(expr)
     if not isinstance(type_, Scalar) or types_in_cpp(given) == {type_.element}:
         return expr
-    if given is not expr and isinstance(given, tree.Literal) and given.span and type_.bits >= 32:
-        is_written = not module.program.tokens[given.span[0]].expansion
-        if is_written and (value := peek(expr)) == given.value:
-            assert isinstance(value, int | float)
-            return tree.Literal(value, type=type_.element, span=given.span)
     return tree.Cast(given, implicit=False, type=type_.element)
 
 

@@ -21,8 +21,9 @@ from ...language.walk import without_parens
 from ...lower import rewrites
 from ...lower.contraction import contract
 from ...lower.expressions import is_floating
+from ..legalize.overloads import exact
 from ..module import Module
-from ..nodes import Exact, Helper, Intrinsic
+from ..nodes import Helper, Intrinsic
 
 
 def fuse_products(module: Module) -> None:
@@ -78,7 +79,7 @@ def _plain(node: tree.Assign) -> tree.Expr:
 
 def hidden(value: tree.Expr) -> tree.Expr:
     type_ = value.type.unqualified()
-    return Intrinsic(Helper("unknown.unknown"), [Exact(value, type=type_)], type=type_)
+    return Intrinsic(Helper("unknown.unknown"), [exact(value)], type=type_)
 
 
 def _approximated(node: tree.Expr) -> list[tree.Expr]:

@@ -65,8 +65,8 @@ gentype mix(gentype x, gentype y, gentype a)
 gentype mix(gentype x, gentype y, sgentype a)
 gentype step(gentype edge, gentype x) [STEP]
 gentype step(sgentype edge, gentype x) [STEP]
-gentype smoothstep(gentype edge0, gentype edge1, gentype x)
-gentype smoothstep(sgentype edge0, sgentype edge1, gentype x)
+gentype smoothstep(gentype edge0, gentype edge1, gentype x) [HEAVY]
+gentype smoothstep(sgentype edge0, sgentype edge1, gentype x) [HEAVY]
 """
 _GEOMETRIC = """
 sgentype dot|distance(gentype p, gentype q)
