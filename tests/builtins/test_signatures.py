@@ -115,7 +115,7 @@ def test_cuda_results_have_the_type_that_the_passes_expect(chosen):
             given = ", ".join(f"a<{library.spell(type_)}>()" for type_ in overload.parameters)
             call = f"{library.overloaded(overload)}({given})"
             types = [overload.result]
-            if isinstance(overload.result, Scalar):
+            if isinstance(overload.result, Scalar) and overload.result.bits < 64:
                 types = types_in_cpp(tree.BuiltinCall(overload, [], type=overload.result))
             test = " || ".join(f"same<decltype({call}), {library.spell(t)}>" for t in types)
             lines.append(f'static_assert({test}, "{overload}");')

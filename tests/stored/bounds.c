@@ -13,6 +13,7 @@
 #pragma GCC optimize("fp-contract=off", "no-strict-aliasing", "no-trapping-math")
 #pragma GCC optimize("no-ivopts")  // with it, gcc 12 may misplace a masked store
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wpacked-not-aligned"
 #endif
 #pragma GCC diagnostic ignored "-Wparentheses"
 #pragma GCC diagnostic ignored "-Wpsabi"
@@ -85,6 +86,7 @@ typedef struct {
     char *scratch;  // the thread's memory for __local and large or long-lived private variables
     size_t scratch_bytes, column;  // its size, and the length of an array over the work-items
     size_t locals[3];  // in scratch: where __local variables start and end, and arguments start
+    const size_t *local_starts;  // in scratch: each __local argument
     size_t stack;  // the top of the thread's stack
     size_t stack_floor;  // a recursion may not go below this
     unsigned int sub_group_size;
@@ -92,6 +94,43 @@ typedef struct {
     struct cl_launch *launch;
     size_t bins, bin_bytes;  // where it gathers atomic updates, and the size of one set of bins
 } cl_item;
+
+// What a launch needs to know of a kernel. Its `block` is ten sizes and then the packed arguments.
+typedef struct cl_code {
+    const struct cl_code *successor;  // faster code, which may be set while this one runs
+    void (*run_group)(cl_item *item, const void *block);
+    size_t fixed_bytes, item_bytes, alignment, locals[2];  // of the scratch memory
+    size_t local_count;
+    const size_t *local_fields;  // in the block: the size of each __local argument
+    size_t widest, lanes, least;  // for cl_regroup, if the kernel cannot tell how it is grouped
+    unsigned int sub_group_size, flushes_denormals, expects_successor, bin_sets;
+    void (*clear_bins)(cl_item *item), (*merge_bins)(cl_item *item, const void *block);
+    void (*join_helpers)(struct cl_launch *launch);  // if groups may wait for one another
+} cl_code;
+
+// Says, between two shares of groups, whether a thread is to take no more.
+typedef int (*cl_pause)(struct cl_launch *launch);
+
+// What the threads of a launch share.
+struct cl_launch {
+    cl_item range;
+    const cl_code *code;
+    const void *block;
+    size_t groups, threads;
+    void (*work)(struct cl_launch *launch, cl_pause pause);  // what each thread runs
+    void (*take_shares)(cl_item *item, cl_pause pause);  // the part of that which may be stopped
+    void (*hold)(int held);  // puts off a stop, if there can be one
+    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
+    _Alignas(64) int too_deep;
+    struct cl_helper *helpers;  // for groups that wait for one another: see cl_stalled
+    size_t helped;
+};
+
+// What a kernel gets from a runtime that has loaded it.
+typedef struct {
+    int (*run)(const cl_code *code, const void *block);
+    void (*hold)(int held);  // between a call with 1 and one with 0, Ctrl-C waits
+} cl_runtime;
 
 static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
 {
@@ -101,102 +140,6 @@ static inline size_t cl_first_id(const cl_item *item, unsigned int dim)
 static inline int cl_side(const cl_item *item, int dim)
 {
     return (int)item->local_size[dim];
-}
-
-// What the threads of a launch share.
-struct cl_launch {
-    cl_item range;
-    size_t groups;
-    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
-    _Alignas(64) int too_deep, stoppable;
-    // For groups that wait for one another: see cl_stalled.
-    void (*run)(struct cl_launch *launch, int once), (*hold)(int held);
-    struct cl_helper *helpers;
-    size_t helped;
-};
-
-#ifdef _OPENMP
-int omp_get_max_threads(void);
-#endif
-
-static inline size_t cl_threads(void)
-{
-#ifdef _OPENMP
-    return (size_t)omp_get_max_threads();
-#else
-    return 1;
-#endif
-}
-
-// Into how many parts work is cut, so that threads finish together.
-static inline size_t cl_shares(void) { return 8 * cl_threads(); }
-
-// Sets this thread's floating-point control word, and returns the one before. A kernel rounds to
-// nearest and traps nothing, whatever the program or one of its libraries has chosen.
-#if defined __SSE2__
-enum { cl_keep_denormals = 0x1f80, cl_flush_denormals = 0x9fc0 };
-#else
-enum { cl_keep_denormals = 0, cl_flush_denormals = 1 << 24 };
-#endif
-static inline unsigned long long cl_swap_float_mode(unsigned long long mode)
-{
-    unsigned long long before = mode;
-#if defined __SSE2__
-    before = __builtin_ia32_stmxcsr();
-    __builtin_ia32_ldmxcsr((unsigned int)mode);
-#elif defined __aarch64__
-    __asm__ volatile("mrs %0, fpcr" : "=r"(before));
-    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
-#endif
-    return before;
-}
-
-// Takes some of the groups that are left: many at first, and fewer towards the end.
-static inline int cl_take(size_t *next, size_t groups, size_t shares, size_t *first, size_t *stop)
-{
-    *first = __atomic_load_n(next, __ATOMIC_RELAXED);
-    do
-        *stop = *first + (groups - *first + shares - 1) / shares;
-    while (*first < groups
-        && !__atomic_compare_exchange_n(next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return *first < groups;
-}
-
-// Moves to a group, which is the one after the last unless it is the `first` of a share.
-static inline void cl_enter(cl_item *item, size_t index, int first)
-{
-    size_t *id = item->group_id, *count = item->num_groups;
-    if (first || ++id[0] == count[0]) {
-        id[0] = index % count[0];
-        id[1] = index / count[0] % count[1];
-        id[2] = index / count[0] / count[1];
-    }
-    for (int d = 0; d < 3; d++) {
-        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
-        item->local_size[d] = left < side ? left : side;
-    }
-}
-
-// Adds room to the scratch block, and returns where it starts. A size that overflows stays too large.
-static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
-{
-    const size_t most = (size_t)-1 / 4;
-    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
-    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
-    return start;
-}
-
-// Counts the groups, and returns how many there are.
-static inline size_t cl_divide(cl_item *range)
-{
-    size_t groups = 1, items = 1;
-    for (int d = 0; d < 3; d++) {
-        size_t size = range->global_size[d], side = range->enqueued_size[d];
-        groups *= range->num_groups[d] = size / side + (size % side != 0);
-        items *= side;
-    }
-    range->column = (items + 15) / 16 * 16;
-    return groups;
 }
 
 #ifndef CL2CUDA_RESULTS
@@ -362,6 +305,253 @@ static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
 }
 #endif
 
+#ifdef _OPENMP
+int omp_get_max_threads(void);
+#endif
+
+static inline size_t cl_threads(void)
+{
+#ifdef _OPENMP
+    return (size_t)omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+#ifdef CL2CUDA_LOADED  // by cl2cuda's runtime, which has threads of its own
+const cl_runtime *cl2cuda_runtime;
+#define cl_run cl2cuda_runtime->run
+#else
+// Cuts a launch into groups, and runs shares of them on each thread that calls `launch->work`.
+
+// Adds room to the scratch block, and returns where it starts. An overflow leaves it too large.
+static inline size_t cl_reserve(cl_item *range, size_t bytes, size_t alignment)
+{
+    const size_t most = (size_t)-1 / 4;
+    size_t start = (range->scratch_bytes + alignment - 1) / alignment * alignment;
+    range->scratch_bytes = bytes < most && start < most ? start + bytes : most;
+    return start;
+}
+
+// Chooses groups of about `items`. A row of one is `lanes` long or a multiple of that, unless so
+// few work-items would leave the other threads idle.
+static inline void cl_regroup(cl_item *range, const cl_code *code, size_t total, size_t items)
+{
+    const size_t *size = range->global_size, most = 4096;
+    items = items < code->least ? code->least : items > most ? most : items;
+    if (total >= 2 * code->lanes)
+        items = (items + code->lanes - 1) / code->lanes * code->lanes;
+    size_t width = size[1] > 1 && code->widest < items ? code->widest : items;
+    range->enqueued_size[0] = size[0] && size[0] < width ? size[0] : width;
+    range->enqueued_size[1] = items / range->enqueued_size[0];
+    range->enqueued_size[2] = 1;
+}
+
+// The work-items in one of as many parts as let the threads finish together.
+static inline size_t cl_part(const struct cl_launch *launch)
+{
+    const size_t *size = launch->range.global_size;
+    return size[0] * size[1] * size[2] / (8 * launch->threads);
+}
+
+// Lays out a thread's scratch block for this code. `starts` has room for each __local argument.
+static inline void cl_lay_out(struct cl_launch *launch, const cl_code *code, size_t *starts)
+{
+    cl_item *range = &launch->range;
+    launch->code = code;
+    range->sub_group_size = code->sub_group_size;
+    range->scratch_bytes = 0;
+    cl_reserve(range, code->fixed_bytes + code->item_bytes * range->column, 1);
+    range->locals[0] = code->locals[0];
+    range->locals[1] = code->locals[1];
+    range->locals[2] = range->scratch_bytes;
+    range->local_starts = starts;
+    for (size_t k = 0, bytes; k < code->local_count; k++) {
+        __builtin_memcpy(&bytes, (const char *)launch->block + code->local_fields[k], sizeof bytes);
+        starts[k] = cl_reserve(range, bytes, code->alignment);
+    }
+    if (code->bin_sets) {  // as many as repay clearing and merging, and as the caches hold
+        size_t bytes = cl_part(launch) * 4;
+        range->bin_bytes = bytes < 1 << 20 ? (bytes | 255) + 1 : 1 << 20;
+        range->bins = cl_reserve(range, code->bin_sets * range->bin_bytes, 64);
+    }
+}
+
+// Takes some of the groups that are left: many at first, and fewer towards the end. A thread that
+// may pause starts with few instead, so that a share is short beside what has been done.
+static inline int cl_take(struct cl_launch *launch, int may_pause, size_t *first, size_t *stop)
+{
+    size_t groups = launch->groups, parts = 4 * launch->threads, least = groups / (16 * parts);
+    *first = __atomic_load_n(&launch->next, __ATOMIC_RELAXED);
+    do {
+        size_t left = groups - *first, count = left / parts;
+        count = count < least ? least : count;
+        count = may_pause && *first / parts < count ? *first / parts : count;
+        count = launch->code->join_helpers || !count ? 1 : count;
+        *stop = *first + (count < left ? count : left);
+    } while (*first < groups
+        && !__atomic_compare_exchange_n(
+            &launch->next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < groups;
+}
+
+// Moves to a group, which is the one after the last unless it is the `first` of a share.
+static inline void cl_enter(cl_item *item, size_t index, int first)
+{
+    size_t *id = item->group_id, *count = item->num_groups;
+    if (first || ++id[0] == count[0]) {
+        id[0] = index % count[0];
+        id[1] = index / count[0] % count[1];
+        id[2] = index / count[0] / count[1];
+    }
+    for (int d = 0; d < 3; d++) {
+        size_t side = item->enqueued_size[d], left = item->global_size[d] - id[d] * side;
+        item->local_size[d] = left < side ? left : side;
+    }
+}
+
+static inline void cl_take_shares(cl_item *item, cl_pause pause)
+{
+    struct cl_launch *launch = item->launch;
+    for (size_t first, stop; cl_take(launch, !!pause, &first, &stop);) {
+        for (size_t index = first; index < stop; index++) {
+            cl_enter(item, index, index == first);
+            launch->code->run_group(item, launch->block);
+        }
+        if (pause && pause(launch))
+            break;
+    }
+}
+
+// Sets this thread's floating-point control word, and returns the one before. A kernel rounds to
+// nearest and traps nothing, whatever the program or one of its libraries has chosen.
+#if defined __SSE2__
+enum { cl_keep_denormals = 0x1f80, cl_flush_denormals = 0x9fc0 };
+#else
+enum { cl_keep_denormals = 0, cl_flush_denormals = 1 << 24 };
+#endif
+static inline unsigned long long cl_swap_float_mode(unsigned long long mode)
+{
+    unsigned long long before = mode;
+#if defined __SSE2__
+    before = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr((unsigned int)mode);
+#elif defined __aarch64__
+    __asm__ volatile("mrs %0, fpcr" : "=r"(before));
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#endif
+    return before;
+}
+
+// A thread that gets no memory leaves the groups to the others.
+static inline void cl_work(struct cl_launch *launch, cl_pause pause)
+{
+    if (__atomic_load_n(&launch->next, __ATOMIC_RELAXED) >= launch->groups)
+        return;
+    const cl_code *code = launch->code;
+    cl_item item = launch->range;
+    item.stack = (size_t)__builtin_frame_address(0);
+    char *memory = NULL;
+    if (item.scratch_bytes || code->local_count) {
+        if (!(memory = (char *)__builtin_malloc(item.scratch_bytes + code->alignment)))
+            return;
+        item.scratch = memory + (0 - (size_t)memory) % code->alignment;
+    }
+    if (code->bin_sets)
+        code->clear_bins(&item);
+    unsigned long long mode =
+        cl_swap_float_mode(code->flushes_denormals ? cl_flush_denormals : cl_keep_denormals);
+    launch->take_shares(&item, pause);
+    cl_swap_float_mode(mode);
+    if (code->bin_sets)
+        code->merge_bins(&item, launch->block);
+    __builtin_free(memory);
+}
+
+static inline void cl_begin(
+    struct cl_launch *launch, const cl_code *code, const void *block, size_t threads)
+{
+    size_t sizes[10], items = 1;
+    __builtin_memcpy(sizes, block, sizeof sizes);
+    *launch = (struct cl_launch){.range = {.work_dim = (unsigned int)sizes[0], .launch = launch},
+        .block = block,
+        .groups = 1,
+        .threads = threads,
+        .work = cl_work,
+        .take_shares = cl_take_shares};
+    cl_item *range = &launch->range;
+    for (int d = 0; d < 3; d++) {
+        range->global_size[d] = sizes[1 + d];
+        range->enqueued_size[d] = sizes[4 + d];
+        range->global_offset[d] = sizes[7 + d];
+    }
+    if (code->lanes)
+        cl_regroup(range, code, sizes[1] * sizes[2] * sizes[3], cl_part(launch));
+    for (int d = 0; d < 3; d++) {
+        size_t size = range->global_size[d], side = range->enqueued_size[d];
+        launch->groups *= range->num_groups[d] = size / side + (size % side != 0);
+        items *= side;
+    }
+    range->column = (items + 15) / 16 * 16;
+}
+
+// Returns 0, or 1 if memory ran out, or 3 if recursion went too deep.
+static inline int cl_end(struct cl_launch *launch)
+{
+    if (launch->code->join_helpers)
+        launch->code->join_helpers(launch);
+    return launch->too_deep ? 3 : launch->next < launch->groups;
+}
+
+#ifdef _OPENMP
+double omp_get_wtime(void);
+
+// A team waits for each member, also for one whose core another program has. So after a launch
+// that was mostly such a wait, the caller works alone for a while, on launches that are shorter.
+static _Thread_local double cl_alone_until, cl_longest_alone, cl_launched_at;
+
+static inline int cl_needs_team(struct cl_launch *launch)
+{
+    return (void)launch, omp_get_wtime() - cl_launched_at > cl_longest_alone;
+}
+
+static inline void cl_work_in_team(struct cl_launch *launch)
+{
+    const double least_wait = 5e-4;  // seconds: far more than it takes to wake a thread
+    cl_launched_at = omp_get_wtime();
+    if (cl_launched_at < cl_alone_until)
+        cl_work(launch, cl_needs_team);
+    if (launch->next >= launch->groups)
+        return;
+    double began = omp_get_wtime(), longest = 0;
+#pragma omp parallel reduction(max : longest)
+    {
+        double start = omp_get_wtime();
+        cl_work(launch, NULL);
+        longest = omp_get_wtime() - start;
+    }
+    double ended = omp_get_wtime(), wait = ended - began - longest;
+    if (wait > least_wait && wait > longest)
+        cl_alone_until = ended + 20 * wait, cl_longest_alone = wait;
+}
+#else
+static inline void cl_work_in_team(struct cl_launch *launch) { cl_work(launch, NULL); }
+#endif
+
+static inline int cl_run(const cl_code *code, const void *block)
+{
+    struct cl_launch launch;
+    size_t starts[code->local_count + 1];
+    cl_begin(&launch, code, block, cl_threads());
+    cl_lay_out(&launch, code, starts);
+    if (launch.groups > 1)
+        cl_work_in_team(&launch);
+    else
+        cl_work(&launch, NULL);
+    return cl_end(&launch);
+}
+#endif
+
 // ---- samples/bounds.cl --------------------------------------------------------------------------
 
 // Each kernel is a function that runs a whole range, and returns when it has finished:
@@ -372,8 +562,18 @@ static inline cl2cuda_grouping cl2cuda_cpu_grouping(size_t threads)
 // __local pointer, pass its size in bytes. The result is 0, or 1 if memory ran out, 2 if the sizes
 // are not valid for the kernel, 3 if recursion went too deep, or 4 if a pointer is misaligned.
 
-static __attribute__((noinline)) void bounds_group(cl_item *item, const cl_long *stamps, cl_uint count, cl_long *range)
+struct __attribute__((packed)) bounds_arguments {
+    size_t cl_sizes[10];
+    const cl_long *stamps_;
+    cl_uint count_;
+    cl_long *range_;
+};
+
+static void bounds_group(cl_item *item, const void *cl_block)
 {
+    const cl_long *stamps = ((const struct bounds_arguments *)cl_block)->stamps_;
+    cl_uint count = ((const struct bounds_arguments *)cl_block)->count_;
+    cl_long *range = ((const struct bounds_arguments *)cl_block)->range_;
     cl_ulong first_id = cl_first_id(item, 0);
     cl_int height = cl_side(item, 1);
     cl_int width = cl_side(item, 0);
@@ -414,51 +614,30 @@ static __attribute__((noinline)) void bounds_group(cl_item *item, const cl_long 
     }
 }
 
-struct bounds_arguments {
-    struct cl_launch cl_shared;
-    const cl_long *stamps;
-    cl_uint count;
-    cl_long *range;
+static const cl_code bounds_code = {
+    .run_group = bounds_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32,
 };
 
-static void bounds_thread(struct cl_launch *cl_shared, int cl_once)
-{
-    const struct bounds_arguments *cl_given = (const struct bounds_arguments *)cl_shared;
-    cl_item cl_own = cl_shared->range;
-    size_t cl_first, cl_stop, cl_parts = cl_shares();
-    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
-    while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
-        for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-            cl_enter(&cl_own, cl_index, cl_index == cl_first);
-            bounds_group(&cl_own, cl_given->stamps, cl_given->count, cl_given->range);
-        }
-        if (cl_once) break;
-    }
-    cl_swap_float_mode(cl_mode);
-}
-
-static int bounds_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_long *stamps, cl_uint count, cl_long *range)
-{
-    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
-    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
-    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
-    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range);
-    struct bounds_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = bounds_thread}, stamps, count, range };
-    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
-    #pragma omp parallel if (cl_groups > 1)
-    bounds_thread(cl_shared, 0);
-    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
-}
-
 // kernel void bounds(__global const long *stamps, uint count, __global long *range)
-int bounds(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_long *stamps, cl_uint count, cl_long *range)
+int bounds(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, const cl_long *stamps_, cl_uint count_, cl_long *range_)
 {
     const cl2cuda_demands cl_demands = {CL2CUDA_UNIFORM_GROUPS, {0, 0, 0}, {0, 0, 0}};
     const cl2cuda_grouping cl_cpu = cl2cuda_cpu_grouping(cl_threads());
     cl2cuda_extent cl_extent;
     if (cl2cuda_extent_of(&cl_extent, &cl_demands, &cl_cpu, work_dim, global_size, local_size, global_offset)) return 2;
-    if ((size_t)stamps % 8) return 4;
-    if ((size_t)range % 8) return 4;
-    return bounds_range(work_dim, cl_extent.size, cl_extent.local, cl_extent.offset, stamps, count, range);
+    if ((size_t)stamps_ % 8) return 4;
+    if ((size_t)range_ % 8) return 4;
+    const struct bounds_arguments cl_block = { {work_dim, cl_extent.size[0], cl_extent.size[1], cl_extent.size[2], cl_extent.local[0], cl_extent.local[1], cl_extent.local[2], cl_extent.offset[0], cl_extent.offset[1], cl_extent.offset[2]}, stamps_, count_, range_ };
+    return cl_run(&bounds_code, &cl_block);
 }
+
+#ifdef CL2CUDA_LOADED
+int cl_run_bounds(const void *cl_block)
+{
+    size_t cl_sizes[10];
+    __builtin_memcpy(cl_sizes, cl_block, sizeof cl_sizes);
+    return bounds(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, ((const struct bounds_arguments *)cl_block)->stamps_, ((const struct bounds_arguments *)cl_block)->count_, ((const struct bounds_arguments *)cl_block)->range_);
+}
+#endif

@@ -7,9 +7,6 @@
 
 // ---- Schedule(lanes=64)
 
-#include <stddef.h>
-#include <setjmp.h>
-
 static inline cl_uint cl_apply_or_uint(cl_uint old, cl_uint v)
 {
     return (cl_uint)((cl_uint)old | v);
@@ -49,42 +46,29 @@ static inline int cl_any_lane(const cl_int *lanes, int count)
     return cl_fold_or_int(lanes, count) != 0;
 }
 
-// What a kernel calls so that Ctrl-C can stop it, even inside a loop that never ends.
-typedef struct {
-    // By the thread that launches, around the launch. `begin` says whether this launch can be
-    // stopped; if so, `end` says whether it was.
-    int (*begin)(void), (*end)(void);
-    // By each thread of such a launch. Between the two, it may be sent back to `resume`.
-    void (*enter)(jmp_buf *resume), (*leave)(void);
-    // Puts that off while the thread holds a lock.
-    void (*hold)(int held);
-} cl2cuda_interrupts;
-const cl2cuda_interrupts *cl2cuda_interrupted_by;  // whoever loads this may set it
+const cl_runtime *cl2cuda_runtime;  // whoever loads this sets it
 
-// Chooses the groups of a kernel that cannot tell how it is grouped. A row of one is `lanes` long
-// or a multiple of that, unless so few work-items would leave the other threads idle.
-static inline void cl_regroup(cl_item *range, size_t widest, size_t lanes, size_t least)
-{
-    size_t *size = range->global_size, total = cl_volume(size);
-    size_t items = total / cl_shares();
-    items = items < least ? least : items > 4096 ? 4096 : items;
-    if (total >= 2 * lanes)
-        items = (items + lanes - 1) / lanes * lanes;
-    size_t width = size[1] > 1 && widest < items ? widest : items;
-    range->enqueued_size[0] = size[0] && size[0] < width ? size[0] : width;
-    range->enqueued_size[1] = items / range->enqueued_size[0];
-    range->enqueued_size[2] = 1;
-}
+struct __attribute__((packed)) scale_arguments {
+    size_t cl_sizes[10];
+    cl_float *y_;
+    const cl_float *x_;
+    cl_float a_;
+    cl_uint n_;
+};
 
-static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
+static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_block)
 {
+    cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
+    const cl_float *x = ((const struct scale_arguments *)cl_block)->x_;
+    cl_float a = ((const struct scale_arguments *)cl_block)->a_;
+    cl_uint n = ((const struct scale_arguments *)cl_block)->n_;
     cl_ulong first_id = cl_first_id(item, 0);
     cl_int height = cl_side(item, 1);
     cl_int width = cl_side(item, 0);
     {
         {
             __label__ finish;
-            for (cl_int y_ = 0; y_ < height; y_++) {
+            for (cl_int y_2 = 0; y_2 < height; y_2++) {
                 {
                     cl_int start;
                     cl_int stop;
@@ -136,9 +120,9 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
                                             #pragma omp simd
                                             for (cl_int lane = 0; lane < 32; lane++) {
                                                 cl_ulong i;
-                                                cl_int x_;
-                                                x_ = start + lane * 1;
-                                                i = first_id + (cl_ulong)x_;
+                                                cl_int x_2;
+                                                x_2 = start + lane * 1;
+                                                i = first_id + (cl_ulong)x_2;
                                                 i_lanes[lane] = i;
                                             }
                                             if (guard) {
@@ -272,11 +256,11 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
                                     }
                                     rest:;
                                 }
-                                for (cl_int x_ = start; x_ < stop; x_++) {
+                                for (cl_int x_2 = start; x_2 < stop; x_2++) {
                                     cl_ulong i;
                                     cl_float t;
                                     cl_float t_;
-                                    i = first_id + (cl_ulong)x_;
+                                    i = first_id + (cl_ulong)x_2;
                                     if (guard) {
                                         t = y[i];
                                         t_ = x[i];
@@ -298,72 +282,16 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
     }
 }
 
-struct scale_arguments {
-    struct cl_launch cl_shared;
-    cl_float *y;
-    const cl_float *x;
-    cl_float a;
-    cl_uint n;
+cl_code cl_code_scale = {
+    .run_group = scale_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32,
+    .widest = 4096, .lanes = 32, .least = 4096,
 };
-
-static void scale_thread(struct cl_launch *cl_shared, int cl_once)
-{
-    const struct scale_arguments *cl_given = (const struct scale_arguments *)cl_shared;
-    cl_item cl_own = cl_shared->range;
-    size_t cl_first, cl_stop, cl_parts = cl_shares();
-    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
-    jmp_buf cl_resume;
-    if (!_setjmp(cl_resume)) {
-        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
-        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                scale_group(&cl_own, cl_given->y, cl_given->x, cl_given->a, cl_given->n);
-            }
-            if (cl_once) break;
-        }
-    }
-    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
-    cl_swap_float_mode(cl_mode);
-}
-
-static int scale_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
-{
-    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
-    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
-    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
-    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    cl_regroup(&cl_range, 4096, 32, 4096);
-    size_t cl_groups = cl_divide(&cl_range);
-    struct scale_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = scale_thread}, y, x, a, n };
-    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
-    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
-    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
-    #pragma omp parallel if (cl_groups > 1)
-    scale_thread(cl_shared, 0);
-    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
-    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
-}
 
 int cl_run_scale(const void *cl_block)
 {
-    const char *cl_from = (const char *)cl_block;
-    size_t cl_sizes[10];
-    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
-    cl_from += sizeof cl_sizes;
-    cl_float *y;
-    __builtin_memcpy((void *)&y, cl_from, sizeof y);
-    cl_from += sizeof y;
-    const cl_float *x;
-    __builtin_memcpy((void *)&x, cl_from, sizeof x);
-    cl_from += sizeof x;
-    cl_float a;
-    __builtin_memcpy((void *)&a, cl_from, sizeof a);
-    cl_from += sizeof a;
-    cl_uint n;
-    __builtin_memcpy((void *)&n, cl_from, sizeof n);
-    cl_from += sizeof n;
-    return scale_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, y, x, a, n);
+    return cl2cuda_runtime->run(&cl_code_scale, cl_block);
 }
 
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False)
@@ -384,15 +312,19 @@ int cl_run_scale(const void *cl_block)
 
 // ---- Schedule(lanes=64)
 
-static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_float *y, const cl_float *x, cl_float a, cl_uint n)
+static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_block)
 {
+    cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
+    const cl_float *x = ((const struct scale_arguments *)cl_block)->x_;
+    cl_float a = ((const struct scale_arguments *)cl_block)->a_;
+    cl_uint n = ((const struct scale_arguments *)cl_block)->n_;
     cl_ulong first_id = cl_first_id(item, 0);
     cl_int height = cl_side(item, 1);
     cl_int width = cl_side(item, 0);
     {
         {
             __label__ finish;
-            for (cl_int y_ = 0; y_ < height; y_++) {
+            for (cl_int y_2 = 0; y_2 < height; y_2++) {
                 {
                     cl_int start;
                     cl_int stop;
@@ -443,11 +375,11 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
                                     }
                                     rest:;
                                 }
-                                for (cl_int x_ = start; x_ < stop; x_++) {
+                                for (cl_int x_2 = start; x_2 < stop; x_2++) {
                                     cl_ulong i;
                                     cl_float t;
                                     cl_float t_;
-                                    i = first_id + (cl_ulong)x_;
+                                    i = first_id + (cl_ulong)x_2;
                                     if (guard) {
                                         t = y[i];
                                         t_ = x[i];
@@ -478,8 +410,20 @@ static __attribute__((noinline, flatten)) void scale_group(cl_item *item, cl_flo
 
 // ---- Schedule(lanes=64)
 
-static __attribute__((noinline, flatten)) void filter_group(cl_item *item, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
+struct __attribute__((packed)) filter_arguments {
+    size_t cl_sizes[10];
+    cl_int *out_;
+    const cl_int *in_;
+    const cl_int *weights_;
+    cl_int taps_;
+};
+
+static __attribute__((flatten)) void filter_group(cl_item *item, const void *cl_block)
 {
+    cl_int *out = ((const struct filter_arguments *)cl_block)->out_;
+    const cl_int *in = ((const struct filter_arguments *)cl_block)->in_;
+    const cl_int *weights = ((const struct filter_arguments *)cl_block)->weights_;
+    cl_int taps = ((const struct filter_arguments *)cl_block)->taps_;
     cl_ulong first_id = cl_first_id(item, 1);
     cl_ulong global_size = cl_get_global_size(item, 0);
     cl_ulong first_id_ = cl_first_id(item, 0);
@@ -588,72 +532,16 @@ static __attribute__((noinline, flatten)) void filter_group(cl_item *item, cl_in
     }
 }
 
-struct filter_arguments {
-    struct cl_launch cl_shared;
-    cl_int *out;
-    const cl_int *in;
-    const cl_int *weights;
-    cl_int taps;
+cl_code cl_code_filter = {
+    .run_group = filter_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32,
+    .widest = 256, .lanes = 64, .least = 1,
 };
-
-static void filter_thread(struct cl_launch *cl_shared, int cl_once)
-{
-    const struct filter_arguments *cl_given = (const struct filter_arguments *)cl_shared;
-    cl_item cl_own = cl_shared->range;
-    size_t cl_first, cl_stop, cl_parts = cl_shares();
-    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
-    jmp_buf cl_resume;
-    if (!_setjmp(cl_resume)) {
-        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
-        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                filter_group(&cl_own, cl_given->out, cl_given->in, cl_given->weights, cl_given->taps);
-            }
-            if (cl_once) break;
-        }
-    }
-    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
-    cl_swap_float_mode(cl_mode);
-}
-
-static int filter_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps)
-{
-    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
-    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
-    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
-    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    cl_regroup(&cl_range, 256, 64, 1);
-    size_t cl_groups = cl_divide(&cl_range);
-    struct filter_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = filter_thread}, out, in, weights, taps };
-    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
-    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
-    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
-    #pragma omp parallel if (cl_groups > 1)
-    filter_thread(cl_shared, 0);
-    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
-    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
-}
 
 int cl_run_filter(const void *cl_block)
 {
-    const char *cl_from = (const char *)cl_block;
-    size_t cl_sizes[10];
-    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
-    cl_from += sizeof cl_sizes;
-    cl_int *out;
-    __builtin_memcpy((void *)&out, cl_from, sizeof out);
-    cl_from += sizeof out;
-    const cl_int *in;
-    __builtin_memcpy((void *)&in, cl_from, sizeof in);
-    cl_from += sizeof in;
-    const cl_int *weights;
-    __builtin_memcpy((void *)&weights, cl_from, sizeof weights);
-    cl_from += sizeof weights;
-    cl_int taps;
-    __builtin_memcpy((void *)&taps, cl_from, sizeof taps);
-    cl_from += sizeof taps;
-    return filter_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, in, weights, taps);
+    return cl2cuda_runtime->run(&cl_code_filter, cl_block);
 }
 
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
@@ -765,12 +653,22 @@ static inline void cl_merge_bins_min_ulong(const cl_item *item, size_t set, cl_u
     }
 }
 
-static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uint *bins, cl_ulong *least, const cl_uint *in)
+struct __attribute__((packed)) count_arguments {
+    size_t cl_sizes[10];
+    cl_uint *bins_;
+    cl_ulong *least_;
+    const cl_uint *in_;
+};
+
+static __attribute__((flatten)) void count_group(cl_item *item, const void *cl_block)
 {
+    cl_uint *bins = ((const struct count_arguments *)cl_block)->bins_;
+    cl_ulong *least = ((const struct count_arguments *)cl_block)->least_;
+    const cl_uint *in = ((const struct count_arguments *)cl_block)->in_;
     cl_ulong first_id = cl_first_id(item, 0);
-    void *bins_ = cl_bins(item, 0);
+    void *bins_2 = cl_bins(item, 0);
     cl_ulong binned = cl_bin_bytes(item);
-    void *bins_2 = cl_bins(item, 1);
+    void *bins_3 = cl_bins(item, 1);
     cl_int height = cl_side(item, 1);
     cl_int width = cl_side(item, 0);
     {
@@ -813,7 +711,7 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
                                     for (cl_int lane = 0; lane < 64; lane++) {
                                         cl_uint value;
                                         value = value_lanes[lane];
-                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
+                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
                                     }
                                     #pragma omp simd
                                     for (cl_int lane = 0; lane < 64; lane++) {
@@ -825,7 +723,7 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
                                         amount = (cl_ulong)value << 32 | first_id + (cl_ulong)x;
                                         amount_lanes[lane] = amount;
                                     }
-                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_2, binned);
+                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_3, binned);
                                 }
                                 start = start + 64;
                             }
@@ -836,8 +734,8 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
                             cl_uint value;
                             t = in[first_id + (cl_ulong)x];
                             value = t;
-                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
-                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_2, binned);
+                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
+                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_3, binned);
                         }
                     }
                 }
@@ -847,77 +745,29 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
     }
 }
 
-struct count_arguments {
-    struct cl_launch cl_shared;
-    cl_uint *bins;
-    cl_ulong *least;
-    const cl_uint *in;
+static void count_clear(cl_item *cl_own)
+{
+    cl_clear_bins_uint(cl_own, 0, 0u);
+    cl_clear_bins_ulong(cl_own, 1, 18446744073709551615ull);
+}
+
+static void count_merge(cl_item *cl_own, const void *cl_block)
+{
+    cl_merge_bins_add_uint(cl_own, 0, 0u, ((const struct count_arguments *)cl_block)->bins_);
+    cl_merge_bins_min_ulong(cl_own, 1, 18446744073709551615ull, ((const struct count_arguments *)cl_block)->least_);
+}
+
+cl_code cl_code_count = {
+    .run_group = count_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32,
+    .widest = 4096, .lanes = 64, .least = 4096,
+    .bin_sets = 2, .clear_bins = count_clear, .merge_bins = count_merge,
 };
-
-static void count_thread(struct cl_launch *cl_shared, int cl_once)
-{
-    const struct count_arguments *cl_given = (const struct count_arguments *)cl_shared;
-    cl_item cl_own = cl_shared->range;
-    size_t cl_first, cl_stop, cl_parts = cl_shares();
-    void *cl_block = cl_allocate(&cl_own, 128);
-    if (!cl_block) return;
-    cl_clear_bins_uint(&cl_own, 0, 0u);
-    cl_clear_bins_ulong(&cl_own, 1, 18446744073709551615ull);
-    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
-    jmp_buf cl_resume;
-    if (!_setjmp(cl_resume)) {
-        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
-        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                count_group(&cl_own, cl_given->bins, cl_given->least, cl_given->in);
-            }
-            if (cl_once) break;
-        }
-    }
-    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
-    cl_swap_float_mode(cl_mode);
-    cl_merge_bins_add_uint(&cl_own, 0, 0u, cl_given->bins);
-    cl_merge_bins_min_ulong(&cl_own, 1, 18446744073709551615ull, cl_given->least);
-    __builtin_free(cl_block);
-}
-
-static int count_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_uint *bins, cl_ulong *least, const cl_uint *in)
-{
-    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
-    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
-    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
-    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    cl_regroup(&cl_range, 4096, 64, 4096);
-    size_t cl_groups = cl_divide(&cl_range);
-    cl_reserve(&cl_range, 0ull + 0ull * cl_range.column, 1);
-    cl_reserve_bins(&cl_range, 2);
-    struct count_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = count_thread}, bins, least, in };
-    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
-    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
-    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
-    #pragma omp parallel if (cl_groups > 1)
-    count_thread(cl_shared, 0);
-    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
-    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
-}
 
 int cl_run_count(const void *cl_block)
 {
-    const char *cl_from = (const char *)cl_block;
-    size_t cl_sizes[10];
-    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
-    cl_from += sizeof cl_sizes;
-    cl_uint *bins;
-    __builtin_memcpy((void *)&bins, cl_from, sizeof bins);
-    cl_from += sizeof bins;
-    cl_ulong *least;
-    __builtin_memcpy((void *)&least, cl_from, sizeof least);
-    cl_from += sizeof least;
-    const cl_uint *in;
-    __builtin_memcpy((void *)&in, cl_from, sizeof in);
-    cl_from += sizeof in;
-    return count_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, bins, least, in);
+    return cl2cuda_runtime->run(&cl_code_count, cl_block);
 }
 
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
@@ -934,12 +784,15 @@ int cl_run_count(const void *cl_block)
 
 // ---- Schedule(bins=frozenset({0, 1}), lanes=64)
 
-static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uint *bins, cl_ulong *least, const cl_uint *in)
+static __attribute__((flatten)) void count_group(cl_item *item, const void *cl_block)
 {
+    cl_uint *bins = ((const struct count_arguments *)cl_block)->bins_;
+    cl_ulong *least = ((const struct count_arguments *)cl_block)->least_;
+    const cl_uint *in = ((const struct count_arguments *)cl_block)->in_;
     cl_ulong first_id = cl_first_id(item, 0);
-    void *bins_ = cl_bins(item, 0);
+    void *bins_2 = cl_bins(item, 0);
     cl_ulong binned = cl_bin_bytes(item);
-    void *bins_2 = cl_bins(item, 1);
+    void *bins_3 = cl_bins(item, 1);
     cl_int height = cl_side(item, 1);
     cl_int width = cl_side(item, 0);
     {
@@ -976,7 +829,7 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
                                     for (cl_int lane = 0; lane < 64; lane++) {
                                         cl_uint value;
                                         value = value_lanes[lane];
-                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
+                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
                                     }
                                     #pragma omp simd
                                     for (cl_int lane = 0; lane < 64; lane++) {
@@ -988,7 +841,7 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
                                         amount = (cl_ulong)value << 32 | first_id + (cl_ulong)x;
                                         amount_lanes[lane] = amount;
                                     }
-                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_2, binned);
+                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_3, binned);
                                 }
                                 start = start + 64;
                             }
@@ -999,8 +852,8 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
                             cl_uint value;
                             t = in[first_id + (cl_ulong)x];
                             value = t;
-                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_, binned);
-                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_2, binned);
+                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
+                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_3, binned);
                         }
                     }
                 }
@@ -1019,8 +872,14 @@ static __attribute__((noinline, flatten)) void count_group(cl_item *item, cl_uin
 
 // ---- Schedule(lanes=64)
 
-static __attribute__((noinline, flatten)) void reverse_group(cl_item *item, cl_int *data)
+struct __attribute__((packed)) reverse_arguments {
+    size_t cl_sizes[10];
+    cl_int *data_;
+};
+
+static __attribute__((flatten)) void reverse_group(cl_item *item, const void *cl_block)
 {
+    cl_int *data = ((const struct reverse_arguments *)cl_block)->data_;
     cl_ulong first_id = cl_first_id(item, 0);
     cl_int (*tile)[256] = (cl_int (*)[256])cl_scratch(item, 0ull, 0ull);
     {
@@ -1110,63 +969,15 @@ static __attribute__((noinline, flatten)) void reverse_group(cl_item *item, cl_i
     }
 }
 
-struct reverse_arguments {
-    struct cl_launch cl_shared;
-    cl_int *data;
+cl_code cl_code_reverse = {
+    .run_group = reverse_group,
+    .fixed_bytes = 1024ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 1024},
+    .sub_group_size = 32,
 };
-
-static void reverse_thread(struct cl_launch *cl_shared, int cl_once)
-{
-    const struct reverse_arguments *cl_given = (const struct reverse_arguments *)cl_shared;
-    cl_item cl_own = cl_shared->range;
-    size_t cl_first, cl_stop, cl_parts = cl_shares();
-    void *cl_block = cl_allocate(&cl_own, 128);
-    if (!cl_block) return;
-    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
-    jmp_buf cl_resume;
-    if (!_setjmp(cl_resume)) {
-        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
-        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                reverse_group(&cl_own, cl_given->data);
-            }
-            if (cl_once) break;
-        }
-    }
-    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
-    cl_swap_float_mode(cl_mode);
-    __builtin_free(cl_block);
-}
-
-static int reverse_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_int *data)
-{
-    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
-    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
-    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
-    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    size_t cl_groups = cl_divide(&cl_range);
-    cl_reserve(&cl_range, 1024ull + 0ull * cl_range.column, 1);
-    struct reverse_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = reverse_thread}, data };
-    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
-    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
-    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
-    #pragma omp parallel if (cl_groups > 1)
-    reverse_thread(cl_shared, 0);
-    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
-    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
-}
 
 int cl_run_reverse(const void *cl_block)
 {
-    const char *cl_from = (const char *)cl_block;
-    size_t cl_sizes[10];
-    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
-    cl_from += sizeof cl_sizes;
-    cl_int *data;
-    __builtin_memcpy((void *)&data, cl_from, sizeof data);
-    cl_from += sizeof data;
-    return reverse_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, data);
+    return cl2cuda_runtime->run(&cl_code_reverse, cl_block);
 }
 
 // ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
@@ -1313,9 +1124,19 @@ static inline __attribute__((always_inline)) cl_float4 cl_read_imagef_2d_int2(cl
     return cl_fetch_float_2d(image, (sampler & cl_sampler_ADDRESS) == cl_sampler_CLAMP, coord.x, coord.y);
 }
 
-static __attribute__((noinline)) void fetch_group(cl_item *item, cl_float *out, cl_image picture, cl_sampler sampler)
+struct __attribute__((packed)) fetch_arguments {
+    size_t cl_sizes[10];
+    cl_float *out_;
+    cl_image picture_;
+    cl_sampler sampler_;
+};
+
+static void fetch_group(cl_item *item, const void *cl_block)
 {
+    cl_float *out = ((const struct fetch_arguments *)cl_block)->out_;
+    cl_image picture = ((const struct fetch_arguments *)cl_block)->picture_;
     picture.order = 4272, picture.type = 4318;
+    cl_sampler sampler = ((const struct fetch_arguments *)cl_block)->sampler_;
     sampler = 18;
     cl_ulong first_id = cl_first_id(item, 0);
     cl_int height = cl_side(item, 1);
@@ -1339,66 +1160,14 @@ static __attribute__((noinline)) void fetch_group(cl_item *item, cl_float *out, 
     }
 }
 
-struct fetch_arguments {
-    struct cl_launch cl_shared;
-    cl_float *out;
-    cl_image picture;
-    cl_sampler sampler;
+cl_code cl_code_fetch = {
+    .run_group = fetch_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32,
+    .widest = 4096, .lanes = 1, .least = 4096,
 };
-
-static void fetch_thread(struct cl_launch *cl_shared, int cl_once)
-{
-    const struct fetch_arguments *cl_given = (const struct fetch_arguments *)cl_shared;
-    cl_item cl_own = cl_shared->range;
-    size_t cl_first, cl_stop, cl_parts = cl_shares();
-    unsigned long long cl_mode = cl_swap_float_mode(cl_keep_denormals);
-    jmp_buf cl_resume;
-    if (!_setjmp(cl_resume)) {
-        if (cl_shared->stoppable) cl2cuda_interrupted_by->enter(&cl_resume);
-        while (cl_take(&cl_shared->next, cl_shared->groups, cl_parts, &cl_first, &cl_stop)) {
-            for (size_t cl_index = cl_first; cl_index < cl_stop; cl_index++) {
-                cl_enter(&cl_own, cl_index, cl_index == cl_first);
-                fetch_group(&cl_own, cl_given->out, cl_given->picture, cl_given->sampler);
-            }
-            if (cl_once) break;
-        }
-    }
-    if (cl_shared->stoppable) cl2cuda_interrupted_by->leave();
-    cl_swap_float_mode(cl_mode);
-}
-
-static int fetch_range(unsigned int work_dim, const size_t *global_size, const size_t *local_size, const size_t *global_offset, cl_float *out, cl_image picture, cl_sampler sampler)
-{
-    cl_item cl_range = {.work_dim = work_dim, .sub_group_size = 32};
-    __builtin_memcpy(cl_range.global_size, global_size, sizeof cl_range.global_size);
-    __builtin_memcpy(cl_range.enqueued_size, local_size, sizeof cl_range.enqueued_size);
-    __builtin_memcpy(cl_range.global_offset, global_offset, sizeof cl_range.global_offset);
-    cl_regroup(&cl_range, 4096, 1, 4096);
-    size_t cl_groups = cl_divide(&cl_range);
-    struct fetch_arguments cl_all = { {.range = cl_range, .groups = cl_groups, .run = fetch_thread}, out, picture, sampler };
-    struct cl_launch *cl_shared = cl_all.cl_shared.range.launch = &cl_all.cl_shared;
-    cl_shared->stoppable = cl2cuda_interrupted_by && cl2cuda_interrupted_by->begin();
-    if (cl_shared->stoppable) cl_shared->hold = cl2cuda_interrupted_by->hold;
-    #pragma omp parallel if (cl_groups > 1)
-    fetch_thread(cl_shared, 0);
-    if (cl_shared->stoppable && cl2cuda_interrupted_by->end()) return 5;
-    return cl_shared->too_deep ? 3 : cl_shared->next < cl_groups;
-}
 
 int cl_run_fetch(const void *cl_block)
 {
-    const char *cl_from = (const char *)cl_block;
-    size_t cl_sizes[10];
-    __builtin_memcpy(cl_sizes, cl_from, sizeof cl_sizes);
-    cl_from += sizeof cl_sizes;
-    cl_float *out;
-    __builtin_memcpy((void *)&out, cl_from, sizeof out);
-    cl_from += sizeof out;
-    cl_image picture;
-    __builtin_memcpy((void *)&picture, cl_from, sizeof picture);
-    cl_from += sizeof picture;
-    cl_sampler sampler;
-    __builtin_memcpy((void *)&sampler, cl_from, sizeof sampler);
-    cl_from += sizeof sampler;
-    return fetch_range(cl_sizes[0], cl_sizes + 1, cl_sizes + 4, cl_sizes + 7, out, picture, sampler);
+    return cl2cuda_runtime->run(&cl_code_fetch, cl_block);
 }

@@ -37,10 +37,12 @@ static __device__ inline size_t cl_global_id(const cl_range &range, int axis)
     return range.global_offset[axis] + cl_group_id(range, axis) * range.local_size[axis] + item;
 }
 
+static __device__ inline float mad(float a, float b, float c) { return fmaf(a, b, c); }
+
 static __device__ __forceinline__ void scale_body(float *y, const float *x, float a, uint n, const cl_range &range)
 {
     size_t i = cl_global_id(range, 0);
-    if (i < n) y[i] += a * x[i];
+    if (i < n) y[i] = mad(a, x[i], y[i]);
 }
 
 extern "C" __global__ void scale(float *y, const float *x, float a, uint n, const cl_range range)
@@ -49,89 +51,62 @@ extern "C" __global__ void scale(float *y, const float *x, float a, uint n, cons
 }
 
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False)
-// Schedule()
 // Schedule(least_blocks=1)
-// Schedule(bundle=4)
-// Schedule(bundle=4, groups_per_block=4, merged=True)
-// Schedule(bundle=2)
+// Schedule()
 // Schedule(bundle=2, groups_per_block=2, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=4)
 
-// ---- Schedule()
+// ---- Schedule(least_blocks=1)
 
 static __device__ __forceinline__ void scale_body(float *y, const float *x, float a, uint n)
 {
     size_t i = (size_t)blockIdx.x * 256u + threadIdx.x;
-    if (i < n) y[i] += a * x[i];
+    if (i < n) y[i] = mad(a, x[i], y[i]);
 }
-
-extern "C" __global__ void __launch_bounds__(256) scale(float *y, const float *x, float a, uint n)
-{
-    scale_body(y, x, a, n);
-}
-
-// ---- Schedule(least_blocks=1)
 
 extern "C" __global__ void __launch_bounds__(256, 1) scale(float *y, const float *x, float a, uint n)
 {
     scale_body(y, x, a, n);
 }
 
-// ==== scale: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule(bundle=4, groups_per_block=4, merged=True)
-// Schedule()
-// Schedule(least_blocks=1)
-// Schedule(bundle=4)
-// Schedule(bundle=2)
-// Schedule(bundle=2, groups_per_block=2, merged=True)
-
-// ---- Schedule(bundle=4, groups_per_block=4, merged=True)
+// ---- Schedule(bundle=2, groups_per_block=2, merged=True)
 
 // What CUDA's variables would be for a work-item that had a thread to itself.
 struct cl_place {
     uint3 threadIdx, blockIdx, gridDim;
 };
 
-static __device__ __forceinline__ void scale_body(float *__restrict__ y, const float *__restrict__ x, float a, uint n, cl_place place)
+static __device__ __forceinline__ void scale_body(float *y, const float *x, float a, uint n, cl_place place)
 {
-    size_t i = place.blockIdx.x * 256u + place.threadIdx.x;
-    if (i < n) y[i] += a * x[i];
+    size_t i = (size_t)place.blockIdx.x * 256u + place.threadIdx.x;
+    if (i < n) y[i] = mad(a, x[i], y[i]);
 }
 
-static __device__ __forceinline__ void scale_bundle(float *__restrict__ y, const float *__restrict__ x, float a, uint n, cl_place place)
+static __device__ __forceinline__ void scale_bundle(float *y, const float *x, float a, uint n, cl_place place)
 {
     cl_place place_1 = place;
     place_1.threadIdx.x += 256;
-    cl_place place_2 = place;
-    place_2.threadIdx.x += 512;
-    cl_place place_3 = place;
-    place_3.threadIdx.x += 768;
-    size_t i = place.blockIdx.x * 256u + place.threadIdx.x;
-    size_t i_1 = place_1.blockIdx.x * 256u + place_1.threadIdx.x;
-    size_t i_2 = place_2.blockIdx.x * 256u + place_2.threadIdx.x;
-    size_t i_3 = place_3.blockIdx.x * 256u + place_3.threadIdx.x;
-    if (__all_sync(__activemask(), (bool)(i < n && i_1 < n && i_2 < n && i_3 < n))) {
-        float value = y[i] + a * x[i];
-        float value_1 = y[i_1] + a * x[i_1];
-        float value_2 = y[i_2] + a * x[i_2];
-        float value_3 = y[i_3] + a * x[i_3];
+    size_t i = (size_t)place.blockIdx.x * 256u + place.threadIdx.x;
+    size_t i_1 = (size_t)place_1.blockIdx.x * 256u + place_1.threadIdx.x;
+    if (__all_sync(__activemask(), (bool)(i < n && i_1 < n))) {
+        float value = mad(a, x[i], y[i]);
+        float value_1 = mad(a, x[i_1], y[i_1]);
         y[i] = value;
         y[i_1] = value_1;
-        y[i_2] = value_2;
-        y[i_3] = value_3;
     } else {
-        if (i < n) y[i] += a * x[i];
-        if (i_1 < n) y[i_1] += a * x[i_1];
-        if (i_2 < n) y[i_2] += a * x[i_2];
-        if (i_3 < n) y[i_3] += a * x[i_3];
+        if (i < n) y[i] = mad(a, x[i], y[i]);
+        if (i_1 < n) y[i_1] = mad(a, x[i_1], y[i_1]);
     }
 }
 
-extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, const float *__restrict__ x, float a, uint n, const cl_range range)
+extern "C" __global__ void __launch_bounds__(256) scale(float *y, const float *x, float a, uint n, const cl_range range)
 {
     cl_place place = {threadIdx, blockIdx, gridDim};
-    place.blockIdx.x *= 4;
+    place.blockIdx.x *= 2;
     place.gridDim.x = range.num_groups[0];
-    if (place.blockIdx.x + 4 <= place.gridDim.x) {
+    if (place.blockIdx.x + 2 <= place.gridDim.x) {
         scale_bundle(y, x, a, n, place);
         return;
     }
@@ -139,18 +114,54 @@ extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, c
     for (; place.blockIdx.x < place.gridDim.x; place.blockIdx.x++) scale_body(y, x, a, n, place);
 }
 
+// ==== scale: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// Schedule()
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(least_blocks=1)
+// Schedule(bundle=2, groups_per_block=2, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=4)
+
+// ---- Schedule()
+
+static __device__ __forceinline__ void scale_body(float *__restrict__ y, const float *__restrict__ x, float a, uint n)
+{
+    size_t i = blockIdx.x * 256u + threadIdx.x;
+    if (i < n) y[i] = mad(a, x[i], y[i]);
+}
+
+extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, const float *__restrict__ x, float a, uint n)
+{
+    scale_body(y, x, a, n);
+}
+
 // ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, constants=((3, 5),))
+// Schedule()
 // Schedule(constants=frozenset({3}), bundle=4, axis=1)
 // Schedule(constants=frozenset({3}))
-// Schedule()
+// Schedule(constants=frozenset({3}), least_blocks=1, unroll=16)
 // Schedule(constants=frozenset({3}), least_blocks=1)
-// Schedule(constants=frozenset({3}), bundle=4)
-// Schedule(constants=frozenset({3}), bundle=4, groups_per_block=4, merged=True)
-// Schedule(constants=frozenset({3}), bundle=4, axis=1, groups_per_block=4, merged=True)
-// Schedule(constants=frozenset({3}), bundle=2)
-// Schedule(constants=frozenset({3}), bundle=2, groups_per_block=2, merged=True)
-// Schedule(constants=frozenset({3}), bundle=2, axis=1)
 // Schedule(constants=frozenset({3}), bundle=2, axis=1, groups_per_block=2, merged=True)
+// Schedule(constants=frozenset({3}), bundle=2, axis=1)
+// Schedule(constants=frozenset({3}), bundle=2, groups_per_block=2, merged=True)
+// Schedule(constants=frozenset({3}), bundle=2)
+// Schedule(constants=frozenset({3}), bundle=4, axis=1, groups_per_block=4, merged=True)
+// Schedule(constants=frozenset({3}), bundle=4, groups_per_block=4, merged=True)
+// Schedule(constants=frozenset({3}), bundle=4)
+
+// ---- Schedule()
+
+static __device__ __forceinline__ void filter_body(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps)
+{
+    int i = (blockIdx.y * 16u + threadIdx.y) * (gridDim.x * 16u) + (blockIdx.x * 16u + threadIdx.x), sum = 0;
+    for (int k = 0; k < taps; k++) sum += weights[k] * in[i + k];
+    out[i] = sum;
+}
+
+extern "C" __global__ void __launch_bounds__(256) filter(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps)
+{
+    filter_body(out, in, weights, taps);
+}
 
 // ---- Schedule(constants=frozenset({3}), bundle=4, axis=1)
 
@@ -191,15 +202,31 @@ extern "C" __global__ void __launch_bounds__(64) filter(int *__restrict__ out, c
     filter_bundle(out, in, weights, taps, place);
 }
 
-// ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
-// Schedule()
-// Schedule(least_blocks=1)
-// Schedule(bundle=4)
-// Schedule(bundle=4, groups_per_block=4, merged=True)
-// Schedule(bundle=2)
-// Schedule(bundle=2, groups_per_block=2, merged=True)
+// ---- Schedule(constants=frozenset({3}), least_blocks=1, unroll=16)
 
-// ---- Schedule()
+static __device__ __forceinline__ void filter_body(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps)
+{
+    int i = (blockIdx.y * 16u + threadIdx.y) * (gridDim.x * 16u) + (blockIdx.x * 16u + threadIdx.x), sum = 0;
+    #pragma unroll 16
+    for (int k = 0; k < taps; k++) sum += weights[k] * in[i + k];
+    out[i] = sum;
+}
+
+extern "C" __global__ void __launch_bounds__(256, 1) filter(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps)
+{
+    taps = 5;
+    filter_body(out, in, weights, taps);
+}
+
+// ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
+// Schedule(least_blocks=1)
+// Schedule()
+// Schedule(bundle=2, groups_per_block=2, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=4)
+
+// ---- Schedule(least_blocks=1)
 
 // A relaxed load that the L1 cache may answer with an older value.
 static __device__ inline unsigned long long cl_load_stale(unsigned long long *p)
@@ -265,19 +292,19 @@ static __device__ __forceinline__ void count_body(uint *bins, unsigned long long
     cl_atomic_min_if_needed_per_warp(least, (unsigned long long)value << 32 | (size_t)(blockIdx.x * 256u + threadIdx.x));
 }
 
-extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned long long *least, const uint *__restrict__ in)
+extern "C" __global__ void __launch_bounds__(256, 1) count(uint *bins, unsigned long long *least, const uint *__restrict__ in)
 {
     count_body(bins, least, in);
 }
 
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
 // Schedule(bins=frozenset({0, 1}))
-// Schedule(bundle=4)
 // Schedule()
-// Schedule(least_blocks=1)
-// Schedule(bundle=4, groups_per_block=4, merged=True)
-// Schedule(bundle=2)
+// Schedule(bins=frozenset({0, 1}), least_blocks=1)
 // Schedule(bundle=2, groups_per_block=2, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=4)
 
 // ---- Schedule(bins=frozenset({0, 1}))
 
@@ -370,53 +397,37 @@ extern "C" __global__ void __launch_bounds__(256) count(uint *bins, unsigned lon
 }
 
 // ==== reverse: Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule(bundle=2, groups_per_block=4)
 // Schedule()
+// Schedule(bundle=2, groups_per_block=4)
 // Schedule(least_blocks=1)
-// Schedule(bundle=4)
 // Schedule(bundle=2)
+// Schedule(bundle=4)
 
-// ---- Schedule(bundle=2, groups_per_block=4)
+// ---- Schedule()
 
-static __device__ __forceinline__ void reverse_bundle(int *data, cl_place place)
+static __device__ __forceinline__ void reverse_body(int *data)
 {
-    cl_place place_1 = place;
-    place_1.threadIdx.x += 64;
     __shared__ int tile[256];
-    int own = place.threadIdx.x;
-    int own_1 = place_1.threadIdx.x;
-    int value = data[place.blockIdx.x * 128u + place.threadIdx.x];
-    int value_1 = data[place_1.blockIdx.x * 128u + place_1.threadIdx.x];
-    tile[own] = value;
-    tile[own_1] = value_1;
+    int own = threadIdx.x;
+    tile[own] = data[blockIdx.x * 128u + threadIdx.x];
     __syncthreads();
-    int value_ = tile[(size_t)128u - 1 - own];
-    int value_1_ = tile[(size_t)128u - 1 - own_1];
-    data[place.blockIdx.x * 128u + place.threadIdx.x] = value_;
-    data[place_1.blockIdx.x * 128u + place_1.threadIdx.x] = value_1_;
+    data[blockIdx.x * 128u + threadIdx.x] = tile[(size_t)128u - 1 - own];
 }
 
-extern "C" __global__ void __launch_bounds__(64) reverse(int *data, const cl_range range)
+extern "C" __global__ void __launch_bounds__(128) reverse(int *data)
 {
-    cl_place place = {threadIdx, blockIdx, gridDim};
-    place.blockIdx.x *= 4;
-    place.gridDim.x = range.num_groups[0];
-    #pragma unroll 1
-    for (unsigned int cl_end = min(place.blockIdx.x + 4, place.gridDim.x); place.blockIdx.x < cl_end; place.blockIdx.x++) {
-        reverse_bundle(data, place);
-        __syncthreads();
-    }
+    reverse_body(data);
 }
 
 // ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
-// Schedule()
 // Schedule(least_blocks=1)
-// Schedule(bundle=4)
-// Schedule(bundle=4, groups_per_block=4, merged=True)
-// Schedule(bundle=2)
+// Schedule()
 // Schedule(bundle=2, groups_per_block=2, merged=True)
+// Schedule(bundle=2)
+// Schedule(bundle=4, groups_per_block=4, merged=True)
+// Schedule(bundle=4)
 
-// ---- Schedule()
+// ---- Schedule(least_blocks=1)
 
 // An image in linear memory. Fill one in and pass it by value.
 typedef struct cl_image {
@@ -627,7 +638,7 @@ static __device__ __forceinline__ void fetch_body(float *__restrict__ out, cl_im
     out[x] = read_imagef(picture, sampler, make_int2(x, 0)).x;
 }
 
-extern "C" __global__ void __launch_bounds__(256) fetch(float *__restrict__ out, cl_image picture, cl_sampler sampler)
+extern "C" __global__ void __launch_bounds__(256, 1) fetch(float *__restrict__ out, cl_image picture, cl_sampler sampler)
 {
     picture.order = 4272;
     picture.type = 4318;
