@@ -32,7 +32,7 @@ typedef struct cl_code {
 typedef int (*cl_pause)(struct cl_launch *launch);
 
 // What the threads of a launch share.
-struct cl_launch {
+struct cl_launch {  // NOLINT: its padding is on purpose
     cl_item range;
     const cl_code *code;
     const void *block;

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from ..language import tree
 from ..language.folding import peek
-from ..language.types import Numeric, Pointer, Scalar, Type, Vector, is_integer
-from ..language.walk import without_parens
+from ..language.types import Pointer, Scalar, Type, Vector, is_integer
 from ..lower.expressions import is_floating
 from . import printed
 from .context import Context, Operation
@@ -107,33 +106,10 @@ class Arithmetic:
         return printed.call(helper, [operand])
 
     def contracted(self, node: tree.Binary) -> Printed | None:
-        """`a * b + c` within one expression, which OpenCL allows to round once.
-
-        The C compiler's own contraction is off, since gcc's also reaches across statements.
-        """
-        type_, mode = node.type.unqualified(), node.mode
-        if node.op not in ("+", "-") or mode.contract == "off" or mode.rounding != "rte":
-            return None
-        if not (isinstance(type_, Numeric) and type_.element.floating and type_.element.bits > 16):
-            return None
-        if product := _product(node.left):
-            addend, form = node.right, "multiply_add" if node.op == "+" else "multiply_subtract"
-        elif product := _product(node.right):
-            addend, form = node.left, "multiply_add" if node.op == "+" else "subtract_product"
-        else:
-            return None
-        name = f"cl_{form}{suffix((type_,))}"
-        helper = self.library.use("operators.contracted", form, type_, name=name)
-        operands = (product.left, product.right, addend)
-        return printed.call(helper, map(self.expressions.assigned, operands))
+        return None
 
     def right_operand(self, type_: Type, right: tree.Expr) -> Printed:
         """The right operand of one of the target's own operators, on a left one of `type_`."""
         if isinstance(type_, Pointer) and is_integer(right.type):
             return self.expressions.subscript(right)
         return self.expressions.operand(right)
-
-
-def _product(expr: tree.Expr) -> tree.Binary | None:
-    expr = without_parens(expr)
-    return expr if isinstance(expr, tree.Binary) and expr.op == "*" else None

@@ -18,7 +18,7 @@ def compiler_flags(groups: list[Group], options: Options) -> tuple[str, ...]:
         return *_ALWAYS, "-Og"
     if any(group.in_lanes for group in groups):
         return *_ALWAYS, *_IN_LANES
-    if not options.optimize:
+    if not options.optimize or any(group.quick for group in groups):
         return *_ALWAYS, "-O1"
     every = nodes.statements(statement for group in groups for statement in group.body)
     branches = sum(isinstance(statement, nodes.Branch) for statement in every)

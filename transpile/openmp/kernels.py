@@ -61,6 +61,9 @@ class Tile:
     least: int  # work-items that are worth a thread
 
 
+_ANY_TILE = Tile(width=256, lanes=_LANES[0], least=1)  # also suits the code that takes over
+
+
 @dataclass(slots=True)
 class Group:
     """The function that runs one work-group, as the passes build it."""
@@ -131,19 +134,19 @@ class Kernel:
             yield from (Schedule(bins=chosen, lanes=lanes) for lanes in (*widths, 1))
 
     def group(self, facts: Facts, schedule: Schedule) -> Group:
-        lanes = schedule.lanes if not self.signature.prints else 1
+        lanes, quick = schedule.lanes if not self.signature.prints else 1, schedule.quick
         if self._inlinable and (lanes > 1 or self._is_tuned):
             binned = {n: b for n, b in self._binnable(facts).items() if b.position in schedule.bins}
-            return self._group(facts, Form.REGIONS, self._inlinable, lanes, binned)
+            return self._group(facts, Form.REGIONS, self._inlinable, lanes, binned, quick)
         small = _inlined_size(self.function, self.together) <= _LARGEST_WITHOUT_LANES
         if self.together and small and self._shallow >= self.together:
-            return self._group(facts, Form.REGIONS, self.together, 1, {})
-        return self.plain_group(facts)
+            return self._group(facts, Form.REGIONS, self.together, 1, {}, quick)
+        return self.plain_group(facts, quick)
 
-    def plain_group(self, facts: Facts) -> Group:
+    def plain_group(self, facts: Facts, quick: bool) -> Group:
         """One that serves any control flow."""
         form = Form.COROUTINES if self.together else Form.CALLS
-        return self._group(facts, form, self.together, 1, {})
+        return self._group(facts, form, self.together, 1, {}, quick)
 
     def _group(
         self,
@@ -152,16 +155,20 @@ class Kernel:
         inlined: Collection[tree.Function],
         lanes: int,
         binned: Mapping[tree.Node, Bins],
+        quick: bool,
     ) -> Group:
         kernel = self.function
         grouped = self.signature.cooperative or self.accesses.waits or self.together
-        regrouped = lanes > 1 and not grouped
+        regrouped = (lanes > 1 or quick) and not grouped
         required = kernel.required_size if self.options.uniform_work_group_size else None
         size = (None, None, 1) if regrouped else facts.local_size or required or (None,) * 3
         sub_group_size = kernel.sub_group_size or SUB_GROUP_SIZE
         geometry = Geometry(size, facts, sub_group_size, regrouped=regrouped)
         parameters = [nodes.variable(p.name or "unnamed", p.type) for p in kernel.parameters]
-        return Group(self, form, inlined, lanes, binned, parameters, geometry)
+        tile = _ANY_TILE if regrouped else None
+        return Group(
+            self, form, inlined, lanes, binned, parameters, geometry, tile=tile, quick=quick
+        )
 
     @cached_property
     def _is_tuned(self) -> bool:

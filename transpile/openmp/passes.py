@@ -12,6 +12,7 @@ from ..launch.schedule import Specialization
 from .kernels import Form, Group, Tile
 from .lower import nodes
 from .lower.atomics import Tuner
+from .lower.contraction import all_contracted
 from .lower.flatten import Flattener
 from .lower.operators import with_c_operators
 from .lower.ordering import Order
@@ -65,7 +66,7 @@ def split_aggregates(module: Module) -> None:
 
 
 def widen_integers(module: Module) -> None:
-    for group in module.each(Form.REGIONS):
+    for group in (group for group in module.each(Form.REGIONS) if not group.quick):
         wide = Widener(group.body, group.registers)
         group.body, group.registers = wide.body, wide.registers
 
@@ -77,7 +78,7 @@ def cut_at_barriers(module: Module) -> None:
             if group.form == Form.REGIONS:
                 _cut(module, group)
         except DivergentError:
-            module.groups[k] = group.kernel.plain_group(group.geometry.launch)
+            module.groups[k] = group.kernel.plain_group(group.geometry.launch, group.quick)
             _flatten(module, module.groups[k])
 
 
@@ -98,7 +99,8 @@ def collect_functions(module: Module) -> None:
         group.callees = list(module.info.calls.within(tree.Block(group.body)).functions)
         for function in group.callees:
             if function not in module.functions:
-                module.functions[function] = order.sequenced(module.frames.body(function))
+                body = all_contracted(module.frames.body(function), order)
+                module.functions[function] = order.sequenced(body)
 
 
 def add_prologues(module: Module) -> None:
@@ -119,6 +121,8 @@ def add_prologues(module: Module) -> None:
 
 
 def hide_truth_values(module: Module) -> None:
+    if all(group.quick for group in module.groups):  # the compiler will not vectorise
+        return
     groups = [tree.Function("", VOID, g.parameters, body=tree.Block(g.body)) for g in module.groups]
     module.rewrite(with_opaque_subscripts(module.functions, groups))
 
@@ -178,7 +182,7 @@ def _cut(module: Module, group: Group) -> None:
     group.body = Regions(loops, whole, group.registers, group.memory).code()
     group.in_lanes = loops.width > 1
     group.stops = sum(isinstance(statement, nodes.Yield) for statement in every)
-    if not group.geometry.regrouped:
+    if group.quick or not group.geometry.regrouped:
         return
     calls = module.info.calls.within(tree.Block(group.body)).functions
     if calls or any(isinstance(statement, nodes.Repeat) for statement in every):

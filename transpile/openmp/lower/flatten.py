@@ -20,6 +20,7 @@ from ...language.walk import children, map_children, walk, without_casts, withou
 from ...lower import rewrites
 from . import initial, nodes, places
 from .atomics import Tuner
+from .contraction import contracted
 from .geometry import Geometry
 from .nodes import Body, Branch, Jump, Mark, Pause, Set, Yield, assign, read
 from .ordering import Order, operands_of, with_operands
@@ -275,7 +276,7 @@ class Flattener(nodes.Builder):
 
     def _place(self, expr: tree.Expr, used: bool = True) -> tree.Expr:
         """As `_value`, but an lvalue is not read."""
-        match expr:
+        match expr := contracted(expr, self._order):
             case tree.AddressOf(operand) if without_parens(operand) in self._lock_step:
                 return replace(expr, operand=self._place(without_parens(operand)))
             case tree.Assign(target=target) | tree.Step(operand=target) if (

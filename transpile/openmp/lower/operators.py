@@ -2,7 +2,6 @@
 
 Set(v.xy, w)    ->    v.x = w.x; v.y = w.y;
 n /= d          ->    n = n / d             so that a helper can keep it from trapping
-s += a * b      ->    s = s + a * b         so that it can be contracted
 """
 
 from __future__ import annotations
@@ -12,7 +11,7 @@ from typing import Any
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import Array
-from ...language.walk import map_children, without_parens
+from ...language.walk import map_children
 from ...lower.expressions import Update, has_operator, is_floating, lower_expressions
 from . import nodes
 
@@ -34,11 +33,6 @@ def _as_expressions(node: Any) -> Any:
 
 def _is_native(node: Update) -> bool:
     match node:
-        case tree.Assign("+" | "-", _, value) if is_floating(value.type):
-            product = without_parens(value)
-            return has_operator(node) and not (
-                isinstance(product, tree.Binary) and product.op == "*"
-            )
         case tree.Assign("/" | "%", _, divisor) if not is_floating(divisor.type):
             return has_operator(node) and fold(divisor) not in (None, 0, -1)
     return has_operator(node)

@@ -17,7 +17,6 @@ from ...language.classes import frozen
 from ...language.folding import fold
 from ...language.types import INT, ULONG, Array, Pointer, Scalar, Type, is_integer
 from ...language.walk import map_children
-from ...lower.expressions import is_floating
 from ...lower.rewrites import converted
 from ..lower import nodes
 from ..lower.components import is_truth
@@ -141,9 +140,6 @@ class LoopBuilder(nodes.Builder):
         )
 
     def _hoisted(self, expr: tree.Expr, *, tested: bool) -> tree.Expr:
-        """A product stays, to be rounded together with the sum that it is part of."""
-        if isinstance(expr, tree.Binary) and expr.op == "*" and is_floating(expr.type):
-            return map_children(expr, self.vectorisable)
         if not isinstance(expr.type, Scalar) or fold(expr) is not None:
             return expr
         if (tested or is_truth(expr)) and expr.type.unqualified() == INT:
