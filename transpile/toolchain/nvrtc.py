@@ -40,7 +40,8 @@ class Nvrtc:
                 f"{name} no longer compiles for sm_{architecture}",
                 "Install an older one: pip install 'cl2cuda[cuda12]'.",
             )
-        self._flags = ["--ptxas-options=-v"]  # for the count of registers
+        # For the count of registers, and for profilers to show the lines of the OpenCL source.
+        self._flags = ["--ptxas-options=-v", "--generate-line-info"]
         if (major, minor) >= (12, 9):
             self._flags.append("--no-cache")  # what comes from NVRTC's own cache has no log
         self._native = architecture in usable  # if not, the driver finishes the PTX
