@@ -20,6 +20,7 @@ __all__ = [
     "Diagnostic",
     "Error",
     "FallbackWarning",
+    "Graph",
     "Image",
     "Kernel",
     "LaunchError",
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from .launch.signature import Parameter, Signature
     from .runtime.device import Device
     from .runtime.discovery import FallbackWarning, MissingDevice, devices, get_device, synchronize
+    from .runtime.graph import Graph
     from .runtime.image import Image, Sampler
     from .runtime.kernel import Kernel
     from .runtime.program import BuildWarning, Program, build
@@ -63,6 +65,7 @@ else:
             "get_device",
             "synchronize",
         ),
+        ".runtime.graph": ("Graph",),
         ".runtime.image": ("Image", "Sampler"),
         ".runtime.kernel": ("Kernel",),
         ".runtime.program": ("BuildWarning", "Program", "build"),

@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     cl2cuda_string kernel, symbol;
+    size_t quick;  // compiled in a hurry, to run until the CL2CUDA_UNTUNED choice is there
     cl2cuda_entry entry;  // whoever loads the binary sets its `code`
 } cl2cuda_export;
 
@@ -146,6 +147,7 @@ static inline int cl2cuda_read_module(cl2cuda_module *module, const void *messag
         in.failed |= !cl2cuda_volume(entry->groups_per_block);
         entry->bin_count = cl2cuda_read_count(&in);
         entry->bins = (const void *)cl2cuda_take(&in, entry->bin_count * sizeof(size_t));
+        module->exports[k].quick = cl2cuda_read_word(&in);
     }
     if (in.failed)
         cl2cuda_free_module(module);

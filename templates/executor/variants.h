@@ -8,6 +8,7 @@ enum {
     CL2CUDA_LEAST_SMALL_BYTES = 1024,
     CL2CUDA_SHORT_BUFFER = 1 << 30,
     CL2CUDA_VECTOR_ALIGNMENT = 16,
+    CL2CUDA_EAGER_ITEMS = 1024,
     CL2CUDA_FILLING_WAVES = 2,
     CL2CUDA_RESIDENT_WAVES = 4,
     CL2CUDA_MANY_WAVES = 8,
@@ -112,7 +113,11 @@ static inline cl2cuda_facts cl2cuda_facts_of(
 
     cl2cuda_guard *next = room;
     int sized = uniform && (on_gpu || launch->kernel->demands.traits & CL2CUDA_COOPERATIVE);
-    if (sized && (items >= CL2CUDA_LARGE_LAUNCH || !extent->chosen))
+    int may_be_long = items >= CL2CUDA_LARGE_LAUNCH;
+    for (size_t k = 0; k < launch->kernel->parameter_count; k++)
+        may_be_long |= on_gpu && items >= CL2CUDA_EAGER_ITEMS
+            && launch->kernel->parameters[k].uses & CL2CUDA_BOUNDS_LOOP;
+    if (sized && (may_be_long || !extent->chosen))
         *next++ = (cl2cuda_guard){CL2CUDA_IF_GROUP_SIZE, local[0], local[1], local[2]};
     if (one_grid)
         *next++ = (cl2cuda_guard){CL2CUDA_IF_ONE_GRID, 0, 0, 0};

@@ -1,6 +1,7 @@
-"""Stands in for `cupy.cuda`. Work is done when it is submitted, so streams and events are empty."""
+"""Stands in for `cupy.cuda`. Work is done when it is submitted, unless its stream is capturing."""
 
 import ctypes
+import threading
 import time
 from contextlib import contextmanager, nullcontext
 from ctypes import c_bool, c_char_p, c_int, c_uint, c_uint64, c_void_p
@@ -14,6 +15,7 @@ from .compiler import CARD
 _machine = ctypes.CDLL(str(compiler.machine_library()))
 for _name, (_result, *_parameters) in {
     "kernel": (c_void_p, c_void_p),
+    "argument_bytes": (c_int, c_void_p, c_int),
     "attribute": (c_int, c_void_p, c_int),
     "allow_shared": (c_int, c_void_p, c_int),
     "launch": (c_int, c_void_p, c_uint * 6, c_uint64, c_void_p),
@@ -29,6 +31,8 @@ _MEMORY = 16 << 30
 _STATIC_SHARED_LIMIT = 48 << 10
 _INVALID_PTX, _NOT_FOUND = 218, 500
 _limits = {0: 1024}  # only remembered: each thread has a stack of 1 MB
+_captures = {}  # the `Graph` that each stream is capturing
+_current = threading.local()
 
 
 @contextmanager
@@ -57,7 +61,7 @@ class runtime:
     class CUDARuntimeError(_Error):
         pass
 
-    streamLegacy, memcpyDefault, cudaLimitStackSize = 1, 4, 0
+    streamLegacy, memcpyDefault, cudaLimitStackSize, streamCaptureModeRelaxed = 1, 4, 0, 2
 
     def getDeviceCount():
         return 1
@@ -109,7 +113,7 @@ class runtime:
         pass
 
     def streamIsCapturing(stream):
-        return False
+        return stream in _captures
 
 
 class driver:
@@ -134,7 +138,10 @@ class driver:
         return max(1, CARD.threads_per_unit // threads) if fits else 0
 
     def launchKernel(function, *rest):
-        *sizes, shared, _stream, arguments, _extra = rest
+        *sizes, shared, stream, arguments, _extra = rest
+        if stream in _captures:
+            _captures[stream].add(function, (*sizes, shared), arguments)
+            return
         status = _machine.emulated_launch(function, (c_uint * 6)(*sizes), shared, arguments)
         driver.CUDADriverError.check(status)
 
@@ -189,34 +196,73 @@ class _Allocation:
 alloc = alloc_pinned_memory = _Allocation
 
 
-class Stream(nullcontext):
-    ptr = 0
+class Graph:
+    def __init__(self):
+        self.work = []
 
-    def __init__(self, **settings):
+    def add(self, function, sizes, table):
+        """As the driver does, it copies the arguments."""
+        copies = []
+        while size := _machine.emulated_argument_bytes(function, len(copies)):
+            address = c_void_p.from_address(table + 8 * len(copies)).value
+            copies.append(ctypes.create_string_buffer(ctypes.string_at(address, size)))
+        own = (c_void_p * len(copies))(*map(ctypes.addressof, copies))
+        self.work.append(lambda: (driver.launchKernel(function, *sizes, 0, own, 0), copies))
+
+    def launch(self, stream=None):
+        for work in self.work:
+            work()
+
+
+class Stream:
+    def __init__(self, null=False, **settings):
+        self.ptr = 0 if null else id(self)
+
+    def __enter__(self):
+        vars(_current).setdefault("streams", []).append(self)
+        return self
+
+    def __exit__(self, *error):
+        _current.streams.pop()
+
+    def synchronize(self):
+        assert not self.is_capturing()
+        runtime.deviceSynchronize()
+
+    def is_capturing(self):
+        return self.ptr in _captures
+
+    def begin_capture(self, mode=None):
+        _captures[self.ptr] = Graph()
+
+    def end_capture(self):
+        return _captures.pop(self.ptr)
+
+
+Stream.null = Stream(null=True)
+
+
+class Event(Stream):
+    done = True
+
+    def record(self, stream=None):
+        assert not (stream or get_current_stream()).is_capturing(), "it could never be timed"
+        self.time = time.perf_counter()
+
+
+class Device(nullcontext):
+    def __init__(self, index=0):
         super().__init__(self)
 
     def synchronize(self):
         runtime.deviceSynchronize()
-
-    def is_capturing(self):
-        return False
-
-
-class Event(Stream):
-    def record(self, stream=None):
-        self.time = time.perf_counter()
-
-
-class Device(Stream):
-    def __init__(self, index=0):
-        super().__init__()
 
     def use(self):
         pass
 
 
 def get_current_stream(index=0):
-    return Stream()
+    return _current.streams[-1] if getattr(_current, "streams", None) else Stream.null
 
 
 def get_elapsed_time(start, end):

@@ -471,6 +471,11 @@ Kernel *__machine::emulated_kernel(const void *function)
     return kernels[function];
 }
 
+int __machine::emulated_argument_bytes(const Kernel *asked, int position)
+{
+    return position < asked->count ? asked->parameters[position].size : 0;
+}
+
 int __machine::emulated_shared_limit() { return SHARED_LIMIT; }
 
 int __machine::emulated_allow_shared(Kernel *asking, int bytes)
@@ -518,5 +523,6 @@ ALL_HOOKS(read)
 ALL_HOOKS(write)
 void __tsan_init() {}
 void __ubsan_handle_type_mismatch_v1(Place *place) { undefined(MISALIGNED, "a misaligned access", place); }
+void __ubsan_handle_alignment_assumption(Place *place) { undefined(MISALIGNED, "a false promise of alignment", place); }
 void __ubsan_handle_shift_out_of_bounds(Place *place) { undefined(FAILED, "a shift by the whole width or more", place); }
 }

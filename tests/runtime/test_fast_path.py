@@ -1,4 +1,4 @@
-"""A launch that repeats the sizes of earlier ones must be checked as strictly as the first."""
+"""A launch that is like earlier ones must be checked as strictly as the first."""
 
 import weakref
 
@@ -41,6 +41,42 @@ class Warm:
 @pytest.fixture
 def warm(device):
     return Warm(device)
+
+
+@pytest.fixture(autouse=True)
+def untuned(monkeypatch):
+    """A tuner sends a few launches down the full path."""
+    monkeypatch.setenv("CL2CUDA_TUNING", "off")
+
+
+def test_new_sizes_offsets_and_views_do_not_bind_again(device, monkeypatch):
+    source = "kernel void k(global int *x, int n) { x[get_global_id(0)] += n + get_local_size(0); }"
+    kernel = cl2cuda.build(source, device=device).k
+    x, expected = kernel.device.upload(zeros(2000)), zeros(2000)
+    for n in range(1, 150):
+        if n == 5:
+            monkeypatch.delattr(Binder, "bind")
+        kernel([4 * n] if n % 2 else np.int64(4 * n), 4, x[n:], n, global_offset=2 * n)
+        expected[3 * n : 7 * n] += n + 4
+    assert (kernel.device.download(x) == expected).all()
+    with pytest.raises(LaunchError, match="does not divide"):
+        kernel(7, 4, x, 1, global_offset=2)
+
+
+@pytest.mark.parametrize("variant", ["1", "2"])
+def test_built_in_values_are_checked_at_every_launch(any_gpu, monkeypatch, variant):
+    monkeypatch.setenv("CL2CUDA_TUNING", variant)
+    source = """
+    kernel void k(global int *x, global const int *y, short n) {
+        int i = get_global_id(0), sum = get_global_size(0);
+        for (int j = 0; j < n; j++) sum += y[4 * i] + y[4 * i + 1] + y[4 * i + 2] + y[4 * i + 3];
+        x[i] = sum;
+    }"""
+    kernel = cl2cuda.build(source, device=any_gpu).k
+    x, y = kernel.device.upload(zeros(128)), kernel.device.upload(zeros(600) + 1)
+    for size, n, start in [(64, 2, 0)] * 4 + [(64, 258, 0), (128, 2, 0), (64, 2, 1), (64, 2, 0)]:
+        kernel(size, 32, x, y[start:], n)
+        assert kernel.device.download(x)[:size].tolist() == [size + 4 * n] * size
 
 
 def test_a_repeated_launch_takes_new_values_without_binding_again(warm, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 import cl2cuda
 from cl2cuda import translation
 from cl2cuda.launch import encoding
-from cl2cuda.launch.choice import FIRST
+from cl2cuda.launch.choice import UNTUNED
 from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.wire import Reader, Writer
 from cl2cuda.toolchain.worker import Status, answer
@@ -33,7 +33,7 @@ def request(name, folder, source=SOURCE, files=(), kernel=None, facts=None):
     if kernel:
         out.strings(kernel)
         encoding.write_facts(out, facts or Facts())
-        out.words(FIRST)
+        out.words(UNTUNED)
     return bytes(out.message)
 
 

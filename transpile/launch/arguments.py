@@ -41,6 +41,13 @@ Argument = bytes | Buffer | LocalMemory
 """A value, a sampler and a null pointer are the bytes that the kernel receives."""
 
 
+def packed(argument: Argument) -> bytes:
+    """Its part of the block of a launch's arguments. A `__local` pointer is its size there."""
+    if isinstance(argument, Buffer):
+        return argument.address.to_bytes(8, "little") + argument.layout
+    return argument if isinstance(argument, bytes) else argument.nbytes.to_bytes(8, "little")
+
+
 def disjoint(arguments: Iterable[Argument]) -> bool:
     """Whether no buffer that the kernel writes shares a byte with another."""
     buffers = [argument for argument in arguments if isinstance(argument, Buffer)]

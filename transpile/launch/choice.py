@@ -26,3 +26,7 @@ def choice_of_environment() -> int:
 
 def is_forced(choice: int) -> bool:
     return FORCED <= choice < UNTUNED
+
+
+def is_rival(choice: int) -> bool:
+    return FIRST < choice < FORCED

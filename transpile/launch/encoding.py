@@ -81,7 +81,7 @@ def encode_module(module: Module) -> bytes:
         write_facts(out, entry.guards)
         out.words(entry.takes_range, entry.shared_bytes)
         out.words(*entry.threads or _NO_SIZE, *entry.groups_per_block)
-        out.words(*out.each(entry.bins))
+        out.words(*out.each(entry.bins), entry.quick)
     return bytes(out.message)
 
 
@@ -93,7 +93,8 @@ def decode_module(message: bytes) -> Module:
         takes_range, shared_bytes = given.words(2)
         threads, groups = _size(given), _size(given) or (1, 1, 1)
         bins = tuple(given.each(given.word))
-        return Entry(kernel, symbol, guards, bool(takes_range), shared_bytes, threads, groups, bins)
+        geometry = bool(takes_range), shared_bytes, threads, groups, bins
+        return Entry(kernel, symbol, guards, *geometry, quick=bool(given.word()))
 
     return Module(given.data(), {found.kernel: found for found in given.each(entry)})
 

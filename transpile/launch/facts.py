@@ -78,6 +78,22 @@ class Facts:
     def without_values(self) -> Facts:
         return replace(self, constants=(), global_size=None, aligned=False)
 
+    def has_values_of(self, other: Facts) -> bool:
+        return (
+            other.global_size in (None, self.global_size)
+            and self.aligned >= other.aligned
+            and all(known in self.constants for known in other.constants)
+        )
+
+    def with_common_values(self, other: Facts) -> Facts:
+        """These, less the values that `other` does not share."""
+        return replace(
+            self,
+            constants=tuple(known for known in self.constants if known in other.constants),
+            global_size=self.global_size if self.global_size == other.global_size else None,
+            aligned=self.aligned and other.aligned,
+        )
+
     @property
     def guards(self) -> list[Guard]:
         """The same facts as a list, in the order of `Condition`."""

@@ -8,8 +8,7 @@ full groups that fit, and a last, smaller group; a grid is one run from each dim
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
 from math import prod
 
 from ..language import classes
@@ -23,6 +22,7 @@ MOST_BLOCKS = (2**31 - 1, 65535, 65535)
 BIN_ALIGNMENT = 16
 
 _RANGE = struct.Struct("=12Q4I")
+RANGE_BYTES = _RANGE.size
 
 
 @classes.frozen
@@ -33,35 +33,34 @@ class Grid:
 
     def range_argument(self, extent: Extent) -> bytes:
         """The `cl_range` that tells a kernel where this grid lies."""
-        return _RANGE.pack(
-            *extent.offset,
-            *extent.size,
-            *extent.groups,
-            *self.first_group,
-            *extent.local,
-            extent.dimensions,
-        )
+        (i, j, k), (x, y, z), (a, b, c) = extent.offset, extent.size, extent.local
+        (p, q, r), (u, v, w) = extent.groups, self.first_group
+        return _RANGE.pack(i, j, k, x, y, z, p, q, r, u, v, w, a, b, c, extent.dimensions)
 
 
 def fits_one_grid(extent: Extent) -> bool:
     """Whether CUDA's own indices can be the ids of the groups and of their work-items."""
-    few = all(map(int.__le__, extent.groups, MOST_BLOCKS))
-    return few and extent.uniform and extent.local[2] <= BLOCK_DEPTH
+    (x, y, z), (a, b, c), (i, j, k) = extent.size, extent.local, MOST_BLOCKS
+    return not (x % a or y % b or z % c or x > a * i or y > b * j or z > c * k or c > BLOCK_DEPTH)
 
 
-def grids(extent: Extent, entry: Entry | None = None, resident_blocks: int = 1) -> Iterator[Grid]:
+def grids(extent: Extent, entry: Entry | None = None, resident_blocks: int = 1) -> list[Grid]:
     """Those that run the range, lowest groups first. The GPU holds `resident_blocks` at once."""
     if entry and entry.bins:
-        yield Grid((min(prod(extent.groups), resident_blocks), 1, 1), extent.local)
-    elif entry and entry.threads:
+        return [Grid((min(prod(extent.groups), resident_blocks), 1, 1), extent.local)]
+    if entry and entry.threads:
         (a, b, c), (i, j, k) = extent.groups, entry.groups_per_block
-        yield Grid((-(-a // i), -(-b // j), -(-c // k)), entry.threads)
-    else:
-        deep = extent.local[2] > BLOCK_DEPTH  # its planes then lie side by side along y
-        runs = [_runs(extent.size[d], extent.local[d], MOST_BLOCKS[d]) for d in (2, 1, 0)]
-        for z, y, x in product(*runs):
-            threads = (x[1], y[1] * z[1], 1) if deep else (x[1], y[1], z[1])
-            yield Grid((x[0], y[0], z[0]), threads, (x[2], y[2], z[2]))
+        return [Grid((-(-a // i), -(-b // j), -(-c // k)), entry.threads)]
+    if fits_one_grid(extent):
+        return [Grid(extent.groups, extent.local)]
+    deep = extent.local[2] > BLOCK_DEPTH  # its planes then lie side by side along y
+    rows, columns, planes = map(_runs, extent.size, extent.local, MOST_BLOCKS)
+    return [
+        Grid((x, y, z), (a, b * c, 1) if deep else (a, b, c), (i, j, k))
+        for z, c, k in planes
+        for y, b, j in columns
+        for x, a, i in rows
+    ]
 
 
 def shared_memory(
@@ -78,10 +77,12 @@ def shared_memory(
     return end, offsets
 
 
-def _runs(size: int, local: int, most: int) -> Iterator[Triple]:
+def _runs(size: int, local: int, most: int) -> list[Triple]:
     """The number of groups, their size, and the first of them."""
-    full, rest = divmod(size, local)
-    for first in range(0, full, most):
-        yield min(most, full - first), local, first
-    if rest:
-        yield 1, rest, full
+    full, first, runs = size // local, 0, []
+    while first < full:
+        runs.append((full - first if full - first < most else most, local, first))
+        first += most
+    if size % local:
+        runs.append((1, size % local, full))
+    return runs

@@ -46,7 +46,7 @@ class Outline:
 
 @classes.frozen
 class Entry:
-    """One way to run a kernel. All but the first three fields are for a GPU."""
+    """One way to run a kernel. The fields from `takes_range` to `bins` are for a GPU."""
 
     kernel: str
     symbol: str
@@ -58,6 +58,7 @@ class Entry:
     bins: tuple[int, ...] = ()
     """The buffers that have a copy in shared memory. Their sizes follow the `cl_range`, each as an
     `unsigned int`. A block then runs many groups in turn, and any grid of one dimension serves."""
+    quick: bool = False  # compiled in a hurry, to run until the `UNTUNED` choice is there
 
 
 @classes.frozen

@@ -3,13 +3,15 @@
 A group size is chosen by filling a budget of work-items, rows first. Its sides divide the global
 size if that leaves a good group. If not, a kernel that cannot tell how it is grouped gets the ideal
 size, with smaller groups at the edges. `templates/executor/sizes.h` has the same rules in C.
+
+A launch with new sizes runs all of this, so triples are spelled out: loops cost much more.
 """
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from math import prod
+from operator import index
 from typing import Any, SupportsIndex
 
 from ..language import classes
@@ -70,92 +72,106 @@ def extent_of(
     global_offset: Size | None,
     device: Grouping,
 ) -> Extent:
-    given = _integers("global_size", global_size, 0, None)
-    dimensions = len(given)
-    size = _padded(given, 1)
-    offset = (0, 0, 0)
+    dimensions, size = _triple("global_size", global_size, 0, 1, None)
+    x, y, z = size
+    offset = i, j, k = (0, 0, 0)
     if global_offset is not None:
-        offset = _padded(_integers("global_offset", global_offset, 0, dimensions), 0)
-    if prod(size) >= 2**63 or any(a + b >= 2**64 for a, b in zip(size, offset, strict=True)):
+        offset = i, j, k = _triple("global_offset", global_offset, 0, 0, dimensions)[1]
+    if (items := x * y * z) >= 2**63 or (x + i) | (y + j) | (z + k) >= 2**64:
         raise LaunchError("global_size and global_offset give more work-items than size_t counts")
 
     local = required = kernel.required_size
     if local_size is not None:
-        local = _padded(_integers("local_size", local_size, 1, dimensions), 1)
+        local = _triple("local_size", local_size, 1, 1, dimensions)[1]
         if required and local != required:
             raise LaunchError(f"local_size is {local}, but reqd_work_group_size is {required}")
     elif required and prod(required[dimensions:]) > 1:
         raise LaunchError(f"global_size has too few dimensions for reqd_work_group_size{required}")
     if local:
-        extent = Extent(dimensions, size, local, offset)
-        _check_groups(kernel, extent, device)
-        if not (kernel.regroupable and _wastes_warps(extent, device)):
-            return extent
-    local = _choose(size, kernel, device) if all(size) else (1, 1, 1)
-    return Extent(dimensions, size, local, offset, chosen=True)
+        a, b, c = local
+        if kernel.uniform_groups and (x % a or y % b or z % c):
+            raise LaunchError(
+                f"local_size {local[:dimensions]} does not divide global_size {size[:dimensions]}; "
+                "round the global size up, or build with -cl-std=CL2.0 for smaller groups at the "
+                "edges"
+            )
+        if a * b * c > device.largest_group:
+            raise LaunchError(
+                f"local_size {local[:dimensions]} is too large; a group on this device has at most "
+                f"{device.largest_group} work-items"
+            )
+        if not (kernel.regroupable and items >= LARGE_LAUNCH and _wastes_warps(a * b * c, device)):
+            return Extent(dimensions, size, local, offset)
+    return Extent(
+        dimensions, size, _choose(size, kernel, device) if items else (1, 1, 1), offset, True
+    )
 
 
-def _integers(name: str, value: Any, least: int, count: int | None) -> tuple[int, ...]:
+def _triple(
+    name: str, value: Any, least: int, filler: int, count: int | None
+) -> tuple[int, Triple]:
+    """How many numbers there are, and those with a filler up to three."""
+    y = z = filler
     try:
-        several = isinstance(value, Sequence) or bool(getattr(value, "shape", ()))
-        numbers = tuple(map(operator.index, value if several else (value,)))
-    except TypeError:
-        numbers = ()
-    if not 1 <= len(numbers) <= 3 or isinstance(value, bytes):
-        raise LaunchError(f"{name} must be an int or 1 to 3 ints, not {value!r:.60}")
-    if min(numbers) < least:
+        given = value if type(value) is tuple else (value,) if type(value) is int else _items(value)
+        if (length := len(given)) == 1:
+            x = index(given[0])
+        elif length == 2:
+            x, y = index(given[0]), index(given[1])
+        else:
+            x, y, z = map(index, given)
+    except (TypeError, ValueError):
+        raise LaunchError(f"{name} must be an int or 1 to 3 ints, not {value!r:.60}") from None
+    if x < least or y < least or z < least:
+        numbers = (x, y, z)[:length]
         raise LaunchError(f"{name} is {numbers}; it must be at least {least} in each dimension")
-    if count and len(numbers) != count:
-        raise LaunchError(f"{name} has {len(numbers)} dimension(s), but global_size has {count}")
-    return numbers
+    if count and length != count:
+        raise LaunchError(f"{name} has {length} dimension(s), but global_size has {count}")
+    return length, (x, y, z)
 
 
-def _padded(numbers: tuple[int, ...], filler: int) -> Triple:
-    x, y, z, *_ = *numbers, filler, filler
-    return x, y, z
+def _items(value: Any) -> Any:
+    several = bool(value.shape) if hasattr(value, "shape") else isinstance(value, Sequence)
+    return value if several and not isinstance(value, bytes) else (value,)
 
 
-def _check_groups(kernel: Signature, extent: Extent, device: Grouping) -> None:
-    size, local = extent.size[: extent.dimensions], extent.local[: extent.dimensions]
-    if kernel.uniform_groups and not extent.uniform:
-        raise LaunchError(
-            f"local_size {local} does not divide global_size {size}; round the global size "
-            "up, or build with -cl-std=CL2.0 for smaller groups at the edges"
-        )
-    if prod(local) > device.largest_group:
-        raise LaunchError(
-            f"local_size {local} is too large; a group on this device has at most "
-            f"{device.largest_group} work-items"
-        )
-
-
-def _wastes_warps(extent: Extent, device: Grouping) -> bool:
-    items = prod(extent.local)
-    awkward = items % device.lanes != 0 or items < LEAST_WARPS * device.lanes
-    return device.resident_items > 0 and awkward and prod(extent.size) >= LARGE_LAUNCH
+def _wastes_warps(group: int, device: Grouping) -> bool:
+    awkward = group % device.lanes != 0 or group < LEAST_WARPS * device.lanes
+    return device.resident_items > 0 and awkward
 
 
 def _choose(size: Triple, kernel: Signature, device: Grouping) -> Triple:
     budget, hint = CHOSEN_GROUP, kernel.size_hint
     if hint and 0 < prod(hint) <= budget and Extent(3, size, hint, size).uniform:
         return hint
-    while budget > 1 and prod(size) < budget * device.least_groups:
+    across, down, deep = size
+    while budget > 1 and across * down * deep < budget * device.least_groups:
         budget //= 4
-    if device.resident_items:
-        budget = max(budget, device.lanes)
+    if device.resident_items and budget < device.lanes:
+        budget = device.lanes
 
-    width = min(size[0], budget, max(device.row, budget // (size[1] * size[2])))
-    height = min(size[1], budget // width)
-    ideal = width, height, min(size[2], BLOCK_DEPTH, budget // (width * height))
-    x = _divisor(size[0], width, 1 if kernel.cooperative else device.lanes)
-    y = _divisor(size[1], budget // x, 1)
-    dividing = x, y, _divisor(size[2], min(BLOCK_DEPTH, budget // (x * y)), 1)
-    good = x * 4 >= width and prod(dividing) * 4 >= prod(ideal)  # a quarter of the ideal, or more
-    return dividing if good or kernel.cooperative else ideal
+    row = budget // (down * deep)
+    width = _least(across, budget, row if row > device.row else device.row)
+    height = _least(down, budget // width, budget)
+    depth = _least(deep, budget // (width * height), BLOCK_DEPTH)
+    x = _divisor(across, width, 1 if kernel.cooperative else device.lanes)
+    y = _divisor(down, budget // x, 1) if down > 1 else 1
+    z = _divisor(deep, min(BLOCK_DEPTH, budget // (x * y)), 1) if deep > 1 else 1
+    good = x * 4 >= width and x * y * z * 4 >= width * height * depth  # a quarter of the ideal
+    return (x, y, z) if good or kernel.cooperative else (width, height, depth)
+
+
+def _least(a: int, b: int, c: int) -> int:
+    """`min`, in a third of its time."""
+    return (a if a < c else c) if a < b else (b if b < c else c)
 
 
 def _divisor(number: int, most: int, step: int) -> int:
     """`most` if that divides `number`; else the next lower multiple of `step` that does, or 1."""
     if number % most == 0:
         return most
-    return next((n for n in range(most - most % step, 0, -step) if number % n == 0), 1)
+    if number % step == 0:
+        for candidate in range(most - most % step, 0, -step):
+            if number % candidate == 0:
+                return candidate
+    return 1

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from math import prod
 
 from .arguments import Argument, Buffer, disjoint
 from .facts import (
@@ -21,7 +20,8 @@ from .facts import (
 )
 from .grids import fits_one_grid
 from .signature import Kind, Signature
-from .sizes import LARGE_LAUNCH, Extent, Grouping
+from .sizes import LARGE_LAUNCH, Extent, Grouping, Triple
+from .tuning import EAGER_ITEMS
 
 MOST_GROUP_SIZES = 4  # that one kernel is specialised on
 MOST_VALUES = 2  # sets of values that one kernel is specialised on
@@ -30,15 +30,37 @@ LONGEST_CONSTANT = 8  # bytes; a guard holds no more
 LEAST_SMALL_BYTES = 1024  # smaller buffers are not told apart: dozens of them fit shared memory
 
 
+def size_facts(
+    kernel: Signature, extent: Extent, device: Grouping
+) -> tuple[Triple | None, bool, bool, int, bool]:
+    """All that a launch's sizes decide of its variant.
+
+    That is `local_size`, `ranged`, `small_ids`, the waves up to `MANY_WAVES`, and whether it is
+    worth a variant: on a GPU general code is nearly as fast, and a small launch repays no long
+    compile.
+    """
+    (x, y, z), (a, b, c), (i, j, k) = extent.size, extent.local, extent.offset
+    items, resident, uniform = x * y * z, device.resident_items, not (x % a or y % b or z % c)
+    ranged = i + j + k > 0 or not (fits_one_grid(extent) if resident else uniform)
+    waves = items // resident if resident and not ranged else 0
+    # The CPU regroups a kernel that cannot tell, so it has no use for the size of its groups.
+    sized = uniform and (resident or kernel.cooperative)
+    if sized and extent.chosen and items < LARGE_LAUNCH:  # only a loop makes such a launch long
+        sized = resident and items >= EAGER_ITEMS and any(p.bounds_loop for p in kernel.parameters)
+    return (
+        extent.local if sized else None,
+        ranged,
+        items | (x + i) | (y + j) | (z + k) < 2**31,
+        waves if waves < MANY_WAVES else MANY_WAVES,
+        not (kernel.costly and resident and items < LARGE_LAUNCH),
+    )
+
+
 def facts_of(
     kernel: Signature, extent: Extent, arguments: Sequence[Argument], device: Grouping
 ) -> Facts:
     """All that is true of a launch and worth a compile, but for its values."""
-    items, on_gpu = prod(extent.size), device.resident_items > 0
-    ranged = any(extent.offset) or not (fits_one_grid(extent) if on_gpu else extent.uniform)
-    waves = items // device.resident_items if on_gpu and not ranged else 0
-    # The CPU regroups a kernel that cannot tell, so it has no use for the size of its groups.
-    sized = extent.uniform and (on_gpu or kernel.cooperative)
+    local_size, ranged, small_ids, waves, _ = size_facts(kernel, extent, device)
     buffers = {k: given for k, given in enumerate(arguments) if isinstance(given, Buffer)}
     small = {
         position: buffer.nbytes
@@ -48,9 +70,9 @@ def facts_of(
     largest_small = max(LEAST_SMALL_BYTES, max(small.values(), default=SMALL_BUFFER))
     steps = (0, FILLING_WAVES, RESIDENT_WAVES if small else 0, MANY_WAVES)
     return Facts(
-        local_size=extent.local if sized and (items >= LARGE_LAUNCH or not extent.chosen) else None,
+        local_size=local_size,
         ranged=ranged,
-        small_ids=items < 2**31 and max(map(int.__add__, extent.size, extent.offset)) < 2**31,
+        small_ids=small_ids,
         disjoint=disjoint(arguments),
         short_buffers=all(buffer.nbytes <= SHORT_BUFFER for buffer in buffers.values()),
         small_buffers=frozenset(small),
@@ -89,8 +111,7 @@ def _numbers(
 
 
 def is_worth_a_variant(kernel: Signature, extent: Extent, device: Grouping) -> bool:
-    """On a GPU general code is nearly as fast, and a small launch repays no long compile."""
-    return not (kernel.costly and device.resident_items and prod(extent.size) < LARGE_LAUNCH)
+    return size_facts(kernel, extent, device)[-1]
 
 
 def within_limits(wanted: Facts, built: Collection[Facts]) -> Facts:

@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..language.errors import LaunchError
-from ..launch.arguments import Argument, LocalMemory
+from ..launch.arguments import Argument
 from ..launch.plan import Entry
 from ..launch.signature import Signature
 from ..launch.sizes import Extent, Grouping
@@ -142,28 +142,27 @@ class CpuCode(Code):
         """Of its `cl_code`: the successor."""
         return ctypes.c_void_p.in_dll(self._library.symbols, f"cl_code_{self.entry.symbol}")
 
-    def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher:
-        geometry = _GEOMETRY.pack(extent.dimensions, *extent.size, *extent.local, *extent.offset)
-        sizes = {
-            position: struct.pack("=Q", argument.nbytes)
-            for position, argument in enumerate(arguments)
-            if isinstance(argument, LocalMemory)
-        }
+    def launcher(self, arguments: Sequence[Argument]) -> Launcher:
         run, runtime = self._run, self._runtime
 
-        def submit(block: bytes) -> None:
+        def submit(geometry: bytes, block: bytes) -> None:
             if getsignal(SIGINT) is not runtime.handler:
                 runtime.note_handler()
             if status := run(geometry + block):
                 raise LaunchError(_FAILURES[status])
 
-        return Launcher(partial(_printing, submit) if self.kernel.prints else submit, sizes)
+        return Launcher(_geometry, partial(_printing, submit) if self.kernel.prints else submit)
 
 
-def _printing(submit: Submit, block: bytes) -> None:
+def _geometry(extent: Extent) -> bytes:
+    (x, y, z), (a, b, c), (i, j, k) = extent.size, extent.local, extent.offset
+    return _GEOMETRY.pack(extent.dimensions, x, y, z, a, b, c, i, j, k)
+
+
+def _printing(submit: Submit, geometry: bytes, block: bytes) -> None:
     if sys.stdout:
         sys.stdout.flush()  # Python and C buffer apart
     try:
-        submit(block)
+        submit(geometry, block)
     finally:
         ctypes.CDLL(None).fflush(None)

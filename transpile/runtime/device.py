@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 from numpy.typing import NDArray
 
@@ -20,7 +21,13 @@ from ..toolchain.compiler import Compiler
 from .memory import Memory
 
 Submit = Callable[..., object]
-"""Takes the bytes of all the arguments, with no padding, and on a GPU perhaps a stream."""
+"""Takes what `place` gave, the block of `packed` arguments, and on a GPU perhaps a stream."""
+
+Reading = Callable[[], float | None]
+"""The seconds that a launch took, or None until it has ended."""
+
+Starters = Callable[[int | None], list[Callable[[], object]]]
+"""Makes launches ready for a stream, and gives what starts each."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -33,10 +40,10 @@ class ArrayArgument(Buffer):
 
 @dataclass(frozen=True, slots=True)
 class Launcher:
-    """Runs one compiled kernel over one extent."""
+    """Runs one compiled kernel on arguments that need the same shared memory."""
 
+    place: Callable[[Extent], object]  # lays an extent out on the device
     submit: Submit
-    local_arguments: dict[int, bytes]  # the bytes for each `__local` pointer, by position
 
 
 @dataclass(eq=False)
@@ -51,7 +58,10 @@ class Code(ABC):
     private_bytes: int | None = None
 
     @abstractmethod
-    def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher: ...
+    def launcher(self, arguments: Sequence[Argument]) -> Launcher: ...
+
+    def hand_over(self, successor: Self) -> None:  # noqa: B027 - most code has no need
+        """Lets better code run what is left of a launch."""
 
 
 LoadedModule = Callable[[Signature, Entry], Code]
@@ -83,6 +93,7 @@ class Device(ABC):
     gpu: int | None  # as in `Memory`
     grouping: Grouping
     native: NativeArrays
+    architecture: int = 0  # 90 for sm_90; 0 for the CPU
 
     def __str__(self) -> str:
         return self.id
@@ -134,6 +145,22 @@ class Device(ABC):
 
         It gives the stream for the launch, where that is not the usual one.
         """
+
+    def timed(self, start: Callable[[], object]) -> Reading:
+        """Starts a launch, and waits no longer than that does. It is called inside `using`."""
+        began = time.perf_counter()
+        start()
+        seconds = time.perf_counter() - began
+        return lambda: seconds
+
+    def is_capturing(self) -> bool:
+        """Whether a launch would become part of a CUDA graph. It is called inside `using`."""
+        return False
+
+    def capture(self, starters: Starters) -> Callable[[], object]:
+        """What runs several launches. Both are called inside `using`."""
+        starts = starters(None)
+        return lambda: [start() for start in starts]
 
     def among_tensors(self, submit: Submit) -> Submit:
         """What `using` and `submit` do together, for tensors that are used in place."""

@@ -1,18 +1,18 @@
-"""Repeats a launch with new arguments, at little more than the cost of the driver's own call.
+"""Launches with new sizes and arguments, at little more than the cost of the driver's own call.
 
 Once a launch has passed every check, this writes a Python function that accepts only arguments
 of which the same checks and promises hold: arrays of the same dtypes that overlap in the same way,
-numbers of the same classes. It has no loop and makes no object but the packed bytes. It never
-reports anything: it returns False, and the full path in `kernel.py` finds out why.
+numbers of the same classes. For others it returns None, and the full path finds out why.
+`routes.py` turns the sizes into code and a grid. It returns False if a tuner is due.
 
 For `saxpy(float a, global const float *x, global float *y)` on the CPU, it writes about this:
 
     a0, a1, a2, = values
-    if not (type(a0) is float): return False
+    if not (type(a0) is float): return None
     if not (type(a1) is class1 and a1.dtype == dtype1 and ... and (p1 := its address) % 4 == 0):
-        return False
+        return None
     ...
-    if not ((not -n1 < p1 - p2 < n2) is True): return False
+    if not ((not -n1 < p1 - p2 < n2) is True): return None
     block = pack(a0, p1, p2)
 """
 
@@ -21,7 +21,7 @@ from __future__ import annotations
 import ctypes
 import struct
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from types import CodeType
@@ -31,60 +31,67 @@ import numpy as np
 
 from ..language.errors import LaunchError
 from ..language.types import Pointer, Scalar
-from ..launch.arguments import Argument, LocalMemory, disjoint
-from ..launch.facts import SHORT_BUFFER
-from ..launch.signature import Parameter, Signature
+from ..launch.arguments import Argument, LocalMemory, disjoint, packed
+from ..launch.facts import SHORT_BUFFER, SMALL_BUFFER
+from ..launch.signature import Parameter
 from . import tensors
 from .arguments import holds_triples
-from .device import ArrayArgument, Device, Launcher, NativeArrays, Submit
+from .device import ArrayArgument, NativeArrays
+from .dtypes import element_dtype
 from .image import Image, Sampler
+from .launching import Planner
+from .routes import Routes
+from .staging import in_place
 from .values import CODES, encode
 
-FastPath = Callable[[Sequence[Any]], bool]
+FastPath = tuple[Callable[[Any, Any, Any, Sequence[Any]], bool | None], Routes]
 
 _FUNCTION = """
-def fast_path(values):
+def fast_path(size, local, offset, values):
     try:
         {body}
     except refusals:
-        return False
-    {last}
-    return True
+        return None
+    key = size, local, offset, {shared}
+    try:
+        steps = known(key)
+    except TypeError:
+        steps = None
+    for (mask, bits, tuner, submit), grid in steps or find(key, values):
+        if not mask or from_bytes(block, "little") & mask == bits:
+            if tuner:
+                if tuner.rest <= 0:
+                    break
+                tuner.rest -= 1
+            {last}
+            return True
+    return False
 """
 
 
 def make_fast_path(
-    signature: Signature,
-    values: Sequence[Any],
-    arguments: Sequence[Argument],
-    launcher: Launcher,
-    device: Device,
-    constants: Mapping[int, int],
+    planner: Planner, values: Sequence[Any], arguments: Sequence[Argument]
 ) -> FastPath | None:
-    """None if an array is neither of the device's own kind nor a tensor."""
-    writer = _Writer()
+    """None if an array needs a copy, or is neither of the device's own kind nor a tensor."""
+    writer, device = _Writer(), planner.modules.device
+    buffers = {k: given for k, given in enumerate(arguments) if isinstance(given, ArrayArgument)}
+    if not all(in_place(buffer, device) for buffer in buffers.values()):
+        return None
     writer.lines.append(f"[{', '.join(f'a{k}' for k in range(len(values)))}] = values")
-    buffers: dict[int, ArrayArgument] = {}
-    for k, (value, argument) in enumerate(zip(values, arguments, strict=True)):
-        if isinstance(argument, ArrayArgument):
-            array = value.pixels if isinstance(value, Image) else value
-            if tensors.is_tensor(array):
-                writer.buffer(k, value, argument, _tensors_like(array))
-                writer.tensor(k, argument)
-            elif type(array) is device.native.type:
-                writer.buffer(k, value, argument, device.native)
-            else:
-                return None
-            buffers[k] = argument
+    for k, value in enumerate(values):
+        array = value.pixels if isinstance(value, Image) else value
+        if k not in buffers:
+            writer.value(k, value, planner.signature.parameters[k], packed(arguments[k]))
+        elif tensors.is_tensor(array):
+            writer.buffer(k, value, buffers[k], _tensors_like(array))
+            writer.tensor(k, buffers[k])
+        elif type(array) is device.native.type:
+            writer.buffer(k, value, buffers[k], device.native)
         else:
-            packed = argument if isinstance(argument, bytes) else launcher.local_arguments[k]
-            writer.value(k, value, signature.parameters[k], packed)
-    for k, constant in constants.items():
-        writer.lines.append(f"if not (a{k} == {constant}): return False")
+            return None
     writer.overlaps(buffers)
     writer.arrays(buffers)
-    submit = launcher.submit
-    return writer.finish(device.among_tensors(submit) if writer.has_tensors else submit)
+    return writer.finish(Routes(planner, among_tensors=writer.has_tensors))
 
 
 def _tensors_like(tensor: Any) -> NativeArrays:
@@ -103,29 +110,30 @@ class _Writer:
         self.lines: list[str] = []
         self.array_lines: list[str] = []  # they check the arrays and find their addresses
         self.fields: list[tuple[str, str]] = []  # a `struct` code and an expression
+        self.shared: list[str] = []  # the sizes that lay out shared memory
         self.names: dict[str, Any] = {}
 
     def buffer(self, k: int, value: Any, buffer: ArrayArgument, native: NativeArrays) -> None:
         a, parameter = f"a{k}", buffer.parameter
         self.unchanging &= native.unchanging
         if isinstance(value, Image):
-            layout = self._name(f"layout{k}", buffer.layout)
-            self._require(f"type({a}) is Image", f"{a}.layout == {layout}")
+            self._require(f"type({a}) is Image", f"{a}.format == {value.format}")
             self._require(f"{a}.kind == {value.kind!r}")
-            self.lines.append(f"{a} = {a}.pixels")
+            self.lines.append(f"{a}, layout{k} = {a}.pixels, {a}.layout")
         dtype = self._name(f"dtype{k}", buffer.memory.owner.dtype)
         kind = self._name(f"class{k}", native.type)
         conditions = [f"type({a}) is {kind}", f"{a}.dtype == {dtype}", native.usable.format(a=a)]
         if parameter.writes and native.writable:
             conditions.append(native.writable.format(a=a))
-        nbytes = buffer.memory.nbytes
+        side = "<=" if buffer.nbytes <= SHORT_BUFFER else ">"
+        conditions.append(f"(n{k} := {a}.nbytes) {side} {SHORT_BUFFER}")
         if parameter.atomic:
-            conditions.append(f"(n{k} := {a}.nbytes) == {nbytes}")
-        else:
-            side = "<=" if nbytes <= SHORT_BUFFER else ">"
-            conditions.append(f"(n{k} := {a}.nbytes) {side} {SHORT_BUFFER}")
-        if isinstance(parameter.type, Pointer) and holds_triples(parameter.type):
-            conditions.append(f"{a}.shape == {buffer.memory.shape}")
+            self.shared.append(f"n{k} if n{k} <= {SMALL_BUFFER} else 0")
+        if isinstance(pointer := parameter.type, Pointer) and holds_triples(pointer):
+            wanted = element_dtype(pointer)
+            if wanted and buffer.memory.dtype == wanted.base:
+                conditions.append(f"({a}.ndim < 2 or {a}.shape[-1] != 3)")
+                conditions.append(f"n{k} % {wanted.itemsize} == 0")
         conditions.append(f"(p{k} := {native.address.format(a=a)}) % {buffer.alignment} == 0")
         self.array_lines.append(_requirement(conditions))
         self.fields.append(("Q", f"p{k}"))
@@ -141,12 +149,12 @@ class _Writer:
         a, type_ = f"a{k}", parameter.type
         same_class = f"type({a}) is {self._name(f'class{k}', type(value))}"
         raw = f"{len(packed)}s"
-        if value is None or isinstance(value, LocalMemory | Sampler):
+        if isinstance(value, LocalMemory):
             self._require(same_class)
-            if isinstance(value, LocalMemory):
-                self._require(f"{a}.nbytes == {value.nbytes}")
-            elif isinstance(value, Sampler):
-                self._require(f"{a}.bits == {value.bits}")
+            self.fields.append(("Q", f"{a}.nbytes"))
+            self.shared.append(f"{a}.nbytes")
+        elif value is None or isinstance(value, Sampler):
+            self._require(same_class, *([f"{a}.bits == {value.bits}"] if value else []))
             self.fields.append((raw, self._name(f"packed{k}", packed)))
         elif isinstance(type_, Scalar) and _packs_alike(value, type_):
             self._require(same_class)
@@ -173,10 +181,11 @@ class _Writer:
             self._name(f"array{k}", weakref.ref(buffer.memory.owner))
             self._name(f"address{k}", buffer.address)
         same = " and ".join(f"array{k}() is a{k} is not None" for k in buffers)
-        self.lines.append(f"if {same}: {'; '.join(f'p{k} = address{k}' for k in buffers)}")
+        found = (f"p{k} = address{k}; n{k} = {buffer.nbytes}" for k, buffer in buffers.items())
+        self.lines.append(f"if {same}: {'; '.join(found)}")
         self.lines += ["else:", *(f"    {line}" for line in self.array_lines)]
 
-    def finish(self, submit: Submit) -> FastPath:
+    def finish(self, routes: Routes) -> FastPath:
         self.lines.append(f"block = pack({', '.join(text for _, text in self.fields)})")
         names = self.names | {
             "Image": Image,
@@ -184,13 +193,19 @@ class _Writer:
             "pack": struct.Struct("=" + "".join(code for code, _ in self.fields)).pack,
             "refusals": (LaunchError, OverflowError, RuntimeError, ValueError, struct.error),
             "mark_written": tensors.mark_written,
-            "submit": submit,
+            "known": routes.known.get,
+            "find": routes.find,
+            "from_bytes": int.from_bytes,
             "word_at": ctypes.c_size_t.from_address,
         }
-        defined: dict[str, FastPath] = {}  # apart from `names`, or the two would form a cycle
-        body, last = "\n        ".join(self.lines), "; ".join([*self.last_lines, "submit(block)"])
-        exec(_compile(_FUNCTION.format(body=body, last=last)), names, defined)
-        return defined["fast_path"]
+        defined: dict[str, Any] = {}  # apart from `names`, or the two would form a cycle
+        body, last = (
+            "\n        ".join(self.lines),
+            "; ".join([*self.last_lines, "submit(grid, block)"]),
+        )
+        text = _FUNCTION.format(body=body, shared=", ".join(self.shared), last=last)
+        exec(_compile(text), names, defined)
+        return defined["fast_path"], routes
 
     def _name(self, name: str, value: object) -> str:
         self.names[name] = value
@@ -201,7 +216,7 @@ class _Writer:
 
 
 def _requirement(conditions: Sequence[str]) -> str:
-    return f"if not ({' and '.join(conditions)}): return False"
+    return f"if not ({' and '.join(conditions)}): return None"
 
 
 def _packs_alike(value: object, type_: Scalar) -> bool:

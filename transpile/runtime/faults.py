@@ -43,9 +43,9 @@ def reporting(
     arguments: Sequence[Argument],
     modules: Modules,
 ) -> Launcher:
-    def submit(block: bytes) -> None:
+    def submit(geometry: object, block: bytes) -> None:
         report = np.array([0] * len(FAULT_FIELDS) + list(map(_size, arguments)), np.int64)
-        launcher.submit(block + struct.pack("=Q", report.ctypes.data))
+        launcher.submit(geometry, block + struct.pack("=Q", report.ctypes.data))
         fields = dict(zip(FAULT_FIELDS, report.tolist(), strict=False))
         if FAULTS[fields["kind"]] == "memory":
             raise LaunchError("out of memory for its checks; use less local memory")

@@ -11,10 +11,11 @@ import ctypes
 import os
 import struct
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any
 
@@ -22,20 +23,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..language.errors import BackendError, LaunchError, Unavailable
-from ..launch.arguments import Argument, Buffer, LocalMemory
-from ..launch.grids import Grid, grids, shared_memory
+from ..launch.arguments import Argument, Buffer, packed
+from ..launch.grids import RANGE_BYTES, grids, shared_memory
 from ..launch.plan import Entry
 from ..launch.signature import Signature
-from ..launch.sizes import Extent, Grouping
+from ..launch.sizes import Extent, Grouping, Triple
 from ..toolchain.nvrtc import INSTALL, Nvrtc
 from . import tensors, transfers
-from .device import ArrayArgument, Code, Device, Launcher, LoadedModule, NativeArrays, Submit
+from .device import (
+    ArrayArgument,
+    Code,
+    Device,
+    Launcher,
+    LoadedModule,
+    NativeArrays,
+    Reading,
+    Starters,
+    Submit,
+)
 from .memory import UNKNOWN_STREAM, memory_of, raw_bytes
 
 _FORKED = "CUDA was started before this process was forked, and does not survive a fork"
 _SPAWN = "Start workers with multiprocessing.get_context('spawn')."
 
-_GRIDS_KEPT = 16  # of a range that needs several, ready for its next launch
 _STACK_BYTES = 64 << 10  # for each thread of a recursive kernel
 _STACK_SHARE = 16  # all those stacks take at most one part in so many of the GPU's memory
 _UNSIGNED = struct.Struct("=I")
@@ -87,16 +97,17 @@ class GpuDevice(Device):
         except self._runtime.CUDARuntimeError as error:
             raise _cannot_start(error) from None
         units = card["multiProcessorCount"]
-        self.captured: set[object] = (
-            set()
-        )  # the code that CUDA graphs may replay, to keep it loaded
+        architecture = card["major"] * 10 + card["minor"]
+        self.captured: defaultdict[int, set[object]] = defaultdict(set)
+        """What a CUDA graph needs to stay alive, by the stream that captured it."""
         super().__init__(
             id=f"cuda:{index}",
             name=card["name"].decode(errors="replace"),
             compute_units=units,
             global_memory_size=card["totalGlobalMem"],
             local_memory_size=max(card["sharedMemPerBlock"], card["sharedMemPerBlockOptin"]),
-            toolchain=Nvrtc(card["major"] * 10 + card["minor"]),
+            toolchain=Nvrtc(architecture),
+            architecture=architecture,
             gpu=index,
             grouping=Grouping.of_gpu(units, card["maxThreadsPerMultiProcessor"]),
             native=NativeArrays(
@@ -176,17 +187,43 @@ class GpuDevice(Device):
             if waits and capturing is None:
                 self.stream().synchronize()
 
+    def timed(self, start: Callable[[], object]) -> Reading:
+        cuda, stream = self.cupy.cuda, self.stream()
+        before, after = cuda.Event(), cuda.Event()
+        before.record(stream)
+        start()
+        after.record(stream)
+        return lambda: cuda.get_elapsed_time(before, after) / 1e3 if after.done else None
+
+    def is_capturing(self) -> bool:
+        stream = self.stream().ptr
+        return bool(stream > self._runtime.streamLegacy and self._runtime.streamIsCapturing(stream))
+
+    def capture(self, starters: Starters) -> Callable[[], object]:
+        stream = self.cupy.cuda.Stream(non_blocking=True)
+        earlier = self.captured.pop(stream.ptr, set())  # of a stream that had this address
+        self.captured[0] |= earlier
+        starts = starters(stream.ptr)
+        stream.begin_capture(self._runtime.streamCaptureModeRelaxed)
+        try:
+            for start in starts:
+                start()
+        finally:
+            graph = stream.end_capture()
+            kept = self.captured.pop(stream.ptr, None)
+        return lambda: (graph.launch(self.stream()), kept)
+
     def among_tensors(self, submit: Submit) -> Submit:
         index, get_stream = self.gpu, self.cupy.cuda.get_current_stream
         assert index is not None
 
-        def submit_in_order(block: bytes) -> None:
+        def submit_in_order(placed: object, block: bytes) -> None:
             theirs = tensors.current_stream(index)
             if theirs == get_stream(index).ptr:
-                submit(block)
+                submit(placed, block)
                 return
             with self.current(), self._ordered_with({theirs}) as capturing:
-                submit(block, capturing)
+                submit(placed, block, capturing)
 
         return submit_in_order
 
@@ -251,6 +288,7 @@ class GpuDevice(Device):
 class GpuCode(Code):
     def __init__(self, device: GpuDevice, module: Any, kernel: Signature, entry: Entry) -> None:
         self._device, self._driver = device, device.cupy.cuda.driver
+        self._blocks_each: dict[tuple[int, int], int] = {}  # by their threads and shared memory
         if kernel.prints:
             device.flush_at_exit()
         with device.current():
@@ -269,70 +307,63 @@ class GpuCode(Code):
                 private_bytes=self._attribute("LOCAL_SIZE_BYTES"),
             )
 
-    def launcher(self, extent: Extent, arguments: Sequence[Argument]) -> Launcher:
-        entry = self.entry
+    def launcher(self, arguments: Sequence[Argument]) -> Launcher:
+        device, index, function, entry = self._device, self._device.gpu, self._function, self.entry
         shared, starts = shared_memory(self.kernel, entry, arguments)
         self._allow(shared)
-        offsets = {position: _UNSIGNED.pack(start) for position, start in starts.items()}
-        sizes = [_packed_size(argument) for argument in arguments]
         bins = [
-            _UNSIGNED.pack(argument.nbytes)
-            for position, argument in enumerate(arguments)
-            if position in entry.bins and isinstance(argument, Buffer)
+            given.nbytes
+            for k, given in enumerate(arguments)
+            if k in entry.bins and isinstance(given, Buffer)
         ]
-        blocks = self._resident_blocks(extent, shared) if bins else 1
-
-        def submitter(grid: Grid) -> Submit:
-            extra = [grid.range_argument(extent), *bins] if entry.takes_range else []
-            return self._submitter(grid, shared, sizes, extra)
-
-        first = [submitter(grid) for grid in islice(grids(extent, entry, blocks), _GRIDS_KEPT)]
-
-        def submit_all(block: bytes, stream: int | None = None) -> None:
-            for submit in first:
-                submit(block, stream)
-            if len(first) == _GRIDS_KEPT:
-                for grid in islice(grids(extent), _GRIDS_KEPT, None):
-                    submitter(grid)(block, stream)
-
-        return Launcher(first[0] if len(first) == 1 else submit_all, offsets)
-
-    def _resident_blocks(self, extent: Extent, shared: int) -> int:
-        with self._device.current():
-            each: int = self._driver.occupancyMaxActiveBlocksPerMultiprocessor(
-                self._function.ptr, prod(extent.local), shared
-            )
-        return max(1, each) * self._device.compute_units
-
-    def _submitter(self, grid: Grid, shared: int, sizes: list[int], extra: list[bytes]) -> Submit:
-        device, index, function = self._device, self._device.gpu, self._function
+        new_frame = partial(_Frame, [len(packed(given)) for given in arguments], starts, bins)
         idle: list[_Frame] = []  # the driver reads a frame while other threads run
-        launch = partial(
-            self._driver.launchKernel, function.ptr, *grid.blocks, *grid.threads, shared
+        cuda, launch, refused = (
+            device.cupy.cuda,
+            self._driver.launchKernel,
+            self._driver.CUDADriverError,
         )
-        cuda, refused = device.cupy.cuda, self._driver.CUDADriverError
-        get_device, get_stream = cuda.runtime.getDevice, cuda.get_current_stream
+        get_device, get_stream, code = cuda.runtime.getDevice, cuda.get_current_stream, function.ptr
 
-        def submit(block: bytes, capturing: int | None = None) -> None:
+        def place(extent: Extent) -> list[tuple[Triple, Triple, bytes | None]]:
+            placed = []
+            for grid in grids(extent, entry, self._resident_blocks(extent, shared) if bins else 1):
+                where = grid.range_argument(extent) if entry.takes_range else None
+                placed.append((grid.blocks, grid.threads, where))
+            return placed
+
+        def submit(placed: Any, block: bytes, capturing: int | None = None) -> None:
             try:
                 frame = idle.pop()
             except IndexError:
-                frame = _Frame(sizes, extra)
+                frame = new_frame()
             frame.given[:] = block
             if capturing:
-                device.captured.add(function)
-            try:
-                if get_device() == index:
-                    launch(capturing or get_stream(index).ptr, frame.table, 0)
-                    idle.append(frame)
-                    return
-            except (refused, cuda.runtime.CUDARuntimeError):
-                pass  # nothing ran; a new thread has no context yet
-            with self._device.current():  # `self` keeps the code loaded
-                launch(capturing or get_stream(index).ptr, frame.table, 0)
+                device.captured[capturing].add(function)
+            for (x, y, z), (a, b, c), where in placed:
+                if where:
+                    frame.range[:] = where
+                try:
+                    if get_device() == index:
+                        stream = capturing or get_stream(index).ptr
+                        launch(code, x, y, z, a, b, c, shared, stream, frame.table, 0)
+                        continue
+                except (refused, cuda.runtime.CUDARuntimeError):
+                    pass  # nothing ran; a new thread has no context yet
+                with device.current():
+                    stream = capturing or get_stream(index).ptr
+                    launch(code, x, y, z, a, b, c, shared, stream, frame.table, 0)
             idle.append(frame)
 
-        return submit
+        return Launcher(place, submit)
+
+    def _resident_blocks(self, extent: Extent, shared: int) -> int:
+        block = prod(extent.local), shared
+        if block not in self._blocks_each:
+            with self._device.current():
+                occupancy = self._driver.occupancyMaxActiveBlocksPerMultiprocessor
+                self._blocks_each[block] = max(1, occupancy(self._function.ptr, *block))
+        return self._blocks_each[block] * self._device.compute_units
 
     def _allow(self, dynamic_bytes: int) -> None:
         """Lifts the limit of 48 KB on shared memory, if a launch needs more."""
@@ -356,21 +387,22 @@ class GpuCode(Code):
 
 
 class _Frame:
-    """Room for arguments of some sizes, then fixed ones, and a table of all their addresses."""
+    """Room for a block of arguments and a `cl_range`, and the table of what the kernel takes.
 
-    def __init__(self, sizes: list[int], fixed: list[bytes]) -> None:
-        room = bytearray(sum(sizes)) + b"".join(fixed) + b"\0"
+    For a `__local` argument that is where it `starts`. The sizes of the `bins` come last.
+    """
+
+    def __init__(self, sizes: list[int], starts: dict[int, int], bins: list[int]) -> None:
+        words = [_UNSIGNED.pack(word) for word in (*starts.values(), *bins)]
+        room = bytearray(sum(sizes) + RANGE_BYTES) + b"".join(words)
         self.given = memoryview(room)[: sum(sizes)]  # a bytearray with a view cannot move
+        self.range = memoryview(room)[sum(sizes) :][:RANGE_BYTES]
         start = ctypes.addressof(ctypes.c_char.from_buffer(room))
-        addresses = list(accumulate([*sizes, *map(len, fixed)], initial=start))
+        addresses = list(accumulate([*sizes, RANGE_BYTES, *map(len, words)], initial=start))
+        for position in starts:
+            addresses[position] = addresses.pop(len(sizes) + 1)
         self._pointers = (ctypes.c_void_p * len(addresses))(*addresses)
         self.table = ctypes.addressof(self._pointers)
-
-
-def _packed_size(argument: Argument) -> int:
-    if isinstance(argument, Buffer):
-        return 8 + len(argument.layout)
-    return _UNSIGNED.size if isinstance(argument, LocalMemory) else len(argument)
 
 
 def _cupy() -> Any:

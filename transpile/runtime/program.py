@@ -11,6 +11,7 @@ from typing import Any
 from ..language.diagnostics import Diagnostic
 from ..language.errors import Error
 from ..language.types import NAMED, NAMED_SINCE_2_0, Type
+from ..launch.choice import UNTUNED
 from ..launch.facts import Facts
 from ..toolchain.recipe import Recipe
 from .device import Device
@@ -104,5 +105,5 @@ def build(
     if modules.device.gpu is not None:
         for name, signature in modules.outline.kernels.items():
             if signature.assembly:  # only the assembler can tell whether it is right
-                modules.code(name, Facts())
+                modules.load(name, modules.module(name, Facts(), UNTUNED))
     return Program(modules)

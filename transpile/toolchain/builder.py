@@ -20,7 +20,7 @@ from ..language.errors import BackendError, CompileError
 from ..language.types import Space, Struct, Type
 from ..language.walk import walk
 from ..launch import encoding
-from ..launch.choice import FIRST, FORCED, UNTUNED, is_forced
+from ..launch.choice import FIRST, FORCED, UNTUNED, is_forced, is_rival
 from ..launch.facts import Facts
 from ..launch.plan import Entry, Module, Outline, planned
 from ..launch.schedule import Schedule, Specialization
@@ -28,13 +28,11 @@ from ..launch.signature import Generated, Signature
 from ..launch.wire import Writer
 from . import cache
 from .compiler import Compiler
-from .ported import find_ported
 from .recipe import Recipe
 
 if TYPE_CHECKING:
     from ..analysis.info import Info
 
-MOST_BUNDLE_REGISTERS = 96  # with more, a GPU holds too few threads that run several work-items
 COSTLY_NODES = 20_000  # of a kernel and its functions; NVRTC takes seconds over more
 COSTLY_SOURCE_BYTES = 1 << 20  # of the files that are included; so does reading more again
 
@@ -52,7 +50,11 @@ class Builder:
         if not (outline and (outline.complete or partial) and self._has_the_files_of(outline)):
             outline = self._check(partial)
             cache.store(recipe.key, encoding.encode_outline(outline))
-        self.ported = find_ported(recipe, outline)
+        self.ported = None
+        if os.environ.get("CL2CUDA_USE"):
+            from .ported import find_ported
+
+            self.ported = find_ported(recipe, outline)
         self.outline: Outline = self.ported.outline if self.ported else outline
 
     @cached_property
@@ -61,16 +63,20 @@ class Builder:
 
         return Info(self._link(partial=False))
 
-    def module(self, compiler: Compiler, variant: Specialization, choice: int = FIRST) -> Module:
-        """It has no entry if `choice` asks for a rival that there is not."""
-        if self.ported and (module := self.ported.module(compiler)):
-            return module
+    def name(self, compiler: Compiler, variant: Specialization, choice: int) -> str:
+        """Where a module is cached."""
         asked = Writer()
         asked.strings(variant.kernel or "")
         asked.flags(variant.check)
         asked.words(choice)
         encoding.write_facts(asked, variant.facts)
-        name = cache.key(self.outline.key, compiler.identity, bytes(asked.message))
+        return cache.key(self.outline.key, compiler.identity, bytes(asked.message))
+
+    def module(self, compiler: Compiler, variant: Specialization, choice: int = UNTUNED) -> Module:
+        """It has no entry if `choice` asks for a rival that there is not, or that fails."""
+        if self.ported and (module := self.ported.module(compiler)):
+            return module
+        name = self.name(compiler, variant, choice)
         if found := cache.fetch(name):
             return encoding.decode_module(found)
         module = self._compile(compiler, variant, choice)
@@ -80,32 +86,27 @@ class Builder:
     def _compile(self, compiler: Compiler, variant: Specialization, choice: int) -> Module:
         from .. import translation
 
-        def attempt(schedule: Schedule | None) -> tuple[Module, bool]:
+        def attempt(schedule: Schedule | None) -> Module:
             facts = _used(variant.facts, schedule or Schedule())
             generated = translation.generate(
                 self.info, compiler.target, replace(variant, facts=facts, schedule=schedule)
             )
             binary = compiler.compile(generated.code, generated.flags)
-            crowded = _is_bundled(generated.schedule) and binary.registers > MOST_BUNDLE_REGISTERS
-            return Module(binary.code, _entries(generated, facts)), crowded
+            return Module(binary.code, _entries(generated, facts))
 
-        schedules: Sequence[Schedule | None] = [None]  # for a module of all the kernels
-        if variant.kernel and not variant.check:
-            ranked = translation.candidates(
-                self.info, compiler.target, variant.kernel, variant.facts
-            )
-            if is_forced(choice):
-                return attempt(ranked[(choice - FORCED) % len(ranked)])[0]
-            if FIRST < choice < FORCED:
-                return attempt(ranked[choice])[0] if choice < len(ranked) else Module(b"", {})
-            best, *others = (own for own in ranked if not (own.quick and choice == UNTUNED))
-            schedules = [best, *(other for other in others if not _is_bundled(other))]
-        with suppress(BackendError):  # gcc 12 has internal errors on some loops in lanes
-            for schedule in schedules:
-                module, crowded = attempt(schedule)
-                if not crowded:
-                    return module
-        return attempt(Schedule())[0]
+        # CUDA finds its first schedule much sooner than all of them.
+        if not variant.kernel or variant.check or (choice == FIRST and compiler.target == "cuda"):
+            with suppress(BackendError):
+                return attempt(None)
+            return attempt(Schedule())
+        ranked = translation.candidates(self.info, compiler.target, variant.kernel, variant.facts)
+        if is_forced(choice):
+            return attempt(ranked[(choice - FORCED) % len(ranked)])
+        usable = [schedule for schedule in ranked if choice == FIRST or not schedule.quick]
+        for schedule in usable[choice : choice + 1] if is_rival(choice) else usable:
+            with suppress(BackendError):  # gcc 12 has internal errors on some loops in lanes
+                return attempt(schedule)
+        return Module(b"", {}) if is_rival(choice) else attempt(Schedule())
 
     def _link(self, *, partial: bool) -> tree.Program:
         from .. import translation
@@ -161,10 +162,6 @@ def _used(facts: Facts, schedule: Schedule) -> Facts:
     )
 
 
-def _is_bundled(schedule: Schedule) -> bool:
-    return schedule.bundle > 1 or schedule.groups_per_block > 1
-
-
 def _described(kernel: tree.Function, info: Info, source_bytes: int) -> Signature:
     own = planned(info.signature(kernel), info.program.options, editable=False)
     nodes = sum(len(info.calls.nodes(reached)) for reached in info.calls.of(kernel).functions)
@@ -192,6 +189,7 @@ def _entries(generated: Generated, facts: Facts) -> dict[str, Entry]:
             own.threads,
             own.groups_per_block,
             tuple(sorted(generated.schedule.bins)) if own.resident else (),
+            generated.schedule.quick,
         )
         for name, own in generated.kernels.items()
     }

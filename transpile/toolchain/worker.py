@@ -9,6 +9,7 @@ when it has been idle for a while. Every request stands by itself, so it can alw
 | "compiler" | target, a name to cache the reply under | the cache's fingerprint, its identity |
 | "check" | folder, units, whether definitions may be missing | the outline, the files read |
 | "compile" | folder, units, target, kernel, facts, choice | the module |
+| "build" | the same from `background.py`, pickled | the module |
 
 A target is a word: 0 for the CPU, or a GPU's architecture, such as 90. Relative paths start from
 the folder. `recipe.py` has the form of units and files. An empty kernel name asks for them all,
@@ -20,6 +21,7 @@ from __future__ import annotations
 
 import gc
 import os
+import pickle
 import select
 import sys
 import threading
@@ -43,6 +45,8 @@ from .recipe import Recipe, read_recipe, write_files
 IDLE_SECONDS = 60  # then it gives its memory back
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a translation keeps nearly all that it makes
 PROGRAMS_KEPT = 8  # checked, for their other kernels; the largest take hundreds of megabytes
+_NICENESS = 10
+_EXERCISE = "kernel void k(global float *x) { x[get_global_id(0)] = 0; }"
 
 
 class Status(IntEnum):
@@ -53,19 +57,42 @@ class Status(IntEnum):
     BAD_OPTIONS = 4
 
 
-def main() -> None:
-    """Serves standard input, and ends at once if the caller does."""
+def main(target: int | None = None) -> None:
+    """Serves standard input, and ends at once if the caller does. It gets ready for a `target`."""
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nothing that prints can spoil a reply
     threading.Thread(target=_end_with, args=[replies.fileno()], daemon=True).start()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
     requests = sys.stdin.buffer
+    if target is not None:
+        _get_ready(target, requests.fileno())
     with suppress(OSError):
         while select.select([requests], [], [], IDLE_SECONDS)[0] and (size := requests.read(WORD)):
             reply = answer(requests.read(int.from_bytes(size, "little")))
             replies.write(len(reply).to_bytes(WORD, "little") + reply)
             replies.flush()
     os._exit(0)  # freeing the trees one by one takes seconds
+
+
+def _get_ready(architecture: int, requests: int) -> None:
+    """Loads the translator and the compiler, until there is real work."""
+    _give_way(architecture)
+    from .. import translation
+
+    with suppress(Error):
+        compiler = _compiler(architecture)
+        if not select.select([requests], [], [], 0)[0]:
+            program = translation.analyse(_EXERCISE)
+            generated = translation.generate(program, compiler.target, Specialization("k"))
+            if architecture:  # a C compiler is a new process each time
+                compiler.compile(generated.code)
+
+
+def _give_way(architecture: int) -> None:
+    """Only on the CPU is the running kernel slow enough to be worth a share of its cores."""
+    if architecture:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
 
 
 def _end_with(descriptor: int) -> None:
@@ -120,7 +147,15 @@ def _compile(given: Reader, out: Writer) -> None:
     out.strings(encoding.encode_module(builder.module(compiler, variant, given.word())))
 
 
-_REQUESTS = {"compiler": _describe, "check": _check, "compile": _compile}
+def _build(given: Reader, out: Writer) -> None:
+    architecture, (recipe, variant, choice, name) = pickle.loads(given.data())
+    builder, compiler = _keep(Builder(recipe)), _compiler(architecture)
+    if builder.name(compiler, variant, choice) != name:
+        raise Error("this process has another compiler, or another release")
+    out.strings(encoding.encode_module(builder.module(compiler, variant, choice)))
+
+
+_REQUESTS = {"compiler": _describe, "check": _check, "compile": _compile, "build": _build}
 _builders: dict[str, Builder] = {}  # by their outline's key, the most recently used last
 
 

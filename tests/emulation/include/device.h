@@ -86,3 +86,5 @@ template <auto function> int enrol(const char *name, const char *restricted, boo
 }
 
 }  // namespace __machine
+
+#define __builtin_assume(holds) ((holds) ? (void)0 : __machine::emulated_fault(719, "a false promise: %s", #holds))

@@ -51,6 +51,7 @@ Space emulated_space(const void *);
 // For the host. A status is one of CUDA's.
 Kernel *emulated_kernel(const void *function);
 int emulated_attribute(const Kernel *, int attribute);
+int emulated_argument_bytes(const Kernel *, int position);  // 0 after the last
 int emulated_allow_shared(Kernel *, int bytes);
 int emulated_shared_limit();
 int emulated_check_launch(const Kernel *, const unsigned int grid_and_block[6], Word shared);

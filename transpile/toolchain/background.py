@@ -1,0 +1,215 @@
+"""Compiles modules while the caller goes on: a `Job` goes in, and later holds its module.
+
+The work is done by a few processes of `worker.py`, each fed by a thread that mostly sleeps.
+Translating in a thread would hold the GIL, for which each of the caller's launches would then wait
+5 ms; and a process that ends while one of its threads is in NVRTC can crash.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ..launch import encoding
+from ..launch.plan import Module
+from ..launch.tuning import RIVALS
+from ..launch.wire import WORD, Reader, Writer
+
+IDLE_SECONDS = 30  # then a process gives its memory back
+ENDING_SECONDS = 0.05  # that a process gets to stop its compiler, before it is killed
+
+_SCRIPT = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from cl2cuda.toolchain.worker import main; main(int(sys.argv[1]))"
+)
+_SETTINGS = ("CL2CUDA_", "CC", "PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "XDG_CACHE_HOME", "TMPDIR")
+
+
+@dataclass(eq=False)
+class Job:
+    architecture: int  # as in `worker.py`
+    request: object  # the fields of its "build" request
+    on_end: Callable[[Job], None]  # called on another thread
+    start: float = 0  # on the monotonic clock; until then it waits, and can be withdrawn
+    module: Module | None = None  # stays None if it failed
+    ended: bool = False
+    process: int = field(default_factory=os.getpid)
+
+    @property
+    def is_lost(self) -> bool:
+        """It was left behind in the parent of a fork."""
+        return not self.ended and self.process != os.getpid()
+
+
+def spare_cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return (usable or 1) - 1
+
+
+def is_free() -> bool:
+    """Whether work that may never be needed would be in nobody's way."""
+    return spare_cores() >= RIVALS and not _pool.jobs
+
+
+def submit(job: Job) -> None:
+    with _pool.changed:
+        _pool.jobs.append(job)
+        if len(_pool.jobs) > _pool.idle:
+            _pool.add_thread(job.architecture)
+        _pool.changed.notify_all()
+
+
+def withdraw(job: Job) -> bool:
+    """False if it has started."""
+    with _pool.changed:
+        if waiting := job in _pool.jobs:
+            _pool.jobs.remove(job)
+        return waiting
+
+
+def start_early(architecture: int) -> None:
+    """A process takes a second to be ready, so where cores are free, that is done ahead."""
+    with _pool.changed:
+        for _ in range(RIVALS - _pool.threads if spare_cores() >= RIVALS else 0):
+            _pool.add_thread(architecture, early=True)
+
+
+class _Worker:
+    """Raises `OSError` where there is no Python to start, as in a frozen application."""
+
+    def __init__(self, architecture: int) -> None:
+        is_python = os.path.basename(sys.executable or "").lower().startswith("python")
+        if os.name != "posix" or not is_python:
+            raise OSError("no interpreter")
+        self.settings = _settings()
+        self.socket, theirs = socket.socketpair()
+        self.socket.settimeout(None)
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", _SCRIPT, str(architecture), *map(str, sys.path)],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the caller
+            )
+        _pool.workers.add(self)
+
+    def build(self, request: object) -> Module | None:
+        out = Writer()
+        out.strings("build", pickle.dumps(request))
+        message = len(out.message).to_bytes(WORD, "little") + out.message
+        self.socket.sendall(message, getattr(socket, "MSG_NOSIGNAL", 0))
+        reply = Reader(self._read(int.from_bytes(self._read(WORD), "little")))
+        status, _text = reply.word(), reply.text()
+        return None if status else encoding.decode_module(reply.data())
+
+    def _read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size and (more := self.socket.recv(size - len(data), socket.MSG_WAITALL)):
+            data += more
+        return data
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
+
+    def stop(self) -> None:
+        self.hang_up()
+        try:
+            self.process.wait(ENDING_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+        self.socket.close()
+        _pool.workers.discard(self)
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.changed = threading.Condition()
+        self.jobs: list[Job] = []
+        self.workers: set[_Worker] = set()
+        self.threads = self.idle = 0
+        self.closed = False
+
+    def add_thread(self, architecture: int, *, early: bool = False) -> None:
+        if self.threads < max(1, min(RIVALS, spare_cores())) and not self.closed:
+            with suppress(RuntimeError):  # no more threads can start
+                threading.Thread(
+                    None, self._serve, "cl2cuda", (architecture, early), daemon=True
+                ).start()
+                self.threads += 1
+                self.idle += 1
+
+    def _serve(self, architecture: int, early: bool) -> None:
+        worker = None
+        with suppress(OSError):
+            worker = _Worker(architecture) if early else None
+        while job := self._next_job():
+            if worker and (worker.settings != _settings() or worker.process.poll() is not None):
+                worker.stop()
+                worker = None
+            with suppress(OSError, ValueError):  # it could not start, or it ended
+                worker = worker or _Worker(job.architecture)
+                job.module = worker.build((job.architecture, job.request))
+            with self.changed:
+                self.idle += 1
+            job.ended = True
+            if not self.closed:
+                job.on_end(job)
+            del job
+        if worker:
+            worker.stop()
+
+    def _next_job(self) -> Job | None:
+        with self.changed:
+            limit = time.monotonic() + IDLE_SECONDS
+            while not self.closed and ((now := time.monotonic()) < limit or self.jobs):
+                job = min(self.jobs, key=lambda job: job.start, default=None)
+                if job and job.start <= now:
+                    self.jobs.remove(job)
+                    self.idle -= 1
+                    return job
+                wait = (job.start if job else limit) - now
+                del job
+                self.changed.wait(wait)
+            self.threads -= 1
+            self.idle -= 1
+            return None
+
+
+def _settings() -> dict[str, str]:
+    """The variables that a process reads when it starts."""
+    return {name: text for name, text in os.environ.copy().items() if name.startswith(_SETTINGS)}
+
+
+@atexit.register
+def _close() -> None:
+    _pool.closed = True
+    workers = list(_pool.workers)
+    for worker in workers:
+        worker.hang_up()
+    for worker in workers:
+        worker.stop()
+
+
+def _leave_to_parent() -> None:
+    global _pool
+    for worker in _pool.workers:
+        worker.socket.close()
+        worker.process.returncode = 0  # it is not this process's child
+    _pool = _Pool()
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_parent)
