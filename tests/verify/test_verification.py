@@ -29,10 +29,11 @@ def verdict(monkeypatch):
                 raise DeviceError("none is installed")
             return [outcome("OpenCL", value) for value in opencl]
 
-        monkeypatch.setattr(verification, "run", lambda _, name, mute: outcome(name, ours[name]))
+        monkeypatch.setattr(verification, "run", lambda _, name, __: outcome(name, ours[name]))
         monkeypatch.setattr(verification, "run_reference", run_reference)
         write({"k.toml": f"{LAUNCH}args.x = {before}"})
-        return verification.verify(read_launch_file(Path("k.toml")), list(ours), "", Tolerance())
+        verifier = verification.Verifier(list(ours), "", Tolerance())
+        return verifier.verify(read_launch_file(Path("k.toml")))
 
     return verify
 
@@ -77,7 +78,7 @@ def test_a_change_on_one_side_only_is_a_mismatch(verdict):
 def test_the_reference_gets_only_the_options_of_opencl():
     options = "--plain --atomics cas -Wno-lock-step -cl-std=CL2.0 -D 'T=unsigned int'"
     write({"k.toml": f'options = "{options}"\n{LAUNCH}', "k.cl": SCALE})
-    source, flags = reference_program(read_launch_file(Path("k.toml")))
+    source, flags = reference_program(read_launch_file(Path("k.toml")).units[0])
     assert source == f'#undef T\n#define T unsigned int\n\n#line 1 "k.cl"\n{SCALE}\n'
     assert flags == ["-cl-std=CL2.0", "-I", flags[-1]]
     assert Path(flags[-1]).samefile(".")

@@ -3,7 +3,9 @@
 import re
 import shlex
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,13 +14,15 @@ import typer
 from ..language.errors import Error
 from .arguments import UsageError, as_usage
 from .direct import STANDARD
-from .terminal import counted, duration, say, show_diagnostics, table
+from .terminal import duration, say, show_diagnostics, table
 from .translating import Force
 
 if TYPE_CHECKING:
-    from ..verify.comparison import Comparison
     from ..verify.launch_file import LaunchFile
     from ..verify.workload import Step
+
+_SECONDS_FOR_EACH = 600  # a kernel that never ends must not hold up the other files for ever
+_MOST_SECONDS = 2**31 // 1000  # that the system can wait
 
 Files = Annotated[
     list[Path],
@@ -121,10 +125,15 @@ def run(
       cl2cuda run saxpy.cl --global 1024 -a a=2 -a x=range:1024 -a y=zeros:1024
     """
     from ..verify import results, running
+    from ..verify.processes import Process
 
     flags = _launch_flags(global_size, local_size, offset, repeat)
     file = _launch_file(files, context.obj, kernel, flags, arguments or [])
-    outcome = running.run(file, "cpu" if check and device == "auto" else device, check=check)
+    process = Process()
+    outcome = running.run(
+        file, "cpu" if check and device == "auto" else device, process, check=check
+    )
+    process.stop(wait=True)
     show_diagnostics(outcome.diagnostics)
     workload = outcome.workload
     checked = ", checked" if check else ""
@@ -170,71 +179,47 @@ def verify(
     offset: Offset = None,
     repeat: Repeat = None,
     arguments: Arguments = None,
+    timeout: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=_MOST_SECONDS,
+            metavar="SECONDS",
+            help=f"Stop a build and its run after so long. {_SECONDS_FOR_EACH} for a folder.",
+        ),
+    ] = None,
 ) -> None:
     """Compare the results with those of a real OpenCL implementation.
 
+    FILE may be a folder, such as a capture: every launch file under it is verified.
+
     \b
     Examples:
+      cl2cuda verify seen --use cuda
       cl2cuda verify kernel.cl
       cl2cuda verify kernel.cl --reference pocl --device cuda --rtol 1e-4
     """
-    from ..verify import verification
     from ..verify.comparison import Tolerance
+    from ..verify.verification import Verifier
+    from . import verdicts
 
     flags = _launch_flags(global_size, local_size, offset, repeat)
-    file = _launch_file(files, context.obj, kernel, flags, arguments or [])
-    verdict = verification.verify(file, device or (), reference, Tolerance(rtol, atol))
-    base, trials = verdict.reference, verdict.trials
-    show_diagnostics(trials[0].outcome.diagnostics)
-    if verdict.without_opencl:
-        say(f"Not compared with OpenCL: {verdict.without_opencl}", "doubt")
-        say(f"cl2cuda's own {base.device} device is the reference instead.", "doubt")
-    outcomes = [base, *(trial.outcome for trial in trials)]
-    tried = [(trial.outcome.device, trial.outcome.description) for trial in trials]
-    table([(base.device, f"{base.description}, the reference"), *tried])
-
-    say()
-    rows = [["launch", *(outcome.device for outcome in outcomes)]]
-    for index, step in enumerate(base.workload.steps):
-        rows.append([step.kernel, *(duration(outcome.seconds[index]) for outcome in outcomes)])
-    table(rows)
-    say()
-    rows = [["buffer", *(trial.outcome.device for trial in trials)]]
-    for index, name in enumerate(base.workload.data):
-        rows.append([name, *(_finding(trial.comparisons[index]) for trial in trials)])
-    table(rows)
-
-    for trial in trials:
-        _show_differences(trial.comparisons, base.device, trial.outcome.device)
-    if verdict.unsteady:
-        names = ", ".join(found.name for found in verdict.unsteady)
-        say(f"\nThe reference differs from itself between two runs, in {names}.", "doubt")
-        say("The kernel has a race, or depends on the order of work-items: a mismatch there does")
-        say('not show a bad port. A buffer can have compare = "sorted" or "none".')
-    if not verdict.passed:
-        say("\nMISMATCH", "bad")
+    make_verifier = partial(Verifier, device or (), reference, Tolerance(rtol, atol))
+    if any(path.is_dir() for path in files) or sum(map(_is_toml, files)) > 1:
+        if flags or arguments or not all(path.is_dir() or _is_toml(path) for path in files):
+            raise UsageError("a folder, or several launch files, take no sources, sizes or --arg")
+        make_verifier = partial(make_verifier, timeout or _SECONDS_FOR_EACH)
+        passed = verdicts.show_all(files, context.obj, kernel, make_verifier)
+    else:
+        file = _launch_file(files, context.obj, kernel, flags, arguments or [])
+        with closing(make_verifier(timeout)) as verifier:
+            passed = verdicts.show(verifier.verify(file))
+    if not passed:
         raise typer.Exit(1)
-    devices = " and ".join(device for device, _ in tried)
-    say(f"\nPassed: {devices} {'agree' if tried[1:] else 'agrees'} with {base.device}.", "good")
 
 
-def _finding(found: "Comparison") -> str:
-    if found.method == "none":
-        return "not compared"
-    if found.wrong:
-        return f"{found.wrong:,} of {counted(found.total, 'value')} differ"
-    close = f"within tolerance (largest difference {found.largest:.3g})"
-    text = close if found.largest else "equal"
-    return f"{text}, once sorted" if found.method == "sorted" else text
-
-
-def _show_differences(comparisons: Sequence["Comparison"], expected: str, found: str) -> None:
-    for comparison in comparisons:
-        if comparison.wrong:
-            largest = f" (the largest is {comparison.largest:.3g})" if comparison.largest else ""
-            say(f"\nFirst differences in {comparison.name}{largest}:")
-            rows = [(item.place, item.expected, item.found) for item in comparison.first]
-            table([("", expected, found), *rows], "  ")
+def _is_toml(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
 
 
 def _sizes(step: "Step") -> str:
@@ -272,7 +257,7 @@ def _launch_file(
     from ..outputs.files import read_text
     from ..verify import launch_file
 
-    given = [path for path in files if path.suffix.lower() == ".toml"]
+    given = [path for path in files if _is_toml(path)]
     sources = [path for path in files if path not in given]
     if len(given) > 1 or (given and flags):
         raise UsageError("give one launch file, or --global and the arguments, but not more")

@@ -21,7 +21,7 @@ NULL = "NULL"
 CONTENTS = ("fill", "values", "range", "random", "file", "fields")
 COMPARISONS = ("position", "sorted", "none")
 _SHARED_KEYS = (*CONTENTS, "seed", "compare", "rtol", "atol")
-BUFFER_KEYS = ("count", "shape", "type", *_SHARED_KEYS)
+BUFFER_KEYS = ("count", "shape", "bytes", "type", *_SHARED_KEYS)
 IMAGE_KEYS = ("size", "order", "dtype", *_SHARED_KEYS)
 
 _SHORT_FORMS = "zeros:COUNT, fill:COUNT:VALUE, range:[START:]STOP, random:COUNT[:LOW:HIGH]"
@@ -39,6 +39,14 @@ class Launch:
 
 
 @dataclass(frozen=True, slots=True)
+class Unit:
+    """A translation unit."""
+
+    sources: tuple[Path, ...]
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class LaunchFile:
     table: Table
     sources: tuple[Path, ...]
@@ -46,15 +54,24 @@ class LaunchFile:
     buffers: Mapping[str, Table]
     images: Mapping[str, Table]
     launches: tuple[Launch, ...]
+    linked: tuple[Unit, ...] = ()  # if the program is linked; `sources` then has those of all
+
+    @property
+    def units(self) -> tuple[Unit, ...]:
+        own = self.linked or (Unit(self.sources, ()),)
+        return tuple(Unit(unit.sources, (*unit.options, *self.options)) for unit in own)
 
 
 def read_launch_file(path: Path, sources: Sequence[Path] = ()) -> LaunchFile:
     """Reads one. It launches the program that it names, or the .cl file of its own name."""
     top = read_table(path)
-    check_keys(
-        top, ("version", "sources", "options", "buffers", "images", "launch", "rtol", "atol")
-    )
+    keys = "version", "sources", "link", "options", "buffers", "images", "launch", "rtol", "atol"
+    check_keys(top, keys)
+    linked = tuple(map(_unit, top.tables("link")))
+    if linked and ("sources" in top or sources):
+        raise top.error("'link' names the program's files, so no other sources can be given")
     named = [top.folder / name for name in top.strings("sources")]
+    named += [source for unit in linked for source in unit.sources]
     if not named or any(s.resolve() not in {n.resolve() for n in named} for s in sources):
         named = list(sources) or [path.with_suffix(".cl")]
     launches = tuple(_launch(table) for table in top.tables("launch"))
@@ -64,7 +81,7 @@ def read_launch_file(path: Path, sources: Sequence[Path] = ()) -> LaunchFile:
     images = _named(top.table("images"), IMAGE_KEYS)
     if both := sorted(buffers.keys() & images.keys()):
         raise top.error(f"'{both[0]}' is both a buffer and an image")
-    return LaunchFile(top, tuple(named), top.options(), buffers, images, launches)
+    return LaunchFile(top, tuple(named), top.options(), buffers, images, launches, linked)
 
 
 def single_launch(sources: Sequence[Path], entries: Mapping[str, Any]) -> LaunchFile:
@@ -153,6 +170,13 @@ def _toml_value(text: str) -> object:
         if text.startswith(("[", "{")):
             raise Error(f"'{text}' is not valid TOML: {error}") from None
         return text
+
+
+def _unit(table: Table) -> Unit:
+    table.allow("sources", "options")
+    if not table.strings("sources"):
+        raise table.error("'sources' must name the unit's files")
+    return Unit(tuple(table.folder / name for name in table.strings("sources")), table.options())
 
 
 def _named(section: Table, keys: Sequence[str]) -> dict[str, Table]:

@@ -14,7 +14,7 @@ import time
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -28,9 +28,10 @@ from ..launch.arguments import LocalMemory
 from ..launch.signature import Signature
 from ..outputs.files import read_text
 from ..runtime.image import Sampler
-from .launch_file import LaunchFile
-from .running import Outcome, isolated
-from .workload import Argument, Data, Workload, make_workload
+from .launch_file import LaunchFile, Unit
+from .processes import Process
+from .running import Outcome
+from .workload import Argument, Data, View, Workload, make_workload
 
 NAME = "OpenCL"
 
@@ -46,29 +47,29 @@ _LOG_LINES = 12
 _BUILD_HEADING = re.compile(r"clBuildProgram failed|Build on <")  # pyopencl's, above the log
 
 
-def run_reference(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
+def run_reference(file: LaunchFile, ours: Outcome, choice: str, process: Process) -> list[Outcome]:
     """Two runs on the device that `choice` picks: "gpu", "cpu", a part of a name, or "" for any.
 
     Raises `DeviceError` if there is none, and `LaunchError` if it cannot run the program.
     """
     if not find_spec("pyopencl"):
         raise DeviceError("pyopencl is not installed (pip install pyopencl)")
-    work = partial(_run, file, kernels, choice)
-    return isolated(work, "the OpenCL implementation crashed", mute=True)
+    work = partial(_run, file, ours.kernels, ours.has_state, choice)
+    return process.call(work, "the OpenCL implementation crashed")
 
 
-def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
+def reference_program(unit: Unit) -> tuple[str, list[str]]:
     """The source, and its options without cl2cuda's own.
 
     Implementations differ in how they split and unquote options. So macros go in the source, and
     include folders get plain names.
     """
-    options, _ = parse_options(file.options)
+    options, _ = parse_options(unit.options)
     lines = []
     for name, body in options.macros:
         lines.append(f"#undef {name.partition('(')[0]}")
         lines += [] if body is None else [f"#define {name} {body}".replace("\n", " "), ""]
-    for path in file.sources:
+    for path in unit.sources:
         lines += [
             f"#line 1 {json.dumps(printable(path.name), ensure_ascii=False)}",
             read_text(path),
@@ -77,7 +78,7 @@ def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
         options, macros=(), silenced=frozenset(), warnings_as_errors=False, max_registers=None
     )
     flags = [flag for flag in as_flags(plain, include_dirs=False) if not flag.startswith("--")]
-    folders = [*(str(source.parent) for source in file.sources), *options.include_dirs]
+    folders = [*(str(source.parent) for source in unit.sources), *options.include_dirs]
     for folder in dict.fromkeys(map(os.path.abspath, folders)):
         flags += ["-I", _plain_name(folder)]
     # pyopencl takes only UTF-8. Other bytes are in comments or strings, where an escape is as good.
@@ -85,6 +86,7 @@ def reference_program(file: LaunchFile) -> tuple[str, list[str]]:
     return re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", text), flags
 
 
+@cache
 def _plain_name(folder: str) -> str:
     """Linux names each open folder, for as long as the process lives. Elsewhere it takes quotes."""
     if re.fullmatch(r"[\w/:.+-]+", name := Path(folder).as_posix(), re.ASCII):
@@ -94,7 +96,9 @@ def _plain_name(folder: str) -> str:
     return f'"{name}"'
 
 
-def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> list[Outcome]:
+def _run(
+    file: LaunchFile, kernels: Mapping[str, Signature], has_state: bool, choice: str
+) -> list[Outcome]:
     # These caches do not notice every change to an included file.
     os.environ |= {"PYOPENCL_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1"}
     warnings.simplefilter("ignore")
@@ -103,21 +107,37 @@ def _run(file: LaunchFile, kernels: Mapping[str, Signature], choice: str) -> lis
     except ImportError as error:
         raise DeviceError(f"pyopencl cannot be loaded: {error}") from None
 
-    device = _choose(cl, choice)
-    source, flags = reference_program(file)
+    context, outcomes = _context(cl, choice), []
+    device = context.devices[0]
     try:
-        context = cl.Context([device])
-        started = time.perf_counter()
-        program = cl.Program(context, source).build(flags)
-        build_seconds = time.perf_counter() - started
-        workloads = [make_workload(file, kernels) for _ in range(2)]
-        runs = [(workload, _launch(cl, context, program, workload)) for workload in workloads]
+        for _ in range(2):
+            if has_state:  # each run starts from the variables' first values
+                _program.cache_clear()
+            started = time.perf_counter()
+            program = _program(cl, context, file.units)
+            build_seconds = time.perf_counter() - started
+            workload = make_workload(file, kernels)
+            run = workload, _launch(cl, context, program, workload), build_seconds
+            outcomes.append(Outcome(NAME, _describe(device), *run, kernels, []))
     except (cl.Error, TypeError, ValueError) as error:
         log = [line for line in str(error).splitlines() if line.strip()]
         log = [line for line in log if not _BUILD_HEADING.match(line)][:_LOG_LINES] or log
         refusal = f"{_describe(device)} cannot run the program:"
         raise LaunchError("\n    ".join([refusal, *log])) from None
-    return [Outcome(NAME, _describe(device), *run, build_seconds, kernels, []) for run in runs]
+    return outcomes
+
+
+@cache
+def _context(cl: Any, choice: str) -> Any:
+    return cl.Context([_choose(cl, choice)])
+
+
+@lru_cache(maxsize=1)  # the launches of a program come one after another
+def _program(cl: Any, context: Any, units: tuple[Unit, ...]) -> Any:
+    texts = [reference_program(unit) for unit in units]
+    if not units[1:]:
+        return cl.Program(context, texts[0][0]).build(texts[0][1])
+    return cl.link_program(context, [cl.Program(context, text).compile(f) for text, f in texts])
 
 
 def _describe(device: Any) -> str:
@@ -145,12 +165,21 @@ def _choose(cl: Any, choice: str) -> Any:
 
 def _launch(cl: Any, context: Any, program: Any, workload: Workload) -> list[float]:
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-    held = {data: _memory(cl, context, data) for data in workload.data.values()}
+    # A sub-buffer must start at a multiple of this. A pointer into shared virtual memory need not.
+    alignment = context.devices[0].mem_base_addr_align // 8
+    views = [each for step in workload.steps for each in step.arguments if isinstance(each, View)]
+    shared = {view.data for view in views if view.start % alignment}
+    held = {
+        data: _shared_memory(cl, queue, data) if data in shared else _memory(cl, context, data)
+        for data in workload.data.values()
+    }
 
     def passed(argument: Argument) -> Any:
         match argument:
-            case Data():
-                return held[argument]
+            case View(data, start, end) if data in shared:
+                return cl.SVM(held[data].mem[start:end])
+            case View(data, start, end):
+                return held[data] if argument.is_whole else held[data][start:end]
             case LocalMemory():
                 return cl.LocalMemory(argument.nbytes)
             case Sampler():
@@ -175,7 +204,7 @@ def _launch(cl: Any, context: Any, program: Any, workload: Workload) -> list[flo
 
 
 def _read_back(cl: Any, queue: Any, memory: Any, data: Data) -> None:
-    host, size = data.array.reshape(-1).view(np.uint8), data.shape[::-1]
+    host, size = data.raw, data.shape[::-1]
     if not data.image:
         cl.enqueue_copy(queue, host, memory)
     elif not data.image.kind.startswith("1d"):
@@ -186,9 +215,15 @@ def _read_back(cl: Any, queue: Any, memory: Any, data: Data) -> None:
             row[:] = cl.enqueue_map_image(queue, memory, cl.map_flags.READ, *place)[0]
 
 
+def _shared_memory(cl: Any, queue: Any, data: Data) -> Any:
+    memory = cl.SVM(cl.csvm_empty(queue.context, data.raw.shape, np.uint8))
+    cl.enqueue_copy(queue, memory, data.raw)
+    return memory
+
+
 def _memory(cl: Any, context: Any, data: Data) -> Any:
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    host = data.array.reshape(-1).view(np.uint8)
+    host = data.raw
     if not data.image:
         return cl.Buffer(context, flags, hostbuf=host)
     layout = cl.ImageFormat(

@@ -10,6 +10,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..language import constants, types
 from ..language.errors import Error
 from ..language.types import ImageType, Pointer, Scalar, Struct, Type, Vector
@@ -54,8 +56,30 @@ class Data:
         """An image's array with an axis of channels, even if there is one channel."""
         return self.array.reshape(*self.shape, -1)
 
+    @property
+    def raw(self) -> Values:
+        return self.array.reshape(-1).view(np.uint8)
 
-Argument = Data | bytes | LocalMemory | Sampler | None
+    @property
+    def is_captured(self) -> bool:
+        """Whether it is a buffer that is known only as bytes."""
+        return "bytes" in self.table and "type" not in self.table
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What a pointer or an image parameter receives: some data, or a range of its bytes."""
+
+    data: Data
+    start: int
+    end: int
+
+    @property
+    def is_whole(self) -> bool:
+        return self.end - self.start == self.data.array.nbytes
+
+
+Argument = View | bytes | LocalMemory | Sampler | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,9 +144,9 @@ def _argument(
     if in_memory:
         if given.entries.get(name) == NULL and isinstance(type_, Pointer):
             return None
-        data = _data(workload, file, given, parameter)
-        data.written |= parameter.writes or parameter.atomic
-        return data
+        view = _view(workload, file, given, parameter)
+        view.data.written |= parameter.writes or parameter.atomic
+        return view
     if isinstance(type_, Pointer):
         return _local_memory(type_, given, name)
     if parameter.kind is Kind.SAMPLER:
@@ -158,6 +182,23 @@ def _sampler(table: Table) -> Sampler:
     )
 
 
+def _view(workload: Workload, file: LaunchFile, given: Table, parameter: Parameter) -> View:
+    value = given.entries.get(parameter.name)
+    if not (isinstance(value, dict) and "buffer" in value and parameter.kind is Kind.BUFFER):
+        data = _data(workload, file, given, parameter)
+        return View(data, 0, data.array.nbytes)
+    part = given.table(parameter.name)
+    part.allow("buffer", "offset", "bytes")
+    named = Table({parameter.name: part.need("buffer", str)}, given.file, given.place)
+    data, start = _data(workload, file, named, parameter), part.whole("offset", 0) or 0
+    end = start + size if (size := part.whole("bytes", 1)) else data.array.nbytes
+    if not start < end <= data.array.nbytes:
+        raise part.error(f"this is outside the {data.array.nbytes:,} bytes of '{data.name}'")
+    if data.is_captured and start % data.type.size:
+        data.type, data.array = types.UCHAR, data.raw
+    return View(data, start, end)
+
+
 def _data(workload: Workload, file: LaunchFile, given: Table, parameter: Parameter) -> Data:
     type_ = parameter.type
     noun, declared = ("buffer", file.buffers)
@@ -184,7 +225,9 @@ def _data(workload: Workload, file: LaunchFile, given: Table, parameter: Paramet
         data = data or _image(name, type_.kind, table)
     elif isinstance(type_, Pointer):
         data = data or _buffer(name, element_of(type_), table)
-        if "type" not in table and not _fits(data.type, type_):
+        if data.is_captured and not _fits(data.type, type_):
+            data.type, data.array = types.UCHAR, data.raw
+        elif "type" not in table and not _fits(data.type, type_):
             clash = f"'{name}' holds {data.type}, but this parameter is {type_}"
             raise given.error(
                 f"{clash}; if that is meant, give the buffer a 'type'", parameter.name
@@ -207,6 +250,8 @@ def _buffer(name: str, element: Type, table: Table) -> Data:
         "type", [*(s for s in types.SCALARS if s in types.NAMED), *types.VECTORS]
     ):
         element = types.NAMED[stated]
+    if size := table.whole("bytes", 1):
+        return _of_bytes(name, element if element.size else types.UCHAR, size, table)
     if isinstance(element, Struct) and not element.size:
         raise table.error(f"{element} has no size, so give the buffer a 'type'")
     if "count" in table and "shape" in table:
@@ -220,6 +265,15 @@ def _buffer(name: str, element: Type, table: Table) -> Data:
             raise table.error("'count', the number of elements, is missing")
         shape = (count,)
     return Data(name, element, _filled(name, element, shape, table), table)
+
+
+def _of_bytes(name: str, element: Type, size: int, table: Table) -> Data:
+    """Zeros complete its last element."""
+    if other := [key for key in ("count", "shape") if key in table]:
+        raise table.error(f"'bytes' and '{other[0]}' both give the size; keep one")
+    data = Data(name, element, contents.zeros(element, (-(-size // element.size),), table), table)
+    contents.fill(types.UCHAR, data.raw[:size], table, name)
+    return data
 
 
 def _filled(name: str, element: Type, shape: tuple[int, ...], table: Table) -> Values:
