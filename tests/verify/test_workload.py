@@ -21,7 +21,7 @@ def argument(parameter, value, above=""):
 
 
 def buffer(type_, keys):
-    return argument(f"global {type_} *", "", f"buffers.x = {{ {keys} }}").array
+    return argument(f"global {type_} *", "", f"buffers.x = {{ {keys} }}").data.array
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_launches_share_named_buffers_and_not_those_described_on_the_spot():
     workload = workload_of(
         source, "buffers = { a = { count = 1 }, other = { count = 1 } }\n" + launch * 2
     )
-    names = [[data.name for data in step.arguments] for step in workload.steps]
+    names = [[view.data.name for view in step.arguments] for step in workload.steps]
     assert names == [["a", "other", "c"], ["a", "other", "c.2"]]
     assert [name for name, data in workload.data.items() if data.written] == ["other"]
 
@@ -182,6 +182,6 @@ def test_a_buffer_seen_as_two_types_must_state_one():
 def test_a_128_bit_integer_gets_the_value_that_is_written(contents):
     source = "kernel void k(global long long *x, unsigned long long a) {}"
     workload = workload_of(source, f"[[launch]]\nglobal = 1\nargs.a = 7\nargs.x = {{ {contents} }}")
-    x, a = workload.steps[0].arguments
+    x, a = (view.data for view in workload.steps[0].arguments)
     assert x.shape == (2,) and a == (7).to_bytes(16, "little")
     assert x.array.tobytes() == b"".join(n.to_bytes(16, "little", signed=True) for n in (-2, 3))

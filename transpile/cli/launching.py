@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -44,6 +44,10 @@ LocalSize = Annotated[
 ]
 Offset = Annotated[str | None, typer.Option(metavar="SIZE", help="The first global id.")]
 Repeat = Annotated[int | None, typer.Option(min=1, metavar="N", help="Launch N times in a row.")]
+Use = Annotated[
+    Path | None,
+    typer.Option(metavar="OUT", help="Take kernels from what 'port' wrote in OUT, as it stands."),
+]
 Arguments = Annotated[
     list[str] | None,
     typer.Option(
@@ -112,6 +116,7 @@ def run(
     check: Annotated[
         bool, typer.Option("--check", help="On the CPU, find bad accesses, barriers and races.")
     ] = False,
+    use: Use = None,
     force: Force = False,
 ) -> None:
     """Build a program, launch its kernels, and show the results.
@@ -129,11 +134,15 @@ def run(
 
     flags = _launch_flags(global_size, local_size, offset, repeat)
     file = _launch_file(files, context.obj, kernel, flags, arguments or [])
-    process = Process()
-    outcome = running.run(
-        file, "cpu" if check and device == "auto" else device, process, check=check
-    )
-    process.stop(wait=True)
+    if check and use:
+        raise UsageError("--check looks at the OpenCL source, so it cannot take --use")
+    if device == "auto" and (check or use):
+        device = "cpu" if check else _devices_for(use)[-1]
+    with _using(use) as show_uses:
+        process = Process()
+        outcome = running.run(file, device, process, check=check)
+        process.stop(wait=True)
+        show_uses()
     show_diagnostics(outcome.diagnostics)
     workload = outcome.workload
     checked = ", checked" if check else ""
@@ -179,6 +188,7 @@ def verify(
     offset: Offset = None,
     repeat: Repeat = None,
     arguments: Arguments = None,
+    use: Use = None,
     timeout: Annotated[
         int | None,
         typer.Option(
@@ -204,18 +214,48 @@ def verify(
     from . import verdicts
 
     flags = _launch_flags(global_size, local_size, offset, repeat)
-    make_verifier = partial(Verifier, device or (), reference, Tolerance(rtol, atol))
-    if any(path.is_dir() for path in files) or sum(map(_is_toml, files)) > 1:
-        if flags or arguments or not all(path.is_dir() or _is_toml(path) for path in files):
-            raise UsageError("a folder, or several launch files, take no sources, sizes or --arg")
-        make_verifier = partial(make_verifier, timeout or _SECONDS_FOR_EACH)
-        passed = verdicts.show_all(files, context.obj, kernel, make_verifier)
-    else:
-        file = _launch_file(files, context.obj, kernel, flags, arguments or [])
-        with closing(make_verifier(timeout)) as verifier:
-            passed = verdicts.show(verifier.verify(file))
+    make_verifier = partial(Verifier, device or _devices_for(use), reference, Tolerance(rtol, atol))
+    with _using(use, must_find=True) as show_uses:
+        if any(path.is_dir() for path in files) or sum(map(_is_toml, files)) > 1:
+            if flags or arguments or not all(path.is_dir() or _is_toml(path) for path in files):
+                raise UsageError("a folder, or several launch files, take no source, size or --arg")
+            make_verifier = partial(make_verifier, timeout or _SECONDS_FOR_EACH)
+            results = verdicts.verify_each(files, context.obj, kernel, make_verifier)
+            show_uses()
+            passed = verdicts.show_results(results)
+        else:
+            file = _launch_file(files, context.obj, kernel, flags, arguments or [])
+            with closing(make_verifier(timeout)) as verifier:
+                verdict = verifier.verify(file)
+            show_uses()
+            passed = verdicts.show(verdict)
     if not passed:
         raise typer.Exit(1)
+
+
+def _devices_for(use: Path | None) -> list[str]:
+    """Those that run what a folder holds, the CPU first."""
+    from ..toolchain import ported
+
+    return [
+        "cpu" if target == "c" else target for target in sorted((use and ported.targets(use)) or ())
+    ]
+
+
+@contextmanager
+def _using(folder: Path | None, *, must_find: bool = False) -> Iterator[Callable[[], None]]:
+    """The function prints which programs have been found in the folder, and which have not."""
+    from ..toolchain import ported
+
+    def show() -> None:
+        found = uses()
+        for line in sorted(dict.fromkeys(map(str, found))):
+            say(line)
+        if must_find and found and not any(use.file for use in found):
+            raise Error(f"nothing in {folder} was verified: it holds none of these programs")
+
+    with ported.using(folder) if folder else nullcontext(list) as uses:
+        yield show
 
 
 def _is_toml(path: Path) -> bool:

@@ -12,6 +12,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..icd import install
 from .arguments import UsageError
@@ -67,7 +68,11 @@ def execute(words: Sequence[str]) -> int:
         del environment["LC_CTYPE"]  # Python sets it for itself in the C locale
     environment = install.environment(install.install(), environment)
     if "--use" in given:
-        environment["CL2CUDA_USE"] = os.path.abspath(given["--use"])
+        from ..toolchain import ported
+
+        if ported.targets(Path(given["--use"])) == ["c"] and device == "auto":
+            environment["CL2CUDA_DEVICE"] = "cpu"
+        environment[ported.FOLDER_VARIABLE] = os.path.abspath(given["--use"])
     if "--capture" in given and shutil.which(command[0]):
         from .capturing import start_capture
 

@@ -57,13 +57,13 @@ def show(verdict: Verdict) -> bool:
     return verdict.passed
 
 
-def show_all(
+def verify_each(
     given: Sequence[Path],
     options: Sequence[str],
     kernel: str | None,
     make_verifier: Callable[[], Verifier],
-) -> bool:
-    """Verifies the launch files, and those under the folders. Gives whether all is well."""
+) -> list[Result]:
+    """Verifies the launch files, and those under the folders. Prints each that is wrong at once."""
     paths = [path for each in given for path in (launch_files(each) if each.is_dir() else [each])]
     results = []
     for result in verify_all(paths, options, kernel, make_verifier):
@@ -73,7 +73,11 @@ def show_all(
     if not results:
         which = f" of '{kernel}'" if kernel else ""
         raise Error(f"there is no launch file{which} under {', '.join(map(str, given))}")
+    return results
 
+
+def show_results(results: Sequence[Result]) -> bool:
+    """Gives whether all is well."""
     notes: dict[tuple[Status, str], list[Result]] = defaultdict(list)
     for result in sorted(results, key=lambda result: result.path):
         if result.status not in _WRONG and (lines := _details(result)):

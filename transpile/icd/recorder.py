@@ -34,6 +34,7 @@ from ..launch.signature import Signature
 from ..launch.wire import WORD, Reader
 from ..outputs.files import explained
 from ..toolchain.builder import Builder
+from ..toolchain.ported import FOLDER_VARIABLE
 from ..toolchain.recipe import read_recipe
 from .capture_folder import CaptureFolder
 from .captured_launch import OfferedLaunch, TooLarge
@@ -112,6 +113,7 @@ class _Recorder:
     def serve(self, listener: socket.socket, show: Callable[[Summary], None]) -> NoReturn:
         try:
             _let_go(listener.fileno())
+            os.environ.pop(FOLDER_VARIABLE, None)  # it is the source that is captured
             os.chdir(self.folder)  # where no #include finds anything
             last_connection = self._record(listener)
             shutil.rmtree(self.folder, ignore_errors=True)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from ..language.diagnostics import Diagnostic
@@ -20,9 +20,11 @@ from ..runtime.image import Image
 from ..runtime.modules import Modules
 from ..runtime.program import Program
 from ..toolchain.recipe import Recipe
-from .launch_file import LaunchFile
+from .launch_file import LaunchFile, Unit
 from .processes import Process
 from .workload import Argument, Data, View, Workload, make_workload
+
+_PROGRAMS_KEPT = 2  # one for each kind of device: the launches of a program come one after another
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +45,20 @@ def run(file: LaunchFile, device: str, process: Process, *, check: bool = False)
     return process.call(partial(run_here, file, device, check=check), f"the kernel crashed; {hint}")
 
 
+@lru_cache(maxsize=_PROGRAMS_KEPT)
+def _built(units: tuple[Unit, ...], device: str, check: bool) -> tuple[Program, bool]:
+    recipes = tuple(Recipe(unit.sources, unit.options, None) for unit in units)
+    recipe = Recipe("", "", None, units=recipes) if units[1:] else recipes[0]
+    modules = Modules(recipe, device, check)
+    return Program(modules), modules.outline.state_bytes > 0
+
+
 def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outcome:
-    """Runs in this process."""
+    """Runs in this process, which does not read a program again if it has just run it."""
     started = time.perf_counter()
-    units = tuple(Recipe(unit.sources, unit.options, None) for unit in file.units)
-    recipe = Recipe("", "", None, units=units) if units[1:] else units[0]
-    modules = Modules(recipe, device_name, check)
-    program = Program(modules)
+    program, has_state = _built(file.units, device_name, check)
+    if has_state:  # the next run starts from the variables' first values
+        _built.cache_clear()
     build_seconds = time.perf_counter() - started
     device = program.device
     kernels = {name: kernel.signature for name, kernel in program.kernels.items()}
@@ -89,5 +98,5 @@ def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outc
     for data, memory in held.items():
         result = memory.read() if data.image else device.download(memory).view(data.array.dtype)
         data.array = result.reshape(data.array.shape)
-    built = build_seconds, kernels, list(program.diagnostics), modules.outline.has_state
+    built = build_seconds, kernels, list(program.diagnostics), has_state
     return Outcome(device.id, device.name, workload, seconds, *built)

@@ -16,6 +16,7 @@ from functools import cache, partial
 
 from ..language.errors import DeviceError, LaunchError
 from ..runtime.discovery import MissingDevice, devices
+from ..toolchain.ported import FOLDER_VARIABLE
 from .comparison import Comparison, Tolerance, compare, compare_captured
 from .launch_file import LaunchFile
 from .opencl import run_reference
@@ -23,8 +24,6 @@ from .processes import ERRORS, OUTPUT, Process
 from .running import Outcome, run
 from .stores import find_stores
 from .workload import Data, Workload, make_workload
-
-USE = "CL2CUDA_USE"  # names the ported files that take the place of translations
 
 
 class Unproved(DeviceError):
@@ -75,7 +74,8 @@ class Verifier:
         self._reference, self._tolerance = reference, tolerance
         self._tried = Process(mute=[OUTPUT], seconds=seconds)
         self._opencl, self._translated = (
-            Process(mute=[OUTPUT, ERRORS], unset=[USE], seconds=seconds) for _ in range(2)
+            Process(mute=[OUTPUT, ERRORS], unset=[FOLDER_VARIABLE], seconds=seconds)
+            for _ in range(2)
         )
 
     def close(self) -> None:
@@ -93,7 +93,7 @@ class Verifier:
             if self._reference:
                 raise Unproved(str(error)) if isinstance(error, LaunchError) else error from None
             without_opencl, own = str(error), "cpu" if "cpu" in ours else outcomes[0].device
-            if not os.environ.get(USE):
+            if not os.environ.get(FOLDER_VARIABLE):
                 del ours[own]
             if not ours:
                 alone = f"nothing was verified, as there is nothing to compare {own} with"
