@@ -113,11 +113,11 @@ def test_launches_share_named_buffers_and_not_those_described_on_the_spot():
 
 
 def test_images():
-    image = argument("image3d_t", '{ size = [4, 3, 2], order = "RG", dtype = "SIGNED_INT16" }')
+    image = argument("image3d_t", '{ size = [4, 3, 2], order = "RG", dtype = "SIGNED_INT16" }').data
     assert (image.pixels.shape, image.pixels.dtype) == ((2, 3, 4, 2), np.int16)
 
     write({"x.ppm": b"P6\n# two pixels\n2 1\n255\n\1\2\3\4\5\6"})
-    image = argument("image2d_t", '{ file = "x.ppm" }')
+    image = argument("image2d_t", '{ file = "x.ppm" }').data
     assert (image.image.order, image.image.dtype) == ("RGBA", "UNORM_INT8")
     assert image.pixels.tolist() == [[[1, 2, 3, 255], [4, 5, 6, 255]]]
 
@@ -182,6 +182,6 @@ def test_a_buffer_seen_as_two_types_must_state_one():
 def test_a_128_bit_integer_gets_the_value_that_is_written(contents):
     source = "kernel void k(global long long *x, unsigned long long a) {}"
     workload = workload_of(source, f"[[launch]]\nglobal = 1\nargs.a = 7\nargs.x = {{ {contents} }}")
-    x, a = (view.data for view in workload.steps[0].arguments)
+    x, a = workload.data["x"], workload.steps[0].arguments[1]
     assert x.shape == (2,) and a == (7).to_bytes(16, "little")
     assert x.array.tobytes() == b"".join(n.to_bytes(16, "little", signed=True) for n in (-2, 3))

@@ -28,7 +28,7 @@ from ..runtime.program import Program
 from ..toolchain.recipe import Recipe
 from .guesses import Guess
 from .launch_file import read_launch_file
-from .workload import Data, element_of, make_workload
+from .workload import Data, View, element_of, make_workload
 
 _SECONDS = 5  # of processor time for a launch; a thousand work-items that need more do not end
 _MOST_BYTES = {Kind.BUFFER: 16 << 20, Kind.LOCAL: 16 << 10}
@@ -118,7 +118,7 @@ def _run(program: Program, text: str) -> None:
     held = {data: _argument(data) for data in workload.data.values()}
     for step in workload.steps:
         launch, kernel = step.launch, program.kernels[step.kernel]
-        arguments = [held[item] if isinstance(item, Data) else item for item in step.arguments]
+        arguments = [held[item.data] if isinstance(item, View) else item for item in step.arguments]
         call: tuple[Any, ...] = (launch.global_size, launch.local_size, *arguments)
         kernel.prepare(*call, global_offset=launch.offset)
         signal.setitimer(signal.ITIMER_PROF, _SECONDS)
