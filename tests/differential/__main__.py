@@ -24,7 +24,7 @@ def parse_arguments(arguments):
     add("--seed", type=int, default=0, help="of the first kernel; the others follow on")
     add("--long-long", dest="generate", action="store_const", const=generate_long_long,
         default=generate, help="kernels of nothing but 128-bit arithmetic")  # fmt: skip
-    add("--any-schedule", action="store_true", help="draw one of the legal ones for each kernel")
+    add("--every-variant", action="store_true", help="force each candidate schedule in turn")
     add("--jobs", type=int, default=1)
     add("--batch", type=int, default=10, help="kernels in one of a peer's programs")
     add("--reduce", type=float, default=120, metavar="SECONDS", help="for each failure")
@@ -59,7 +59,7 @@ def shrink(panel, case, result, seconds):
 def work(options, batches, deadline):
     """Returns, for each kernel, its digest, whether ours failed, and the peers' checksum if any."""
     tally = []
-    with Panel(options.devices, options.any_schedule) as panel:
+    with Panel(options.devices, options.every_variant) as panel:
         while time.monotonic() < deadline and (seeds := batches.get()):
             cases = [options.generate(seed) for seed in seeds]
             for case, result in zip(cases, panel.outcomes(cases), strict=True):

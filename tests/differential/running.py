@@ -9,18 +9,18 @@ import hashlib
 import json
 import math
 import multiprocessing
+import os
 import warnings
 from collections import Counter
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from random import Random
+from unittest.mock import patch
 
 import numpy as np
 
 import cl2cuda
-from cl2cuda import cuda, openmp
-from cl2cuda.analysis.info import Info
+from cl2cuda import translation
 
 OPTIONS = ("", "-cl-opt-disable")
 INPUTS = 4096  # words: more than twice the work-items of any case
@@ -83,24 +83,25 @@ def run_peer(name, options, cases):
     return checksums
 
 
-def _draw_schedules(target):
-    """Makes a target follow any of its legal schedules, in place of the first."""
-    usual = target.generate
+def run_every_variant(device, options, case):
+    """The checksum of all the kernel's candidates, forced in turn, or which of them differ."""
+    counts, checksums = [1], []
 
-    def generate(info, variant, style):
-        info = info if isinstance(info, Info) else Info(info)
-        if variant.kernel and info.program.options.optimize:
-            (kernel,) = info.program.kernels
-            legal = target.candidates(info, kernel, variant.facts)
-            variant = replace(variant, schedule=Random(kernel.name).choice(legal))
-        return usual(info, variant, style)
+    def counting(*arguments):
+        listed = candidates(*arguments)
+        counts.append(len(listed))
+        return listed
 
-    target.generate = generate
+    candidates = translation.candidates
+    with patch.object(translation, "candidates", counting):
+        while len(checksums) < max(counts):
+            with patch.dict(os.environ, CL2CUDA_TUNING=str(len(checksums))):
+                checksums.append(run_ours(device, options, case))
+    return checksums[0] if len(set(checksums)) == 1 else f"error: variants differ: {checksums}"
 
 
-def _serve(connection, device, any_schedule):
-    if any_schedule and not is_peer(device):
-        _draw_schedules(cuda if device == "cuda" else openmp)
+def _serve(connection, device, every_variant):
+    run = run_every_variant if every_variant else run_ours
     if device == "cuda":
         gpu = cl2cuda.get_device(device)
         gpu.grouping = replace(gpu.grouping, resident_items=SMALL_GPU)
@@ -113,7 +114,7 @@ def _serve(connection, device, any_schedule):
             if is_peer(device):
                 connection.send(run_peer(device.removeprefix("opencl:"), options, cases))
             else:
-                connection.send([run_ours(device, options, case) for case in cases])
+                connection.send([run(device, options, case) for case in cases])
         except Exception as error:
             connection.send(f"error: {type(error).__name__}: {error}")
 
@@ -136,8 +137,8 @@ class Saved:
 
 
 class Worker:
-    def __init__(self, device, any_schedule):
-        self._arguments = device, any_schedule
+    def __init__(self, device, every_variant):
+        self._arguments = device, every_variant
         self._process = self._connection = None
 
     def run(self, options, cases):
@@ -176,11 +177,11 @@ class Panel:
     every peer is asked, both ways.
     """
 
-    def __init__(self, devices, any_schedule=False):
+    def __init__(self, devices, every_variant=False):
         self.workers = {
             device: Saved(device.removeprefix("saved:"))
             if device.startswith("saved:")
-            else Worker(device, any_schedule)
+            else Worker(device, every_variant)
             for device in devices
         }
 

@@ -8,7 +8,7 @@ from cl2cuda.emit.library import Library
 from differential.fragments import UINT, Code, fill, line
 from differential.kernels import Case, generate, load
 from differential.reduction import reduce
-from differential.running import OPTIONS, Saved, run_ours, verdict
+from differential.running import OPTIONS, Saved, run_every_variant, run_ours, verdict
 
 HERE = Path(__file__).parent
 PEERS = Saved(HERE / "checksums.json")
@@ -28,6 +28,13 @@ def expected(case):
 def test_random_kernels_agree_with_opencl(device, seed):
     case = generate(seed)
     assert [run_ours(device, options, case) for options in OPTIONS] == [expected(case)] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_every_variant_agrees_with_opencl(device, seed):
+    case = generate(seed)
+    assert run_every_variant(device, "", case) == expected(case)
 
 
 @pytest.mark.slow
