@@ -189,20 +189,22 @@ class CudaFile(Product):
     ) -> tuple[Any, cl2cuda.Signature]:
         import cupy
 
+        from cl2cuda.cuda import ranges
         from cl2cuda.emit.style import Style
         from cl2cuda.translation import generate
 
         ranged = launch.offset is not None
         if ranged not in modules:
-            generated = generate(tree, "cuda", style=Style(launchers=ranged))
-            # Only the launchers need the ranged entries, so the file does not export them.
-            code = generated.code.replace("static __global__", 'extern "C" __global__')
+            generated = generate(tree, "cuda", style=Style(any_range=ranged))
+            kernels = generated.kernels.values()
+            code = ranges.wrapped(generated.code, kernels) if ranged else generated.code
             module = cupy.cuda.Module()
             module.load(self.device.toolchain.compile(code, generated.flags).code)
             modules[ranged] = module, generated.kernels
         module, signatures = modules[ranged]
         signature = signatures[launch.kernel]
-        return module.get_function(signature.ranged_symbol or signature.symbol), signature
+        symbol = ranges.entry_symbol(signature) if ranged else signature.symbol
+        return module.get_function(symbol), signature
 
 
 def _by_value(value: Any) -> Any:

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 TARGETS = ("cuda", "c")
 
-Launchers = Callable[[Program, Generated, str, Style], tuple[str, str]]
-"""Given a target too, it gives the code with launchers after it, and their header."""
+Launchers = Callable[[Program, Generated, str, Style], tuple[str, str, str]]
+"""Given a target too, it gives what goes before the program, what goes after it, and a header."""
 
 
 class Target(Protocol):
@@ -125,6 +125,7 @@ def drafts(
 
 
 def _draft(program: Program, target: str, style: Style, launchers: Launchers | None) -> Draft:
+    from .layout.document import before_program
     from .layout.draft import Draft
 
     made = generate(program, target, style=style)
@@ -132,8 +133,9 @@ def _draft(program: Program, target: str, style: Style, launchers: Launchers | N
     if not launchers:
         return made
     plain = replace(style, line_directives=False)
-    definitions, header = launchers(program, replace(made, code=""), target, plain)
-    return replace(made, launchers=definitions, header=header)
+    opening, closing, header = launchers(program, made, target, plain)
+    code = before_program(made.code, opening, style)
+    return replace(made, code=f"{code.rstrip()}\n\n", launchers=closing, header=header)
 
 
 def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:

@@ -296,12 +296,18 @@ def test_line_directives_leave_the_launchers_their_own_lines(output):
     assert lines[banner - 2] == f'#line {banner} "{output}"'
 
 
-@pytest.mark.parametrize("output", ["k.cu", "k.c"])
-def test_a_name_that_the_launchers_need_is_refused_at_its_place(output):
-    write({"k.cl": "\nkernel void cl2cuda_copy(global int *p) { *p = 1; }\n"})
-    error = fail(f"k.cl -o {output} --header k.h")
-    assert "k.cl:2:13" in error and "need the name 'cl2cuda_copy'" in error
-    succeed(f"k.cl -o {output} --header k.h --prefix my_")
+def test_a_kernel_may_have_a_name_that_the_launch_code_has():
+    source = "kernel void cl2cuda_copy(global int *p) { *p = 3; } kernel void cl2cuda(void) {}"
+    host = """#include "k.h"
+    int main(void) {
+        size_t n = 1;
+        int32_t x = 0;
+        return cl2cuda_launch_(1, &n, 0, 0, 0) + cl2cuda_copy_launch(1, &n, 0, 0, &x, 0) + x;
+    }"""
+    write({"k.cl": source, "host.c": host})
+    succeed("k.cl -o k.c --header k.h")
+    quietly("cc", "-fopenmp", "host.c", "k.c", "-o", "host")
+    assert tool("./host").returncode == 3
 
 
 def test_a_pointer_must_suit_the_widest_access_and_an_image_its_pixels():

@@ -14,7 +14,6 @@ from ..emit.library import Library
 from ..emit.style import Style
 from ..language import folding, tree
 from ..language.classes import frozen
-from ..language.options import Options
 from ..language.source import Token
 from ..launch.facts import Facts
 from ..launch.schedule import Schedule, Specialization
@@ -22,6 +21,7 @@ from ..launch.signature import Generated
 from ..layout.document import assemble
 from ..lower import passes
 from ..lower.long_long import narrow_long_long
+from .flags import compiler_flags
 from .legalize.entries import launch_advice
 from .legalize.generic import common_spelling as common_spelling
 from .legalize.work_items import is_deep
@@ -51,30 +51,19 @@ def candidates(info: Info, kernel: tree.Function, facts: Facts) -> list[Schedule
 
 
 def generate(info: Info, variant: Specialization | None, style: Style) -> Generated:
-    flags = compiler_flags(info.program.options)
+    flags = compiler_flags(info.program.options, is_variant=variant is not None)
     with folding.observing():
         module = _lowered(info, variant, style)
         printer = CudaPrinter(module)
-        generated = assemble(printer, printer.items(), style, "nvcc -c", flags)
-    name, kernels = printer.namer.name, {}
-    for kernel, signature in module.kernels.items():
-        ranged = name(entry) if (entry := module.ranged_entries.get(kernel)) else ""
-        kernels[kernel.name] = replace(signature, symbol=name(kernel), ranged_symbol=ranged)
+        items = printer.items()
+        if style.launchers and module.kernels:
+            printer.library.use("ranges.kernel")
+        generated = assemble(printer, items, style, "nvcc -c", flags)
+    kernels = {
+        kernel.name: replace(signature, symbol=printer.namer.name(kernel))
+        for kernel, signature in module.kernels.items()
+    }
     return replace(generated, kernels=kernels, schedule=module.schedule)
-
-
-def compiler_flags(options: Options) -> tuple[str, ...]:
-    """Never `--use_fast_math`: it would also change what the helpers call."""
-    flags = []
-    if options.optimize and not options.correctly_rounded_divide_sqrt:
-        flags += ["--prec-div=false", "--prec-sqrt=false"]  # within OpenCL's 2.5 and 3 ulp
-    if not options.optimize:
-        flags.append("--fmad=false")
-    if options.denorms_are_zero:
-        flags.append("--ftz=true")
-    if options.max_registers:
-        flags.append(f"--maxrregcount={options.max_registers}")
-    return tuple(flags)
 
 
 def describe(program: tree.Program, style: Style) -> dict[str, KernelNotes]:

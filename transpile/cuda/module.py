@@ -48,8 +48,6 @@ class Module:
 
     entry_arguments: dict[tree.Function, list[tree.Expr]] = field(default_factory=dict)
     """By kernel, what its `__global__` function gives for hidden parameters, before any others."""
-    ranged_entries: dict[tree.Function, tree.Function] = field(default_factory=dict)
-    """By kernel, the `__global__` function that launchers call with a `cl_range`."""
 
     def __post_init__(self) -> None:
         self.program = self.info.program

@@ -61,7 +61,6 @@ class Signature:
 
     # CUDA only.
     takes_range: bool = False  # a `cl_range` follows its own parameters
-    ranged_symbol: str = ""  # with `Style.launchers`: its form that does take one
     dynamic_local_bytes: int = 0  # dynamic shared memory that it needs before `__local` arguments
     threads: tuple[int, int, int] | None = None  # of a block, where that is not the group's size
     groups_per_block: tuple[int, int, int] = (1, 1, 1)  # the grid is that much smaller, rounded up

@@ -66,6 +66,14 @@ def assemble(
     )
 
 
+def before_program(code: str, text: str, style: Style) -> str:
+    """A file of `assemble` with more text after its helpers."""
+    last = f'#include "{style.helpers}"' if style.helpers else "\n// ---- "
+    place = code.find(last, 0 if style.helpers else code.find(last) + 1)
+    end = code.index("\n\n", max(place, 0)) + 2
+    return f"{code[:end]}{text}\n{code[end:]}" if text else code
+
+
 def comment(text: str) -> str:
     """A comment of one line, whatever the text holds."""
     return "// " + printable(text).replace("\n", " ").rstrip("\\ \t").replace("??/", "?? /")

@@ -1,17 +1,23 @@
 """The types that kernels take, as a host's C or C++ compiler must see them to lay them out alike.
 
 Scalars are those of <stdint.h>, with `half` as its bits; typedefs and enums are resolved away.
-Structs keep their names. A pointer inside a struct is `void *`.
+Structs keep their names. A pointer inside a struct is `void *`. No layout relies on GNU attributes:
+
+    struct { char c; int i __attribute__((packed)); int j; }
+
+    #pragma pack(push, 1)
+    struct CL2CUDA_ALIGNED_AS(4) { int8_t c; int32_t i; uint8_t : 8, : 8, : 8; int32_t j; }
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from textwrap import indent
 from zlib import crc32
 
-from ..emit.declarations import attributes, is_read_only
+from ..emit.declarations import is_read_only
+from ..emit.dialect import CUDA
 from ..emit.reserved import is_taken_at_file_scope, is_taken_everywhere
 from ..language import tree
 from ..language.types import (
@@ -35,14 +41,6 @@ _INTEGERS = {f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 
 
 
 @dataclass(frozen=True, slots=True)
-class HostVector:
-    name: str
-    element: str
-    lanes: int  # with the padding of a vector of three
-    size: int
-
-
-@dataclass(frozen=True, slots=True)
 class HostRecord:
     name: str
     spelling: str
@@ -50,6 +48,11 @@ class HostRecord:
     size: int
     members: list[tuple[str, int, int]] | None  # name, offset and size; None if it is incomplete
     digest: int  # tells it from another program's type of the same name
+    packed: bool  # its definition needs `#pragma pack(1)`
+
+
+def scalar_name(type_: Scalar) -> str:
+    return _SCALARS.get(type_.name) or f"{'' if type_.signed else 'u'}int{type_.bits}_t"
 
 
 def unused_name(wanted: str, taken: set[str], *, file_scope: bool = False) -> str:
@@ -68,7 +71,6 @@ class HostTypes:
         self.records: list[HostRecord] = []  # each after those that it holds
         self.needs_bool = self.needs_images = False
         self._prefix = prefix
-        self._vectors: dict[str, HostVector] = {}
         self._spellings: dict[Record, str] = {}
         self._typedefs: dict[Record, str] = {}
         for item in program.items:
@@ -81,38 +83,44 @@ class HostTypes:
                 if parameter.address_space != "local":
                     self.declare(parameter.type, "")
 
-    @property
-    def vectors(self) -> list[HostVector]:
-        return list(self._vectors.values())
-
-    def declare(self, type_: Type, name: str) -> str:
-        """The declaration of a parameter."""
+    def declare(self, type_: Type, name: str, *, cuda: bool = False) -> str:
+        """The declaration of a parameter. With `cuda`, in CUDA's own types where it has them."""
+        base = self._cuda_base if cuda else self._base
         if not isinstance(type_, Pointer):
-            return f"{self._base(type_)} {name}"
+            return f"{base(type_)} {name}"
         target = type_.target
         element, declarator = _peeled(
             target, f"(*{name})" if isinstance(target, Array) else f"*{name}"
         )
         nameless = isinstance(element, Struct) and not self._name_of(element.record)
-        const = "const " if is_read_only(element) else ""
+        words = "const " if is_read_only(element) else ""
+        if cuda and element.volatile:
+            words += "volatile "
         if nameless or isinstance(element, Pointer):
-            return f"{const}void *{name}"
-        return f"{const}{self._base(element)} {declarator}"
+            return f"{words}void *{name}"
+        return f"{words}{base(element)} {declarator}"
+
+    def _cuda_base(self, type_: Type) -> str:
+        match type_:
+            case Scalar("half"):
+                return "struct __half"
+            case Scalar(name, bits) if bits <= 64:
+                return CUDA.scalars[name]
+            case Vector(name=name) if name in CUDA.vectors:
+                return CUDA.vectors[name]
+            case Atomic(value):
+                return self._cuda_base(value)
+        return self._base(type_)
 
     def _base(self, type_: Type) -> str:
         match type_:
-            case Scalar(name, bits=128):  # `long long`: its low half, then its high half
-                self._vectors[name] = HostVector(name, "uint64_t", 2, type_.size)
+            case Scalar(name, bits=128) | Vector(name=name):
                 return f"cl2cuda_{name}"
-            case Scalar(name, bits, signed=signed):
+            case Scalar(name):
                 self.needs_bool |= name == "bool"
-                return _SCALARS.get(name) or f"{'' if signed else 'u'}int{bits}_t"
+                return scalar_name(type_)
             case Atomic(value):
                 return self._base(value)
-            case Vector(element, name=name, size=size):
-                lanes = size // element.size
-                self._vectors[name] = HostVector(name, self._base(element), lanes, size)
-                return f"cl2cuda_{name}"
             case Struct(record):
                 return self._spellings.get(record) or self._define(record)
             case ImageType():
@@ -132,43 +140,73 @@ class HostTypes:
         typedef = record in self._typedefs and record.fields is not None
         spelling = self._spellings[record] = name if typedef else f"{record.keyword} {name}"
         members: list[tuple[str, int, int]] = []
-        if typedef:
-            definition = f"typedef {self._body(record, '', members)} {name}"
-        else:
-            definition = self._body(record, f" {name}", members)
+        packed = not self._is_natural(record)
+        tag = f" CL2CUDA_ALIGNED_AS({record.alignment})" if packed and record.alignment > 1 else ""
+        body = self._body(record, tag if typedef else f"{tag} {name}", members, packed=packed)
+        definition = f"typedef {body} {name}" if typedef else body
         known = None if record.fields is None else members
         digest = crc32(definition.encode())
-        self.records.append(HostRecord(name, spelling, definition, record.size, known, digest))
+        self.records.append(
+            HostRecord(name, spelling, definition, record.size, known, digest, packed)
+        )
         return spelling
 
+    def _is_natural(self, record: Record) -> bool:
+        """Whether plain declarations give its layout, and that of the structs written inside it."""
+        for field in record.fields or ():
+            element = innermost(field.type)
+            inner = isinstance(element, Struct) and self._is_written_inside(field, element.record)
+            if (
+                field.packed
+                or field.aligned
+                or field.type.alignment != element.natural_alignment
+                or _is_left_out(record, field)
+                or (isinstance(element, Struct) and inner and not self._is_natural(element.record))
+            ):
+                return False
+        return not (record.packed or record.aligned)
+
+    def _is_written_inside(self, field: Field, record: Record) -> bool:
+        return not (field.name and self._name_of(record))
+
     def _body(
-        self, record: Record, tag: str, members: list[tuple[str, int, int]], start: int = 0
+        self,
+        record: Record,
+        tag: str,
+        members: list[tuple[str, int, int]],
+        start: int = 0,
+        *,
+        packed: bool,
     ) -> str:
         """Adds to `members` those that the outermost struct can name, which begins at `-start`."""
-        lines = indent("".join(self._members(record, members, start)), "    ")
-        extras = attributes(packed=record.packed, aligned=record.aligned)
-        return f"{record.keyword}{extras}{tag} {{\n{lines}}}"
-
-    def _members(
-        self, record: Record, members: list[tuple[str, int, int]], start: int
-    ) -> Iterator[str]:
-        if record.fields == []:
-            yield "__extension__ char empty[0];  // so that C++ gives it no size either\n"
+        lines, end = [], 0
         for field in record.fields or ():
-            element, offset = innermost(field.type), start + field.offset
-            if isinstance(element, Struct) and not field.name:
-                body = self._body(element.record, "", members, offset)
-                yield f"__extension__ {body}{_attributes(record, field)};\n"
-                continue
-            if isinstance(element, Struct) and not self._name_of(element.record):
-                base = self._body(element.record, "", [])
-            else:
-                base = self._base(element)
-            # C++ does not let a member take the name of a type that the struct uses.
-            name = unused_name(field.name, {*self.names, *(known for known, _, _ in members)})
-            members.append((name, offset, field.type.size))
-            _, declarator = _peeled(field.type, "*" * isinstance(element, Pointer) + name)
-            yield f"{base} {declarator}{_attributes(record, field)};\n"
+            if not _is_left_out(record, field):
+                lines += _padding(field.offset - end if packed else 0)
+                lines.append(self._member(field, members, start + field.offset, packed=packed))
+                end = max(end, field.offset + field.type.size)
+        if packed and end < record.size and "ALIGNED_AS" not in tag:
+            is_union = record.keyword == "union"
+            lines += [f"char padding_[{record.size}];"] if is_union else _padding(record.size - end)
+        text = indent("\n".join(lines or ["char unused;"]), "    ")
+        return f"{record.keyword}{tag} {{\n{text}\n}}"
+
+    def _member(
+        self, field: Field, members: list[tuple[str, int, int]], offset: int, *, packed: bool
+    ) -> str:
+        element = innermost(field.type)
+        if isinstance(element, Struct) and not field.name:
+            body = self._body(element.record, "", members, offset, packed=packed)
+            return f"CL2CUDA_NAMELESS {body};"
+        if isinstance(element, Struct) and self._is_written_inside(field, element.record):
+            base = self._body(element.record, "", [], packed=packed)
+        else:
+            base = self._base(element)
+        # C++ does not let a member take the name of a type that the struct uses.
+        name = unused_name(field.name, {*self.names, *(known for known, _, _ in members)})
+        members.append((name, offset, field.type.size))
+        _, declarator = _peeled(field.type, "*" * isinstance(element, Pointer) + name)
+        return f"{base} {declarator};"
 
 
 def _peeled(type_: Type, declarator: str) -> tuple[Type, str]:
@@ -178,10 +216,12 @@ def _peeled(type_: Type, declarator: str) -> tuple[Type, str]:
     return type_, declarator
 
 
-def _attributes(record: Record, field: Field) -> str:
-    """Its own, and what makes up for the alignment of the typedefs that were resolved away."""
-    if record.packed or field.packed:
-        return attributes(packed=field.packed, aligned=field.aligned)
-    natural = innermost(field.type).natural_alignment
-    wanted = max(field.type.alignment, field.aligned or 1)
-    return attributes(packed=wanted < natural, aligned=None if wanted == natural else wanted)
+def _is_left_out(record: Record, field: Field) -> bool:
+    """C++ gives a size to every member but an array at the end."""
+    is_last = bool(record.fields) and field is (record.fields or [])[-1]
+    return not field.type.size and not (is_last and isinstance(field.type, Array))
+
+
+def _padding(count: int) -> list[str]:
+    """An initializer skips a bit-field that has no name."""
+    return [f"uint8_t {', '.join([': 8'] * count)};"] if count > 0 else []

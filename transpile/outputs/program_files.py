@@ -63,10 +63,15 @@ def write_translation(
     inputs = [*map(str, sources), *included_files(program)]
     code, outputs = generated.code, []
     if to.header:
-        from .launchers import with_launchers
+        from ..layout.document import before_program
+        from ..layout.indentation import back_to_output
+        from .launchers import launchers
 
-        named = replace(style, output=to.code.name if to.code else "")
-        code, header = with_launchers(program, generated, target, named)
+        opening, closing, header = launchers(program, generated, target, style)
+        code = f"{before_program(code, opening, style).rstrip()}\n\n"
+        if style.line_directives:
+            code = back_to_output(code, to.code.name if to.code else "<stdout>")
+        code += closing
         outputs.append(Output(to.header, with_checksum(header)))
     code = with_checksum(code)
     if to.code:

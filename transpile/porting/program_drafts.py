@@ -10,6 +10,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ..emit.style import Style
@@ -19,7 +20,7 @@ from ..language.errors import CompileError, Error
 from ..language.option_parser import as_flags, parse_options
 from ..language.tree import Program
 from ..layout.draft import Draft
-from ..outputs.launchers import with_launchers
+from ..outputs.launchers import SHARED_HEADER, launchers
 from ..outputs.program_files import SUFFIXES, include_name, included_files
 from ..toolchain.manifest import Identity, identify
 from ..translation import drafts, link
@@ -93,6 +94,7 @@ class _Drafter:
             output=output.as_posix(),
             shared_headers=self.shared_headers,
             launchers=settings.launchers,
+            any_range=True,
         )
 
     def run(self) -> Drafted:
@@ -150,11 +152,10 @@ class _Drafter:
 
         settings = self.settings
         wanted = settings.launchers and any(program.kernels for program in programs)
-        launchers = with_launchers if wanted else None
+        shared = include_name(Path(SHARED_HEADER), settings.output_of(self.job))
+        around = partial(launchers, shared=shared) if wanted else None
         discover = discover and bool(settings.root) and not linked
-        return drafts(
-            programs, settings.target, self.style, launchers, analysed if discover else None
-        )
+        return drafts(programs, settings.target, self.style, around, analysed if discover else None)
 
     def _findings(self, made: Sequence[Draft]) -> FileFindings:
         file = FileFindings([*map(str, self.job.sources)], Status.TRANSLATED)

@@ -19,6 +19,7 @@ from pathlib import Path
 from ..emit import helper_header
 from ..language.errors import Error
 from ..layout.draft import Merged
+from ..outputs.launchers import SHARED_HEADER, shared_header
 from ..toolchain.manifest import PortedConfiguration, PortedKernel
 from ..translation import merge
 from .findings import Clash, FileFindings, Report, Status
@@ -62,6 +63,9 @@ def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = 
         if file.header:
             note = f"declares the launchers of {settings.output_of(program.job)}"
             files.append(_our_header(f"{program.job.stem}.cl.h", note, file.header))
+    if any(file.header for file in merged):
+        note = "what the launchers share"
+        files.append(_our_header(SHARED_HEADER, note, shared_header(settings.target)))
     if settings.helpers and merged:
         helpers = ""
         for file in merged:

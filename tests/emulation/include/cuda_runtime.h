@@ -1,15 +1,19 @@
 // The calls of the CUDA runtime that launchers make. Work is done at once, whatever its stream.
 #pragma once
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "machine.h"
 
 typedef struct CUstream_st *cudaStream_t;
+typedef struct CUevent_st { double milliseconds; } *cudaEvent_t;  // 0 until it is recorded
 enum cudaError_t {
     cudaSuccess = 0, cudaErrorInvalidValue = 1, cudaErrorMemoryAllocation = 2,
     cudaErrorInvalidConfiguration = 9, cudaErrorInsufficientDriver = 35,
-    cudaErrorInvalidDeviceFunction = 98, cudaErrorNoDevice = 100, cudaErrorLaunchOutOfResources = 701,
+    cudaErrorInvalidDeviceFunction = 98, cudaErrorNoDevice = 100, cudaErrorInvalidDevice = 101,
+    cudaErrorInvalidResourceHandle = 400, cudaErrorNotReady = 600, cudaErrorLaunchOutOfResources = 701,
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8 };
@@ -48,6 +52,33 @@ inline cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemc
 inline cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t = 0)
 {
     return memset(to, byte, bytes), cudaSuccess;
+}
+
+inline cudaError_t cudaMallocHost(void **p, size_t bytes) { return (*p = malloc(bytes)) ? cudaSuccess : cudaErrorMemoryAllocation; }
+inline cudaError_t cudaFreeHost(void *p) { return free(p), cudaSuccess; }
+inline cudaError_t cudaStreamCreate(cudaStream_t *stream) { return cudaMallocHost((void **)stream, 1); }
+inline cudaError_t cudaStreamDestroy(cudaStream_t stream) { return cudaFreeHost(stream); }
+inline cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned int) { return cudaSuccess; }
+inline cudaError_t cudaEventCreate(cudaEvent_t *event) { return *event = new CUevent_st(), cudaSuccess; }
+inline cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, cudaSuccess; }
+inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) { return event->milliseconds = 1 + clock() * 1e3 / CLOCKS_PER_SEC, cudaSuccess; }
+inline cudaError_t cudaEventQuery(cudaEvent_t) { return cudaSuccess; }
+inline cudaError_t cudaEventSynchronize(cudaEvent_t) { return cudaDeviceSynchronize(); }
+
+inline cudaError_t cudaEventElapsedTime(float *time, cudaEvent_t start, cudaEvent_t end)
+{
+    *time = end->milliseconds - start->milliseconds;
+    return start->milliseconds && end->milliseconds ? cudaSuccess : cudaErrorInvalidResourceHandle;
+}
+
+struct cudaDeviceProp { char name[256]; size_t totalGlobalMem, sharedMemPerBlockOptin; int maxThreadsPerBlock, multiProcessorCount; };
+inline cudaError_t cudaGetDeviceCount(int *count) { return *count = 1, cudaSuccess; }
+inline cudaError_t cudaSetDevice(int device) { return device ? cudaErrorInvalidDevice : cudaSuccess; }
+
+inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp *gpu, int device)
+{
+    *gpu = {"emulated", 16ull << 30, (size_t)__machine::emulated_shared_limit(), 1024, __EMULATED_UNITS};
+    return cudaSetDevice(device);
 }
 
 inline cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int)

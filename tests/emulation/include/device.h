@@ -80,7 +80,7 @@ template <auto function> int enrol(const char *name, const char *restricted, boo
     typedef Entry<function> E;
     char *start = __start_emulated_shared, *end = __stop_emulated_shared;
     static Kernel kernel = {name, (const void *)function, E::call, E::parameters, E::count, restricted,
-        most_threads, start, end, alone ? int(end - start) : 0, __EMULATED_PRINTS, __EMULATED_FTZ};
+        most_threads ? most_threads : 1024, start, end, alone ? int(end - start) : 0, __EMULATED_PRINTS, __EMULATED_FTZ};
     emulated_register(&kernel);
     return 0;
 }

@@ -6,19 +6,19 @@ offset into dynamic shared memory:
     kernel void k(local int *t) {        extern "C" __global__ void k(unsigned int t_offset) {
                                              int *t = (int *)(cl_local_memory + t_offset);
 
-Otherwise its body becomes the device function `k_body`, which one or two entries call.
+Otherwise its body becomes the device function `k_body`, which an entry calls.
 launch/signature.py describes their parameters.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from math import prod
 
 from ...emit.declarations import without_const
 from ...language import tree
+from ...language.preprocessed import PassageKind
 from ...language.types import SAMPLER, UINT, VOID, ImageType, round_up
 from ...language.walk import without_spans
 from ...launch.signature import Signature
@@ -26,7 +26,7 @@ from .. import nodes
 from ..module import Item, Module
 from ..nodes import PLACE, RANGE, Entry
 from .memory import DEFAULT_SHARED, is_local_pointer, local_address
-from .work_items import is_deep, range_of_grid
+from .work_items import implied_range, is_deep, range_variable
 
 _MOST_THREADS = 1024
 _MOST_PARAMETER_BYTES = 32_000  # CUDA has 32,764, and a variant adds a few of its own
@@ -104,7 +104,7 @@ def _specifiers(module: Module, function: tree.Function, head: tree.Declaration)
     file = module.program.tokens[head.span[0]].site.file if head.span else None
     shared = module.style.shared_headers and file and file.included_from  # others may not call it
     words = ["static", "__device__"]
-    if shared or not (function.kernel or function in module.called):
+    if shared or not (function.kernel or _is_always_called(module, function)):
         words.insert(0, "[[maybe_unused]]")
     carries_format = module.facts.formats and any(
         isinstance(parameter.type, ImageType) or parameter.type.unqualified() == SAMPLER
@@ -118,8 +118,18 @@ def _specifiers(module: Module, function: tree.Function, head: tree.Declaration)
     return tuple(words)
 
 
+def _is_always_called(module: Module, function: tree.Function) -> bool:
+    """In a tree, a function's head must be the same text whichever branches are taken."""
+
+    def has_branches() -> bool:
+        return any(p.kind is PassageKind.CONDITION for p in module.program.source.passages)
+
+    varies = module.style.any_range and module.info.remember(_is_always_called, has_branches)
+    return function in module.called and not varies
+
+
 def add_entries(module: Module) -> None:
-    apart = module.kernels.keys() if module.is_variant or module.style.launchers else module.called
+    apart = module.kernels.keys() if module.is_variant else module.called
     bodies: dict[tree.Symbol, tree.Function] = {
         k: _made_up(module, k, "body") for k in module.kernels if k in apart
     }
@@ -141,7 +151,7 @@ def add_entries(module: Module) -> None:
         )
         items.append(replace(item, head=head))
         if not isinstance(following, nodes.Bundled) or following.function is not kernel:
-            items += _callers(module, item, callees)
+            items.append(_caller(module, item, callees))
             callees = []
     module.items = items
     module.rewrite(
@@ -188,15 +198,8 @@ def _with_own_body(module: Module, item: tree.FunctionDefinition) -> Entry:
     return replace(nodes.reshaped(entry, opening, offsets, added), span=item.span)
 
 
-def _callers(
-    module: Module, item: tree.FunctionDefinition, callees: list[tree.Function]
-) -> Iterator[Entry]:
-    """With launchers, a kernel that takes no `cl_range` gets a second entry that does."""
+def _caller(module: Module, item: tree.FunctionDefinition, callees: list[tree.Function]) -> Entry:
     kernel, offsets = item.function, _offsets(item.function)
-    symbols, always_ranged = [kernel], module.kernels[kernel].takes_range
-    if module.style.launchers:
-        symbols += [] if always_ranged else [_made_up(module, kernel, "ranged")]
-        module.ranged_entries[kernel] = symbols[-1]
     taken = {
         p: offsets.get(p)
         or tree.Variable(p.name or "unnamed", without_const(p.type), synthetic=not p.name)
@@ -208,19 +211,17 @@ def _callers(
         for p in taken
     ]
     own += module.entry_arguments.get(kernel, [])
-    for symbol in symbols:
-        words = _EXPORTED if symbol is kernel else ("static", "__global__")
-        head = tree.Declaration(VOID, [tree.Declarator(symbol)], words)
-        entry = _entry(module, kernel, head, tree.Block([]))
-        added = [entry.range] if always_ranged or symbol is not kernel else []
-        range_ = nodes.name(entry.range) if added else range_of_grid()
-        hidden = (
-            nodes.name(entry.place) if parameter.type.unqualified() == PLACE else range_
-            for parameter in nodes.parameters_of(item)[len(own) :]
-        )
-        arguments = [*own, *hidden]
-        calls = (tree.ExprStmt(tree.Call(callee, arguments, type=VOID)) for callee in callees)
-        yield nodes.reshaped(entry, calls, added=[*taken.values(), *added])
+    head = tree.Declaration(VOID, [tree.Declarator(kernel)], _EXPORTED)
+    entry = _entry(module, kernel, head, tree.Block([]))
+    added = [entry.range] if module.kernels[kernel].takes_range else []
+    range_ = nodes.name(entry.range) if added else implied_range(module)
+    hidden = (
+        nodes.name(entry.place) if parameter.type.unqualified() == PLACE else range_
+        for parameter in nodes.parameters_of(item)[len(own) :]
+    )
+    arguments = [*own, *hidden]
+    calls = (tree.ExprStmt(tree.Call(callee, arguments, type=VOID)) for callee in callees)
+    return nodes.reshaped(entry, calls, added=[*taken.values(), *added])
 
 
 def _entry(
@@ -231,8 +232,8 @@ def _entry(
     bounds = [prod(size)] if size and prod(size) <= _MOST_THREADS else []
     if bounds and module.schedule.least_blocks:
         bounds.append(module.schedule.least_blocks)
-    advice = launch_advice(signature) if head.storage == _EXPORTED and not module.is_variant else []
-    range_ = nodes.temporary("range", RANGE.qualified(const=True))
+    advice = [] if module.is_variant else launch_advice(signature)
+    range_ = range_variable(module, RANGE.qualified(const=True))
     place = nodes.temporary("place", PLACE)
     return Entry(kernel, head, body, range_, place, tuple(bounds), " ".join(advice))
 

@@ -5,12 +5,16 @@
 That holds where one grid is the whole range. An offset, several grids, or a group deeper than a
 block may be, need a `cl_range`. A thread that runs several work-items has a `cl_place` for each.
 The functions that need those get them as hidden parameters.
+
+With `Style.any_range` the calls stay as they are written. They are then macros that read the
+`cl_range` named `cl_here`, which ../ranges.py gives to the kernel.
 """
 
 from __future__ import annotations
 
 from dataclasses import replace
 
+from ...analysis.info import Info
 from ...language import builtins, tree
 from ...language.builtins import Query
 from ...language.folding import fold
@@ -22,6 +26,7 @@ from ..nodes import PLACE, RANGE, Helper, Intrinsic, Path
 
 DEEPEST_BLOCK = 64  # a deeper group runs as a block of x by y * z by 1
 
+_HERE = "cl_here"
 _SIZES = (Query.GLOBAL_SIZE, Query.LOCAL_SIZE, Query.ENQUEUED_LOCAL_SIZE, Query.NUM_GROUPS)
 _RANGE_FIELDS = (Query.GLOBAL_SIZE, Query.GLOBAL_OFFSET, Query.NUM_GROUPS)
 
@@ -30,8 +35,36 @@ def is_deep(size: tuple[int, int, int] | None) -> bool:
     return bool(size and size[2] > DEEPEST_BLOCK)
 
 
-def range_of_grid() -> tree.Expr:
+def is_for_any_range(module: Module) -> bool:
+    return module.style.any_range or module.style.launchers
+
+
+def takes_range_in_file(info: Info, kernel: tree.Function) -> bool:
+    return _asks_for_range(info, kernel) or is_deep(kernel.required_size)
+
+
+def _asks_for_range(info: Info, function: tree.Function) -> bool:
+    """Whether it needs more than a grid and a block can tell, however it is launched."""
+    return not _queries(info, function).isdisjoint([Query.WORK_DIM, Query.GLOBAL_OFFSET])
+
+
+def range_variable(module: Module, type_: Type) -> tree.Variable:
+    return nodes.temporary(_HERE if is_for_any_range(module) else "range", type_)
+
+
+def implied_range(module: Module) -> tree.Expr:
+    """The range of a kernel that has no parameter for it."""
+    if is_for_any_range(module):
+        return Path(None, _here(module), type=RANGE)
     return Intrinsic(Helper("work_item.range_of_grid"), [], type=RANGE)
+
+
+def _here(module: Module) -> Helper:
+    return Helper("work_item.here", (module.style.launchers,), _HERE)
+
+
+def _queries(info: Info, function: tree.Function) -> set[Query | None]:
+    return {overload.row.query for overload in info.calls.of(function).builtins.values()}
 
 
 def lower_work_item_functions(module: Module) -> None:
@@ -49,18 +82,22 @@ class _Lowering:
         self._hidden: dict[tuple[tree.Function | None, Type], tree.Variable] = {}
         self._ranged: set[tree.Function | None] = set()  # their places follow from a `cl_range`
         if not module.is_variant:
-            self._ranged.update(f for f in module.functions if self._needs_a_range(f))
+            self._ranged.update(f for f in module.functions if _asks_for_range(module.info, f))
         for kernel, signature in module.kernels.items():
             ranged = self._facts.ranged if module.is_variant else kernel in self._ranged
             ranged = ranged or is_deep(self._facts.local_size or kernel.required_size)
-            if ranged or module.style.launchers:
+            if ranged:
                 self._ranged.update(module.info.calls.of(kernel).functions)
-            takes_range = ranged or self._placed or Query.WORK_DIM in self._queries(kernel)
+            takes_range = ranged or self._placed or self._asks_for_dimensions(kernel)
             module.kernels[kernel] = replace(signature, takes_range=takes_range)
+        if is_for_any_range(module):
+            self._ranged.update(module.functions)
 
     def call(self, call: tree.BuiltinCall) -> tree.Expr:
         query = call.overload.row.query
         assert query
+        if is_for_any_range(self._module):
+            return replace(self._as_written(query, call.arguments, call.type), span=call.span)
         if call.arguments:
             value = self._by_dimension(query, call.arguments[0])
         elif query is Query.WORK_DIM:
@@ -94,9 +131,9 @@ class _Lowering:
         for function in module.functions if users else ():
             reached = module.info.calls.of(function).functions
             types = [t for t in (RANGE, PLACE) if any((f, t) in users for f in reached)]
-            if function not in self._ranged and Query.WORK_DIM not in self._queries(function):
+            if function not in self._ranged and not self._asks_for_dimensions(function):
                 types = [type_ for type_ in types if type_ is not RANGE]
-            if types:
+            if types and not self._is_given_its_range(function):
                 taken[function] = types
 
         def declare(node: tree.Declarator) -> tree.Declarator:
@@ -106,22 +143,32 @@ class _Lowering:
 
         def give(call: tree.Call) -> tree.Call:
             own = taken.get(module.function, []) if module.function else []
-            hidden = (self._name(t) if t in own else range_of_grid() for t in taken[call.function])
+            wanted = taken[call.function]
+            hidden = (self._name(t) if t in own else implied_range(module) for t in wanted)
             return replace(call, arguments=[*call.arguments, *hidden])
 
         module.rewrite(tree.Declarator, declare, lambda node: node.symbol in taken)
         module.rewrite(tree.Call, give, lambda call: call.function in taken)
 
-    def _queries(self, function: tree.Function) -> set[Query | None]:
-        return {o.row.query for o in self._module.info.calls.of(function).builtins.values()}
+    def _asks_for_dimensions(self, function: tree.Function) -> bool:
+        return Query.WORK_DIM in _queries(self._module.info, function)
 
-    def _needs_a_range(self, function: tree.Function) -> bool:
-        return not self._queries(function).isdisjoint([Query.WORK_DIM, Query.GLOBAL_OFFSET])
+    def _is_given_its_range(self, function: tree.Function) -> bool:
+        module = self._module
+        alone = function in module.kernels and function not in module.called
+        return is_for_any_range(module) and alone and not module.kernels[function].takes_range
+
+    def _as_written(self, query: Query, arguments: list[tree.Expr], type_: Type) -> tree.Expr:
+        if query is not Query.LOCAL_LINEAR_ID:
+            self._variable(self._module.function, RANGE)
+        known = (query.value, self._module.style.launchers)
+        macro = Helper("work_item.as_written", known, f"get_{query.value}")
+        return Intrinsic(macro, arguments, type=type_)
 
     def _variable(self, function: tree.Function | None, type_: Type) -> tree.Variable:
         if (function, type_) not in self._hidden:
             self._hidden[function, type_] = (
-                nodes.temporary("range", nodes.Reference(RANGE.qualified(const=True)))
+                range_variable(self._module, nodes.Reference(RANGE.qualified(const=True)))
                 if type_ is RANGE
                 else nodes.temporary("place", PLACE)
             )
@@ -151,6 +198,8 @@ class _Lowering:
         return Intrinsic(Helper("work_item.by_dimension"), arguments, type=SIZE_T)
 
     def _along(self, query: Query, axis: int) -> tree.Expr:
+        if is_for_any_range(self._module):
+            return self._as_written(query, [tree.Literal(axis, type=INT)], SIZE_T)
         if self._module.function in self._ranged and (value := self._in_range(query, axis)):
             return value
         sizes, letter = self._facts.local_size, "xyz"[axis]
