@@ -55,6 +55,7 @@ _SIZES = ("work_dim", "global_size", "local_size", "global_offset")
 _INLINE_FUNCTION = re.compile(
     r"(?m)(?:^//.*\n)*^static inline .*?(\w+)\(.*\n(?: .*\n)*{\n(?:.+\n)*?}\n+"
 )
+_ONLY_FOR_HOSTS = "#if !defined __CUDACC_RTC__ && !defined CL2CUDA_LOADED"  # as by `--use`
 _LISTED = 40  # parameters that the shared header's macros can list; a file adds more if it must
 _WIDTH = 120
 
@@ -107,13 +108,14 @@ def launchers(
         banner=banner("Launchers"),
         definitions=definitions,
         most_arguments=most,
+        only_for_hosts=_ONLY_FOR_HOSTS,
         **values,
     )
     if target != "cuda":
         return LauncherText("", closing, header)
     included = ["#define CL2CUDA_DEFINITIONS", f'#include "{shared}"'] if shared else []
     macros = ranges.definitions([launcher.signature for launcher in found])
-    opening = ["#ifndef __CUDACC_RTC__  // for the launchers", *included, *macros, "#endif", ""]
+    opening = [f"{_ONLY_FOR_HOSTS}  // for the launchers", *included, *macros, "#endif", ""]
     return LauncherText("\n".join(opening), closing, header)
 
 
