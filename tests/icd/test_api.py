@@ -20,6 +20,7 @@ APART = (
     "memory_stays",
     "printf_",
     "fork_",
+    "tuning_",
 )  # these have tests of their own
 ORDINARY = [name for name in TESTS if not name.startswith(APART)]
 

@@ -14,6 +14,7 @@
 #include "executor/block.h"
 #include "executor/grids.h"
 #include "executor/variants.h"
+#include "executor/tuning.h"
 #include "executor/wire.h"
 #include "executor/reader.h"
 
@@ -101,6 +102,29 @@ static void execute(cl2cuda_reader *in, const cl2cuda_kernel *kernel, const cl2c
         show_grids(&launch, first);
 }
 
+// Plays a heat in which each runner has a time for each lap, in microseconds.
+static void race(cl2cuda_reader *in)
+{
+    size_t runners = cl2cuda_read_word(in), alike = cl2cuda_read_word(in), count, length = 0;
+    const size_t *laps = sizes(in, &count);
+    double times[CL2CUDA_LONGEST_HEAT];
+    int winner = -1;
+    while (winner < 0) {
+        length = cl2cuda_heat_length(length, runners, (int)alike);
+        for (size_t k = 0; k < length; k++)
+            times[k] = (double)laps[k / runners * runners + cl2cuda_runner_of(k, runners)];
+        winner = cl2cuda_verdict(times, length, runners);
+    }
+    printf(" winner %d after %zu", winner, length);
+    cl2cuda_kernel kernel = {.demands.traits = runners % 2 ? CL2CUDA_COSTLY : 0};
+    cl2cuda_grouping device = {.resident_items = alike};
+    size_t launches = 1;
+    while (
+        launches < 1 << 20 && !cl2cuda_is_worth_rivals(&kernel, &device, launches, times[0] / 1e6))
+        launches *= 2;
+    printf(" rivals after %zu\n", launches);
+}
+
 int main(void)
 {
     static size_t input[MOST_INPUT / sizeof(size_t)];
@@ -109,6 +133,10 @@ int main(void)
         cl2cuda_string program = cl2cuda_read_string(&in), code = cl2cuda_read_string(&in);
         cl2cuda_string given = cl2cuda_read_string(&in);
         cl2cuda_reader launch = cl2cuda_open(given.data, given.size);
+        if (!program.size && !code.size) {
+            race(&launch);
+            continue;
+        }
         cl2cuda_outline outline;
         cl2cuda_module module;
         int whole = cl2cuda_read_outline(&outline, program.data, program.size);

@@ -14,7 +14,7 @@ from functools import cache
 import pytest
 
 from cl2cuda import LaunchError, LocalMemory
-from cl2cuda.launch import encoding
+from cl2cuda.launch import encoding, tuning
 from cl2cuda.launch.arguments import Buffer
 from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.grids import grids, shared_memory
@@ -235,6 +235,53 @@ def test_both_agree_on_random_launches(in_c):
     cases = [case for case in map(random_case, range(3000)) if sorted(case.size)[-2:-1] < [2000]]
     for case, line in zip(cases, in_c([*map(messages, cases)]), strict=True):
         assert line == in_python(case), case
+
+
+# Each runner's microseconds, repeated for as many laps as it takes. The first lap does not count.
+HEATS = [
+    ([[100], [80]], True, "winner 1 after 8"),
+    ([[100], [98]], True, "winner 0 after 8"),
+    ([[100], [90], [70], [200]], True, "winner 2 after 16"),
+    ([[100], [900] + [80] * 12], True, "winner 1 after 8"),
+    ([[100], [80, 80, 900] + [80] * 10], True, "winner 1 after 26"),  # one launch was disturbed
+    ([[100], [50, 120]], True, "winner 0 after 26"),
+    ([[10, 500], [9, 450]], False, "winner 1 after 26"),
+    ([[10, 500], [500, 10]], False, "winner 0 after 26"),
+    ([[19], [19]], True, "rivals after 1048576"),
+    ([[300], [300]], True, "rivals after 4"),
+]
+
+
+def race_in_python(laps, alike):
+    runners, length, winner = len(laps), 0, None
+    while winner is None:
+        length = tuning.heat_length(length, runners, alike)
+        own = [laps[tuning.runner_of(k, runners)] for k in range(length)]
+        times = [lap[k // runners % len(lap)] for k, lap in enumerate(own)]
+        winner = tuning.verdict(times, runners)
+    kernel = replace(outline(PLAIN, "").kernels["k"], costly=runners % 2)
+    device, counts = Grouping(1, 1, 1, 1, alike), (1 << n for n in range(20))
+    worth = (n for n in counts if tuning.is_worth_rivals(kernel, device, n, times[0] / 1e6))
+    return f" winner {winner} after {length} rivals after {next(worth, 1 << 20)}"
+
+
+def test_both_judge_a_heat_alike(in_c):
+    pick, heats = random.Random(0), list(HEATS)
+    for _ in range(500):
+        means, noise = (
+            pick.choices([50, 90, 97, 100], k=pick.randint(2, 4)),
+            pick.choice([1, 9, 40]),
+        )
+        laps = [[mean + pick.randrange(noise) for _ in range(13)] for mean in means]
+        heats.append((laps, pick.random() < 0.5, "winner"))
+    requests = [Writer() for _ in heats]
+    for out, (laps, alike, _) in zip(requests, heats, strict=True):
+        out.words(len(laps), alike)
+        out.words(*out.each([own[lap % len(own)] for lap in range(13) for own in laps]))
+    lines = in_c([(b"", b"", bytes(out.message)) for out in requests])
+    for (laps, alike, expected), line in zip(heats, lines, strict=True):
+        assert line == race_in_python(laps, alike), laps
+        assert expected in line, laps
 
 
 def test_both_refuse_a_plan_that_is_cut_short_or_of_another_version(in_c):

@@ -144,8 +144,8 @@ class Tuner:
             self._successor = None
 
     def _succeed(self, module: Module) -> None:
-        quick, self._first = self._first, self._load(module)
-        if quick:
+        if (quick := self._first) and quick.entry.quick:
+            self._first = self._load(module)
             quick.hand_over(self._first)
 
     # Contests

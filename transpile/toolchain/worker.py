@@ -97,7 +97,7 @@ def _give_way(architecture: int) -> None:
 
 def _end_with(descriptor: int) -> None:
     hang_up = select.poll()
-    hang_up.register(descriptor, 0)
+    hang_up.register(descriptor, getattr(select, "POLLRDHUP", 0))
     hang_up.poll()
     stop_compilers()
     os._exit(0)

@@ -1,4 +1,4 @@
-// Reads the settings, and the cache of toolchain/cache.py. Only Python writes them.
+// The settings, and the cache of toolchain/cache.py. Only Python trims the cache.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -39,7 +39,7 @@ static size_t read_choice(void)
 {
     const char *text = getenv("CL2CUDA_TUNING");
     if (!text || !*text || !strcmp(text, "on"))
-        return CL2CUDA_UNTUNED;
+        return CL2CUDA_FIRST;
     if (!text[strspn(text, "0123456789")])
         return CL2CUDA_FORCED + strtoull(text, NULL, 10) % CL2CUDA_FORCED;
     if (strcmp(text, "off") != 0)
@@ -134,4 +134,25 @@ bytes fetch(const char *key)
     }
     free(found.data);
     return (bytes){NULL, 0};
+}
+
+// It is written under another name and renamed, so that readers need no lock.
+void store(const char *key, bytes payload)
+{
+    char *path = *key ? entry_path(key) : NULL, *draft = NULL;
+    cl2cuda_writer summed = {NULL, 0, 0, 0};
+    cl2cuda_put(&summed, key, KEY - 1);
+    cl2cuda_put(&summed, payload.data, payload.size);
+    int stem = path ? (int)(strlen(path) - strlen(".entry")) : 0;
+    if (path && !summed.failed && asprintf(&draft, "%.*s.XXXXXX.part", stem, path) >= 0) {
+        unsigned char digest[DIGEST];
+        sha256(digest, summed.data, summed.size);
+        int file = mkostemps(draft, strlen(".part"), O_CLOEXEC);
+        bool whole = file >= 0 && write(file, digest, DIGEST) == DIGEST
+            && write(file, payload.data, payload.size) == (ssize_t)payload.size;
+        if (file >= 0 && (close(file) || !whole || rename(draft, path)))
+            unlink(draft);
+        free(draft);
+    }
+    free(summed.data), free(path);
 }

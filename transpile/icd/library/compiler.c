@@ -160,13 +160,6 @@ static bool cached_outline(const toolchain *tools, units *program, bool partial,
     return same;
 }
 
-// Keeps the first string of a reply, in the reply's own memory.
-static void keep_first(bytes *reply, cl2cuda_string first)
-{
-    memmove(reply->data, first.data, first.size);
-    reply->size = first.size;
-}
-
 outcome get_outline(cl_device_id device, units *program, bool partial, bytes *message)
 {
     toolchain tools;
@@ -190,35 +183,75 @@ outcome get_outline(cl_device_id device, units *program, bool partial, bytes *me
     return DONE;
 }
 
-outcome get_module(cl_device_id device, const units *program, const cl2cuda_outline *outline,
-    const char *kernel, cl2cuda_facts facts, size_t choice, bytes *message)
+void name_module(char key[KEY], const wish *wanted)
 {
-    toolchain tools;
-    outcome result = get_toolchain(device, false, &tools, message);
-    if (result != DONE)
-        return result;
-    char key[KEY];
-    cl2cuda_writer asked = cl2cuda_start(), parts = start_key(tools.fingerprint);
-    write_text(&asked, kernel);
+    const toolchain *tools = &toolchains[wanted->device->index];
+    cl2cuda_writer asked = cl2cuda_start(), parts = start_key(tools->fingerprint);
+    write_text(&asked, wanted->kernel);
     cl2cuda_write_word(&asked, 0);  // not checked mode
-    cl2cuda_write_word(&asked, choice);
-    cl2cuda_write_facts(&asked, facts);
-    write_text(&parts, outline->key.data);
-    write_text(&parts, tools.identity);
+    cl2cuda_write_word(&asked, wanted->choice);
+    cl2cuda_write_facts(&asked, wanted->facts);
+    write_text(&parts, wanted->outline->key.data);
+    write_text(&parts, tools->identity);
     cl2cuda_write_string(&parts, asked.data, asked.size);
     parts.failed |= asked.failed;
     finish_key(key, &parts);
     free(asked.data);
-    if ((*message = fetch(key)).data
-        || (result = get_toolchain(device, true, &tools, message)) != DONE)
-        return result;
+}
 
+cl2cuda_writer module_request(const wish *wanted)
+{
+    cl2cuda_writer request = start_request("compile", wanted->program);
+    cl2cuda_write_word(&request, (size_t)wanted->device->architecture);
+    write_text(&request, wanted->kernel);
+    cl2cuda_write_facts(&request, wanted->facts);
+    cl2cuda_write_word(&request, wanted->choice);
+    return request;
+}
+
+bytes cached_module(const wish *wanted)
+{
+    char key[KEY];
+    lock();
+    name_module(key, wanted);
+    unlock();
+    return fetch(key);
+}
+
+static void name_winner(char key[KEY], const wish *wanted, size_t place)
+{
+    LOCKED;
+    name_module(key, wanted);
+    cl2cuda_writer parts = start_key(toolchains[wanted->device->index].fingerprint);
+    write_text(&parts, key);
+    write_text(&parts, wanted->device->name);
+    write_text(&parts, (char[]){(char)('0' + place), 0});
+    finish_key(key, &parts);
+}
+
+bytes cached_winner(const wish *wanted, size_t place)
+{
+    char key[KEY];
+    name_winner(key, wanted, place);
+    return fetch(key);
+}
+
+void keep_winner(const wish *wanted, size_t place, bytes message)
+{
+    char key[KEY];
+    name_winner(key, wanted, place);
+    store(key, message);
+}
+
+outcome get_module(const wish *wanted, bytes *message)
+{
+    toolchain tools;
+    outcome result = get_toolchain(wanted->device, false, &tools, message);
+    if (result != DONE || (*message = cached_module(wanted)).data
+        || (result = get_toolchain(wanted->device, true, &tools, message)) != DONE)
+        return result;
     cl2cuda_reader fields;
-    cl2cuda_writer request = start_request("compile", program);
-    cl2cuda_write_word(&request, (size_t)device->architecture);
-    write_text(&request, kernel);
-    cl2cuda_write_facts(&request, facts);
-    cl2cuda_write_word(&request, choice);
+    cl2cuda_writer request = module_request(wanted);
     if ((result = ask_compiler(&request, message, &fields)) == DONE)
         keep_first(message, cl2cuda_read_string(&fields));
     return result;

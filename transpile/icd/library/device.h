@@ -54,6 +54,7 @@ typedef struct {
 
 typedef struct {
     const variant *variant;
+    struct tuner *tuner;  // if that may still choose another variant
     const cl2cuda_signature *signature;
     cl2cuda_extent extent;
     cl2cuda_argument arguments[];

@@ -65,15 +65,14 @@ static cl_int place(placed *found, cl_kernel kernel, cl_device_id device)
 // On a GPU, only the compiler knows how many registers and bytes a kernel takes.
 static cl_int measure(placed *found)
 {
-    const variant *general;
+    launch any = {.signature = found->signature};
     if (!found->build->device->gpu)
         return CL_SUCCESS;
-    cl_int code = find_variant(
-        hold(found->build), found->signature, (cl2cuda_facts){0, NULL}, false, 1, &general);
+    cl_int code = find_variant(hold(found->build), (cl2cuda_facts){0, NULL}, false, &any);
     if (!code) {
         size_t required = cl2cuda_volume(found->signature->kernel.demands.required_size);
-        found->general = *general;
-        found->general.largest_group = required ? required : general->largest_group;
+        found->general = *any.variant;
+        found->general.largest_group = required ? required : any.variant->largest_group;
     }
     drop(found->build);
     return code;

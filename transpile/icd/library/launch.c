@@ -47,7 +47,9 @@ static cl_int run_launch(cl_event command)
         if (command->uses[k].memory->host_pointer
             && is_misaligned(command->data, &command->uses[k]))
             return run_on_copy(command, &command->uses[k]);
-    return device->backend->launch(device, command->queue->stream, command->data);
+    launch *job = command->data;
+    return job->tuner ? launch_tuned(command->queue->stream, job)
+                      : device->backend->launch(device, command->queue->stream, job);
 }
 
 static bool is_alive(const argument *given)
@@ -110,10 +112,9 @@ static cl_int choose_code(cl_kernel kernel, build *own, launch *job)
     cl2cuda_guard room[CL2CUDA_LAUNCH_FACTS + plan->parameter_count];
     const cl2cuda_launch_of whole = {plan, &job->extent, job->arguments};
     cl2cuda_facts facts = cl2cuda_facts_of(room, &whole, &device->grouping);
-    if (settings.choice != CL2CUDA_FIRST && settings.choice != CL2CUDA_UNTUNED)
-        facts = cl2cuda_with_values(room, facts.count, &whole);
-    cl_int code = find_variant(own, job->signature, facts,
-        cl2cuda_is_worth_a_variant(&whole, &device->grouping), group, &job->variant);
+    facts = cl2cuda_with_values(room, facts.count, &whole);
+    cl_int code =
+        find_variant(own, facts, cl2cuda_is_worth_a_variant(&whole, &device->grouping), job);
     return code                               ? code
         : group > job->variant->largest_group ? CL_INVALID_WORK_GROUP_SIZE
                                               : CL_SUCCESS;

@@ -18,8 +18,8 @@ typedef struct build {
     cl2cuda_outline outline;  // once it is built
     size_t first_tally;  // under `exec --capture`, that of its first kernel; else 0
     struct variants *variants;  // one for each kernel
-    struct module *modules;
-    int loading;  // the process of the thread that is adding to those two
+    struct code *codes;
+    int loading;  // the process of the thread that is compiling for it
 } build;
 
 struct program {
@@ -60,10 +60,12 @@ build *first_executable(cl_program);
 size_t binary_size(const build *);
 void write_binary(const build *, unsigned char *binary);
 
-// variants.c. It needs the lock, and releases it to compile.
-cl_int find_variant(build *, const cl2cuda_signature *, cl2cuda_facts, bool worthwhile,
-    size_t group, const variant **);
+// variants.c. It sets the launch's variant. It needs the lock, and releases it to compile.
+cl_int find_variant(build *, cl2cuda_facts, bool worthwhile, launch *);
 void free_variants(build *);
+
+// tuner.c, for a launch that has a tuner. It must be called without the lock.
+cl_int launch_tuned(void *stream, launch *);
 
 // kernel.c
 size_t local_bytes_of(cl_kernel, size_t own);  // with those of its __local arguments

@@ -1,6 +1,7 @@
-// Starts the resident compiler when it is first needed, and exchanges messages with it.
+// Starts resident compilers when they are first needed, and exchanges messages with them: one for
+// what the application waits for, and one for each thread of jobs.c.
 //
-// It is not our child, for the application may wait for all of its own: the process that we start
+// None is our child, for the application may wait for all of its own: the process that we start
 // forks and ends. It ends when its socket is closed, or when it has been idle for a while.
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,15 +17,16 @@
 
 #include "compiler.h"
 
-enum { ENDING_MILLISECONDS = 2000 };
+enum { ENDING_MILLISECONDS = 2000, BACKGROUND_ENDING_MILLISECONDS = 50 };
 
-static const char script[] = "import os\n"
+static const char script[] = "import os, sys\n"
                              "os.fork() and os._exit(0)\n"
                              "os.closerange(3, os.sysconf('SC_OPEN_MAX'))\n"
                              "from cl2cuda.toolchain.worker import main\n"
-                             "main()";
+                             "main(*map(int, sys.argv[1:]))";
 static pthread_mutex_t talking = PTHREAD_MUTEX_INITIALIZER;
-static int connection = -1;
+static _Atomic int foreground, background[CL2CUDA_RIVALS];  // sockets; 0 for none
+static _Atomic bool ending;
 
 // The application's environment, less what it preloads, and with our settings for Python in place
 // of its own.
@@ -41,7 +44,8 @@ static char **worker_environment(void)
     return copy;
 }
 
-static int start_worker(void)
+// With a `target`, it is for the background.
+static int start_worker(_Atomic int *connection, const char *target)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
@@ -65,7 +69,7 @@ static int start_worker(void)
         posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(
         &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-    char *arguments[] = {(char *)settings.python, "-P", "-c", (char *)script, NULL},
+    char *arguments[] = {(char *)settings.python, "-P", "-c", (char *)script, (char *)target, NULL},
          **environment = worker_environment();
     pid_t child;
     int error = environment
@@ -79,11 +83,11 @@ static int start_worker(void)
     if (error)
         close(ends[0]);
     else
-        connection = ends[0];
+        *connection = ends[0];
     return error;
 }
 
-static bool transfer(void *data, size_t size, bool sends)
+static bool transfer(int connection, void *data, size_t size, bool sends)
 {
     for (char *next = data; size;) {
         ssize_t moved =
@@ -98,39 +102,67 @@ static bool transfer(void *data, size_t size, bool sends)
     return true;
 }
 
-static void hang_up(void)
+static void hang_up(_Atomic int *connection)
 {
-    if (connection >= 0)
-        close(connection);
-    connection = -1;
+    int socket = atomic_exchange(connection, 0);
+    if (socket)
+        close(socket);
 }
 
 // Returns 0, an `errno`, or -1 if the worker ended with the request in its hands.
-static int exchange(const cl2cuda_writer *request, bytes *reply)
+static int exchange(
+    _Atomic int *connection, const char *target, const cl2cuda_writer *request, bytes *reply)
 {
-    int error = connection < 0 ? start_worker() : 0;
+    bool was_running = *connection;
+    int error = request->failed ? ENOMEM : was_running ? 0 : start_worker(connection, target);
     size_t size = request->size;
     if (error)
         return error;
-    if (transfer(&size, sizeof size, true) && transfer(request->data, size, true)
-        && transfer(&reply->size, sizeof size, false) && (reply->data = malloc(reply->size))
-        && transfer(reply->data, reply->size, false))
+    int to = *connection;
+    if (transfer(to, &size, sizeof size, true) && transfer(to, request->data, size, true)
+        && transfer(to, &reply->size, sizeof size, false) && (reply->data = malloc(reply->size))
+        && transfer(to, reply->data, reply->size, false))
         return 0;
     error = errno ? errno : -1;
     free(reply->data), reply->data = NULL;
-    hang_up();
-    return error;
+    while (target && ending)  // the process is about to end, and still needs the socket
+        pause();
+    hang_up(connection);
+    bool unread = was_running && (error == EPIPE || error == ECONNRESET);  // it had ended before
+    return unread ? exchange(connection, target, request, reply) : error;
 }
+
+void start_background_worker(size_t place, int architecture)
+{
+    char target[16];
+    snprintf(target, sizeof target, "%d", architecture);
+    if (!background[place] && !ending)
+        start_worker(&background[place], target);
+}
+
+bytes ask_in_background(size_t place, int architecture, const cl2cuda_writer *request)
+{
+    char target[16];
+    snprintf(target, sizeof target, "%d", architecture);
+    bytes reply = {NULL, 0};
+    if (ending || exchange(&background[place], target, request, &reply))
+        return (bytes){NULL, 0};
+    cl2cuda_reader fields = cl2cuda_open(reply.data, reply.size);
+    bool done = cl2cuda_read_word(&fields) == DONE;
+    cl2cuda_read_string(&fields);
+    keep_first(&reply, cl2cuda_read_string(&fields));
+    if (!done || fields.failed || ending)
+        free(reply.data), reply.data = NULL;
+    return reply;
+}
+
+void stop_background_worker(size_t place) { hang_up(&background[place]); }
 
 outcome ask_compiler(cl2cuda_writer *request, bytes *reply, cl2cuda_reader *fields)
 {
     *reply = (bytes){NULL, 0};
     pthread_mutex_lock(&talking);
-    bool was_running = connection >= 0;
-    int error = request->failed ? ENOMEM : exchange(request, reply);
-    if (was_running
-        && (error == EPIPE || error == ECONNRESET))  // it had ended, and never read this
-        error = exchange(request, reply);
+    int error = exchange(&foreground, NULL, request, reply);
     pthread_mutex_unlock(&talking);
     free(request->data);
 
@@ -152,19 +184,38 @@ outcome ask_compiler(cl2cuda_writer *request, bytes *reply, cl2cuda_reader *fiel
     return fields->failed ? FAILED : status;
 }
 
-// It is seen out, so that no process outlasts the application. One that is busy ends by itself.
-__attribute__((destructor)) void stop_compiler(void)
+static void see_out(int socket, int milliseconds)
+{
+    if (socket && !shutdown(socket, SHUT_WR))
+        poll(&(struct pollfd){socket, 0, 0}, 1, milliseconds);
+}
+
+// One that is busy ends by itself.
+void stop_compiler(void)
 {
     if (pthread_mutex_trylock(&talking))
         return;
-    if (connection >= 0 && !shutdown(connection, SHUT_WR))
-        poll(&(struct pollfd){connection, POLLIN, 0}, 1, ENDING_MILLISECONDS);
-    hang_up();
+    see_out(foreground, ENDING_MILLISECONDS);
+    hang_up(&foreground);
     pthread_mutex_unlock(&talking);
+}
+
+// So that no process outlasts the application.
+__attribute__((destructor)) static void stop_all(void)
+{
+    ending = true;
+    for (size_t k = 0; k < COUNT(background); k++)
+        see_out(background[k], 0);
+    stop_compiler();
+    for (size_t k = 0; k < COUNT(background); k++)
+        see_out(background[k], BACKGROUND_ENDING_MILLISECONDS);
 }
 
 void forget_compiler(void)
 {
     talking = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    hang_up();
+    hang_up(&foreground);
+    for (size_t k = 0; k < COUNT(background); k++)
+        hang_up(&background[k]);
+    forget_jobs();
 }
