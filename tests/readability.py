@@ -16,6 +16,7 @@ from unittest import mock
 from cl2cuda import layout
 from cl2cuda.language import tree
 from cl2cuda.language.source import BUILT_IN, printable
+from cl2cuda.layout.page import unarranged
 from cl2cuda.translation import analyse, generate
 
 _PIECE = re.compile(
@@ -39,7 +40,7 @@ def preprocessed(code, *flags, folder=None):
     """The tokens that `cpp` makes of CUDA, without system headers and guards."""
     code = _GUARD.sub("", re.sub(r"(?m)^#include <.*", "", code))
     command = ["cpp", "-xc++", "-P", "-undef", "-nostdinc"]
-    command += [f"-DCL_{name}(...)=@" for name in ("SAME_TYPE", "SAME_TYPE_64", "UNCHANGED")]
+    command += [f"-DCL_{name}(...)=@" for name in ("SAME_TYPE", "SAME_TYPE_64", "UNCHANGED", "CHECKED")]
     done = subprocess.run(
         [*command, *flags], input=code, capture_output=True, encoding="utf-8", cwd=folder
     )
@@ -51,7 +52,7 @@ def plain_code(program, style=None):
     """The CUDA file as it would be with nothing restored."""
 
     def plainly(items, program, style, taken):
-        return layout.Restored(layout.plain(items, program, line_directives=False))
+        return layout.Restored(unarranged(layout.plain(items, program, line_directives=False)))
 
     with mock.patch.object(layout, "restore", plainly):
         return generate(program, "cuda", style=style).code

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -12,7 +14,8 @@ from .analysis.hazards import warn_of_hazards
 from .analysis.info import Info
 from .emit.style import Style
 from .language.diagnostics import Diagnostic
-from .language.errors import Error
+from .language.errors import CompileError, Error
+from .language.option_parser import as_flags, parse_options
 from .language.tree import Function, Program
 from .launch.facts import Facts
 from .launch.schedule import Schedule, Specialization
@@ -53,15 +56,46 @@ def translate(
     filename: str | None = None,
     *,
     line_directives: bool = False,
+    also: Sequence[str | Sequence[str]] = (),
 ) -> Unit:
     """Translates OpenCL C to one self-contained CUDA or C file.
 
     `options` is what `clBuildProgram` takes. `filename` names the text in messages, and
-    `#include "x"` is looked up beside it first.
+    `#include "x"` is looked up beside it first. Each of `also` has the `-D` and `-U` options of one
+    more configuration that the file must serve.
     """
-    program = analyse(source, options, filename)
-    generated = generate(program, target, style=Style(line_directives=line_directives))
-    return Unit(generated.code, generated.kernels, [*program.diagnostics, *generated.diagnostics])
+    files: dict[str, bytes | None] = {}
+
+    def analysed(options: str | Sequence[str]) -> Program:
+        return analyse(source, options, filename, files=files)
+
+    programs = configured(analysed, options, also)
+    style = Style(line_directives=line_directives)
+    (merged,) = merge([drafts(programs, target, style, None, analysed)])
+    found = [*(d for program in programs for d in program.diagnostics), *merged.diagnostics]
+    return Unit(merged.code, merged.kernels, list(dict.fromkeys(found)))
+
+
+def configured(
+    analysed: Callable[[str | Sequence[str]], Program],
+    options: str | Sequence[str],
+    also: Sequence[str | Sequence[str]],
+) -> list[Program]:
+    """A source in each of its named configurations. The others inherit all but `-D` and `-U`."""
+    if isinstance(also, str):
+        raise Error("`also` must be a list, with the options of each further configuration")
+    programs = [analysed(options)]
+    inherited = replace(programs[0].options, macros=())
+    for own in also:
+        parsed = parse_options(own)[0]
+        try:
+            programs.append(analysed([*as_flags(inherited), *as_flags(parsed)]))
+        except CompileError as error:
+            flags = shlex.join(as_flags(parsed))
+            text = f"in the configuration '{flags}', which has no other -D option"
+            note = Diagnostic("note", text, error.diagnostics[0].file, 0, 0)
+            raise CompileError([*error.diagnostics, note]) from None
+    return list({program.options: program for program in programs}.values())
 
 
 def analyse(
@@ -102,11 +136,11 @@ def generate(
     variant: Specialization | None = None,
     style: Style | None = None,
 ) -> Generated:
-    """A file for people or, given a variant, code for the runtime to compile and launch."""
+    """A file of one configuration or, given a variant, code for the runtime to launch."""
     style = style or Style(line_directives=variant is not None)
-    info = program if isinstance(program, Info) else Info(program)
-    with frontend.deep_recursion():
-        return _target(target).generate(info, variant, style)
+    if variant is None:
+        return merge([[_draft(program, target, style)]])[0]
+    return _generated(program, target, variant, style)
 
 
 def drafts(
@@ -121,28 +155,55 @@ def drafts(
     `analysed` reads that source with other options. Given it, more drafts follow those of
     `programs`, for the branches that none of these reaches.
     """
-    return [_draft(program, target, style, launchers) for program in programs]
+    from .layout.discovery import discover
+
+    found = discover(programs, analysed) if analysed and target == "cuda" else []
+    if target == "cuda" and len(programs) + len(found) > 1:
+        from .cuda import common_spelling
+
+        with frontend.deep_recursion():
+            style = replace(style, common=common_spelling([*programs, *found]))
+    made = {program: _draft(program, target, style, launchers) for program in programs}
+    for program in found:
+        with suppress(Error):
+            if not (draft := _draft(program, target, style, launchers)).diagnostics:
+                made[program] = replace(draft, is_named=False)
+    provided = frozenset(name for draft in made.values() for name in draft.provided)
+    for program, draft in made.items():
+        if target == "cuda" and not provided.isdisjoint(draft.declared):
+            again = _draft(program, target, replace(style, taken=provided), launchers)
+            made[program] = replace(again, is_named=draft.is_named)
+    return list(made.values())
 
 
-def _draft(program: Program, target: str, style: Style, launchers: Launchers | None) -> Draft:
-    from .layout.document import before_program
+def _draft(
+    program: Program | Info, target: str, style: Style, launchers: Launchers | None = None
+) -> Draft:
     from .layout.draft import Draft
 
-    made = generate(program, target, style=style)
+    made = _generated(program, target, None, style)
     assert isinstance(made, Draft)
     if not launchers:
         return made
-    plain = replace(style, line_directives=False)
-    opening, closing, header = launchers(program, made, target, plain)
-    code = before_program(made.code, opening, style)
-    return replace(made, code=f"{code.rstrip()}\n\n", launchers=closing, header=header)
+    assert isinstance(program, Program)
+    opening, closing, header = launchers(program, made, target, style)
+    return replace(made, opening=opening, closing=closing, header=header)
+
+
+def _generated(
+    program: Program | Info, target: str, variant: Specialization | None, style: Style
+) -> Generated:
+    info = program if isinstance(program, Info) else Info(program)
+    with frontend.deep_recursion():
+        return _target(target).generate(info, variant, style)
 
 
 def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:
     """One file for the drafts of each program. A header that they share has one text."""
-    from .layout import merging
+    from .layout import configurations
 
-    return merging.merge(programs)
+    with frontend.deep_recursion():
+        return configurations.merge(programs) if programs else []
 
 
 def _target(name: str) -> Target:

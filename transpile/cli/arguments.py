@@ -14,7 +14,7 @@ from ..language.errors import CompileError, Error
 
 DEFAULT_COMMAND = "translate"
 
-_LONG_BUILD_OPTIONS = ("--strict", "--plain", "--load-first", "--atomics")
+_LONG_BUILD_OPTIONS = ("--strict", "--plain", "--load-first", "--atomics", "--exact-filtering")
 _ALONE = ("--help", "-h", "--version", "--cmake-dir", "--include-dir")
 
 
@@ -39,6 +39,11 @@ def checked_options(options: Sequence[str]) -> Sequence[str]:
     with as_usage():
         parse_options(["-Wno-ignored-option", *options])
     return options
+
+
+def configurations(also: Sequence[str] | None) -> list[Sequence[str]]:
+    """The options of each `--also`."""
+    return [checked_options(_split(options, "--also")) for options in also or ()]
 
 
 def separate(arguments: Sequence[str], group: Any) -> tuple[list[str], tuple[str, ...]]:
@@ -102,10 +107,10 @@ def _value(option: str, remaining: Iterator[str]) -> str:
     return value
 
 
-def _split(options: str) -> list[str]:
+def _split(options: str, of: str = "--options") -> list[str]:
     from ..language.option_parser import split_options
 
     try:
         return split_options(options)
     except ValueError as error:
-        raise UsageError(f"cannot split --options into words: {error}") from None
+        raise UsageError(f"cannot split {of} into words: {error}") from None

@@ -19,6 +19,7 @@ from .arguments import UsageError, checked_options
 from .terminal import show_diagnostics
 
 if TYPE_CHECKING:
+    from ..language.tree import Program
     from ..outputs.program_files import Destinations
 
 STANDARD = Path("-")
@@ -53,25 +54,33 @@ def translate_if_simple(arguments: Sequence[str]) -> bool:
 
 
 def translate_files(
-    files: Sequence[Path], options: Sequence[str], target: str, style: Style, to: Destinations
+    files: Sequence[Path],
+    options: Sequence[str],
+    target: str,
+    style: Style,
+    to: Destinations,
+    also: Sequence[Sequence[str]] = (),
 ) -> None:
     """Code that has no destination is printed."""
     from ..outputs.checksums import encoded
     from ..outputs.program_files import write_translation
-    from ..translation import analyse
+    from ..translation import analyse, configured
 
-    if STANDARD not in files:
-        program = analyse(files, options)
-    elif len(files) == 1:
-        program, files = analyse(standard_input(), options, "<stdin>"), []
-    else:
+    if STANDARD in files and len(files) > 1:
         raise UsageError("standard input cannot be joined with other files")
-    show_diagnostics(program.diagnostics)
-    if not (program.kernels or program.options.no_warnings):
+    source, name = (standard_input(), "<stdin>") if STANDARD in files else (files, None)
+    read: dict[str, bytes | None] = {}
+
+    def analysed(options: str | Sequence[str]) -> Program:
+        return analyse(source, options, name, files=read)
+
+    programs = configured(analysed, options, also)
+    show_diagnostics(dict.fromkeys(found for each in programs for found in each.diagnostics))
+    generated = write_translation(programs, analysed, [] if name else files, target, style, to)
+    if not (any(build.kernels for build in generated.builds) or programs[0].options.no_warnings):
         from ..porting.hidden_kernels import hidden_kernels
 
-        show_diagnostics(filter(None, [hidden_kernels(program, "warning")]))
-    generated = write_translation(program, files, target, style, to)
+        show_diagnostics(filter(None, [hidden_kernels(programs[0], "warning")]))
     show_diagnostics(generated.diagnostics)
     if to.code is None:
         sys.stdout.buffer.write(encoded(generated.code))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..emit.style import Style
-from .arguments import UsageError, as_usage
+from .arguments import UsageError, as_usage, configurations
 from .direct import STANDARD, target_of, translate_files
 
 
@@ -18,6 +18,12 @@ class Target(StrEnum):
 
 LineDirectives = Annotated[
     bool, typer.Option("--line-directives", help="Point compilers and profilers at the .cl lines.")
+]
+Also = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--also", metavar="OPTIONS", help="Serve these -D options too, in place of the first ones."
+    ),
 ]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace a file even if it is not our unedited output.")
@@ -54,6 +60,7 @@ def translate(
         typer.Option(metavar="FILE", help="Add the helpers to this header, which files can share."),
     ] = None,
     prefix: Annotated[str, typer.Option(help="Put this before the name of every kernel.")] = "",
+    also: Also = None,
     line_directives: LineDirectives = False,
     dependencies: Annotated[
         bool,
@@ -73,6 +80,7 @@ def translate(
     Examples:
       cl2cuda kernel.cl -o kernel.cu -D TILE=16 -cl-fast-relaxed-math
       cl2cuda kernel.cl -o kernel.cu --header kernel.h
+      cl2cuda kernel.cl -o kernel.cu -D REAL=float --also "-D REAL=double -D N=8"
       cl2cuda common.cl kernel.cl -o kernel.c
       cl2cuda kernel.cl -o build/kernel.cu -MD --helpers build/helpers.cuh
     """
@@ -88,4 +96,4 @@ def translate(
         style = Style(line_directives=line_directives, prefix=check_prefix(prefix))
 
     destinations = Destinations(output, helpers, dependency_file, rule_target, header, force)
-    translate_files(files, context.obj, language, style, destinations)
+    translate_files(files, context.obj, language, style, destinations, configurations(also))

@@ -31,6 +31,7 @@ class Namer:
         """With `flat`, scopes are not relied on: no two symbols of a function share a name."""
         self.file_scope: set[tree.Symbol] = set()
         self.distinct: set[tree.Symbol] = set()  # must not share a name with any in its function
+        self.taken: set[str] = set()  # at file scope, beside the names of the file's own helpers
         self._prefix, self._flat = prefix, flat
         self._symbols: dict[tree.Symbol, bool] = {}  # in order, and whether anything refers to it
         self._attempts: dict[Hashable, int] = {}  # where the last search among like rivals ended
@@ -50,6 +51,10 @@ class Namer:
         """The name that `resolve` chose."""
         return self._names[symbol]
 
+    def names_at_file_scope(self) -> set[str]:
+        outer = (tree.Function, Record, tree.Enumeration)
+        return {n for s, n in self._names.items() if isinstance(s, outer) or s in self.file_scope}
+
     def resolve(self, codes: Iterable[Code], helpers: Collection[str]) -> list[Named]:
         """Names the symbols in the top-level items of a file."""
         symbols, items = list(self._symbols), [flattened(code) for code in codes if code]
@@ -62,7 +67,7 @@ class Namer:
                 elif piece in self._symbols:
                     places[piece].append(index)
         self._written = {symbol.name for symbol in symbols if not _is_synthetic(symbol)}
-        self._name_file_scope(symbols, set(helpers).union(*bare))
+        self._name_file_scope(symbols, self.taken.union(helpers, *bare))
         in_use = [set[str]() for _ in items]
         for symbol, name in self._names.items():
             for index in places[symbol]:

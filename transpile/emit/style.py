@@ -16,4 +16,5 @@ class Style:
     shared_headers: Mapping[str, str] = field(default_factory=dict)
     """By real path, the source's headers that may become files of their own, and those files."""
     output: str = ""  # the generated file, as a POSIX path under the same folder as those
+    taken: frozenset[str] = frozenset()  # names that the helpers of other configurations have
     common: frozenset[Hashable] = frozenset()  # places where configurations need one spelling

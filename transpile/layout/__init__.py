@@ -1,6 +1,7 @@
 """The last stage: takes what the printer gave, and gives the lines of a file.
 
-`plain` only indents. `restore` gives CUDA the author's layout, in these steps:
+`plain` only indents. `restore` gives the CUDA of one configuration the author's layout, as a page,
+and the pages of several configurations are merged into one file:
 
 | Module | Step |
 | --- | --- |
@@ -8,7 +9,11 @@
 | `branches`, `hints` | Keep conditionals, with an `#error` in what was not translated |
 | `constants`, `guards` | Assert what the translation took for granted about macros |
 | `spacing`, `placement`, `writer`, `headers` | Set all that into the source's white space |
-| `restoring` | Runs the steps, and checks the result |
+| `restoring`, `paging` | Run those steps, check the result, and make a page of it |
+| `discovery` | Find configurations that reach the branches which the named ones do not |
+| `merging`, `selection` | Align pages, with a generated `#if` where they differ |
+| `prologue` | Give options their defaults, and stop a combination that was not checked |
+| `document`, `configurations` | Put each file together, and check it for each configuration |
 """
 
 from .indentation import plain

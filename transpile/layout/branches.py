@@ -1,14 +1,13 @@
 """Takes the source's conditionals, and gives the directives that the output has for them.
 
-A conditional stays, and every branch that was not translated starts with an `#error`. So changing
-a macro that decides it stops the build. A condition that CUDA's preprocessor would answer
-differently, such as `#ifdef cl_khr_fp64`, is replaced by its answer.
+A conditional stays, and every branch that was not translated starts with an `#error`. Merging
+replaces such a branch if another configuration takes it. A condition that CUDA's preprocessor would
+answer differently, such as `#ifdef cl_khr_fp64`, is replaced by its answer.
 """
 
 from __future__ import annotations
 
 from dataclasses import field
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..emit.reserved import is_plain, is_taken_everywhere
@@ -32,16 +31,44 @@ class Conditional:
     refusals: dict[Passage, str] = field(default_factory=dict)
     """The message for each branch that was not taken; by `#endif`, for the `#else` it lacks."""
 
+    @property
+    def taken(self) -> int:
+        """The index of the directive whose branch is taken: the `#endif`, if none is."""
+        last = len(self.directives) - 1
+        return next((k for k, passage in enumerate(self.directives) if passage.taken), last)
+
+    @property
+    def has_else(self) -> bool:
+        return _word(self.directives[-2]) == "else"
+
+    def is_refused(self, index: int, passages: list[Passage]) -> bool:
+        """Whether the source itself starts that branch with an `#error`."""
+        is_branch = index < len(self.directives) - 1
+        return is_branch and _word(passages[self.indexes[index] + 1]) == "error"
+
+    def is_default(self, passages: list[Passage]) -> bool:
+        """Whether it is an include guard, or `#ifndef N` around a `#define N` alone."""
+        first, end = self.indexes[0] + 1, self.indexes[-1]
+        test = [token.text for token in self.directives[0].tokens[1:] if token.text not in "()"]
+        defines = _word(passages[first]) == "define" and passages[first].tokens[2:]
+        name = defines[0].text if defines else ""
+        if len(self.directives) > 2 or test not in (["ifndef", name], ["if", "!", "defined", name]):
+            return False
+        is_guard = len(passages[first].tokens) <= 4
+        return end == first + 1 or (is_guard and passages[end + 1].kind is PassageKind.END_OF_FILE)
+
 
 @node
 class Branches:
     texts: dict[Passage, str] = field(default_factory=dict)
-    errors: dict[Passage, str] = field(default_factory=dict)  # the lines that go before a passage
+    errors: dict[Passage, str] = field(default_factory=dict)  # the line that goes before a passage
+    kept: list[Conditional] = field(default_factory=list)  # the others are dropped
+    missing: dict[Conditional, str] = field(default_factory=dict)  # the error for a lacking `#else`
     relied_on: set[Macro] = field(default_factory=set)  # by conditions that were replaced
 
 
-def find_conditionals(program: Program) -> list[Conditional]:
-    passages = program.source.passages
+def find_conditionals(passages: list[Passage]) -> dict[Passage, Conditional]:
+    """Those outside skipped branches, each by its `#if`."""
     found: dict[Passage, Conditional] = {}
     open_ones: list[Conditional] = []
     for index, passage in enumerate(passages):
@@ -52,38 +79,38 @@ def find_conditionals(program: Program) -> list[Conditional]:
             open_ones[-1].indexes.append(index)
             if _word(passage) == "endif":
                 open_ones.pop()
-    if found:
+    return found
+
+
+def explained_conditionals(program: Program) -> list[Conditional]:
+    """A program's conditionals, with their `refusals`."""
+    passages = program.source.passages
+    if found := find_conditionals(passages):
         from .hints import Hints
 
         hints = Hints(program.options)
-        for name, body in program.options.macros:
-            if body is None:
-                hints.table.undefine(name)
-        hints.table.entries |= {macro.name.text: macro for macro in program.source.given}
-        for previous, passage in pairwise([passages[-1], *passages]):
-            if passage in found:
-                _explain(found[passage], passages, hints)
-            elif passage.kind is PassageKind.UNDEF:
-                hints.table.undefine(passage.tokens[2].text)
-            elif macro := passage.macro:
-                hints.table.entries[macro.name.text] = macro
-                if previous.consulted == {macro.name.text: None}:
-                    hints.defaults.add(macro)
+        for passage in filter(found.__contains__, hints.following(program.source)):
+            _explain(found[passage], passages, hints)
     return list(found.values())
 
 
+def is_settable(name: str) -> bool:
+    """Whether a name that OpenCL left undefined is undefined in CUDA too, until a user sets it."""
+    is_foreign = name.startswith(("_", "cl_", "CL_", "CLK_")) or name in _SET_BY_BUILDS
+    return is_plain(name) and not is_foreign and not is_taken_everywhere(name)
+
+
 def _explain(conditional: Conditional, passages: list[Passage], hints: Hints) -> None:
-    directives, indexes = conditional.directives, conditional.indexes
-    taken = next((k for k, passage in enumerate(directives) if passage.taken), len(directives))
+    directives, indexes, taken = conditional.directives, conditional.indexes, conditional.taken
     for k, passage in enumerate(directives):
         if _word(passage) == "endif":
-            if not _needs_else(conditional, taken, passages):
+            if not _needs_else(conditional, passages):
                 continue
-        elif passage.taken or _word(passages[indexes[k] + 1]) == "error":
+        elif passage.taken or conditional.is_refused(k, passages):
             continue
-        if taken == len(directives) and indexes[k + 1] == indexes[k] + 1:
+        if taken == len(directives) - 1 and indexes[k + 1] == indexes[k] + 1:
             continue  # it is as empty as what was translated
-        flags = hints.flags(directives, k, taken)
+        flags = " ".join(setting.flag for setting in hints.settings(directives, k, taken))
         consulted = directives[min(k, taken)].consulted.items()
         names = [name for name, macro in consulted if macro and not _is_option(macro)]
         advice = f"change {' or '.join(names[:3]) or 'the condition'} in the OpenCL source and "
@@ -91,16 +118,12 @@ def _explain(conditional: Conditional, passages: list[Passage], hints: Hints) ->
         conditional.refusals[passage] = f'#error "This case is not translated: {advice}"'
 
 
-def _needs_else(conditional: Conditional, taken: int, passages: list[Passage]) -> bool:
+def _needs_else(conditional: Conditional, passages: list[Passage]) -> bool:
     """Whether code would be lost unnoticed if no branch were taken."""
-    directives, indexes = conditional.directives, conditional.indexes
-    if taken == len(directives) or _word(directives[-2]) == "else":
+    indexes, taken = conditional.indexes, conditional.taken
+    if taken == len(indexes) - 1 or conditional.has_else or conditional.is_default(passages):
         return False
     first, end = indexes[taken] + 1, indexes[taken + 1]
-    macro = passages[first].macro
-    is_default = macro is not None and directives[0].consulted == {macro.name.text: None}
-    if is_default and passages[indexes[-1] + 1].kind is PassageKind.END_OF_FILE:
-        return False  # an include guard
     harmless = (PassageKind.DEFINE, PassageKind.UNDEF, PassageKind.SPENT)
     return any(passages[k].kind not in harmless for k in range(first, end))
 
@@ -114,11 +137,11 @@ def write_branches(
         """Whether the name means in the output what it did in the source."""
         if macro:
             return kept.in_place(macro) is not None
-        if is_taken_everywhere(name) or name in _SET_BY_BUILDS or name in macros.taken:
+        if name in macros.taken:
             return False
-        if name in macros.by_name:
+        if name in macros.by_name and not (is_taken_everywhere(name) or name in _SET_BY_BUILDS):
             return all(map(kept.in_place, macros.by_name[name]))
-        return is_plain(name) and not name.startswith(("_", "cl_", "CL_", "CLK_"))
+        return is_settable(name)
 
     for conditional in conditionals:
         directives, indexes = conditional.directives, conditional.indexes
@@ -127,6 +150,7 @@ def write_branches(
         if all(k in own or is_extension_pragma(passages[k]) for k in inside):
             branches.texts |= {passages[k]: dropped(passages[k]) for k in inside}
             continue
+        branches.kept.append(conditional)
         can_change = False
         for passage in directives:
             word = _word(passage)
@@ -150,8 +174,7 @@ def write_branches(
                 if _word(passage) != "endif":
                     branches.errors[passages[index + 1]] = error
                 elif can_change:
-                    earlier = branches.errors.get(passage)
-                    branches.errors[passage] = "\n".join(filter(None, [earlier, "#else", error]))
+                    branches.missing[conditional] = error
     return branches
 
 
@@ -161,8 +184,12 @@ def _answered(passage: Passage, undefined: list[str]) -> str:
         answer = " && ".join(f"!defined({name})" for name in undefined) or "1"
     else:
         answer = " || ".join(f"defined({name})" for name in undefined) or "0"
-    original = commented("OpenCL: " + continued(as_written(passage.tokens)))
-    return f"#{'elif' if _word(passage) == 'elif' else 'if'} {answer} {original}"
+    return f"#{'elif' if _word(passage) == 'elif' else 'if'} {answer} {original(passage)}"
+
+
+def original(passage: Passage) -> str:
+    """A directive as a comment."""
+    return commented("OpenCL: " + continued(as_written(passage.tokens)))
 
 
 def _word(passage: Passage) -> str:

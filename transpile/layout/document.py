@@ -1,8 +1,16 @@
-"""Takes a printer and its code, and gives a whole file: opening comment, helpers and program."""
+"""Takes a printer and its code, and gives a draft; and takes drafts, and gives a whole file.
+
+A file has an opening comment, the helpers, the lines for its options, the program, the guards, and
+then any launchers.
+"""
 
 from __future__ import annotations
 
+import re
 import shlex
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import PurePosixPath
 
 from .. import layout
 from ..emit.code import Code
@@ -15,63 +23,287 @@ from ..language.option_parser import as_flags
 from ..language.source import printable
 from ..language.version import VERSION
 from ..launch.signature import Generated
-from .draft import Draft
-from .indentation import shown_path
+from .draft import Build, Draft, Merged
+from .guards import helper
+from .indentation import LineDirectives, back_to_output, shown_path
+from .merging import FORK, Merger, Output, Part
+from .page import END, START, Item, Line, Page, Statement, unarranged
+from .prologue import Prologue
+from .selection import NUMBER, Configuration, State
+from .spacing import WIDTH, finished, packed
 
-_WIDTH = 100
+_UNIT = re.compile(r"(?<!\\)\n(?![ \t{})])")  # ends an unindented line and those that continue it
+_CONDITIONAL = re.compile(r"(?m)^#(?:if|el|endif).*")
+_BACK_TO_OUTPUT = "\x10"  # stands for a `#line` that names the file itself
+_WORD = re.compile(r"\w+")
 
 
 def assemble(
     printer: Printer, codes: list[Code], style: Style, compiler: str, flags: tuple[str, ...]
 ) -> Generated:
-    """All but the kernels' signatures. `compiler` is a command that compiles it, given `flags`."""
+    """A variant or else a draft, less its signatures. `compiler` and `flags` would compile it."""
     program, library = printer.program, printer.library
+    printer.namer.taken |= style.taken
     items = printer.finish(codes)
-    if printer.variant or not library.dialect.overloads:
-        body = layout.Restored(layout.plain(items, program, line_directives=style.line_directives))
+    if printer.variant or not library.dialect.overloads or program.source.first:
+        code = layout.plain(items, program, line_directives=style.line_directives)
+        if printer.variant:
+            return Generated(f"{library.code()}\n\n{code}".lstrip("\n"), {}, flags)
+        body = layout.Restored(unarranged(code))
     else:
         for kernel in program.kernels if style.launchers else ():
             for parameter in kernel.parameters:  # the host's types have their lengths as numbers
                 size_of(getattr(parameter.type, "target", parameter.type))
-        body = layout.restore(items, program, style, library.names())
+        body = layout.restore(items, program, style, library.names() | style.taken)
         library.helpers += body.helpers
-    if printer.variant:
-        return Generated(f"{library.code()}\n\n{body.code}".lstrip("\n"), {}, flags)
-    source = " + ".join(shown_path(main.name) for main in program.source.mains)
-    options = shlex.join(as_flags(program.options, include_dirs=False))
-    heading = [
-        f"Translated from {source} by cl2cuda {VERSION}.",
-        f"Options: {options}" if options else "",
-        f"Compile with: {' '.join([compiler, *flags])}",
-    ]
-    parts = ["\n".join(map(comment, filter(None, heading)))]
-    if style.helpers:
-        parts.append(f'#include "{style.helpers}"')
-    elif helpers := library.code():
-        parts += [banner("Helpers"), helpers, banner(source)]
-    code = "\n\n".join([*parts, body.code.lstrip("\n")])
     reporter = Reporter(program.options)
     if body.lost:
         reporter.warning("lost-layout", program.tokens[0], body.lost)
         reporter.raise_errors()
-    warnings = tuple(reporter.diagnostics)
     return Draft(
-        code,
+        "",
         {},
         flags,
         listed(library),
-        body.includes,
-        diagnostics=warnings,
+        diagnostics=tuple(reporter.diagnostics),
+        page=body.page,
         options=program.options,
+        style=style,
+        source=" + ".join(shown_path(main.name) for main in program.source.mains),
+        compiler=compiler,
+        is_cuda=library.dialect.overloads,
+        declared=frozenset(printer.namer.names_at_file_scope()),
+        provided=frozenset(library.names()),
     )
 
 
-def before_program(code: str, text: str, style: Style) -> str:
-    """A file of `assemble` with more text after its helpers."""
-    last = f'#include "{style.helpers}"' if style.helpers else "\n// ---- "
-    place = code.find(last, 0 if style.helpers else code.find(last) + 1)
-    end = code.index("\n\n", max(place, 0)) + 2
-    return f"{code[:end]}{text}\n{code[end:]}" if text else code
+class Document:
+    """The file of one program. It must be made before its shared headers are merged, and `write`
+    called after: each generated condition adds to what the file has to define and guard."""
+
+    def __init__(self, configurations: Sequence[Configuration], names: Sequence[str]) -> None:
+        """Conditions may ask about `names`."""
+        self._all, self._names, self._first = configurations, names, configurations[0].draft
+        self._merger = Merger(names, self._first.style.output)
+        self._prologue = Prologue(configurations, names)
+        self._header = self._launchers_header()
+        self._prologue.explicit.update(each for each in configurations if each.is_numbered)
+        self._sections: list[list[Output]] = []
+
+    def write(self) -> str:
+        """Merges the text, and gives the part of it that has to preprocess as each page does."""
+        prologue, style = self._prologue, self._first.style
+        program, adaptations = self._program(), prologue.adaptations()
+        private = self._definitions(lambda page: page.private)
+        constants = self._definitions(lambda page: page.constants)
+        moved = self._definitions(lambda page: page.moved)
+        pins = prologue.pins()
+        common, chosen = self._merger.statements(
+            [State(each, END) for each in self._all], [e.page.guards + pins for e in self._all]
+        )
+        ending = self._ending() if style.launchers else []
+        numbering = prologue.numbering()
+        early, late = prologue.guards()
+        if any(each.is_marked for each in self._all):
+            numbering.append(Output(f"#define {self._all[0].program}"))
+            ending.append([Output(f"#undef {self._all[0].program}")])
+        opening = dict.fromkeys(x for e in self._all for x in e.draft.opening.splitlines()[:-1])
+        options = [*prologue.default_lines(), *numbering, *early, *adaptations, *private]
+        guards = [*map(Output, packed([*common, *late])), *chosen]
+        checked = [
+            _section("From the build options.", options),
+            _section("OpenCL's constants.", constants),
+            _section("Macros of the shared headers, as they translate in this file.", moved),
+            program,
+        ]
+        self._sections = [
+            [*map(Output, [*opening, "#endif"])] if opening else [],
+            *checked,
+            _section("The translation holds only while these assertions do.", guards),
+            *ending,
+        ]
+        text = "\n".join(line.text for lines in checked for line in lines)
+        return "\n".join([*(code for _, code in self._word_helpers()), text])
+
+    def macros_of(self, configuration: Configuration) -> list[tuple[str, str]]:
+        """The `-D` options that select it."""
+        given = configuration.page.given.items()
+        macros = [(name + option.parameters, option.body) for name, option in given]
+        is_explicit = configuration in self._prologue.explicit
+        return [*macros, (NUMBER, str(configuration.number))] if is_explicit else macros
+
+    def merged(self, helper_words: Callable[[], set[str]]) -> Merged:
+        """`helper_words` gives the words of the shared header of helpers."""
+        first, prologue = self._first, self._prologue
+        body = rendered(self._sections, line_directives=first.style.line_directives)
+        helpers = self.helpers()
+        if first.style.helpers:
+            parts = self._shielded([f'#include "{first.style.helpers}"'], helper_words)
+        elif text := _joined_helpers(helpers if first.is_cuda or not self._all[1:] else ()):
+            parts = self._shielded([banner("Helpers"), text], lambda: set(_WORD.findall(text)))
+            parts.append(banner(first.source))
+        else:
+            parts = []
+        code = "\n\n".join([self._heading(), *parts, body])
+        before, mark, after = code.partition(_BACK_TO_OUTPUT)
+        if mark:
+            name = PurePosixPath(first.style.output).name or "<stdout>"
+            code = back_to_output(before, name) + after.removeprefix("\n")
+        builds = tuple(
+            Build(
+                tuple(as_flags(each.draft.options, include_dirs=False)),
+                tuple(f"-D{name}={value}" for name, value in self.macros_of(each)),
+                each.draft.flags,
+                each.draft.kernels,
+            )
+            for each in self._all
+            if each.draft.is_named or not prologue.gets_defaults(each)
+        )
+        named = [each.draft for each in self._all if each.draft.is_named]
+        return Merged(
+            code,
+            first.kernels,
+            first.flags,
+            helpers,
+            schedule=first.schedule,
+            diagnostics=tuple(dict.fromkeys(d for draft in named for d in draft.diagnostics)),
+            header=self._header,
+            builds=builds,
+            defaults=tuple(prologue.defaults),
+        )
+
+    def helpers(self) -> tuple[tuple[str, str], ...]:
+        text = "\n".join(line.text for lines in self._sections for line in lines)
+        entries = [*(["same_text"] if "CL_UNCHANGED(" in text or "CL_CHECKED(" in text else [])]
+        entries += ["checked"] if "CL_CHECKED(" in text else []
+        own = [(found.name, found.code) for found in map(helper, entries)]
+        theirs = (pair for each in self._all for pair in each.draft.helpers)
+        return tuple(dict.fromkeys([*theirs, *own, *self._word_helpers()]))
+
+    def _word_helpers(self) -> list[tuple[str, str]]:
+        """What the uses of CL_IS need."""
+        words = sorted({word for each in self._all for word in each.words})
+        found = [helper("is_word", word) for word in words]
+        return [(h.name, h.code) for h in [helper("is_any_word"), *found]] if found else []
+
+    def _shielded(self, parts: list[str], words: Callable[[], set[str]]) -> list[str]:
+        """The helpers, out of the reach of options that have the names of their variables."""
+        names = dict.fromkeys(
+            name
+            for e in self._all
+            for name in (*e.page.given, *e.page.defaults, *sorted(e.missing))
+        )
+        if clashing := [name for name in names if name in words()]:
+            saving = (f'#pragma push_macro("{name}")\n#undef {name}' for name in clashing)
+            restoring = (f'#pragma pop_macro("{name}")' for name in clashing)
+            parts[-1] = "\n".join([*saving, parts[-1], *restoring])
+        return parts
+
+    def _heading(self) -> str:
+        first = self._first
+        lines = [f"Translated from {first.source} by cl2cuda {VERSION}."]
+        for each in self._all:
+            options = shlex.join(as_flags(each.draft.options, include_dirs=False))
+            if each in self._prologue.explicit and each.draft.is_named:
+                options = f"{options or 'no options'}, selected by -D{NUMBER}={each.number}"
+            if each.number == 1:
+                lines += [f"Options: {options}"] if options else []
+            elif each.draft.is_named:
+                lines.append(f"Also: {options or 'no options'}")
+        lines.append(f"Compile with: {' '.join([first.compiler, *first.flags])}")
+        return "\n".join(map(comment, lines))
+
+    def _program(self) -> list[Output]:
+        parts = [Part(State(each, START + 1), each.page.body) for each in self._all]
+        together = [part for part in parts if not part.state.of.is_apart]
+        copies: dict[tuple[Output, ...], list[State]] = {}
+        for group in filter(None, [together, *([p] for p in parts if p.state.of.is_apart)]):
+            lines, draft = self._merger.merged(group), group[0].state.of.draft
+            if not (draft.is_cuda or draft.style.helpers or len(parts) == 1):
+                lines.insert(0, Output(_joined_helpers(draft.helpers) + "\n"))
+            copies.setdefault(tuple(lines), []).extend(part.state for part in group)
+        return self._merger.chosen([(states, list(lines)) for lines, states in copies.items()])
+
+    def _definitions(self, of: Callable[[Page], list[Statement]]) -> list[Output]:
+        """Definitions that follow the options."""
+        states = [State(each, START + 1) for each in self._all]
+        lists = [of(each.page) for each in self._all]
+        common, chosen = self._merger.statements(states, lists, are_definitions=True)
+        return [*map(Output, common), *chosen]
+
+    def _ending(self) -> list[list[Output]]:
+        """The launchers, and an end to the source's macros: first to those that they name."""
+        defined = dict.fromkeys(name for each in self._all for name in each.page.defined)
+        words = {word for each in self._all for word in _WORD.findall(each.draft.closing)}
+        names = [name for name in self._names if name not in words]
+        texts = [([State(each, END)], each.draft.closing) for each in self._all]
+        launchers = _merged_units(texts, Merger(names))
+        if launchers and self._first.style.line_directives:
+            launchers.insert(0, Output(_BACK_TO_OUTPUT))
+        return [
+            [Output(f"#undef {name}") for name in defined if name in words],
+            launchers,
+            [Output(f"#undef {name}") for name in defined if name not in words],
+        ]
+
+    def _launchers_header(self) -> str:
+        """The host's compiler sees the options alone, and not their defaults."""
+        defaults, texts = self._prologue.defaults, []
+        for each in self._all:
+            states = [State(each, START)]
+            if each.number == 1 or not each.draft.is_named:
+                same = [
+                    n
+                    for n, o in each.page.given.items()
+                    if n in defaults and o.body == defaults[n].body
+                ]
+                states += (
+                    [State(each, START, tuple(same))] if len(same) == len(defaults) > 0 else []
+                )
+            texts.append((states, each.draft.header))
+        lines = _merged_units(texts, self._merger)
+        lines[1:1] = [Output(code) for _, code in self._word_helpers()]
+        return rendered([lines], line_directives=False)
+
+
+def _merged_units(texts: Sequence[tuple[list[State], str]], merger: Merger) -> list[Output]:
+    """Merges generated text by its units, or whole if its own conditionals differ."""
+    can_cut = len({tuple(_CONDITIONAL.findall(text)) for _, text in texts}) == 1
+    parts = []
+    for states, text in texts:
+        units = _UNIT.split(text.strip("\n")) if can_cut else [text.strip("\n")]
+        counts = Counter[str]()
+        items: list[Item] = []
+        for unit in units if text else ():
+            counts[unit] += 1
+            items.append(Line((unit, counts[unit]), states[0].time, unit))
+        parts += [Part(state, [*items, Line(None, state.time, "")]) for state in states]
+    return merger.merged(parts)
+
+
+def rendered(sections: Iterable[list[Output]], *, line_directives: bool) -> str:
+    """The text of some sections, with a blank line between two."""
+    lines = [line for section in sections if section for line in (Output(""), *section)][1:]
+    if not line_directives:
+        return finished("".join(f"{line.text}\n" for line in lines))
+    directives, texts = LineDirectives(), []
+    for text, place in lines:
+        if place is FORK:
+            directives, place = LineDirectives(), None
+        texts += [*directives.before(place), text := finished(text)]
+        for _ in range(text.count("\n")):
+            directives.before(None)
+    return "".join(f"{text}\n" for text in texts)
+
+
+def _section(title: str, lines: list[Output]) -> list[Output]:
+    return [Output(f"// {title}"), *lines] if lines else []
+
+
+def _joined_helpers(helpers: Sequence[tuple[str, str]]) -> str:
+    includes = [code for name, code in helpers if code == f"#include <{name}>"]
+    others = (code for _, code in helpers if code not in includes)
+    return "\n\n".join(filter(None, ["\n".join(includes), *others]))
 
 
 def comment(text: str) -> str:
@@ -80,4 +312,4 @@ def comment(text: str) -> str:
 
 
 def banner(title: str) -> str:
-    return comment(f"---- {title} ----".ljust(_WIDTH - 3, "-"))
+    return comment(f"---- {title} ----".ljust(WIDTH - 3, "-"))

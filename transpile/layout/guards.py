@@ -6,6 +6,7 @@
 
 Every macro that the code uses must stay as it is, except a constant (constants.py) whose value no
 decision used. A guard stands where its macro's life ends: before its `#undef`, or last in the file.
+The bodies of `-D` options are guarded together, once they are merged (prologue.py).
 """
 
 from __future__ import annotations
@@ -31,12 +32,13 @@ from ..language.errors import CompileError
 from ..language.folding import Observed
 from ..language.options import Options
 from ..language.preprocessed import Passage, PassageKind
-from ..language.source import BUILT_IN, Macro, SourceFile, Span, Token
+from ..language.source import BUILT_IN, Macro, SourceFile, Span, Token, TokenKind
 from ..language.types import Scalar, is_integer
 from ..language.walk import children, without_parens
 from .constants import Constants
 from .headers import Headers, file_scope_boundaries
 from .macros import Definition, Kept, Macros
+from .page import Statement
 from .spacing import must_part
 
 _LONGEST_EXPANSION = 4000  # tokens; the compiler compares a guard's two texts letter by letter
@@ -47,8 +49,10 @@ _SAME_IN_CUDA = re.compile(r"[-+*/%()&|^~]|<<|>>|(?:0x[\da-f]{1,7}|\d{1,9})u?", 
 @node
 class Guards:
     helpers: list[Helper] = field(default_factory=list)
-    lines: dict[Passage | None, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """What stands before a passage; by None, at the end of the file."""
+    lines: dict[Passage, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """What stands before a passage."""
+    last: list[Statement] = field(default_factory=list)  # what ends the file
+    fixed: set[Macro] = field(default_factory=set)  # the translation depends on their bodies
     impossible: set[str] = field(default_factory=set)  # these macros must be expanded instead
 
 
@@ -68,30 +72,42 @@ class Assumptions:
         put_back = unexpanded.kept | {use.macro for use in unexpanded.empty}
         used = fixed | put_back
         guarded = {m for m in self._macros.own if m in used and m in kept.definitions}
+        guards.fixed = used
         if not guarded:
             return guards
         free = self._free & guarded - fixed
+        free -= {m for m in self._macros.passed if not self._macros.is_verbatim(m, kept)}
         conditions = self._asserted(free, kept)
+        guards.fixed = used - free
+        guarded -= guards.fixed.intersection(self._macros.passed)
         helpers = set[str]()
+
+        def add(line: str, place: Passage | None, macro: str = "") -> None:
+            if place:
+                guards.lines[place].append(line)
+            elif line:
+                guards.last.append(Statement(line, macro))
+
         for macro, table in self._in_force(guarded, kept):
             definition, place = kept.definitions[macro], self._places.get(macro)
             is_needed = macro in put_back or macro.name.file in self._headers.shared
             if macro in free:
                 type_ = self._constants.types[macro]
                 form = "type_64" if type_.bits == 64 and not type_.floating else "type"
-                line = _render(form, definition.name, CUDA.scalars[type_.name])
+                line = render(form, definition.name, CUDA.scalars[type_.name])
                 helpers |= {"same_type", f"same_{form}"}
             elif macro.parameters and not is_needed:
                 line = ""  # nothing uses it any more, so it is not worth repeating
             else:
-                line = _text_guard(macro, definition, table)
+                line = text_guard(macro, definition, table)
                 helpers.add("same_text")
             if not line or (place and place.position not in self._boundaries):
                 guards.impossible.add(macro.name.text)
-            guards.lines[place].append(line)
+            is_plain = not any(t.kind is TokenKind.IDENTIFIER for t in macro.body)
+            add(line, place, definition.name if is_plain or macro not in free else "")
         for line, place in conditions:
-            guards.lines[place].append(line)
-        guards.helpers = [Helper(f"cl_{name}", _render(name)) for name in sorted(helpers)]
+            add(line, place)
+        guards.helpers = list(map(helper, sorted(helpers)))
         return guards
 
     @cached_property
@@ -121,7 +137,7 @@ class Assumptions:
             place, *others = {self._places.get(macro) for macro in concerned}
             if text and not others:
                 names = " or ".join(sorted(kept.definitions[macro].name for macro in concerned))
-                conditions[_render("condition", f"{text} {op} {bound}", names), place] = True
+                conditions[render("condition", f"{text} {op} {bound}", names), place] = True
             else:
                 free -= concerned
         return conditions
@@ -155,7 +171,7 @@ class Assumptions:
         def define(macro: Macro) -> None:
             if definition := kept.definitions.get(macro):
                 parameters = definition.signature(macro).removeprefix(definition.name)
-                table.entries[definition.name] = f"{parameters} {_body(definition)}"
+                table.entries[definition.name] = f"{parameters} {body_text(definition)}"
 
         for macro in self._program.source.given:
             define(macro)
@@ -231,10 +247,10 @@ def _span_to_test(expr: tree.Expr, op: str, bound: int) -> Span | None:
     return without_parens(expr).span or expr.span if is_integer(expr.type) else None
 
 
-def _text_guard(macro: Macro, definition: Definition, table: MacroTable) -> str:
+def text_guard(macro: Macro, definition: Definition, table: MacroTable) -> str:
     """Nothing, if the body cannot be a macro's argument or does not expand as a use of it does."""
     use, texts = definition.head(macro, "rest"), definition.match.body.texts
-    body = _body(definition, wrapped=True)
+    body = body_text(definition, wrapped=True)
     levels = list(accumulate(((text == "(") - (text == ")") for text in texts), initial=0))
     if min(levels) < 0 or levels[-1] or len(texts) > _LONGEST_EXPANSION:
         return ""
@@ -247,7 +263,7 @@ def _text_guard(macro: Macro, definition: Definition, table: MacroTable) -> str:
                 return ""
     except CompileError:
         return ""
-    return _render("text", use, body)
+    return render("text", use, body)
 
 
 def _expanded(text: str, definitions: dict[str, Macro | str]) -> list[Token]:
@@ -261,7 +277,7 @@ def _expanded(text: str, definitions: dict[str, Macro | str]) -> list[Token]:
     return tokens
 
 
-def _body(definition: Definition, *, wrapped: bool = False) -> str:
+def body_text(definition: Definition, *, wrapped: bool = False) -> str:
     lines, previous = [""], ""
     for word, text in zip(definition.match.words, definition.match.body.texts, strict=True):
         if previous and (word.space or must_part(previous, text)):
@@ -272,7 +288,11 @@ def _body(definition: Definition, *, wrapped: bool = False) -> str:
     return "\n    ".join(line.rstrip() for line in lines)
 
 
-def _render(entry: str, *arguments: str) -> str:
+def helper(entry: str, *arguments: str) -> Helper:
+    return Helper("_".join(["cl", entry, *arguments]), render(entry, *arguments))
+
+
+def render(entry: str, *arguments: str) -> str:
     from ..emit.environment import environment
 
     module = environment().get_template("layout/guards.j2").module

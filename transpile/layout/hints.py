@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import combinations, islice, product
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations, islice, pairwise, product
 from typing import NamedTuple
 
 from ..frontend.preprocess.conditions import ConditionError, answer_queries, evaluate
@@ -15,7 +15,7 @@ from ..frontend.preprocess.predefined import predefined
 from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
 from ..language.options import Options
-from ..language.preprocessed import Passage
+from ..language.preprocessed import Passage, PassageKind, Preprocessed
 from ..language.source import BUILT_IN, COMMAND_LINE, Macro, Token, TokenKind
 
 _MOST_TRIED = 150  # for one branch
@@ -26,22 +26,44 @@ _TESTED = re.compile(r"\b(?:ifn?def|defined)\b[ (]*(\w+)")
 _VERSIONS = ("1.0", "1.1", "1.2", "2.0", "3.0")
 
 
-class _Setting(NamedTuple):
+class Setting(NamedTuple):
     flag: str
     name: str
     body: str | None
 
 
+def only_tested(directives: Iterable[Passage]) -> set[str]:
+    """The names of which some directives ask nothing but whether they are defined."""
+    lines = " ".join(spell(directive.tokens) for directive in directives)
+    return set(_TESTED.findall(lines)) - set(re.findall(r"\w+", _TESTED.sub("", lines)))
+
+
 class Hints:
-    """Is shown the definitions in order, and asked about a conditional where that begins."""
+    """Follows the definitions of a program, and is asked about a conditional where that begins."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, may_set: Callable[[str], bool] = bool) -> None:
         self._reporter = Reporter(Options(no_warnings=True))
-        self.table = MacroTable(predefined(options), self._reporter)
-        self.defaults: set[Macro] = set()  # the source defines them unless an option has
+        self._table = MacroTable(predefined(options), self._reporter)
+        self._defaults: set[Macro] = set()  # the source defines them unless an option has
+        self._may_set = may_set
         self._failures = 0
+        for name, body in options.macros:
+            if body is None:
+                self._table.undefine(name)
 
-    def flags(self, directives: Sequence[Passage], index: int, taken: int) -> str:
+    def following(self, source: Preprocessed) -> Iterator[Passage]:
+        """Each passage, once the definitions before it are in force."""
+        self._table.entries |= {macro.name.text: macro for macro in source.given}
+        for previous, passage in pairwise([source.passages[-1], *source.passages]):
+            yield passage
+            if passage.kind is PassageKind.UNDEF:
+                self._table.undefine(passage.tokens[2].text)
+            elif macro := passage.macro:
+                self._table.entries[macro.name.text] = macro
+                if previous.consulted == {macro.name.text: None}:
+                    self._defaults.add(macro)
+
+    def settings(self, directives: Sequence[Passage], index: int, taken: int) -> Sequence[Setting]:
         """What selects the branch at `index` rather than that at `taken`; nothing if unknown."""
         earlier = [*directives[taken : taken + (taken < index)]]
         earlier += directives[max(0, index - _MOST_EARLIER) : index]
@@ -49,52 +71,54 @@ class Hints:
         try:
             for settings in islice(self._candidates([own, *earlier[:2]]), _MOST_TRIED):
                 if self._selects(own, earlier, settings):
-                    return " ".join(setting.flag for setting in settings)
+                    return settings
                 self._failures += 1
                 if self._failures > _MOST_FAILURES:
                     break
         except CompileError:
             self._reporter.diagnostics.clear()
-        return ""
+        return ()
 
-    def _candidates(self, directives: list[Passage]) -> Iterator[tuple[_Setting, ...]]:
+    def _candidates(self, directives: list[Passage]) -> Iterator[tuple[Setting, ...]]:
         expander = self._expander()
         tokens = [t for d in directives for t in expander.expand(d.tokens[2:], [], condition=True)]
         tokens += [use.use for use in expander.expansions]
         names = dict.fromkeys(t.text for t in tokens if t.kind is TokenKind.IDENTIFIER)
         numbers = [int(t.text) for t in tokens if t.text.isdecimal() and len(t.text) < 10]
         values = [*numbers, *(n + step for n in numbers for step in (1, -1) if n + step > 0), 1, 0]
-        lines = " ".join(spell(directive.tokens) for directive in directives)
-        tested = set(_TESTED.findall(lines)) - set(re.findall(r"\w+", _TESTED.sub("", lines)))
-        choices = [self._settings(name, [] if name in tested else values) for name in names]
+        tested = only_tested(directives)
+        choices = [
+            self._settings(name, [] if name in tested else values)
+            for name in filter(self._may_set, names)
+        ]
         choices = [found for found in choices if found]
         for count in range(1, _MOST_FLAGS + 1):
             for chosen in combinations(choices, count):
                 yield from product(*chosen)
 
-    def _settings(self, name: str, values: list[int]) -> list[_Setting]:
+    def _settings(self, name: str, values: list[int]) -> list[Setting]:
         """There are no values for a name that is only tested for being defined."""
-        macro = self.table.get(name)
+        macro = self._table.get(name)
         origin = macro.name.file.name if macro else ""
         if name in ("__OPENCL_C_VERSION__", "__OPENCL_VERSION__"):
             versions = _VERSIONS if "_C_" in name else _VERSIONS[2:]
-            return [_Setting(f"-cl-std=CL{v}", name, f"{v[0]}{v[2]}0") for v in versions]
+            return [Setting(f"-cl-std=CL{v}", name, f"{v[0]}{v[2]}0") for v in versions]
         if name == "__FAST_RELAXED_MATH__" and not macro:
-            return [_Setting("-cl-fast-relaxed-math", name, "1")]
-        removed = [_Setting(f"-U {name}", name, None)]
+            return [Setting("-cl-fast-relaxed-math", name, "1")]
+        removed = [Setting(f"-U {name}", name, None)]
         if origin == BUILT_IN:
             return [] if values or name.startswith("CL_VERSION") else removed
-        if name == "defined" or (macro and origin != COMMAND_LINE and macro not in self.defaults):
+        if name == "defined" or (macro and origin != COMMAND_LINE and macro not in self._defaults):
             return []
         if not values:
             return (
-                removed * (origin == COMMAND_LINE) if macro else [_Setting(f"-D {name}", name, "1")]
+                removed * (origin == COMMAND_LINE) if macro else [Setting(f"-D {name}", name, "1")]
             )
-        given = [_Setting(f"-D {name}={n}", name, str(n)) for n in dict.fromkeys(values)]
+        given = [Setting(f"-D {name}={n}", name, str(n)) for n in dict.fromkeys(values)]
         return given + removed * (origin == COMMAND_LINE)
 
-    def _selects(self, own: Passage, earlier: list[Passage], settings: Sequence[_Setting]) -> bool:
-        entries = self.table.entries
+    def _selects(self, own: Passage, earlier: list[Passage], settings: Sequence[Setting]) -> bool:
+        entries = self._table.entries
         before = {s.name: entries.pop(s.name) for s in settings if s.name in entries}
         entries |= {s.name: f" {s.body}" for s in settings if s.body is not None}
         try:
@@ -111,10 +135,10 @@ class Hints:
         if word.text in ("else", "endif"):
             return True
         if word.text in ("ifdef", "ifndef"):
-            return (rest[0].text in self.table.entries) == (word.text == "ifdef")
+            return (rest[0].text in self._table.entries) == (word.text == "ifdef")
         rest = self._expander().expand(rest, [], condition=True)
-        rest = answer_queries(rest, self.table.entries.__contains__, lambda *_: False)
+        rest = answer_queries(rest, self._table.entries.__contains__, lambda *_: False)
         return bool(evaluate(rest, word))
 
     def _expander(self) -> Expander:
-        return Expander(self.table, self._reporter, lambda _: "0")
+        return Expander(self._table, self._reporter, lambda _: "0")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from ..emit.code import Named
 from ..language.source import Span, Token, printable
 from ..language.tree import Program
+from .page import Place
 
 INDENT = "    "
 DEEPEST = 24  # levels; past it the text would grow with the square of the nesting
@@ -28,7 +29,7 @@ def plain(items: list[Named], program: Program, *, line_directives: bool) -> str
         was_long, place = is_long, None
         for line, span in own:
             if directives:
-                place = program.tokens[span[0]] if span else place
+                place = place_of(program.tokens[span[0]]) if span else place
                 lines += directives.before(place if line.strip("{}") else None)
             level = depth
             if ("{" in line or "}" in line) and line[0] != "#":
@@ -55,6 +56,12 @@ def _lines(item: Named) -> Iterator[tuple[str, Span | None]]:
     yield line.strip(), span
 
 
+def place_of(token: Token, above: int = 0) -> Place:
+    """The place of a line that stands that many lines above a token."""
+    site = token.site
+    return site.file.name, site.line - above
+
+
 class LineDirectives:
     """Gives a `#line` only where counting on from the last one would be wrong."""
 
@@ -62,19 +69,14 @@ class LineDirectives:
         self._file: str | None = None
         self._line = 0
 
-    def before(self, token: Token | None, above: int = 0) -> list[str]:
-        """Called for every line of output, with the source token that it stands for, if any.
-
-        `above` is how many lines it stands above that token.
-        """
+    def before(self, place: Place | None) -> list[str]:
+        """Called for every line of output, with the source line that it stands for, if any."""
         self._line += 1
-        if token is None:
+        if place is None or place == (self._file, self._line):
             return []
-        site = token.site
-        if (site.file.name, site.line - above) == (self._file, self._line):
-            return []
-        name = "" if site.file.name == self._file else f' "{_escaped(site.file.name)}"'
-        self._file, self._line = site.file.name, max(site.line - above, 1)
+        file, line = place
+        name = "" if file == self._file else f' "{_escaped(file)}"'
+        self._file, self._line = file, max(line, 1)
         return [f"#line {self._line}{name}"]
 
 

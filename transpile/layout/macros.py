@@ -94,10 +94,28 @@ class Macros:
         self.ends = _ends(source.given, source.passages)
         self.shared = shared
         self.taken = taken
+        self.texts = {word.text for word in words}
         self._program, self._words = program, words
         self._predefined = predefined(program.options)
         self.renamed = self._choose_names()
+        self.passed = [macro for macro in source.given if self._can_be_passed(macro)]
+        """The options that the CUDA compiler can be given as they are."""
         self._portable: dict[Macro, bool] = {}
+
+    def verbatim(self, macro: Macro) -> Definition:
+        body = Body(macro.parameters or (), tuple(token.text for token in macro.body))
+        return Definition(macro.name.text, self._as_written(macro, body))
+
+    def is_verbatim(self, macro: Macro, kept: Kept) -> bool:
+        """Whether the output defines it just as the source does."""
+        found, written = kept.definitions.get(macro), self.verbatim(macro)
+        return bool(found and (found.name, found.match.body) == (written.name, written.match.body))
+
+    def _can_be_passed(self, macro: Macro) -> bool:
+        name = macro.name.text
+        is_internal = name.startswith("__") and self.renamed[name] != name
+        is_text = all(t.kind is not TokenKind.OTHER and t.text.isascii() for t in macro.body)
+        return is_text and is_plain(name) and not (is_internal or is_taken_everywhere(name))
 
     def keep(self, refused: Collection[str]) -> Kept:
         """Puts back all that can be, except the macros of these names."""
@@ -145,7 +163,7 @@ class Macros:
             if macro in unexpanded.kept or (body == self._written(macro) and not is_early):
                 match = matches.get((macro, body))
                 if not match or body == self._written(macro):
-                    match = self._as_written(macro)
+                    match = self._as_written(macro, body)
                 standard = macro.name.file.name == BUILT_IN and _is_standard(names[macro])
                 kept.definitions[macro] = Definition(names[macro], match, standard, is_early)
         return kept
@@ -174,8 +192,7 @@ class Macros:
         renamed = (t if t in parameters else self.renamed.get(t) or t for t in texts)
         return Body(parameters, tuple(renamed))
 
-    def _as_written(self, macro: Macro) -> Match:
-        body = self._written(macro)
+    def _as_written(self, macro: Macro, body: Body) -> Match:
         words = [
             Word(t, " " if at.leading else "", token=at, exact=True)
             for t, at in zip(body.texts, macro.body, strict=True)
@@ -223,7 +240,7 @@ class Macros:
             return {}
         generated = {word.text for word in self._words if not word.exact} | _ATTRIBUTES
         generated.update(self.taken)
-        in_use = {word.text for word in self._words} | generated | self.by_name.keys()
+        in_use = self.texts | generated | self.by_name.keys()
         pushed = {
             token.text[1:-1]
             for passage in self._program.source.passages

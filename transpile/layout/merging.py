@@ -1,41 +1,249 @@
-"""Takes the drafts of several programs, and gives one file for each program."""
+"""Takes the pages of several configurations, and gives the lines of one text that serves them all.
+
+    #ifdef FAST            #ifdef FAST            #ifdef FAST
+    a(x);                  #error ...             a(x);
+    #else           and    #else          give    #else
+    #error ...             b(x);                  b(x);
+    #endif                 #endif                 #endif
+
+Items are aligned by their keys. A branch comes from the configurations that take it. Lines that
+differ are each kept, under a generated `#if` (selection.py).
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
-from ..language.option_parser import as_flags
-from .draft import Build, Draft, Merged
+from .headers import banners
+from .page import Choice, Include, Item, Line, Place, Statement
+from .placement import longest_rise
+from .selection import Configuration, State, condition, directive
+from .spacing import packed
+
+FORK: Place = ("", 0)
+"""The place of a directive after which a `#line` above it may or may not have been obeyed."""
 
 
-def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:
-    return list(map(_joined, programs))
+class Output(NamedTuple):
+    text: str
+    place: Place | None = None
 
 
-def _joined(drafts: Sequence[Draft]) -> Merged:
-    def chosen(texts: list[str]) -> str:
-        if len(set(texts)) == 1:
-            return texts[0]
-        cases = [f"#elif CL_CONFIGURATION == {n}\n{text}" for n, text in enumerate(texts, 1)]
-        return "".join(["#if 0\n", *cases[1:], "#else\n", texts[0], "#endif\n"])
+class Part(NamedTuple):
+    """What one configuration has in a stretch of the text."""
 
-    first = drafts[0]
-    builds = tuple(
-        Build(
-            tuple(as_flags(draft.options, include_dirs=False)),
-            (f"-DCL_CONFIGURATION={number}",),
-            draft.flags,
-            draft.kernels,
-        )
-        for number, draft in enumerate(drafts, 1)
-    )
-    return Merged(
-        chosen([draft.code + draft.launchers for draft in drafts]),
-        first.kernels,
-        first.flags,
-        tuple(dict.fromkeys(helper for draft in drafts for helper in draft.helpers)),
-        first.includes,
-        diagnostics=tuple(dict.fromkeys(d for draft in drafts for d in draft.diagnostics)),
-        header=chosen([draft.header for draft in drafts]),
-        builds=builds,
-    )
+    state: State  # at its start
+    items: list[Item]
+
+
+class Merger:
+    def __init__(self, names: Sequence[str], output: str = "") -> None:
+        """Conditions may ask about `names`. `output` is the file, as `Style.output` has it."""
+        self._names, self._output = names, output
+
+    def merged(self, parts: Sequence[Part]) -> list[Output]:
+        """Each part is a whole list of items, with its last line."""
+        lines: list[Output] = []
+        waiting: list[Part] = []  # what differs, since the last line that does not
+        for cell in _cells(parts):
+            if len(_grouped(cell)) == 1:
+                lines += self._difference(waiting) if waiting else ()
+                lines += self._common(cell)
+                waiting = []
+            elif not waiting:
+                waiting = cell
+            else:
+                joined = [
+                    Part(a.state, a.items + b.items) for a, b in zip(waiting, cell, strict=True)
+                ]
+                if _length(joined) > _length(waiting) + _length(cell):
+                    lines += self._difference(waiting)
+                    joined = cell
+                waiting = joined
+        return lines + (self._difference(waiting) if waiting else [])
+
+    def chosen(self, cases: Sequence[tuple[list[State], list[Output]]]) -> list[Output]:
+        """An `#if` with a branch for each case that has lines. The first may be its `#else`."""
+        if len(cases) == 1:
+            return cases[0][1]
+        written = [case for case in (*cases[1:], cases[0]) if case[1]]
+        others = [state for states, lines in cases if not lines for state in states]
+        near = {word for _, lines in written for line in lines for word in _words(line.text)}
+        names = sorted(self._names, key=lambda name: name not in near)
+        found: list[Output] = []
+        for index, (states, lines) in enumerate(written):
+            later = [*others, *(state for case in written[index + 1 :] for state in case[0])]
+            text = directive(condition(states, later, names), is_first=not index)
+            found += [Output(text if later or not index else "#else", FORK), *lines]
+        return [*found, Output("#endif", FORK)] if found else []
+
+    def statements(
+        self,
+        states: Sequence[State],
+        lists: Sequence[Sequence[Statement]],
+        *,
+        are_definitions: bool = False,
+    ) -> tuple[list[str], list[Output]]:
+        """The statements of each state, in any order: those for all, and `#if`s for the others."""
+        wanted = list(zip(states, lists, strict=True))
+        owners: dict[Statement, list[State]] = defaultdict(list)
+        for state, statements in wanted:
+            for statement in dict.fromkeys(each for each in statements if each.text):
+                owners[statement].append(state)
+        groups: dict[tuple[State, ...], list[str]] = {tuple(states): []}
+        for statement, own in owners.items():
+            if (name := statement.macro) and len(own) < len(states):
+                own = _also_harmless_in(name, own, wanted, are_definitions)
+            groups.setdefault(tuple(own), []).append(statement.text)
+        common = groups.pop(tuple(states))
+        chains: list[list[tuple[list[State], list[Output]]]] = []
+        for group, lines in groups.items():
+            free = (c for c in chains if all(set(group).isdisjoint(case[0]) for case in c))
+            if (chain := next(free, None)) is None:
+                chains.append(chain := [])
+            chain.append((list(group), [*map(Output, packed(lines))]))
+        for chain in chains:
+            if rest := [state for state in states if all(state not in case[0] for case in chain)]:
+                chain.insert(0, (rest, []))
+        return common, [line for chain in chains for line in self.chosen(chain)]
+
+    def _difference(self, parts: list[Part]) -> list[Output]:
+        groups = _grouped(parts)
+        items = [item for group in groups for item in group[0].items]
+        if all(isinstance(item, Line) and not item.text.strip() for item in items):
+            return self._common(groups[0])
+        return self.chosen([([part.state for part in g], self._common(g)) for g in groups])
+
+    def _common(self, parts: list[Part]) -> list[Output]:
+        """Of parts that have the same lines, and the same places for their other items."""
+        lines = []
+        for index, item in enumerate(parts[0].items):
+            if isinstance(item, Line):
+                if item.key is not None:
+                    lines.append(Output(item.text, item.place))
+            elif isinstance(item, Include):
+                lines += self._include(parts[0].state.of, item)
+            else:
+                choices = [(part.state.of, part.items[index]) for part in parts]
+                lines += self._choice([(of, c) for of, c in choices if isinstance(c, Choice)])
+        return lines
+
+    def _include(self, configuration: Configuration, include: Include) -> list[Output]:
+        if not configuration.is_apart:
+            header = configuration.draft.style.shared_headers[include.path]
+            name = posixpath.relpath(f"/{header}", posixpath.dirname(f"/{self._output}"))
+            return [Output(f'#include "{name}"{include.rest}')]
+        opening, closing = banners(include.path)
+        if include.body is None:
+            return [Output(include.rest)] if include.rest else []
+        body = self._common([Part(State(configuration, include.time), include.body)])
+        return [Output(opening), *body, Output(closing + include.rest)]
+
+    def _choice(self, choices: list[tuple[Configuration, Choice]]) -> list[Output]:
+        first = choices[0][1]
+        is_varied = len({choice.taken for _, choice in choices}) > 1
+        outcomes = 0  # that compile
+        lines = []
+        for index, branch in enumerate(first.branches):
+            asking = [(of, choice) for of, choice in choices if choice.taken >= index]
+            taking = [Part(State(of, c.time), c.body) for of, c in asking if c.taken == index]
+            texts = dict.fromkeys(choice.branches[index].directive for _, choice in asking)
+            text = next(iter(texts), branch.directive)
+            if len(texts) > 1:
+                others = [State(of, choice.time) for of, choice in asking if choice.taken > index]
+                test = condition([part.state for part in taking], others, self._names)
+                text, is_varied = f"#{'elif' if index else 'if'} {test} {branch.original}", True
+            own = [Output(branch.indent + text + branch.rest, FORK if is_varied else None)]
+            skipping = max((c.branches[index] for _, c in choices), key=lambda b: b.is_stopped)
+            outcomes += bool(taking) or not skipping.is_stopped
+            if branch is first.branches[-1]:
+                lines += [Output(branch.indent + line) for line in skipping.skipped if not taking]
+                lines += own
+            else:
+                lines += own + (self.merged(taking) if taking else [*map(Output, skipping.skipped)])
+        for of, choice in choices if outcomes > 1 and not first.is_default else ():
+            of.is_varied |= is_varied
+            of.tested |= choice.tested
+            of.compared |= choice.compared
+            names = choice.tested | choice.compared
+            of.missing.update(name for name in names if of.page.body_of(name, choice.time) is None)
+        return lines
+
+
+def _also_harmless_in(
+    name: str, own: list[State], wanted: list[tuple[State, Sequence[Statement]]], defines: bool
+) -> list[State]:
+    """`own`, and the states that say nothing of a macro and have no other body for it."""
+    bodies = {state.body_of(name) for state in own}
+
+    def is_harmless(state: State, statements: Sequence[Statement]) -> bool:
+        if any(statement.macro == name for statement in statements):
+            return False
+        return name not in state.of.page.history if defines else state.body_of(name) in bodies
+
+    return [state for state, its in wanted if state in own or is_harmless(state, its)]
+
+
+def _cells(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    """Cuts all parts alike: into items with the same key in each, and what is between those."""
+    if len(parts) == 1:
+        yield list(parts)
+        return
+    starts = [0] * len(parts)
+    for indexes in _aligned([[item.key for item in part.items] for part in parts]):
+        for begins, ends in (starts, indexes), (indexes, starts := [k + 1 for k in indexes]):
+            if begins != ends:
+                yield _without_idle(
+                    [
+                        Part(state._replace(time=items[a].time), items[a:b])
+                        for (state, items), a, b in zip(parts, begins, ends, strict=True)
+                    ]
+                )
+
+
+def _aligned(keys: list[list[Hashable]]) -> list[list[int]]:
+    """For each key that all have in the same order, its index in each."""
+    found = [[index] for index in range(len(keys[0]))]
+    for others in keys[1:]:
+        indexes = {key: index for index, key in enumerate(others)}
+        places = [indexes.get(keys[0][row[0]], -1) for row in found]
+        found = [[*found[k], places[k]] for k in longest_rise(places)]
+    return found
+
+
+def _without_idle(cell: list[Part]) -> list[Part]:
+    """A configuration that does not use a macro takes another's `#define` of it."""
+    lines = [item for _, items in cell if len(items) == 1 if isinstance(item := items[0], Line)]
+    if len(lines) < len(cell) or any(line.key != lines[0].key for line in lines):
+        return cell
+    used: Item = next((line for line in lines if not line.is_idle), lines[0])
+    pairs = zip(cell, lines, strict=True)
+    return [Part(part.state, [used]) if line.is_idle else part for part, line in pairs]
+
+
+def _grouped(parts: Sequence[Part]) -> list[list[Part]]:
+    if len(parts) == 1:
+        return [list(parts)]
+    groups: dict[Hashable, list[Part]] = defaultdict(list)
+    for part in parts:
+        groups[tuple(map(_identity, part.items))].append(part)
+    return list(groups.values())
+
+
+def _identity(item: Item) -> Hashable:
+    if isinstance(item, Line):
+        return item.text
+    return item.key, item.path if isinstance(item, Include) else len(item.branches)
+
+
+def _length(parts: Sequence[Part]) -> int:
+    """How many lines an `#if` among these takes."""
+    return 1 + sum(1 + len(group[0].items) for group in _grouped(parts) if group[0].items)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)

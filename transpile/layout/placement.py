@@ -34,7 +34,7 @@ def place_words(
     lines = _Lines(line_mark)
     cursor = done = 0
     is_intact = True  # the last word with a token had its place, and has its spelling
-    for index in _longest_rise(places):
+    for index in longest_rise(places):
         word, place = words[index], places[index]
         if is_intact and word.exact and (index, place) == (done, cursor):  # as most words are
             lines.add(word, trivia(leadings[place]))
@@ -80,7 +80,7 @@ def _is_new_sign(word: Word) -> bool:
     return replaces_sign and word.text != "(" and not word.text.isidentifier()
 
 
-def _longest_rise(places: Sequence[int]) -> list[int]:
+def longest_rise(places: Sequence[int]) -> list[int]:
     """The indexes of a longest series of places that rises, by patience sorting."""
     tops: list[int] = []
     ends: list[int] = []
@@ -96,8 +96,8 @@ def _longest_rise(places: Sequence[int]) -> list[int]:
             continue
         tops[pile], ends[pile] = place, index
         before[index] = ends[pile - 1] if pile else -1
-    series = [ends[-1]]
-    while before[series[-1]] >= 0:
+    series = ends[-1:]
+    while series and before[series[-1]] >= 0:
         series.append(before[series[-1]])
     return series[::-1]
 

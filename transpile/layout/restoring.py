@@ -1,4 +1,4 @@
-"""Takes printed items, and gives CUDA with the author's layout and macros.
+"""Takes printed items, and gives a page of CUDA with the author's layout and macros.
 
 The text is preprocessed, and must give the very words that the printer gave. A macro that breaks
 this is expanded, and the text is written again.
@@ -7,6 +7,7 @@ this is expanded, and the text is written again.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 from ..emit.code import Named
@@ -18,15 +19,17 @@ from ..language.diagnostics import Reporter
 from ..language.errors import CompileError
 from ..language.folding import observed
 from ..language.options import Options
-from ..language.source import TokenKind
+from ..language.source import Token, TokenKind
 from ..language.tree import Program
-from .branches import find_conditionals, write_branches
+from .branches import explained_conditionals, write_branches
 from .guards import Assumptions
-from .headers import CUT, Headers
+from .headers import Headers
 from .indentation import plain
 from .macros import Kept, Macros
+from .page import Page, unarranged
+from .paging import Pager
 from .spacing import checked_part, finished
-from .writer import LINE_MARK, Writer
+from .writer import MARKS, Writer
 
 _ATTEMPTS = 8  # the last keeps no macro
 _NO_MACROS = "the CUDA is right, but has every macro expanded: keeping them changed its meaning"
@@ -34,8 +37,7 @@ _NO_LAYOUT = "the CUDA is right, but has none of the source's comments, macros o
 
 
 class Restored(NamedTuple):
-    code: str
-    includes: tuple[tuple[str, str], ...] = ()  # the real path and code of each shared header
+    page: Page
     helpers: Sequence[Helper] = ()  # that its guards need
     lost: str = ""  # a warning, if restoring gave up
 
@@ -45,7 +47,7 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
     words = words_of(items, program.tokens)
     headers = Headers(program, style)
     macros = Macros(program, words, taken, headers.shared)
-    conditionals = find_conditionals(program)
+    conditionals = explained_conditionals(program)
     assumptions = Assumptions(program, observed(), macros, headers)
     writer = Writer(program, macros, headers)
     every_macro = {*macros.by_name, *(use.use.text for use in program.source.expansions)}
@@ -60,31 +62,44 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
         if guards.impossible:
             refused |= guards.impossible
             continue
-        text = writer.write(
-            kept, branches, guards, lines=style.line_directives, undefine=style.launchers
-        )
-        suspects = _check(text, words, kept)
+        text, pager = writer.write(kept, branches, guards), Pager(program.source, macros, kept)
+        tokens = preprocessed(pager.definitions() + MARKS.sub("", text))
+        suspects = _check(tokens, words, kept)
         if suspects is None:
-            code, includes = headers.cut_out(text)
-            shared = tuple((path, writer.finish(header)) for path, header in includes.items())
-            return Restored(writer.finish(code), shared, guards.helpers, lost)
+            page = pager.page(text, writer, branches, guards, digest(tokens))
+            return Restored(page, guards.helpers, lost)
         if refused >= every_macro:
             break
         if suspects <= refused:
             suspects, lost = every_macro, _NO_MACROS
         refused |= suspects
-    return Restored(plain(items, program, line_directives=style.line_directives), lost=_NO_LAYOUT)
+    code = plain(items, program, line_directives=style.line_directives)
+    return Restored(unarranged(code), lost=_NO_LAYOUT)
 
 
-def _check(written: str, words: list[Word], kept: Kept) -> set[str] | None:
-    """None if the text preprocesses to the words; else the macros at the first difference."""
-    options = Options(no_warnings=True)
+def preprocessed(
+    text: str,
+    macros: Sequence[tuple[str, str]] = (),
+    name: str | None = None,
+    headers: dict[str, bytes | None] | None = None,
+) -> list[Token]:
+    """The tokens of a text of ours, less its guards; none if it has a fault."""
+    options = Options(tuple(macros), no_warnings=True)
     reporter = Reporter(options)
-    text = finished(CUT.sub("", LINE_MARK.sub("", checked_part(written))))
+    text = finished(checked_part(text))
     try:
-        tokens = preprocess(text, None, options, reporter, opencl=False).tokens
+        tokens = preprocess(text, name, options, reporter, files=headers, opencl=False).tokens
     except CompileError:
-        return set()
+        return []
+    return [] if reporter.diagnostics else tokens
+
+
+def digest(tokens: list[Token]) -> bytes:
+    return sha256("\0".join(token.text for token in tokens).encode(errors="replace")).digest()
+
+
+def _check(tokens: list[Token], words: list[Word], kept: Kept) -> set[str] | None:
+    """None if the tokens are the words; else the macros at the first difference."""
     wanted = [word for word in words if not word.is_comment] + [Word("")]
     for token, word in zip(tokens, wanted, strict=False):
         if token.text == word.text:
@@ -94,4 +109,4 @@ def _check(written: str, words: list[Word], kept: Kept) -> set[str] | None:
         shown = {token.text, *(use.use.text for use in trail(token))}
         suspects = {m.name.text for m, found in kept.definitions.items() if found.name in shown}
         return suspects or {use.use.text for use in trail(word.token or token)}
-    return set() if reporter.diagnostics else None
+    return None if tokens else set()

@@ -7,7 +7,7 @@ every real newline is a place where a line may be removed or a `#line` put in.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from ..language.source import Token, TokenKind, printable
@@ -16,6 +16,9 @@ DROPPED = "\x00"  # stands for a token that the output does not have
 INNER = "\x06"
 COMMENTED = "\x07"  # the rest of the line is a comment
 _UNCHECKED, _CHECKED = "\x0e", "\x0f"
+
+WIDTH = 100  # of the lines that are ours
+_MOST_UNPACKED = 8
 
 _SPLICE_IN_DELIMITER = re.compile(r"(?<=[/*])(?:\\\n)++(?=[/*])")
 _WOULD_CLOSE = re.compile(r"\*(?=(?:(?:\\|\?\?/) *\n)+/)")  # once odd spaces are plain ones
@@ -114,3 +117,15 @@ def unchecked(text: str) -> str:
 
 def checked_part(text: str) -> str:
     return re.sub(rf"{_UNCHECKED}[^{_CHECKED}]*{_CHECKED}", "", text)
+
+
+def packed(statements: Sequence[str]) -> list[str]:
+    """Lines of statements: one each if they are few, and else as many as fit."""
+    lines: list[str] = []
+    for text in statements:
+        fits = bool(lines) and len(lines[-1]) + len(text) < WIDTH and "#" not in lines[-1] + text
+        if fits and len(statements) > _MOST_UNPACKED:
+            lines[-1] += f" {text}"
+        else:
+            lines.append(text)
+    return lines

@@ -1,22 +1,25 @@
-"""Takes the words, the directives and the guards, and gives one text in the source's order."""
+"""Takes the words, the directives and the guards, and gives one text in the source's order.
+
+The text has marks, from which paging.py makes a tree: each line's place, and the directives.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
 from ..language.preprocessed import Passage, PassageKind
-from ..language.source import Macro, SourceFile, Token, printable
+from ..language.source import Macro, SourceFile, Token
 from ..language.tree import Program
-from .branches import Branches, dropped, is_extension_pragma
+from .branches import Branches, dropped, is_extension_pragma, original
 from .guards import Guards
 from .headers import Headers
-from .indentation import LineDirectives
 from .macros import Definition, Kept, Macros
 from .placement import place_words
-from .spacing import INNER, as_written, commented, continued, finished, unchecked
+from .spacing import INNER, as_written, continued, unchecked
 
-LINE_MARK = re.compile("\x01(\\d+)\x02")
+LINE_MARK = re.compile("\x01(\\d+)\x02")  # with an index into `Writer.tokens`
+DIRECTIVE_MARK = re.compile("\x03(\\d+)\x04(.*)\x05")  # with the index of its passage
+MARKS = re.compile("\x01\\d+\x02|\x03\\d+\x04|\x05")
 # A function's head, whose further parameters hang on lines of at least 9 spaces: past any indent.
 _HANGING = re.compile(
     rf'(?m)^((?:\x01\d+\x02)?(?:extern "C"|static __device__|\[\[)[^(\n{INNER}]*\()(\S[^)\n]*+)'
@@ -28,28 +31,32 @@ class Writer:
     def __init__(self, program: Program, macros: Macros, headers: Headers) -> None:
         self._source, self._macros, self._headers = program.source, macros, headers
         self._ended = {passage: macro for macro, passage in macros.ends.items()}
-        self._tokens: list[Token] = []  # the first of each place
+        self.tokens: list[Token] = []  # the first of each place
         self._places: dict[tuple[SourceFile, int], int] = {}
-        self._directives: dict[Passage, int] = {}
-        for passage in self._source.passages:
+        self._directives: dict[Passage, tuple[int, int]] = {}  # its index, and its place
+        for index, passage in enumerate(self._source.passages):
             tokens = passage.tokens
             if passage.kind is PassageKind.TEXT:
-                start = len(self._tokens)
+                start = len(self.tokens)
                 self._places |= {(t.file, t.offset): k for k, t in enumerate(tokens, start)}
-                self._tokens += tokens
+                self.tokens += tokens
             else:
                 if passage.kind is PassageKind.PRAGMA:
-                    self._places[tokens[2].file, tokens[2].offset] = len(self._tokens)
-                self._directives[passage] = len(self._tokens)
-                self._tokens.append(tokens[0])
+                    self._places[tokens[2].file, tokens[2].offset] = len(self.tokens)
+                self._directives[passage] = index, len(self.tokens)
+                self.tokens.append(tokens[0])
 
-    def write(
-        self, kept: Kept, branches: Branches, guards: Guards, *, lines: bool, undefine: bool
-    ) -> str:
-        """With `lines`, each line of code is marked with its place, for `finish`."""
+    def write(self, kept: Kept, branches: Branches, guards: Guards) -> str:
         fillers = {}
-        for passage, place in self._directives.items():
+        marked = {passage for found in branches.kept for passage in found.directives}
+        for passage, (index, place) in self._directives.items():
             text = branches.texts.get(passage) or self._directive(passage, kept)
+            if passage in self._headers.cut:
+                text = f"\x03{index}\x04\x05"
+                if passage.kind is not PassageKind.SPENT:
+                    text = f"{text}\n" if passage.kind is PassageKind.INCLUDE else f"\n{text}"
+            elif passage in marked or passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
+                text = f"\x03{index}\x04{text}\x05"
             before = branches.errors.get(passage, "").splitlines()
             asserted = [unchecked(line.replace("\n", INNER)) for line in guards.lines[passage]]
             if passage in self._headers.exits:
@@ -65,31 +72,11 @@ class Writer:
                 fillers[self._place(use.use)] = definition.name
         words = kept.unexpanded.words
         places = [self._place(word.anchor) if word.anchor else -1 for word in words]
-        leadings = [token.leading for token in self._tokens] + [""]
-        mark = (lambda token: f"\x01{max(self._place(token), 0)}\x02") if lines else None
-        code = self._realigned(place_words(words, places, leadings, fillers, mark).strip("\n"))
-        names = dict.fromkeys(d.name for d in kept.definitions.values() if not d.standard)
-        last = map(unchecked, guards.lines[None])
-        sections = [
-            *self._early_definitions(kept),
-            code,
-            _section("The translation holds only while these assertions do.", last),
-            "\n".join(f"#undef {name}" for name in names if undefine),
-        ]
-        return "\n\n".join(filter(None, sections))
-
-    def finish(self, text: str) -> str:
-        """One file's part of the page, with a `#line` wherever a mark calls for one."""
-        directives, lines = LineDirectives(), []
-        for line in text.split("\n") if "\x01" in text else ():
-            mark = LINE_MARK.search(line)
-            above = line.count(INNER, 0, mark.start()) if mark else 0
-            lines += directives.before(self._tokens[int(mark[1])] if mark else None, above)
-            lines.append(line := finished(LINE_MARK.sub("", line)))
-            for _ in range(line.count("\n")):
-                directives.before(None)
-        text = "\n".join(lines) or finished(text)
-        return text + "\n" if text else ""
+        leadings = [token.leading for token in self.tokens] + [""]
+        code = place_words(
+            words, places, leadings, fillers, lambda token: f"\x01{max(self._place(token), 0)}\x02"
+        )
+        return self._realigned(code.strip("\n"))
 
     def _realigned(self, code: str) -> str:
         """Moves hanging parameters under their parenthesis, if all their lines changed anyway."""
@@ -110,29 +97,6 @@ class Writer:
         site = token.site
         return self._places.get((site.file, site.offset), -1)
 
-    def _early_definitions(self, kept: Kept) -> list[str]:
-        constants: dict[str, str] = {}
-        moved = []
-        for macro, definition in kept.definitions.items():
-            line = _define(macro, definition) if definition.early else ""
-            if definition.standard:
-                line = f"#ifndef {definition.name}\n{line}\n#endif"
-            if line and macro.name.file in self._macros.shared:
-                moved.append(line)
-            elif line:
-                constants[definition.name] = line
-        options = [
-            _define(macro, kept.definitions[macro])
-            if macro in kept.definitions
-            else commented(f"OpenCL: #define {printable(macro.name.file.text)}")
-            for macro in self._source.given
-        ]
-        return [
-            _section("OpenCL's constants.", (constants[name] for name in sorted(constants))),
-            _section("From the build options.", options),
-            _section("Macros of the shared headers, as they translate in this file.", moved),
-        ]
-
     def _directive(self, passage: Passage, kept: Kept) -> str:
         tokens, ended = passage.tokens, self._ended.get(passage)
         old = kept.in_place(ended) if ended else None
@@ -148,30 +112,21 @@ class Writer:
             case PassageKind.DEFINE:
                 assert passage.macro
                 new = kept.in_place(passage.macro)
-                text = _define(passage.macro, new, tokens) if new else _original(passage)
+                text = define(passage.macro, new, tokens) if new else original(passage)
                 differs = old and not (new and new.match.body == old.match.body)
-                return f"#undef {old.name}\n{text}" if old and differs else text
+                return f"#undef {old.name}{INNER}{text}" if old and differs else text
             case PassageKind.UNDEF:
                 named = self._macros.by_name.get(tokens[2].text, [])
                 if old or any(map(kept.in_place, named[:1])):
                     return continued(as_written(tokens[:3], self._macros.renamed))
-                return _original(passage)
+                return original(passage)
             case PassageKind.PRAGMA if not is_extension_pragma(passage):
-                return _original(passage)
+                return original(passage)
         is_warning = len(tokens) > 1 and tokens[1].text == "warning"
-        return _original(passage) if is_warning else dropped(passage)
+        return original(passage) if is_warning else dropped(passage)
 
 
-def _section(title: str, lines: Iterable[str]) -> str:
-    text = "\n".join(lines)
-    return f"// {title}\n{text}" if text else ""
-
-
-def _original(passage: Passage) -> str:
-    return commented("OpenCL: " + continued(as_written(passage.tokens)))
-
-
-def _define(macro: Macro, definition: Definition, written: list[Token] | None = None) -> str:
+def define(macro: Macro, definition: Definition, written: list[Token] | None = None) -> str:
     match = definition.match
     if written:
         names = dict(zip(macro.parameters or (), match.body.parameters, strict=True))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,9 @@ from ..language.classes import frozen
 from ..language.errors import Error
 from ..language.tree import Program
 from ..launch.signature import Generated
-from ..translation import generate
+from ..layout.draft import Merged
+from ..translation import drafts
+from ..translation import merge as merge_drafts
 from .checksums import normalised, with_checksum
 from .files import Output, explained, present_bytes, write_all
 
@@ -54,25 +56,36 @@ def include_name(header: Path, includer: Path | None) -> str:
 
 
 def write_translation(
-    program: Program, sources: Sequence[Path], target: str, style: Style, to: Destinations
-) -> Generated:
-    """Writes every file that has a destination, and gives the code as it is written."""
+    programs: Sequence[Program],
+    analysed: Callable[[list[str]], Program],
+    sources: Sequence[Path],
+    target: str,
+    style: Style,
+    to: Destinations,
+) -> Merged:
+    """Writes every file that has a destination, and gives the code as it is written.
+
+    `programs` are the named configurations, and `analysed` reads the source with other options.
+    """
     helpers = include_name(to.helpers, to.code) if to.helpers else ""
-    style = replace(style, helpers=helpers, launchers=bool(to.header))
-    generated = generate(program, target, style=style)
-    inputs = [*map(str, sources), *included_files(program)]
+    output = to.code.name if to.code else ""
+    style = replace(style, helpers=helpers, launchers=bool(to.header), output=output)
+    inputs = [*map(str, sources), *(path for each in programs for path in included_files(each))]
+
+    def discovered(options: list[str]) -> Program:
+        program = analysed(options)
+        inputs.extend(included_files(program))
+        return program
+
+    launchers = None
+    if to.header:
+        from .launchers import launchers as made_by
+
+        launchers = made_by
+    (generated,) = merge_drafts([drafts(programs, target, style, launchers, discovered)])
     code, outputs = generated.code, []
     if to.header:
-        from ..layout.document import before_program
-        from ..layout.indentation import back_to_output
-        from .launchers import launchers
-
-        opening, closing, header = launchers(program, generated, target, style)
-        code = f"{before_program(code, opening, style).rstrip()}\n\n"
-        if style.line_directives:
-            code = back_to_output(code, to.code.name if to.code else "<stdout>")
-        code += closing
-        outputs.append(Output(to.header, with_checksum(header)))
+        outputs.append(Output(to.header, with_checksum(generated.header)))
     code = with_checksum(code)
     if to.code:
         outputs.append(Output(to.code, code))

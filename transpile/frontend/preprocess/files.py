@@ -11,6 +11,9 @@ from pathlib import Path
 
 from ...language.limits import MAX_SOURCE_BYTES
 
+_RAW_STRING = r'R"([^\s()\\]{0,16})\(((?s:.*?))\)\1"'
+_BETWEEN_STRINGS = r"\s++|//.*+|/\*(?s:.*?)\*/"
+
 
 class UnreadableError(Exception):
     """A file is not source text. The message is the cause, for the caller to place."""
@@ -46,7 +49,22 @@ def as_text(content: str | bytes) -> str:
         )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")  # files may have been joined
+    text = _unwrapped(text) if 'R"' in text else text
     return re.sub(r"(?:\\[ \t\f\v]++|\?\?/[ \t\f\v]*+)\n", "\\\\\n", text)
+
+
+def _unwrapped(text: str) -> str:
+    """A file of nothing but C++ raw strings, which a host includes, without their quotes."""
+    if not re.fullmatch(rf"(?:{_BETWEEN_STRINGS}|{_RAW_STRING})*+;?(?:{_BETWEEN_STRINGS})*+", text):
+        return text
+
+    def unquoted(match: re.Match[str]) -> str:
+        if match[2] is None:
+            return match[0].removeprefix(";")
+        margin = "" if match[2].startswith("\n") else " " * len(f'R"{match[1]}(')
+        return margin + match[2]
+
+    return re.sub(rf"{_RAW_STRING}|{_BETWEEN_STRINGS}|;", unquoted, text)
 
 
 class Files:

@@ -116,6 +116,12 @@ class _Preprocessor:
     def run(self, mains: list[tuple[SourceFile, str]]) -> Preprocessed:
         given = self._define_options()
         for main, path in mains:
+            if main is not mains[-1][0]:  # it is laid out as if the last included it
+                mark = Token(TokenKind.PUNCTUATOR, "#", main, 1, 1, "", -1)
+                part = Passage(
+                    PassageKind.INCLUDE, [mark], len(self.output), os.path.realpath(path)
+                )
+                self.passages.append(part)
             self._open(main, path)
             while self.readings:
                 if (lines := self._next_lines()) is None:

@@ -1,0 +1,138 @@
+"""Takes the drafts of several programs, and gives a file for each, and for each shared header.
+
+Each merged file is preprocessed with the options of each of its configurations, and must give the
+tokens of that configuration's own page. If it does not, a discovered configuration is left out, a
+named one gets a copy of the program to itself, and all is merged again.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+from ..language.diagnostics import Diagnostic
+from .document import Document, comment, rendered
+from .draft import Draft, Merged
+from .headers import base_name
+from .merging import Merger, Output, Part
+from .page import Choice, Include, descendants
+from .restoring import digest, preprocessed
+from .selection import IN_PROGRAM, Configuration, State
+from .spacing import checked_part, finished
+
+_NOWHERE = "/<merged>/"  # a folder that no disk has, for the headers while they are checked
+_APART = "the CUDA is right, but configuration {} has a whole copy of the program to itself"
+
+
+def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:
+    failed: set[int] = set()  # drafts, by their ids
+    while True:
+        tree = _Tree(programs, failed)
+        if not (more := {id(each.draft) for each in tree.failures()}):
+            return tree.files()
+        failed |= more
+
+
+class _Tree:
+    def __init__(self, programs: Sequence[Sequence[Draft]], failed: set[int]) -> None:
+        self._programs: list[list[Configuration]] = []
+        stems = Counter[str]()
+        for drafts in programs:
+            stem = re.sub(r"\W", "_", posixpath.splitext(drafts[0].style.output)[0], flags=re.ASCII)
+            stems[stem] += 1
+            mark = IN_PROGRAM + stem + (f"_{stems[stem]}" if stems[stem] > 1 else "")
+            kept = [draft for draft in drafts if draft.is_named or id(draft) not in failed]
+            self._programs.append(
+                [
+                    Configuration(draft, n, mark, id(draft) in failed or not draft.page.digest)
+                    for n, draft in enumerate(kept, 1)
+                ]
+            )
+        self._documents = [Document(own, _names(own)) for own in self._programs]
+        self._readers: dict[str, list[Part]] = defaultdict(list)  # of each header, by its real path
+        for each in (each for own in self._programs for each in own if not each.is_apart):
+            for item in descendants(each.page.body):
+                if isinstance(item, Include) and item.body is not None:
+                    self._readers[item.path].append(Part(State(each, item.time), item.body))
+        self._headers = {
+            path: Merger(_names([p.state.of for p in parts]), self._output(path)).merged(parts)
+            for path, parts in self._readers.items()
+        }
+        self._texts = [document.write() for document in self._documents]
+
+    def failures(self) -> Iterator[Configuration]:
+        if len(self._programs) == len(self._programs[0]) == 1:
+            return
+        headers: dict[str, bytes | None] = {
+            _NOWHERE + self._output(path): _as_checked(lines)
+            for path, lines in self._headers.items()
+        }
+        sharing = {p.state.of for parts in self._readers.values() if parts[1:] for p in parts}
+        for own, document, text in zip(self._programs, self._documents, self._texts, strict=True):
+            name = _NOWHERE + (own[0].draft.style.output or "-")
+            for each in own:
+                if not each.is_apart and (own[1:] or each in sharing):
+                    tokens = preprocessed(text, document.macros_of(each), name, dict(headers))
+                    if not tokens or digest(tokens) != each.page.digest:
+                        yield each
+
+    def files(self) -> list[Merged]:
+        @cache
+        def helper_words() -> set[str]:
+            codes = {code for document in self._documents for _, code in document.helpers()}
+            return {word for code in codes for word in re.findall(r"\w+", code)}
+
+        headers = {path: self._header(path) for path in self._headers}
+        files = []
+        for own, document in zip(self._programs, self._documents, strict=True):
+            merged = document.merged(helper_words)
+            read = [
+                p for p, parts in self._readers.items() if any(r.state.of in own for r in parts)
+            ]
+            files.append(
+                replace(
+                    merged,
+                    includes=tuple((path, headers[path]) for path in read),
+                    diagnostics=(*merged.diagnostics, *_warnings(own)),
+                )
+            )
+        return files
+
+    def _output(self, path: str) -> str:
+        return self._readers[path][0].state.of.draft.style.shared_headers[path]
+
+    def _header(self, path: str) -> str:
+        lines = self._headers[path]
+        written = [index for index, line in enumerate(lines) if line.text] or [0]
+        note = comment(f"Translated from {base_name(path)}, for the files translated with it.")
+        sections = [[Output(note), Output("#pragma once")], lines[written[0] : written[-1] + 1]]
+        style = self._readers[path][0].state.of.draft.style
+        return rendered(sections, line_directives=style.line_directives)
+
+
+def _as_checked(lines: list[Output]) -> bytes:
+    text = "\n".join(["#pragma once", *(line.text for line in lines), ""])
+    return finished(checked_part(text)).encode(errors="surrogateescape")
+
+
+def _names(configurations: Sequence[Configuration]) -> list[str]:
+    """The macros that may tell these apart: first the options, then what the source asks about."""
+    if len(configurations) == 1:
+        return []
+    pages = [each.page for each in configurations]
+    names = dict.fromkeys(name for page in pages for name in (*page.given, *page.defaults))
+    items = (item for page in pages for item in descendants(page.body))
+    for choice in (item for item in items if isinstance(item, Choice) and not item.is_default):
+        names |= dict.fromkeys(sorted(choice.tested | choice.compared))
+    return list(names)
+
+
+def _warnings(configurations: Sequence[Configuration]) -> Iterator[Diagnostic]:
+    for each in configurations:
+        if each.is_apart and each.page.digest and each.draft.options.severity_of("lost-layout"):
+            message = _APART.format(each.number)
+            yield Diagnostic("warning", message, each.draft.source, 0, 0, "", "lost-layout")

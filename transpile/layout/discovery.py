@@ -1,0 +1,141 @@
+"""Takes the named configurations of a source, and gives more, which reach its other branches.
+
+    #ifdef USE_DOUBLE ... #else ... #endif          with no options, it adds `-D USE_DOUBLE`
+
+For each branch that none has taken, hints.py finds `-D` and `-U` options that select it, and the
+source is checked with those. One that does not compile is passed over. Then come the flags that
+conditions test, each alone, and last every combination of what was found, if they are few. The work
+is bounded by a count of tokens, so the result is the same on every machine.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from math import prod
+
+from ..language.errors import Error
+from ..language.option_parser import as_flags
+from ..language.tree import Program
+from .branches import Conditional, find_conditionals, is_settable
+
+_MOST_TOKENS = 250_000  # read for discovered configurations: several seconds of work
+_MOST_TRIED = 96
+_MOST_COMBINATIONS = 32  # five flags
+_MOST_ATTEMPTS = 2  # for one branch, each from another configuration
+
+_Changes = dict[str, str | None]  # a body for each macro that is set, and None for one removed
+
+
+def discover(named: Sequence[Program], analysed: Callable[[list[str]], Program]) -> list[Program]:
+    """`analysed` checks the same source with other options."""
+    if not any(find_conditionals(program.source.passages) for program in named):
+        return []
+    search = _Search(named, analysed)
+    for program in search.programs:  # which grows
+        for changes in search.selectors(program):
+            search.attempt(program, changes)
+    for name in search.flags():
+        search.attempt(named[0], {name: "1"})
+    for program, changes in search.combinations():
+        search.attempt(program, changes)
+    return search.programs[len(named) :]
+
+
+class _Search:
+    def __init__(self, named: Sequence[Program], analysed: Callable[[list[str]], Program]) -> None:
+        self.programs = list(named)
+        self._named, self._analysed = named, analysed
+        self._tried = {_identity(program, {}) for program in named}
+        self._attempts: dict[Hashable, int] = {}  # for each branch
+        self._bodies: dict[str, dict[str | None, None]] = {}  # that were found for each macro
+        self._tokens = _MOST_TOKENS
+        for program in named:
+            self._note(program)
+
+    def attempt(self, base: Program, changes: _Changes) -> None:
+        identity = _identity(base, changes)
+        if identity in self._tried or not self._can_afford(base):
+            return
+        self._tried.add(identity)
+        self._tokens -= _cost(base)
+        kept = [(name, body) for name, body in base.options.macros if name not in changes]
+        added = [(name, body) for name, body in changes.items() if body is not None]
+        try:
+            program = self._analysed(as_flags(replace(base.options, macros=(*kept, *added))))
+        except Error:
+            return
+        self.programs.append(program)
+        self._note(program)
+        for name, body in changes.items():
+            self._bodies.setdefault(name, {})[body] = None
+
+    def selectors(self, program: Program) -> Iterator[_Changes]:
+        """What would take this program into each branch that none has taken by then."""
+        from .hints import Hints
+
+        passages, given = program.source.passages, dict(program.options.macros)
+        conditionals = find_conditionals(passages)
+        hints = Hints(program.options, lambda name: name in given or is_settable(name))
+        for passage in filter(conditionals.__contains__, hints.following(program.source)):
+            found = conditionals[passage]
+            if found.is_default(passages) and not found.directives[0].consulted.keys() & given:
+                continue
+            for index in range(len(found.directives) - found.has_else):
+                attempts = self._attempts.get(key := _key(found, index), 0)
+                is_wanted = attempts < _MOST_ATTEMPTS and not found.is_refused(index, passages)
+                if not (is_wanted and self._can_afford(program)):
+                    continue
+                if settings := hints.settings(found.directives, index, found.taken):
+                    self._attempts[key] = attempts + 1
+                    yield {setting.name: setting.body for setting in settings}
+
+    def flags(self) -> list[str]:
+        """The undefined names that the first configuration asks about, and never defines."""
+        passages = self._named[0].source.passages
+        found = [c for c in find_conditionals(passages).values() if not c.is_default(passages)]
+        asked = (
+            pair for c in found for passage in c.directives for pair in passage.consulted.items()
+        )
+        defined = {passage.macro.name.text for passage in passages if passage.macro}
+        return [n for n, macro in asked if not macro and is_settable(n) and n not in defined]
+
+    def combinations(self) -> Iterator[tuple[Program, _Changes]]:
+        """All of them or none: some would only lengthen the guard."""
+        choices = [
+            [
+                {**bodies, dict(base.options.macros).get(name): None}
+                for name, bodies in self._bodies.items()
+            ]
+            for base in self._named
+        ]
+        counts = [prod(map(len, own)) for own in choices]
+        cost = (sum(counts) - len(self.programs)) * max(map(_cost, self._named))
+        names = list(self._bodies)
+        if sum(counts) <= _MOST_COMBINATIONS and cost <= self._tokens:
+            for base, own in zip(self._named, choices, strict=True):
+                yield from ((base, dict(zip(names, b, strict=True))) for b in product(*own))
+
+    def _can_afford(self, program: Program) -> bool:
+        return self._tokens >= _cost(program) and len(self._tried) < len(self._named) + _MOST_TRIED
+
+    def _note(self, program: Program) -> None:
+        for conditional in find_conditionals(program.source.passages).values():
+            self._attempts[_key(conditional, conditional.taken)] = _MOST_ATTEMPTS
+
+
+def _cost(program: Program) -> int:
+    source = program.source
+    return len(source.tokens) + sum(len(passage.tokens) for passage in source.passages)
+
+
+def _key(conditional: Conditional, index: int) -> Hashable:
+    token = conditional.directives[index].tokens[0]
+    return token.file.name, token.offset
+
+
+def _identity(base: Program, changes: _Changes) -> Hashable:
+    macros = dict(base.options.macros) | changes
+    defined = frozenset(pair for pair in macros.items() if pair[1] is not None)
+    return defined, replace(base.options, macros=())

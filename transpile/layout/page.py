@@ -1,0 +1,129 @@
+"""The laid-out text of one configuration, in the form that merging takes.
+
+A page is a tree of lines, conditionals and shared headers. It is plain data, with no token in it.
+Each item has a `key`, which is its place in the source and so the same in every configuration, and
+a `time`, at which `Page.body_of` gives the macros that are in force there.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import field
+from operator import itemgetter
+
+from ..language.classes import frozen, node
+
+Place = tuple[str, int]
+"""A source file's name, and a line of it."""
+
+START, END = 0, 1 << 60
+"""The time when only the options are defined, and the time after the program's last line."""
+
+UNKNOWN = "?"  # the body of a macro that no generated condition may ask about
+
+
+@node
+class Line:
+    """One line of the output. It holds several only within a comment or a directive.
+
+    Every list of items ends with a line that has no key, and stands for nothing.
+    """
+
+    key: Hashable
+    time: int
+    text: str
+    place: Place | None = None
+    is_idle: bool = False  # a `#define` or `#undef` of a macro that this configuration never uses
+
+
+@node
+class Branch:
+    indent: str
+    directive: str
+    original: str  # the source's directive, as a comment
+    rest: str  # of the directive's line
+    skipped: list[str] = field(default_factory=list)  # the lines of a branch that is not taken
+    is_stopped: bool = False  # they start with an `#error`
+
+
+@node
+class Choice:
+    """A conditional. Its last branch is the `#endif`, which stands for taking none."""
+
+    key: Hashable
+    time: int
+    branches: list[Branch]
+    taken: int
+    body: list[Item]  # of the branch that is taken
+    tested: frozenset[str]  # the names that it asks to be defined
+    compared: frozenset[str]  # those whose values it reads
+    is_default: bool  # an include guard, or `#ifndef N` around a `#define N` alone
+
+
+@node
+class Include:
+    """The `#include` of a shared header."""
+
+    key: Hashable
+    time: int
+    path: str  # the real path of its source
+    rest: str  # of the line
+    body: list[Item] | None  # None if it has been read before
+
+
+Item = Line | Choice | Include
+
+
+@frozen
+class Option:
+    """A macro that may be given to the compiler: by `-D`, or in place of the source's default."""
+
+    body: str  # as OpenCL had it
+    is_fixed: bool  # the translation depends on that body
+    is_read: bool = True  # by code or by a directive
+    parameters: str = ""  # with their parentheses
+    is_comparable: bool = True  # CL_CHECKED can test it
+    adapted: str = ""  # the lines that give it its meaning in CUDA, if that takes any
+    guard: str = ""  # that it is unchanged
+
+
+@frozen
+class Statement:
+    """A guard, or a `#define` that stands before the program."""
+
+    text: str
+    macro: str = ""  # it is harmless wherever this macro is as it is here
+
+
+@node
+class Page:
+    body: list[Item]
+    digest: bytes = b""  # of the preprocessed text; empty if the page has no layout
+    given: dict[str, Option] = field(default_factory=dict)  # by `-D`
+    defaults: dict[str, Option] = field(default_factory=dict)  # by the source, unless given
+    private: list[Statement] = field(default_factory=list)  # options that CUDA has the names of
+    constants: list[Statement] = field(default_factory=list)  # OpenCL's
+    moved: list[Statement] = field(default_factory=list)  # out of shared headers
+    guards: list[Statement] = field(default_factory=list)  # for the end of the file
+    defined: list[str] = field(default_factory=list)  # the macros that last, less the C library's
+    history: dict[str, list[tuple[int, str | None]]] = field(default_factory=dict)
+    """For each macro of the output, when it gets which body, or is undefined."""
+
+    def body_of(self, name: str, time: int) -> str | None:
+        events = self.history.get(name, ())
+        index = bisect_right(events, time, key=itemgetter(0))
+        return events[index - 1][1] if index else None
+
+
+def descendants(items: Sequence[Item]) -> Iterator[Choice | Include]:
+    """All but the lines, in order."""
+    for item in items:
+        if not isinstance(item, Line):
+            yield item
+            yield from descendants(item.body or ())
+
+
+def unarranged(code: str) -> Page:
+    """The page of code that has no layout, and so shares no line with another."""
+    return Page([Line("", START, code.removesuffix("\n"))] if code else [])

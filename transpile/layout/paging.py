@@ -1,0 +1,247 @@
+"""Takes the writer's marked text and what was decided for the macros, and gives a `Page`."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from itertools import accumulate
+
+from ..frontend.preprocess.lexer import spell
+from ..frontend.preprocess.macros import MacroTable
+from ..language.diagnostics import Reporter
+from ..language.options import Options
+from ..language.preprocessed import Passage, PassageKind, Preprocessed
+from ..language.source import Macro, printable
+from .branches import Branches, Conditional, is_settable, original
+from .guards import Guards, body_text, text_guard
+from .indentation import place_of
+from .macros import Definition, Kept, Macros
+from .page import END, START, UNKNOWN, Branch, Choice, Include, Item, Line, Option, Page, Statement
+from .spacing import INNER, commented
+from .writer import DIRECTIVE_MARK, LINE_MARK, MARKS, Writer, define
+
+_FIRST = START + 1  # the time of the first passage: the options have their meanings in CUDA
+
+
+class Pager:
+    def __init__(self, source: Preprocessed, macros: Macros, kept: Kept) -> None:
+        self._source, self._macros, self._kept = source, macros, kept
+        self._read = {use.macro for use in source.expansions}
+        self._read.update(m for p in source.passages for m in p.consulted.values() if m)
+
+    def definitions(self) -> str:
+        """What the text needs before it, to be preprocessed by itself."""
+        given = set(self._source.given)
+        found = self._kept.definitions.items()
+        return "".join(f"{define(m, d)}\n" for m, d in found if d.early or m in given)
+
+    def page(
+        self, text: str, writer: Writer, branches: Branches, guards: Guards, digest: bytes
+    ) -> Page:
+        page = Page(self._items(text, writer, branches), digest, guards=guards.last)
+        passages = self._source.passages
+        for macro in self._source.given:
+            definition = self._kept.definitions.get(macro)
+            if macro in self._macros.passed:
+                page.given[macro.name.text] = self._option(macro, guards)
+            elif definition:
+                page.private.append(Statement(define(macro, definition)))
+            else:
+                written = f"OpenCL: #define {printable(macro.name.file.text)}"
+                page.private.append(Statement(commented(written)))
+        for conditional in branches.kept:
+            first = passages[conditional.indexes[0] + 1].macro
+            if first and conditional.is_default(passages) and self._is_replaceable(first):
+                page.defaults[first.name.text] = self._option(first, guards)
+        for macro, definition in self._kept.definitions.items():
+            if definition.early:
+                line = define(macro, definition)
+                if definition.standard:
+                    line = f"#ifndef {definition.name}{INNER}{line}{INNER}#endif"
+                early = page.moved if macro.name.file in self._macros.shared else page.constants
+                early.append(Statement(line, definition.name))
+        page.constants = sorted(set(page.constants), key=lambda statement: statement.macro)
+        page.history = self._history(page)
+        own = [found.name for found in self._kept.definitions.values() if not found.standard]
+        page.defined = [
+            n for n in dict.fromkeys([*page.given, *own]) if page.body_of(n, END) is not None
+        ]
+        return page
+
+    def _is_replaceable(self, macro: Macro) -> bool:
+        """Whether a `-D` with the body of this default would mean what the default does."""
+        is_first = self._macros.by_name[macro.name.text][0] is macro
+        is_idle = macro not in self._read
+        is_verbatim = self._macros.is_verbatim(macro, self._kept) and self._kept.in_place(macro)
+        return is_first and _is_comparable(macro) and bool(is_idle or is_verbatim)
+
+    def _option(self, macro: Macro, guards: Guards) -> Option:
+        name, found = macro.name.text, self._kept.definitions.get(macro)
+        adapted = ""
+        if found and not self._macros.is_verbatim(macro, self._kept):
+            adapted = f"#undef {name}{INNER}{define(macro, found)}"
+        elif not found and (name in self._macros.texts or macro in self._macros.ends):
+            adapted = f"#undef {name}"
+        verbatim = self._macros.verbatim(macro)
+        parameters = verbatim.signature(macro).removeprefix(name)
+        table = MacroTable({name: f"{parameters} {spell(macro.body)}"}, Reporter(Options()))
+        return Option(
+            spell(macro.body),
+            macro in guards.fixed or (macro in self._read and bool(adapted)),
+            macro in self._read,
+            parameters,
+            _is_comparable(macro),
+            adapted,
+            text_guard(macro, verbatim, table),
+        )
+
+    def _is_idle(self, macro: Macro | None) -> bool:
+        return not macro or not (macro in self._read or macro.name.text in self._macros.texts)
+
+    def _history(self, page: Page) -> dict[str, list[tuple[int, str | None]]]:
+        history: dict[str, list[tuple[int, str | None]]] = defaultdict(list)
+        for name, option in page.given.items():
+            history[name].append((START, option.parameters + option.body))
+            if option.adapted:
+                history[name].append((_FIRST, None))
+        given = set(self._source.given)
+        for macro, found in self._kept.definitions.items():
+            is_passed = macro in self._macros.passed
+            is_verbatim = is_passed and not page.given[macro.name.text].adapted
+            if found.early or (macro in given and not is_verbatim):
+                # The others are merged in no set order, so no condition may rely on them.
+                history[found.name].append((_FIRST, _body(macro, found) if is_passed else UNKNOWN))
+        for time, passage in enumerate(self._source.passages, _FIRST + 1):
+            if passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
+                name = self._macros.renamed.get(passage.tokens[2].text) or passage.tokens[2].text
+                body = None
+                if defined := passage.macro:
+                    placed = self._kept.in_place(defined)
+                    is_known = placed and not self._is_idle(defined)
+                    body = _body(defined, placed) if placed and is_known else UNKNOWN
+                history[name].append((time, body))
+        return dict(history)
+
+    def _items(self, text: str, writer: Writer, branches: Branches) -> list[Item]:
+        passages = self._source.passages
+        owners = {p: (c, k) for c in branches.kept for k, p in enumerate(c.directives)}
+        ended = {passage: macro for macro, passage in self._macros.ends.items()}
+        bodies: list[list[Item]] = [[]]  # that are open
+        parents: list[Choice | Include] = []
+        skipped: list[str] | None = None
+        counts = Counter[Hashable]()
+        time, mark = _FIRST, ("", 0)
+
+        def key_of(*place: Hashable) -> Hashable:
+            counts[place] += 1
+            return place, counts[place]
+
+        def close() -> None:
+            bodies.pop().append(Line(None, time, ""))
+
+        for line in text.split("\n") if text else ():
+            plain = MARKS.sub("", line)
+            if found := DIRECTIVE_MARK.search(line):
+                passage, rest = passages[int(found[1])], MARKS.sub("", line[found.end() :])
+                token = passage.tokens[0]
+                mark = os.path.basename(token.file.name), -token.offset
+                time = _FIRST + int(found[1])
+                if passage in owners:
+                    conditional, index = owners[passage]
+                    if not index:
+                        parents.append(self._choice(conditional, key_of(*mark), time))
+                        bodies[-1].append(parents[-1])
+                    choice = parents[-1]
+                    assert isinstance(choice, Choice)
+                    if index == choice.taken + 1:
+                        close()
+                    indent = MARKS.sub("", line[: found.start()])
+                    choice.branches.append(Branch(indent, found[2], original(passage), rest))
+                    skipped = self._enter(choice, conditional, branches)
+                    if index == len(conditional.directives) - 1:
+                        parents.pop()
+                    elif index == choice.taken:
+                        bodies.append(choice.body)
+                elif passage.kind is PassageKind.END_OF_FILE:
+                    close()
+                    include = parents.pop()
+                    assert isinstance(include, Include)
+                    include.rest = rest
+                elif passage.path:
+                    is_read = passage.kind is PassageKind.INCLUDE
+                    include = Include(key_of(*mark), time, passage.path, rest, None)
+                    bodies[-1].append(include)
+                    if is_read:
+                        include.body = []
+                        bodies.append(include.body)
+                        parents.append(include)
+                else:
+                    is_idle = self._is_idle(passage.macro) and self._is_idle(ended.get(passage))
+                    if not passage.macro:
+                        is_idle = not found[2].startswith("#")
+                    bodies[-1].append(Line(key_of(*mark), time, plain, is_idle=is_idle))
+                time += 1
+            elif skipped is not None:
+                skipped.append(plain)
+            elif found := LINE_MARK.search(line):
+                token = writer.tokens[int(found[1])]
+                place = place_of(token, line.count(INNER, 0, found.start()))
+                mark = os.path.basename(place[0]), place[1]
+                bodies[-1].append(Line(key_of(*mark), time, plain, place))
+            else:
+                bodies[-1].append(Line(key_of(*mark, plain), time, plain))
+        bodies[0].append(Line(None, time, ""))
+        return bodies[0]
+
+    def _choice(self, conditional: Conditional, key: Hashable, time: int) -> Choice:
+        from .hints import only_tested
+
+        directives, renamed = conditional.directives, self._macros.renamed
+        names = {
+            name
+            for passage in directives
+            for name, macro in passage.consulted.items()
+            if (renamed.get(name) if macro else is_settable(name))
+        }
+        compared = names - only_tested(directives)
+        written = {t.text for p in directives for t in p.tokens}
+        tests = written & {"ifdef", "ifndef", "defined"} or not names <= written
+        return Choice(
+            key,
+            time,
+            [],
+            conditional.taken,
+            [],
+            frozenset(renamed.get(name) or name for name in names if tests),
+            frozenset(renamed.get(name) or name for name in compared),
+            conditional.is_default(self._source.passages),
+        )
+
+    def _enter(
+        self, choice: Choice, conditional: Conditional, branches: Branches
+    ) -> list[str] | None:
+        """Completes the last branch, and gives the list for its lines if they are skipped."""
+        index, branch = len(choice.branches) - 1, choice.branches[-1]
+        passage: Passage = conditional.directives[index]
+        if index == len(conditional.directives) - 1:
+            if error := branches.missing.get(conditional):
+                branch.skipped = ["#else", error]
+            branch.is_stopped = bool(error) or conditional.has_else
+            return None
+        is_refused = conditional.is_refused(index, self._source.passages)
+        branch.is_stopped = is_refused or passage in conditional.refusals
+        return None if index == choice.taken else branch.skipped
+
+
+def _body(macro: Macro, definition: Definition) -> str:
+    return definition.signature(macro).removeprefix(definition.name) + body_text(definition)
+
+
+def _is_comparable(macro: Macro) -> bool:
+    """Whether its body can stand in a row of CL_CHECKED."""
+    texts = [token.text for token in macro.body]
+    levels = list(accumulate(((text == "(") - (text == ")") for text in texts), initial=0))
+    is_balanced = min(levels) == levels[-1] == 0
+    has_stop = any(";" in text or text in ("#", "##", macro.name.text) for text in texts)
+    return macro.parameters is None and is_balanced and not has_stop

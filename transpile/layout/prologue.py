@@ -1,0 +1,226 @@
+"""Takes the merged configurations of one program, and gives the lines that deal with their options.
+
+    #if !defined(T) && !defined(FAST)        With no option, the file is its first configuration.
+    #define T float
+    #endif
+    CL_CHECKED(FAST,                         A combination that is in no row stops the build.
+        CL_ROW(T=float),
+        CL_ROW(FAST; T=long));
+    #if CL_IS(T, long)                       An option is given as OpenCL had it, and then gets
+    #undef T                                 the body that it needs in CUDA.
+    #define T long long
+    #endif
+
+A row holds only what its translation depends on: see templates/layout/guards.j2 for its entries.
+"""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from .guards import render
+from .merging import Merger, Output
+from .page import END, START, UNKNOWN, Statement
+from .selection import NUMBER, Configuration, State, condition, directive
+from .spacing import INNER, WIDTH, packed, unchecked
+
+_MOST_SEPARATE = 6  # defaults. Each that has an `#ifndef` of its own takes three lines.
+_HANGING = " " * 11  # under the first entry of a row
+_ANY, _DEFINED, _UNDEFINED = "?", "", None  # what follows a name in a row
+
+_Row = tuple[str | None, ...]
+
+
+class Prologue:
+    def __init__(self, configurations: Sequence[Configuration], names: Sequence[str]) -> None:
+        """Conditions may ask about `names`."""
+        self._all, self._names = configurations, names
+        self.explicit: set[Configuration] = set()  # each must be given its number
+        named = [each.page.given for each in configurations if each.draft.is_named]
+        pages = [each.page for each in configurations]
+        read = {name for page in pages for name, option in page.given.items() if option.is_read}
+        self.defaults = {name: option for name, option in named[0].items() if name in read}
+        self._triggers = list(self.defaults)  # given one of these, a build gets no defaults
+        for given in named[1:] if self.defaults else ():
+            if not given:
+                self.defaults, self._triggers = {}, []
+                break
+            if given.keys().isdisjoint(self._triggers):
+                self._triggers.append(next(iter(given)))
+        can_leak = any(self.defaults.keys() - given.keys() for given in named)
+        self._is_separate = not can_leak and len(self.defaults) <= _MOST_SEPARATE
+
+    def gets_defaults(self, configuration: Configuration) -> bool:
+        """Whether a default would be added to its own options."""
+        given = configuration.page.given.keys()
+        if self._is_separate:
+            return bool(self.defaults.keys() - given)
+        return bool(self.defaults) and given.isdisjoint(self._triggers)
+
+    def default_lines(self) -> list[Output]:
+        lines = {
+            n: f"#define {n}{o.parameters} {o.body}".rstrip() for n, o in self.defaults.items()
+        }
+        if self._is_separate:
+            texts = [t for name, line in lines.items() for t in (f"#ifndef {name}", line, "#endif")]
+        else:
+            test = " && ".join(f"!defined({name})" for name in self._triggers)
+            head = f" \\{INNER}    ".join(textwrap.wrap(directive(test, is_first=True), WIDTH - 6))
+            texts = [head, *lines.values(), "#endif"] if lines else []
+        return [Output(unchecked(text)) for text in texts]
+
+    def adaptations(self) -> list[Output]:
+        names, lines = list(self._names), []
+        for name in dict.fromkeys(name for each in self._all for name in each.page.given):
+            cases: dict[str, list[State]] = {}
+            for each in self._all:
+                option = each.page.given.get(name)
+                cases.setdefault(option.adapted if option else "", []).append(State(each, START))
+            if any(cases):
+                texts = [(states, [Output(text)] if text else []) for text, states in cases.items()]
+                lines += Merger(sorted(names, key=name.__ne__)).chosen(texts)
+                names = [other for other in names if other != name]
+        return lines
+
+    def numbering(self) -> list[Output]:
+        """Defines the number of each configuration that needs one and can be recognised."""
+        lines: list[Output] = []
+        for each in self._all:
+            if each.is_numbered and each not in self.explicit:
+                others = [State(other, START) for other in self._all if other is not each]
+                if test := condition([State(each, START)], others, self._names, ours=False):
+                    lines.append(Output(directive(test, is_first=not lines)))
+                    lines.append(Output(f"#define {NUMBER} {each.number}"))
+                else:
+                    self.explicit.add(each)
+        return [*lines, Output("#endif")] if lines else []
+
+    def pins(self) -> list[Statement]:
+        """Guards for the source's own constants on which a choice among branches depends."""
+        first = self._all[0].page
+        names = {name for each in self._all if each.is_varied for name in each.compared}
+        found = []
+        for name in sorted(names):
+            bodies = {each.page.body_of(name, END) for each in self._all}
+            is_option = any(name in e.page.given or name in e.page.defaults for e in self._all)
+            body = first.body_of(name, END)
+            if len(bodies) == 1 and body and re.fullmatch(r"\w+", body) and not is_option:
+                found.append(Statement(render("text", name, body), name))
+        return found
+
+    def guards(self) -> tuple[list[Output], list[str]]:
+        """Those that must stand before the program, and those that can follow it."""
+        given = [each.page.given for each in self._all]
+        apart = {name for own in given for name, option in own.items() if not option.is_comparable}
+        wanted = [
+            [Statement(o.guard) for name, o in own.items() if name in apart and o.is_fixed]
+            for own in given
+        ]
+        states = [State(each, START) for each in self._all]
+        common, chosen = Merger(self._names).statements(states, wanted)
+        names = dict.fromkeys(name for each in self._all for name in _settable(each))
+        columns = [name for name in names if name not in apart]
+        columns += [NUMBER] if self.explicit else []
+        rows = dict.fromkeys(tuple(_entry(each, name) for name in columns) for each in self._all)
+        tables: dict[bool, list[str]] = {False: common, True: []}
+        constant: dict[bool, dict[str, str | None]] = {False: {}, True: {}}
+        for table, its_rows in _factors(columns, list(rows)):
+            is_late = all(map(self._is_stable, table))
+            if len(table) == 1 and self._is_free(table[0], {row[0] for row in its_rows}):
+                continue
+            if len(its_rows) == 1:
+                constant[is_late][table[0]] = its_rows[0][0]
+            else:
+                tables[is_late].append(_table(table, its_rows))
+        for is_late, entries in constant.items():
+            bodies = {name: e[1:] for name, e in entries.items() if e and e.startswith("=")}
+            if len(bodies) == len(entries) <= _MOST_SEPARATE:
+                tables[is_late] += [render("text", name, body) for name, body in bodies.items()]
+            else:
+                tables[is_late].append(_table(list(entries), [tuple(entries.values())]))
+        early = [*map(Output, packed(tables[False])), *chosen]
+        return [line._replace(text=unchecked(line.text)) for line in early], tables[True]
+
+    def _is_free(self, name: str, entries: set[str | None]) -> bool:
+        """Whether a name that has these entries, whatever the others are, needs no guard."""
+        if entries == {_DEFINED}:  # code that uses it does not compile without it
+            return not any(name in e.tested | e.asked for e in self._all if e.is_varied)
+        return _ANY in entries or {_DEFINED, _UNDEFINED} <= entries
+
+    def _is_stable(self, name: str) -> bool:
+        """Whether the end of the file still shows how a name was set. An edit shows there too."""
+        for each in self._all:
+            page = each.page
+            events = [event for event in page.history.get(name, ()) if event[0] != START]
+            is_default = name in page.defaults and name not in each.missing and len(events) == 1
+            body = page.body_of(name, END) or ""
+            words = [
+                w for w in re.findall(r"\w+", body) if w in page.history and w not in page.given
+            ]
+            if (events and not is_default) or words or body == UNKNOWN:
+                return False
+        return True
+
+
+def _settable(configuration: Configuration) -> Iterator[str]:
+    """The names whose state at the start decides what the text means to it."""
+    yield from configuration.page.given
+    if configuration.is_varied:
+        yield from sorted(configuration.missing)
+        yield from sorted(configuration.compared & configuration.page.defaults.keys())
+
+
+def _table(names: list[str], rows: list[_Row]) -> str:
+    optional = [k for k in range(len(names)) if any(row[k] is _UNDEFINED for row in rows)]
+    order = [*optional, *(k for k in range(len(names)) if k not in optional)]
+    head = _wrapped("CL_CHECKED(", [names[k] for k in optional])
+    texts = [
+        _wrapped("CL_ROW(", [names[k] + entry for k in order if (entry := row[k]) is not None])
+        for row in rows
+    ]
+    line = f"{head}, {'), '.join(texts)}));"
+    if len(line) <= WIDTH or not (optional or rows[1:]):
+        return line
+    return f"{head},{INNER}    {f'),{INNER}    '.join(texts)}));"
+
+
+def _wrapped(opening: str, entries: list[str]) -> str:
+    lines = [opening + "".join(entries[:1])]
+    for entry in entries[1:]:
+        lines[-1] += ";"
+        if len(lines[-1]) + len(entry) + len(_HANGING) > WIDTH:
+            lines.append(_HANGING[1:])
+        lines[-1] += f" {entry}"
+    return INNER.join(lines)
+
+
+def _entry(configuration: Configuration, name: str) -> str | None:
+    if name == NUMBER:
+        return f"={configuration.number}" if configuration.is_numbered else _UNDEFINED
+    page = configuration.page
+    is_compared = configuration.is_varied and name in configuration.compared
+    if option := page.given.get(name):
+        if option.is_fixed or is_compared:
+            return f"={option.body}"
+        return _DEFINED if option.is_read or name in configuration.asked else _ANY
+    if (option := page.defaults.get(name)) and name not in configuration.missing:
+        return f"?={option.body}" if option.is_fixed or is_compared else _ANY
+    is_tested = name in configuration.tested | configuration.asked or name in page.history
+    return "?=0" if is_compared and not is_tested else _UNDEFINED
+
+
+def _factors(names: list[str], rows: list[_Row]) -> Iterator[tuple[list[str], list[_Row]]]:
+    """Splits off each name that was checked with every combination of the others."""
+    index = 0
+    while index < len(names):
+        entries = list(dict.fromkeys(row[index : index + 1] for row in rows))
+        rest = list(dict.fromkeys(row[:index] + row[index + 1 :] for row in rows))
+        if len(entries) * len(rest) == len(rows):
+            yield [names[index]], entries
+            names, rows = names[:index] + names[index + 1 :], rest
+        else:
+            index += 1
+    if names:
+        yield names, rows
