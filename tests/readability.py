@@ -40,7 +40,9 @@ def preprocessed(code, *flags, folder=None):
     """The tokens that `cpp` makes of CUDA, without system headers and guards."""
     code = _GUARD.sub("", re.sub(r"(?m)^#include <.*", "", code))
     command = ["cpp", "-xc++", "-P", "-undef", "-nostdinc"]
-    command += [f"-DCL_{name}(...)=@" for name in ("SAME_TYPE", "SAME_TYPE_64", "UNCHANGED", "CHECKED")]
+    command += [
+        f"-DCL_{name}(...)=@" for name in ("SAME_TYPE", "SAME_TYPE_64", "UNCHANGED", "CHECKED")
+    ]
     done = subprocess.run(
         [*command, *flags], input=code, capture_output=True, encoding="utf-8", cwd=folder
     )

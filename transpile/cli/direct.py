@@ -76,11 +76,11 @@ def translate_files(
 
     programs = configured(analysed, options, also)
     show_diagnostics(dict.fromkeys(found for each in programs for found in each.diagnostics))
-    generated = write_translation(programs, analysed, [] if name else files, target, style, to)
-    if not (any(build.kernels for build in generated.builds) or programs[0].options.no_warnings):
+    if not (any(each.kernels for each in programs) or programs[0].options.no_warnings):
         from ..porting.hidden_kernels import hidden_kernels
 
         show_diagnostics(filter(None, [hidden_kernels(programs[0], "warning")]))
+    generated = write_translation(programs, analysed, [] if name else files, target, style, to)
     show_diagnostics(generated.diagnostics)
     if to.code is None:
         sys.stdout.buffer.write(encoded(generated.code))

@@ -39,6 +39,7 @@ def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:
 
 class _Tree:
     def __init__(self, programs: Sequence[Sequence[Draft]], failed: set[int]) -> None:
+        self._drafts = programs
         self._programs: list[list[Configuration]] = []
         stems = Counter[str]()
         for drafts in programs:
@@ -88,7 +89,9 @@ class _Tree:
 
         headers = {path: self._header(path) for path in self._headers}
         files = []
-        for own, document in zip(self._programs, self._documents, strict=True):
+        for drafts, own, document in zip(
+            self._drafts, self._programs, self._documents, strict=True
+        ):
             merged = document.merged(helper_words)
             read = [
                 p for p, parts in self._readers.items() if any(r.state.of in own for r in parts)
@@ -97,6 +100,7 @@ class _Tree:
                 replace(
                     merged,
                     includes=tuple((path, headers[path]) for path in read),
+                    builds=tuple(map(document.build, drafts)),
                     diagnostics=(*merged.diagnostics, *_warnings(own)),
                 )
             )

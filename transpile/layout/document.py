@@ -132,6 +132,14 @@ class Document:
         is_explicit = configuration in self._prologue.explicit
         return [*macros, (NUMBER, str(configuration.number))] if is_explicit else macros
 
+    def build(self, draft: Draft) -> Build | None:
+        for each in self._all:
+            if each.draft is draft and (draft.is_named or not self._prologue.gets_defaults(each)):
+                options = tuple(as_flags(draft.options, include_dirs=False))
+                defines = tuple(f"-D{name}={body}" for name, body in self.macros_of(each))
+                return Build(options, defines, draft.flags, draft.kernels)
+        return None
+
     def merged(self, helper_words: Callable[[], set[str]]) -> Merged:
         """`helper_words` gives the words of the shared header of helpers."""
         first, prologue = self._first, self._prologue
@@ -149,16 +157,6 @@ class Document:
         if mark:
             name = PurePosixPath(first.style.output).name or "<stdout>"
             code = back_to_output(before, name) + after.removeprefix("\n")
-        builds = tuple(
-            Build(
-                tuple(as_flags(each.draft.options, include_dirs=False)),
-                tuple(f"-D{name}={value}" for name, value in self.macros_of(each)),
-                each.draft.flags,
-                each.draft.kernels,
-            )
-            for each in self._all
-            if each.draft.is_named or not prologue.gets_defaults(each)
-        )
         named = [each.draft for each in self._all if each.draft.is_named]
         return Merged(
             code,
@@ -168,7 +166,6 @@ class Document:
             schedule=first.schedule,
             diagnostics=tuple(dict.fromkeys(d for draft in named for d in draft.diagnostics)),
             header=self._header,
-            builds=builds,
             defaults=tuple(prologue.defaults),
         )
 

@@ -44,7 +44,8 @@ class Merged(Generated):
     """One file for all the configurations of a source. `kernels` and `flags` are the first's."""
 
     header: str = ""  # declares the launchers
-    builds: tuple[Build, ...] = ()  # of the named configurations in order, and then of others
+    builds: tuple[Build | None, ...] = ()
+    """One for each draft; None for a discovered one that no options select, or that is left out."""
     defaults: tuple[
         str, ...
     ] = ()  # the macros that it may define if the compiler is not given them

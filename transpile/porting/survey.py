@@ -130,15 +130,14 @@ def _complete(program: Drafted, file: Merged, settings: Settings) -> None:
     findings.diagnostics = list(dict.fromkeys([*findings.diagnostics, *file.diagnostics]))
     if findings.diagnostics and findings.status == Status.TRANSLATED:
         findings.status = Status.REVIEW
-    offered = {path for draft in program.drafts for path, _ in draft.includes}
-    if own := sorted(map(os.path.basename, offered - dict(file.includes).keys())):
-        findings.notes.append(f"has its own copy of {', '.join(own)}, which differs here")
 
 
 def _ported(program: Drafted, file: Merged, settings: Settings) -> Iterator[PortedConfiguration]:
     follows_macros = settings.target == "cuda" and len(program.job.configurations[0]) == 1
     required = [name for name, _ in program.drafts[0].options.macros]
     for identity, build in zip(program.identities, file.builds, strict=True):
+        if not build:
+            continue
         yield PortedConfiguration(
             settings.output_of(program.job).as_posix(),
             identity,
