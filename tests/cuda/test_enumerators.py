@@ -12,7 +12,7 @@ def translated(line):
     head = "int twice(int n) { return 2 * n; }\nkernel void k(global int *p, int n, uint u)"
     code = cl2cuda.translate(f"{ENUM}\n{head}\n{{\n    {line}\n}}\n").code
     compile_with_nvrtc(code)
-    assert ENUM in code
+    assert ENUM.replace("enum", "enum : unsigned int") in code
     return code
 
 

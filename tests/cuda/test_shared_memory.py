@@ -29,7 +29,7 @@ def reading_words(space):
 @pytest.mark.parametrize("space", HOLDERS)
 def test_bytes_are_aligned_for_the_words_that_they_are_read_as(space):
     code = cl2cuda.translate(reading_words(space), options="-cl-std=CL2.0").code
-    assert re.findall(r"(\w+)\[\d+\] __attribute__\(\(aligned\(16\)\)\)", code) == ["bytes"]
+    assert re.findall(r"__align__\(16\) (?:const )?uchar (\w+)\[\d+\](?: =|;)", code) == ["bytes"]
 
 
 @pytest.mark.slow

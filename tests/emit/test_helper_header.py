@@ -2,7 +2,10 @@ import pytest
 
 from cl2cuda import Error
 from cl2cuda.emit.helper_header import merge
+from cl2cuda.emit.style import Style
 from cl2cuda.launch.signature import Generated
+from cl2cuda.translation import analyse, generate
+from support import compile_with_nvrtc
 
 HALF = ("cuda_fp16.h", "#include <cuda_fp16.h>")
 LOW = ("low", "// The low half.\nstatic int low(int x)\n{\n    return x & 0xffff;\n}")
@@ -35,3 +38,29 @@ def test_another_body_for_one_helper_is_refused():
 def test_targets_do_not_share_a_header():
     with pytest.raises(Error, match=r"helpers for C$"):
         merge(merge("", needing(LOW), "cuda"), needing(LOW), "c")
+
+
+def helped(body, options=""):
+    source = f"kernel void k(global float4 *p) {{ *p = {body}; }}"
+    return generate(analyse(source, options), "cuda", style=Style(helpers="helpers.cuh"))
+
+
+def test_files_with_any_options_share_a_header():
+    header = ""
+    for options in ("", "-cl-fast-relaxed-math", "-cl-fp32-correctly-rounded-divide-sqrt"):
+        header = merge(header, helped("exp(*p) + powr(*p, *p) + length(*p)", options))
+    for start in ("float4 exp(", "float4 cl_relaxed_exp(", "float length(", " cl_rounded_length("):
+        assert header.count(start) == 1
+    compile_with_nvrtc(header)
+
+
+def test_an_edited_helper_stays():
+    edited = merge("", helped("sqrt(*p)")).replace("sqrtf(", "__fsqrt_rz(")
+    assert merge(edited, helped("sqrt(*p)")) == edited
+
+
+def test_a_name_that_another_file_may_add_to_the_header_is_avoided():
+    source = "constant int clamp = 3; kernel void k(global int *p) { *p = clamp; }"
+    code = generate(analyse(source), "cuda", style=Style(helpers="helpers.cuh")).code
+    header = merge("", helped("clamp(*p, 0.0f, 1.0f)"))
+    compile_with_nvrtc(code.replace('#include "helpers.cuh"', header))

@@ -67,7 +67,7 @@ typedef struct cl_code {
 typedef int (*cl_pause)(struct cl_launch *launch);
 
 // What the threads of a launch share.
-struct cl_launch {
+struct cl_launch {  // NOLINT: its padding is on purpose
     cl_item range;
     const cl_code *code;
     const void *block;
@@ -205,10 +205,17 @@ enum {
     CL2CUDA_OUT_OF_LOCAL_MEMORY = -5,
     CL2CUDA_MISALIGNED = -13,
     CL2CUDA_NULL_POINTER = -30,
+    CL2CUDA_INVALID_DEVICE = -33,
     CL2CUDA_MIXED_TARGETS = -34,
     CL2CUDA_INVALID_IMAGE = -40,
+    CL2CUDA_INVALID_KERNEL_NAME = -46,
+    CL2CUDA_INVALID_ARG_INDEX = -49,
+    CL2CUDA_INVALID_ARG_VALUE = -50,
+    CL2CUDA_INVALID_ARG_SIZE = -51,
+    CL2CUDA_INVALID_KERNEL_ARGS = -52,
     CL2CUDA_INVALID_WORK_DIMENSION = -53,
     CL2CUDA_INVALID_LOCAL_SIZE = -54,
+    CL2CUDA_INVALID_EVENT = -58,
     CL2CUDA_UNSUPPORTED = -59,
     CL2CUDA_INVALID_GLOBAL_SIZE = -63
 };

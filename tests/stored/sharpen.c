@@ -78,7 +78,7 @@ typedef struct cl_code {
 typedef int (*cl_pause)(struct cl_launch *launch);
 
 // What the threads of a launch share.
-struct cl_launch {
+struct cl_launch {  // NOLINT: its padding is on purpose
     cl_item range;
     const cl_code *code;
     const void *block;
@@ -106,13 +106,15 @@ static inline cl_float4 make_cl_float4_from_float(cl_float a)
 
 typedef unsigned int __attribute__((may_alias)) cl_uint;
 
-static inline cl_float cl_multiply_add_float(cl_float a, cl_float b, cl_float c)
-{
-#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-    return __builtin_fmaf(a, b, c);
+#if defined __FP_FAST_FMA || defined __FMA__ || defined __ARM_FEATURE_FMA
+enum { cl_has_fma = 1 };
 #else
-    return a * b + c;
+enum { cl_has_fma = 0 };  // fma would be a slow call
 #endif
+
+static inline cl_float cl_mad_float(cl_float a, cl_float b, cl_float c)
+{
+    return cl_has_fma ? __builtin_fmaf(a, b, c) : a * b + c;
 }
 
 static inline cl_float4 make_cl_float4(cl_float a, cl_float b, cl_float c, cl_float d)
@@ -121,13 +123,13 @@ static inline cl_float4 make_cl_float4(cl_float a, cl_float b, cl_float c, cl_fl
     return v;
 }
 
-static inline cl_float4 cl_multiply_add_float4(cl_float4 a, cl_float4 b, cl_float4 c)
+static inline cl_float4 cl_mad_float4(cl_float4 a, cl_float4 b, cl_float4 c)
 {
     return make_cl_float4(
-        cl_multiply_add_float(a.x, b.x, c.x),
-        cl_multiply_add_float(a.y, b.y, c.y),
-        cl_multiply_add_float(a.z, b.z, c.z),
-        cl_multiply_add_float(a.w, b.w, c.w));
+        cl_mad_float(a.x, b.x, c.x),
+        cl_mad_float(a.y, b.y, c.y),
+        cl_mad_float(a.z, b.z, c.z),
+        cl_mad_float(a.w, b.w, c.w));
 }
 
 typedef unsigned int cl_sampler;
@@ -632,10 +634,17 @@ enum {
     CL2CUDA_OUT_OF_LOCAL_MEMORY = -5,
     CL2CUDA_MISALIGNED = -13,
     CL2CUDA_NULL_POINTER = -30,
+    CL2CUDA_INVALID_DEVICE = -33,
     CL2CUDA_MIXED_TARGETS = -34,
     CL2CUDA_INVALID_IMAGE = -40,
+    CL2CUDA_INVALID_KERNEL_NAME = -46,
+    CL2CUDA_INVALID_ARG_INDEX = -49,
+    CL2CUDA_INVALID_ARG_VALUE = -50,
+    CL2CUDA_INVALID_ARG_SIZE = -51,
+    CL2CUDA_INVALID_KERNEL_ARGS = -52,
     CL2CUDA_INVALID_WORK_DIMENSION = -53,
     CL2CUDA_INVALID_LOCAL_SIZE = -54,
+    CL2CUDA_INVALID_EVENT = -58,
     CL2CUDA_UNSUPPORTED = -59,
     CL2CUDA_INVALID_GLOBAL_SIZE = -63
 };
@@ -1045,7 +1054,7 @@ static inline cl_float4 blur(cl_image picture, cl_int2 centre)
     for (cl_int dy = -2; dy <= 2; dy += 1u) {
         for (cl_int dx = -2; dx <= 2; dx += 1u) {
             cl_float weight = WEIGHTS[(cl_int)((cl_uint)dy + 2)] * WEIGHTS[(cl_int)((cl_uint)dx + 2)];
-            sum = cl_multiply_add_float4(make_cl_float4_from_float(weight), cl_read_imagef_2d_int2(picture, CLAMPED, cl_add_int2(centre, make_cl_int2(dx, dy))), sum);
+            sum = cl_mad_float4(make_cl_float4_from_float(weight), cl_read_imagef_2d_int2(picture, CLAMPED, cl_add_int2(centre, make_cl_int2(dx, dy))), sum);
         }
     }
     return sum;
@@ -1058,7 +1067,7 @@ static inline void sharpen_item(cl_image picture, cl_image sharpened, cl_float a
         return;
     }
     cl_float4 pixel = cl_read_imagef_2d_int2(picture, CLAMPED, at);
-    cl_float4 result = cl_multiply_add_float4(make_cl_float4_from_float(amount), (cl_subtract_float4(pixel, blur(picture, at))), pixel);
+    cl_float4 result = cl_mad_float4(make_cl_float4_from_float(amount), (cl_subtract_float4(pixel, blur(picture, at))), pixel);
     result.w = pixel.w;
     cl_write_imagef_2d(sharpened, at, result);
 }

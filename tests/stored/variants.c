@@ -93,14 +93,14 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                         }
                                         {
                                             cl_ulong i_0;
-                                            cl_float *start_;
+                                            const cl_float *start_;
                                             cl_long zero;
                                             cl_long expected;
-                                            cl_float *first;
-                                            const cl_float *start_2;
+                                            const cl_float *first;
+                                            cl_float *start_2;
                                             cl_long zero_;
                                             cl_long expected_;
-                                            const cl_float *first_;
+                                            cl_float *first_;
                                             cl_float *start_3;
                                             cl_long zero_2;
                                             cl_long expected_2;
@@ -126,7 +126,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                 i_lanes[lane] = i;
                                             }
                                             if (guard) {
-                                                start_ = (cl_float *)y;
+                                                start_ = (const cl_float *)x;
                                                 zero = cl_opaque_long(0);
                                                 #pragma omp simd
                                                 for (cl_int lane = 0; lane < 32; lane++) {
@@ -150,7 +150,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     #pragma omp simd
                                                     for (cl_int lane = 0; lane < 32; lane++) {
                                                         cl_float loaded;
-                                                        loaded = ((cl_float *)first)[(cl_long)lane];
+                                                        loaded = ((const cl_float *)first)[(cl_long)lane];
                                                         loaded_lanes_[lane] = loaded;
                                                     }
                                                 } else {
@@ -163,7 +163,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                         loaded_lanes_[lane] = loaded;
                                                     }
                                                 }
-                                                start_2 = (const cl_float *)x;
+                                                start_2 = (cl_float *)y;
                                                 zero_ = cl_opaque_long(0);
                                                 #pragma omp simd
                                                 for (cl_int lane = 0; lane < 32; lane++) {
@@ -192,7 +192,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     #pragma omp simd
                                                     for (cl_int lane = 0; lane < 32; lane++) {
                                                         cl_float loaded_;
-                                                        loaded_ = ((const cl_float *)first_)[(cl_long)lane];
+                                                        loaded_ = ((cl_float *)first_)[(cl_long)lane];
                                                         loaded_lanes[lane] = loaded_;
                                                     }
                                                 } else {
@@ -219,7 +219,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     t = t_lanes[lane];
                                                     i = i_lanes[lane];
                                                     t_ = loaded_;
-                                                    stored = cl_multiply_add_float(a, t_, t);
+                                                    stored = cl_mad_float(a, t, t_);
                                                     index_2 = 0ll + (cl_long)i * 1ll ^ zero_2;
                                                     stored_lanes[lane] = stored;
                                                     index_lanes_2[lane] = index_2;
@@ -262,9 +262,9 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                     cl_float t_;
                                     i = first_id + (cl_ulong)x_2;
                                     if (guard) {
-                                        t = y[i];
-                                        t_ = x[i];
-                                        y[i] = cl_multiply_add_float(a, t_, t);
+                                        t = x[i];
+                                        t_ = y[i];
+                                        y[i] = cl_mad_float(a, t, t_);
                                     }
                                 }
                             }
@@ -353,8 +353,8 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                             cl_uchar *start_2;
                                             i_0 = first_id + (cl_ulong)start;
                                             if (guard) {
-                                                start_ = (cl_uchar *)y + (cl_long)(cl_int)i_0 * 4ll;
-                                                start_2 = (cl_uchar *)x + (cl_long)(cl_int)i_0 * 4ll;
+                                                start_ = (cl_uchar *)x + (cl_long)(cl_int)i_0 * 4ll;
+                                                start_2 = (cl_uchar *)y + (cl_long)(cl_int)i_0 * 4ll;
                                                 #pragma omp simd
                                                 for (cl_int lane = 0; lane < 32; lane++) {
                                                     cl_float loaded;
@@ -362,12 +362,12 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     cl_float loaded_;
                                                     cl_float t_;
                                                     cl_float stored;
-                                                    loaded = ((cl_float *)start_)[(cl_long)lane];
+                                                    loaded = ((const cl_float *)start_)[(cl_long)lane];
                                                     t = loaded;
-                                                    loaded_ = ((const cl_float *)start_2)[(cl_long)lane];
+                                                    loaded_ = ((cl_float *)start_2)[(cl_long)lane];
                                                     t_ = loaded_;
-                                                    stored = cl_multiply_add_float(a, t_, t);
-                                                    ((cl_float *)start_)[(cl_long)lane] = stored;
+                                                    stored = cl_mad_float(a, t, t_);
+                                                    ((cl_float *)start_2)[(cl_long)lane] = stored;
                                                 }
                                             }
                                         }
@@ -381,9 +381,9 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                     cl_float t_;
                                     i = first_id + (cl_ulong)x_2;
                                     if (guard) {
-                                        t = y[i];
-                                        t_ = x[i];
-                                        y[i] = cl_multiply_add_float(a, t_, t);
+                                        t = x[i];
+                                        t_ = y[i];
+                                        y[i] = cl_mad_float(a, t, t_);
                                     }
                                 }
                             }

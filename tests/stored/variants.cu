@@ -18,6 +18,8 @@ static __device__ inline size_t cl_group_id(const cl_range &range, int axis)
 
 static __device__ inline unsigned int cl_local_size(const cl_range &range, int axis)
 {
+    if (axis == 0 || range.local_size[2] <= 64)
+        return axis == 0 ? blockDim.x : axis == 1 ? blockDim.y : blockDim.z;
     size_t left = range.global_size[axis] - cl_group_id(range, axis) * range.local_size[axis];
     return left < range.local_size[axis] ? left : range.local_size[axis];
 }

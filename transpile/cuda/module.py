@@ -42,6 +42,7 @@ class Module:
     # Attributes of symbols, which passes set and the printer spells.
     restricted: set[tree.Symbol] = field(default_factory=set)  # `__restrict__`
     alignments: dict[tree.Symbol, int] = field(default_factory=dict)  # stricter than in the source
+    placed: set[tree.Symbol] = field(default_factory=set)  # needs no `packed` or `aligned`
     types: dict[tree.Symbol, Type] = field(default_factory=dict)  # declared with another type
     fixed_width: set[tree.Symbol] = field(default_factory=set)  # `size_t` may not be spelt so
     distinct: set[tree.Symbol] = field(default_factory=set)  # may hide no other name
@@ -51,6 +52,8 @@ class Module:
 
     def __post_init__(self) -> None:
         self.program = self.info.program
+        # A port keeps what it can of OpenCL's vocabulary, so that it merges with later sources.
+        self.keeps_words = self.style.any_range or self.style.launchers
         self.function: tree.Function | None = None  # the one that is being visited
         self.hoisted: list[Item] = []  # what a change wants before the item that it is made in
         self._walks: dict[tree.Node, list[tree.Node]] = {}

@@ -18,6 +18,7 @@ from .legalize import (
     generic,
     initializers,
     jumps,
+    layouts,
     memory,
     overloads,
     products,
@@ -73,6 +74,7 @@ PASSES: list[Callable[[Module], None]] = [
     records.drop_empty_members,
     declarations.merge_redeclarations,
     declarations.add_specifiers,
+    layouts.spell_for_every_compiler,
     generic.keep_type_names,
     overloads.pin_overloads,
 ]

@@ -1,8 +1,9 @@
 """The header that holds the helpers of several generated files.
 
 It only ever grows at its end, so each helper stays after those that it needs, and a file that was
-translated earlier still finds its own. Some helpers depend on the build options. Where two files
-need different bodies for one, merging refuses: neither body would be right for both.
+translated earlier still finds its own. A CUDA helper is known by its guard, so an edit of its body
+stays. Where the header has another form of a helper, as it may for C under other options, merging
+refuses: neither form would be right for both files.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from .library import Library
 _LANGUAGES = {"cuda": "CUDA", "c": "C"}
 _OPENING = "// Helpers for {} that cl2cuda made from OpenCL C. It adds those that each file needs."
 _HEAD = re.compile(r"^(?:#define \w+[ (]|[A-Za-z_][^{;]*[{;])", re.MULTILINE)  # of a definition
+_GUARD = re.compile(r"#ifndef (CL_HAS_\w+)\n#define \1\n")
 
 
 def listed(library: Library) -> tuple[tuple[str, str], ...]:
@@ -30,11 +32,14 @@ def merge(existing: str, generated: Generated, target: str = "cuda") -> str:
     text = existing if existing.strip() else f"{opening}\n\n#pragma once\n"
     if opening not in text:
         raise Error(f"it is not a header of cl2cuda's helpers for {_LANGUAGES[target]}")
-    text = earlier = text.rstrip("\n") + "\n"
+    text = text.rstrip("\n") + "\n"
+    earlier, heads = _squeezed(text), set(map(_squeezed, _HEAD.findall(text)))
     for name, code in generated.helpers:
-        if f"\n{code}\n" in text:
+        guard = _GUARD.match(code)
+        bare = code[guard.end() :].removesuffix("#endif") if guard else code
+        if (guard[0] if guard else f"\n{code}\n") in text or _squeezed(bare) in earlier:
             continue
-        if any(f"\n{head}" in earlier for head in _HEAD.findall(code)):
+        if any(_squeezed(head) in heads for head in _HEAD.findall(bare)):
             raise Error(
                 f"it has another form of the helper '{name}': one that was edited, or made with "
                 "other options or by another release. Use a header for each set of options, or "
@@ -42,3 +47,8 @@ def merge(existing: str, generated: Generated, target: str = "cuda") -> str:
             )
         text += f"\n{code}\n"
     return text
+
+
+def _squeezed(code: str) -> str:
+    """With one space around each word, so that line breaks do not count."""
+    return f" {' '.join(code.split())} "

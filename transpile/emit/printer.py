@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..language import tree
+from ..language import builtins, tree
 from ..launch.schedule import Specialization
 from .arithmetic import Arithmetic
 from .code import Code, Holes, Named, joined
@@ -35,7 +35,7 @@ class Printer(Context):
         self, program: tree.Program, dialect: Dialect, variant: Specialization | None, style: Style
     ) -> None:
         self.program = program
-        self.variant = variant
+        self.variant, self.style = variant, style
         self.library = Library(dialect, program.options, variant)
         self.namer = Namer(style.prefix, flat=not dialect.overloads)
         self.hole = Holes()
@@ -73,4 +73,7 @@ class Printer(Context):
         `library.code()` goes before them all.
         """
         items = [*self.declarations.file_scope(), *items]
-        return self.namer.resolve(items, self.library.names())
+        taken = self.library.names()
+        if self.style.helpers:  # other files add theirs to the header
+            taken |= builtins.names() - {kernel.name for kernel in self.program.kernels}
+        return self.namer.resolve(items, taken)

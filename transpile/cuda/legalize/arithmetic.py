@@ -64,7 +64,8 @@ def _is_native(node: tree.Assign | tree.Step) -> bool:
     target, operation = without_parens(node.target), node.operation or node.type
     if rounding_of(node.op, operation, node.mode):
         return False
-    if isinstance(target.type, Vector):
+    is_half = target.type.unqualified() == operation.unqualified() == HALF
+    if isinstance(target.type, Vector) or (is_half and node.op != "/"):
         whole = rewrites.flattened(target)[0] if isinstance(target, tree.Swizzle) else target
         return rewrites.is_place(whole) and not (whole.type.volatile or rewrites.is_packed(whole))
     by_zero = node.op in ("/", "%") and is_integer(operation) and may_be_constant_zero(node.value)

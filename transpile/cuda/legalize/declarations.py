@@ -108,7 +108,8 @@ def add_specifiers(module: Module) -> None:
         if isinstance(definition, tree.EnumDefinition):  # the names are declared apart, as `int`s
             parts.insert(0, tree.Declaration(node.base, []))
             if any(d.symbol.name == definition.enumeration.name for d in declarators):
-                definition = replace(definition, enumeration=tree.Enumeration(""))
+                nameless = replace(definition.enumeration, name="")
+                definition = replace(definition, enumeration=nameless)
         parts[0].definition = definition
         return replace(parts[0] if len(parts) == 1 else nodes.Sequence([*parts]), span=node.span)
 

@@ -14,8 +14,7 @@ from dataclasses import replace
 
 from ...language import tree
 from ...language.folding import fold
-from ...language.types import INT, Scalar, Type, is_integer
-from ...language.walk import walk
+from ...language.types import INT, LONG, UINT, ULONG, Scalar, Type, is_integer
 from .. import nodes
 from ..module import Module
 from .jumps import cases
@@ -24,17 +23,30 @@ _BITWISE_OR_SUM = frozenset("&|^+-")
 
 
 def cast_enumerators(module: Module) -> None:
-    definitions = list(module.find(tree.EnumDefinition))
-    if any(is_widened(item.enumerator) for node in definitions for item in node.enumerators):
-        harmless = _harmless_uses(module.find(tree.Node))
+    if not any(underlying_type(node.enumeration) for node in module.find(tree.EnumDefinition)):
+        return
+    harmless = _harmless_uses(module.find(tree.Node))
 
-        def needs_cast(name: tree.Name) -> bool:
-            if is_widened(name.symbol) and name in harmless:
-                fold(name)  # it is harmless only while it is not negative
-            return is_widened(name.symbol) and name not in harmless
+    def needs_cast(name: tree.Name) -> bool:
+        """Inside its enum's braces, an enumerator may have a third type."""
+        if not isinstance(name.symbol, tree.Enumerator):
+            return False
+        assert isinstance(name.symbol.type, Scalar) and name.symbol.type.enumeration
+        if underlying_type(name.symbol.type.enumeration) in (None, name.type.unqualified()):
+            return False
+        if name in harmless:
+            fold(name)  # it is harmless only while it is not negative
+        return name not in harmless
 
-        module.rewrite(tree.Name, _as_int, needs_cast)
-    module.rewrite(tree.EnumDefinition, _with_signs_kept)
+    module.rewrite(tree.Name, _with_own_type, needs_cast)
+
+
+def underlying_type(enumeration: tree.Enumeration) -> Scalar | None:
+    """The type of an enum that `int` cannot hold. MSVC would cut its values, unless it is told."""
+    values = [enumerator.value for enumerator in enumeration.enumerators]
+    least, greatest = min(values, default=0), max(values, default=0)
+    fitting = (t for t in (INT, UINT, LONG, ULONG) if t.least <= least and greatest <= t.greatest)
+    return None if (found := next(fitting)) == INT else found
 
 
 def is_widened(symbol: tree.Symbol) -> bool:
@@ -44,23 +56,8 @@ def is_widened(symbol: tree.Symbol) -> bool:
     return symbol.type.unqualified() == INT and not _holds(INT, symbol.type)
 
 
-def _as_int(name: tree.Name) -> tree.Expr:
-    return replace(nodes.cast(replace(name, span=None), INT), span=name.span)
-
-
-def _with_signs_kept(node: tree.EnumDefinition) -> tree.EnumDefinition:
-    """Until the closing brace, C++ gives an enumerator the type of its initialiser. So after an
-    unsigned one, a value that names another and has a negative part becomes a number."""
-    items, retyped = [], False
-    for item in node.enumerators:
-        parts = [n for n in walk(item.value) if isinstance(n, tree.Expr)] if item.value else []
-        named = retyped and any(isinstance(part, tree.Name) for part in parts)
-        if named and any(isinstance(number := fold(part), int) and number < 0 for part in parts):
-            value = tree.Literal(item.enumerator.value, type=parts[0].type, span=parts[0].span)
-            item = replace(item, value=value)
-        retyped |= bool(parts) and parts[0].type.unqualified() != INT
-        items.append(item)
-    return replace(node, enumerators=items) if retyped else node
+def _with_own_type(name: tree.Name) -> tree.Expr:
+    return replace(nodes.cast(replace(name, span=None), name.type), span=name.span)
 
 
 def _harmless_uses(every: Iterable[tree.Node]) -> set[tree.Name]:
@@ -69,16 +66,9 @@ def _harmless_uses(every: Iterable[tree.Node]) -> set[tree.Name]:
     for node in every:
         for expr in _read_for_the_value(node):
             found.update(_keeping_the_value(expr))
-        match node:
-            case tree.Cast(operand, type=Scalar() as result):  # its operator converts the same way
-                uses = _keeping_the_value(operand)
-                found.update(name for name in uses if _holds(result, name.symbol.type))
-            case tree.EnumDefinition(enumeration):  # none is widened before the closing brace
-                found.update(
-                    name
-                    for name in walk(node)
-                    if isinstance(name, tree.Name) and name.symbol in enumeration.enumerators
-                )
+        if isinstance(node, tree.Cast) and isinstance(node.type, Scalar):
+            uses = _keeping_the_value(node.operand)  # its operator converts in the same way
+            found.update(name for name in uses if _holds(node.type, name.symbol.type))
     return found
 
 
@@ -87,8 +77,8 @@ def _read_for_the_value(node: tree.Node) -> Iterator[tree.Expr]:
     match node:
         case tree.Assign(op="") | tree.Return() | tree.Case() if node.value:
             yield _unconverted(node.value)
-        case tree.Declarator(_, initializer) if initializer:
-            yield _unconverted(initializer)
+        case tree.Declarator(_, given) | tree.EnumeratorDefinition(_, given) if given:
+            yield _unconverted(given)
         case tree.Call(_, arguments):
             yield from map(_unconverted, arguments)
         case tree.InitList(items=items):  # only a constant may narrow inside braces
@@ -113,7 +103,7 @@ def _read_for_the_value(node: tree.Node) -> Iterator[tree.Expr]:
 def _keeping_the_value(expr: tree.Expr) -> set[tree.Name]:
     """The names whose widening leaves an `int` as it is; if there are any, it is not negative."""
     match expr:
-        case tree.Name(tree.Enumerator(value=value)) if value >= 0:
+        case tree.Name(tree.Enumerator(value=value)) if 0 <= value <= INT.greatest:
             return {expr}
         case tree.Paren(inner):
             return _keeping_the_value(inner)

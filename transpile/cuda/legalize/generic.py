@@ -9,14 +9,19 @@ Each configuration of a source is translated by itself. `common_spelling` looks 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable
+from itertools import accumulate, pairwise
 
 from ...language import classes, tree
+from ...language.source import Span, Token
 from ...language.types import Numeric, Scalar, Vector
 from ...language.walk import walk
 from ...lower import rewrites
 from ..module import Module
 from .arithmetic import is_wide
+
+_ARITHMETIC = re.compile(r"\d{1,9}|[-+*/%()]")  # tokens that mean the same in C++
 
 
 @classes.node
@@ -35,6 +40,22 @@ def common_spelling(programs: Iterable[tree.Program]) -> frozenset[Hashable]:
         for node in walk(item)
         if isinstance(node, tree.Expr) and _makes_a_named_vector(program, node)
     )
+
+
+def written_block_size(program: tree.Program, head: tree.Declaration) -> list[Span]:
+    """The arguments of a kernel's `reqd_work_group_size`, if they are arithmetic on macros."""
+    start, end = head.span or (0, 0)
+    texts = [token.text for token in program.tokens[start:end]]
+    if "reqd_work_group_size" not in texts:
+        return []
+    first = texts.index("reqd_work_group_size") + 1
+    levels = accumulate((text == "(") - (text == ")") for text in texts[first:])
+    last = first + list(levels).index(0)
+    marks = [first, *(k for k in range(first, last) if texts[k] == ","), last]
+    spans = [(start + before + 1, start + after) for before, after in pairwise(marks)]
+    tokens = [token for span in spans for token in program.tokens[slice(*span)]]
+    has_macro = any(_is_spelt_apart(token, program.tokens[start + first]) for token in tokens)
+    return spans if has_macro and all(_ARITHMETIC.fullmatch(t.text) for t in tokens) else []
 
 
 def keep_type_names(module: Module) -> None:
@@ -86,8 +107,12 @@ def _makes_a_named_vector(program: tree.Program, node: tree.Expr) -> bool:
     if not (isinstance(node.type, Vector) and node.span and _is_written_cast(node)):
         return False
     bracket, name = program.tokens[node.span[0] : node.span[0] + 2]
-    is_macro = (bracket.file, bracket.line) != (name.file, name.line)
-    return bracket.text == "(" and (is_macro or node.type.alias is not None)
+    return bracket.text == "(" and (node.type.alias is not None or _is_spelt_apart(name, bracket))
+
+
+def _is_spelt_apart(token: Token, neighbour: Token) -> bool:
+    """Whether it comes from another macro than its neighbour, or from an argument."""
+    return bool(token.expansion) and (token.file, token.line) != (neighbour.file, neighbour.line)
 
 
 def _place(program: tree.Program, node: tree.Expr) -> Hashable:

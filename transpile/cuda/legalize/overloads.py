@@ -22,7 +22,18 @@ from ...emit.reserved import is_taken_at_file_scope
 from ...language import builtins, tree
 from ...language.builtins import Operation, Overload
 from ...language.folding import peek
-from ...language.types import BOOL, DOUBLE, FLOAT, INT, SAMPLER, Pointer, Scalar, Vector, is_integer
+from ...language.types import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    INT,
+    SAMPLER,
+    UINT,
+    Pointer,
+    Scalar,
+    Vector,
+    is_integer,
+)
 from ...language.walk import walk
 from ..module import Module
 from .arithmetic import is_wide
@@ -36,7 +47,7 @@ class _Rank(IntEnum):
     EXACT = auto()
     PROMOTION = auto()
     CONVERSION = auto()
-    BY_CLASS = auto()  # to or from `__half`
+    BY_CLASS = auto()  # to `__half`
 
 
 def pin_overloads(module: Module) -> None:
@@ -83,7 +94,16 @@ def converts_in_cpp(cast: tree.Cast) -> bool:
         return literal.text == "0"
     if cast.type.unqualified() == SAMPLER and is_integer(cast.operand.type):
         return True
-    return converts_by_itself(cast)
+    return converts_by_itself(cast) or converts_half(cast)
+
+
+def converts_half(cast: tree.Cast) -> bool:
+    """Whether it is to or from `half`, and `__half` has just one way to do it."""
+    source, result = cast.operand.type.unqualified(), cast.type.unqualified()
+    if is_half(result):
+        fits = is_integer(source) and source.size <= INT.size
+        return cast.mode.rounding == "rte" and (fits or source in (FLOAT, DOUBLE))
+    return is_half(source) and result in (FLOAT, DOUBLE, INT, UINT)
 
 
 def types_in_cpp(expr: tree.Expr) -> frozenset[Scalar]:
@@ -132,6 +152,8 @@ def _wins(overload: Overload, count: int, given: tuple[Scalar, ...]) -> bool:
     family = builtins.overloads(overload.name)
     if overload not in family or overload.row.collective or count != len(overload.parameters):
         return False  # a pass has added an argument, or changed the name
+    if any(is_half(own) and own != other for own, other in zip(given, wanted, strict=True)):
+        return False  # `__half` converts to many types
     has_vector = any(isinstance(parameter, Vector) for parameter in overload.parameters)
     if is_taken_at_file_scope(overloaded_name(overload)) and not has_vector:
         if operation in _EXTREMES and wanted[0] == INT:

@@ -34,7 +34,7 @@ class CudaArithmetic(Arithmetic):
             self._operator(node, type_, right)
             self.library.use("operators.compound", node.op, type_, right, name=name)
             value = expressions.assigned(operand)
-        elif node.op and node.operation:
+        elif node.op and node.operation and not is_half(type_):
             value = self.right_operand(node.operation, node.value)
         else:
             value = expressions.assigned(node.value)

@@ -4,22 +4,40 @@ no integer to an enum."""
 from __future__ import annotations
 
 import re
+from itertools import count
+from operator import itemgetter
 
 from ...emit.code import Code, joined, lines, spanned
-from ...emit.declarations import Declarations, attributes, qualifiers
+from ...emit.declarations import Declarations, qualifiers
 from ...emit.printer import Printer
 from ...language import tree
 from ...language.folding import fold
-from ...language.types import LONG, ULONG, Array, Field, Pointer, Scalar, Space, Struct, Type
+from ...language.source import Span
+from ...language.types import (
+    LONG,
+    ULONG,
+    Array,
+    Field,
+    Handle,
+    ImageType,
+    Pointer,
+    Scalar,
+    Space,
+    Struct,
+    Type,
+)
 from ...language.walk import walk
 from .. import nodes
 from ..legalize.arithmetic import is_wide
-from ..legalize.enumerators import is_widened
+from ..legalize.enumerators import is_widened, underlying_type
+from ..legalize.generic import written_block_size
+from ..legalize.layouts import gnu_attributes
 from ..module import Module
 
 _SHORT_NAMES = ("uchar", "ushort", "uint")
 _C_WORDS = frozenset({"unsigned", "signed", "short", "int"})
 _QUALIFIERS = {"const", "volatile", *(prefix + space for space in Space for prefix in ("", "__"))}
+_IDLE_WORDS = ("__global", "__private", "__read_only", "__write_only")  # they can be empty macros
 
 
 class CudaDeclarations(Declarations):
@@ -52,6 +70,12 @@ class CudaDeclarations(Declarations):
             case nodes.Native(helper, argument):
                 name = self.library.use(helper.entry)
                 return (name, "<", self.type_name(argument), ">") if argument else name
+            case Scalar("half"):
+                return self.library.spell(type_).lstrip("_")
+            case ImageType(kind) if self.module.keeps_words:
+                return self.library.use("types.short_name", ImageType("2d"), name=f"image{kind}_t")
+            case Handle(name) if self.module.keeps_words:
+                return self.library.use("types.short_name", Handle(name), name=name)
             case Scalar(spelling=spelling) if spelling in _SHORT_NAMES:
                 return self.library.use("types.short_name", type_.element, name=spelling)
             case Scalar(spelling=spelling) if spelling and _C_WORDS.issuperset(spelling.split()):
@@ -92,14 +116,23 @@ class CudaDeclarations(Declarations):
 
     def function_head(self, node: tree.Declaration, bounds: tuple[int, ...] = ()) -> Code:
         (declarator,) = node.declarators
-        function = declarator.symbol
+        function, program = declarator.symbol, self.module.program
         assert isinstance(function, tree.Function)
         limits = f"__launch_bounds__({', '.join(map(str, bounds))}) " if bounds else ""
+        words: list[Code] = [*node.storage]
+        if bounds and not self.module.is_variant and (size := written_block_size(program, node)):
+            words.append(("__launch_bounds__(", joined(" * ", map(self._factor, size)), ")"))
+            limits = ""
         name = self.namer.of(function)
         parameters = joined(", ", map(self._parameter, declarator.parameters))
         depth = nodes.depth(function.result) - nodes.depth(node.base)
         _, code = self.derive(function.result, (limits, name, "(", parameters, ")"), depth=depth)
-        return joined(" ", [*node.storage, *self._base(node), spanned(code, declarator.span)])
+        return joined(" ", [*words, *self._base(node), spanned(code, declarator.span)])
+
+    def _factor(self, span: Span) -> Code:
+        texts = [token.text for token in self.module.program.tokens[slice(*span)]]
+        code = spanned(" ".join(texts), span)
+        return code if len(texts) == 1 else ("(", code, ")")
 
     def _parameter(self, node: tree.Declaration) -> Code:
         words = [*self._base(node), self._named(node.declarators[0], node)]
@@ -118,8 +151,7 @@ class CudaDeclarations(Declarations):
         self._declarator, depth = declarator, nodes.depth(type_) - nodes.depth(node.base)
         _, code = self.derive(type_, name, depth=depth, restrict=restrict)
         self._declarator = None
-        aligned = module.alignments.get(symbol, symbol.aligned)
-        if extra := attributes(packed=isinstance(symbol, Field) and symbol.packed, aligned=aligned):
+        if extra := gnu_attributes(module, symbol):
             code = code, extra
         if declarator.initializer:
             static = isinstance(symbol, tree.Variable) and symbol.static
@@ -146,14 +178,29 @@ class CudaDeclarations(Declarations):
         *words, name = [*qualifiers(base), definition] if definition else self.specifiers(base)
         if isinstance(base, Scalar) and all(map(self._may_be_size_t, node.declarators)):
             name = self.type_name(base.unqualified())
-        after: set[str] = set()
-        if node.span and first.span:
-            for token in reversed(self.module.program.tokens[node.span[0] : first.span[0]]):
-                if token.text not in _QUALIFIERS:
-                    break
-                after.add(token.text)
-        before = [word for word in words if word not in after]
-        return [*before, name, *(word for word in words if word in after)]
+        span = node.span and first.span and (node.span[0], first.span[0])
+        return self._as_written(words, name, span)
+
+    def written_type(self, type_: Type, start: int) -> Code:
+        """The type name of a cast, whose first token is at `start`."""
+        base, declarator = self.derive(type_, "")
+        if not declarator:
+            return self.type_name(type_)
+        tokens = self.module.program.tokens
+        end = next(k for k in count(start) if tokens[k].text in "*()")
+        *words, name = self.specifiers(base)
+        return joined(" ", [*self._as_written(words, name, (start, end)), declarator])
+
+    def _as_written(self, words: list[Code], name: Code, span: Span | None) -> list[Code]:
+        """Qualifiers and a type's name, in the order of these tokens."""
+        texts = [token.text for token in self.module.program.tokens[slice(*span)]] if span else []
+        if self.module.keeps_words:
+            kept = [text for text in dict.fromkeys(texts) if text in _IDLE_WORDS]
+            words = [*words, *(self.library.use("types.idle_word", name=text) for text in kept)]
+        last = max((k for k, text in enumerate(texts) if text not in _QUALIFIERS), default=0)
+        places = {text: k for k, text in enumerate(texts)}
+        placed = [(places.get(word, -1) if isinstance(word, str) else -1, word) for word in words]
+        return [word for _, word in sorted([*placed, (last, name)], key=itemgetter(0))]
 
     def _may_be_size_t(self, declarator: tree.Declarator) -> bool:
         """`size_t` is not `unsigned long long` in C++, so nothing may point to one."""
@@ -170,7 +217,7 @@ class CudaDeclarations(Declarations):
             return spanned(self._enum(node), node.span)
         record, statement = node.record, self.printer.statement
         aligned = self.module.alignments.get(record, record.aligned)
-        extras = attributes(packed=record.packed, aligned=aligned)
+        extras = gnu_attributes(self.module, record) + (f" __align__({aligned})" if aligned else "")
         head = f"{record.keyword}{extras} ", self.namer.optional(record), " {"
         return spanned(lines(head, *map(statement, node.members), "}"), node.span)
 
@@ -180,9 +227,11 @@ class CudaDeclarations(Declarations):
             value = (" = ", self._integer(item.value)) if item.value else ""
             each.append(spanned((self.namer.of(item.enumerator), value), item.span))
         tag = (self.namer.of(node.enumeration), " ") if node.enumeration.name else ""
+        wide = underlying_type(node.enumeration)
+        base = f": {self.library.spell(wide)} " if wide else ""
         last = node.enumerators[-1].span if node.enumerators else None
         comma = "," if last and self.module.program.tokens[last[1]].text == "," else ""
-        return "enum ", tag, "{\n", joined(",\n", each), comma, "\n}"
+        return "enum ", tag, base, "{\n", joined(",\n", each), comma, "\n}"
 
     def _integer(self, expr: tree.Expr) -> Code:
         """For a length or an enumerator, which cannot be of a class."""

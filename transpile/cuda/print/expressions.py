@@ -11,16 +11,29 @@ from ...emit.expressions import Expressions, is_half
 from ...emit.printed import UNARY, Printed
 from ...emit.printer import Printer
 from ...language import tree
-from ...language.types import Pointer, Struct, Type, Vector, Void, is_integer
+from ...language.types import (
+    LONG,
+    UINT,
+    Array,
+    Numeric,
+    Pointer,
+    Struct,
+    Type,
+    Vector,
+    Void,
+    is_integer,
+)
 from ...language.walk import walk, without_casts, without_parens
 from ...lower import rewrites
 from ..legalize.arithmetic import is_void_pointer, is_wide
-from ..legalize.overloads import converts_in_cpp
+from ..legalize.overloads import converts_half, converts_in_cpp
 from .constants import stays_constant
+from .declarations import CudaDeclarations
 
 
 class CudaExpressions(Expressions):
     printer: Printer
+    declarations: CudaDeclarations
 
     def value(self, expr: tree.Expr) -> Printed:
         """C++ cannot copy a `volatile` struct, and vectors and `half` are structs."""
@@ -29,7 +42,9 @@ class CudaExpressions(Expressions):
         return self.place(expr)
 
     def operand(self, expr: tree.Expr) -> Printed:
-        return self.assigned(expr)
+        """`__half` has no operator with another type."""
+        is_mixed = isinstance(expr, tree.Cast) and converts_half(expr)
+        return self.value(expr) if is_mixed else self.assigned(expr)
 
     def subscript(self, index: tree.Expr) -> Printed:
         return self.assigned(index) if _is_promotion(index) else self.value(index)
@@ -54,9 +69,23 @@ class CudaExpressions(Expressions):
         null = isinstance(inner, tree.Literal) and inner.value == 0 and is_integer(inner.type)
         if null and node.implicit and isinstance(node.type, Pointer) and inner is not node.operand:
             return Printed(spanned("nullptr", node.operand.span))
+        if isinstance(node.type, Pointer) and node.span and self._is_written(node):
+            name = self.declarations.written_type(node.type.unqualified(), node.span[0] + 1)
+            read = self.place if isinstance(node.operand.type, Array) else self.value
+            return printed.cast(name, read(node.operand))
+        is_same = isinstance(node.type, Numeric) and node.type == node.operand.type.unqualified()
+        if converts_half(node) or (is_same and not node.implicit):
+            return self.cast(node.type, self.value(node.operand))
         return super().conversion(node)
 
+    def _is_written(self, cast: tree.Cast) -> bool:
+        """Whether the author wrote it. One that a pass made may have the tokens of a call."""
+        span, tokens = cast.span, self.printer.program.tokens
+        return bool(span and not cast.implicit and tokens[span[0]].text == "(")
+
     def literal(self, node: tree.Literal) -> Printed:
+        if node.text.isdigit() and node.type == LONG and node.value <= UINT.greatest:
+            return Printed(f"{node.text}LL")  # MSVC would make it unsigned
         return Printed(node.text) if node.text in ("true", "false") else super().literal(node)
 
     def name(self, node: tree.Name) -> Printed:

@@ -17,12 +17,8 @@ class CudaInitializers(Initializers):
         expressions = self.expressions
         if not (nested and isinstance(expr.type, Scalar)):
             return super().item(expr, static=static, nested=nested)
-        if not _narrows(expr):
-            value = expressions.constant(expr) if static else expressions.operand(expr)
-        else:
-            given = expressions.constant(expr) if static else expressions.operand(expr)
-            value = expressions.cast(expr.type, given)
-        return value.at(ASSIGNMENT)
+        value = expressions.constant(expr) if static else expressions.assigned(expr)
+        return (expressions.cast(expr.type, value) if _narrows(expr) else value).at(ASSIGNMENT)
 
     def characters(self, string: tree.String, array: Array) -> Code:
         """C drops the closing zero where the array has no room for it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import KeysView
 from functools import cache
 
 from ..types import Pointer, Type
@@ -23,7 +23,7 @@ def _index() -> dict[str, list[tuple[Builtin, Spelling]]]:
     return index
 
 
-def names() -> Collection[str]:
+def names() -> KeysView[str]:
     return _index().keys()
 
 
