@@ -34,7 +34,8 @@ def port(options=""):
     """The exit status, and the status of each output that holds edits."""
     done = cl2cuda(f"port src -o out --json -j 1 {options}")
     found = {file["output"]: file["status"] for file in json.loads(done.out)["files"]}
-    return done.status, {n[4:]: s for n, s in found.items() if s not in ("translated", "header")}
+    kept = ("edited", "merged", "conflict")
+    return done.status, {name[4:]: status for name, status in found.items() if status in kept}
 
 
 def change(name, old, new):
@@ -165,3 +166,12 @@ def test_an_output_that_is_no_longer_made_stays_and_can_be_merged_later():
     assert json.loads(cl2cuda("port src -o out --json").out)["left_over"] == ["out/a.cu"]
     write({"src/a.cl": SOURCE.replace("200", "202")})
     assert port() == (0, {"a.cu": "merged"})
+
+
+def test_the_helpers_of_a_file_that_stays_behind_are_kept_as_long_as_it_is():
+    write({"src/b.cl": "kernel void b(global float4 *x) { x->x = dot(x[0], x[1]); }"})
+    port()
+    write({"src/b.cl": "broken"})
+    assert port()[0] == 1 and "float dot(" in read("out/cl2cuda_helpers.cuh")
+    Path("out/b.cu").unlink()
+    assert port()[0] == 1 and "float dot(" not in read("out/cl2cuda_helpers.cuh")

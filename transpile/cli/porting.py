@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..language.source import printable
-from .arguments import UsageError, as_usage
+from .arguments import UsageError, as_usage, configurations
 from .direct import STANDARD, standard_input
 from .terminal import counted, say, show_diagnostics, table
-from .translating import Force, LineDirectives, Target
+from .translating import Also, Force, LineDirectives, Target
 
 if TYPE_CHECKING:
     from ..porting.findings import FileFindings, Report
-    from ..porting.project import Choices
 
 Config = Annotated[
     Path | None,
@@ -26,10 +25,6 @@ Config = Annotated[
 ]
 Jobs = Annotated[
     int, typer.Option("-j", "--jobs", min=0, metavar="N", help="Processes. 0 is one for each core.")
-]
-Also = Annotated[
-    list[str] | None,
-    typer.Option(metavar="OPTIONS", help="One more configuration, with its own -D and -U."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print only errors and warnings.")]
@@ -61,11 +56,16 @@ def check(
     """
     from ..porting import tree
     from ..porting.program_drafts import Settings
+    from ..porting.project import choices
 
     text = standard_input() if STANDARD in paths else None
     settings = Settings(str(target), processes=jobs, text=text)
     report = tree.check(
-        paths, _choices(context, also), settings, joined=joined, project_file=config
+        paths,
+        choices(context.obj, configurations(also)),
+        settings,
+        joined=joined,
+        project_file=config,
     )
     _finish(report, json=json, quiet=quiet)
 
@@ -106,8 +106,7 @@ def port(
     """
     from ..porting import tree
     from ..porting.program_drafts import Settings
-    from ..porting.project import check_pattern, read_project
-    from ..porting.survey import HELPERS
+    from ..porting.project import check_pattern, choices, read_project
 
     with as_usage():
         check_pattern(prefix)
@@ -119,8 +118,8 @@ def port(
         if helpers.parts[:1] in ((), ("..",)):
             raise UsageError(f"--helpers must name a file under {output}")
     elif not self_contained:
-        helpers = Path(HELPERS[target])
-    project = read_project(source, _choices(context, also), prefix, config)
+        helpers = Path(tree.HELPERS[target])
+    project = read_project(source, choices(context.obj, configurations(also)), prefix, config)
     settings = Settings(
         str(target), line_directives, helpers=helpers, launchers=headers, processes=jobs
     )
@@ -128,15 +127,6 @@ def port(
         report = tree.port(project, output, settings, force=force, progress=progress)
     ending = f"The report is {output / tree.HTML_REPORT}, and {tree.JSON_REPORT} beside it."
     _finish(report, json=json, quiet=quiet, ending=ending)
-
-
-def _choices(context: typer.Context, also: list[str] | None) -> "Choices":
-    from ..language.option_parser import parse_options, split_options
-    from ..porting.project import choices
-
-    for text in also or ():
-        parse_options(text)  # says what is wrong with it
-    return choices(context.obj, map(split_options, also or ()))
 
 
 @contextmanager

@@ -39,6 +39,9 @@ class OutputFolder:
         self._bases: dict[Path, Output] = {}
         self._outputs: list[Output] = []
 
+    def is_edited(self, name: str) -> bool:
+        return not is_replaceable(present_bytes(self.path / name), self.record.checksums.get(name))
+
     def base_of(self, name: str) -> bytes:
         """The translation that a file was edited from. Empty if that is lost or damaged."""
         digits = self._base_name(name)
@@ -52,7 +55,7 @@ class OutputFolder:
         content: str | bytes | None = with_checksum(file.code)
         if checksum(present) == new:
             content = None  # its time stays, so that no build compiles it again
-        elif is_replaceable(present, self.record.checksums.get(name)):
+        elif not self.is_edited(name):
             pass
         elif os.path.realpath(path) in inputs:
             _note(

@@ -16,7 +16,6 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..emit import helper_header
 from ..language.errors import Error
 from ..layout.draft import Merged
 from ..outputs.launchers import SHARED_HEADER, shared_header
@@ -29,14 +28,13 @@ from .project import Job
 Progress = Callable[[int, int], None]
 """Told how many translations are done, and of how many."""
 
-HELPERS = {"cuda": "cl2cuda_helpers.cuh", "c": "cl2cuda_helpers.h"}
-
 _MOST_PROCESSES = 61  # Windows can wait for no more
 
 
 @dataclass(slots=True)
 class Survey:
     report: Report
+    programs: list[Merged]
     ported: list[PortedConfiguration]
     inputs: list[str]  # every file that was read
 
@@ -62,19 +60,13 @@ def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = 
         ported += _ported(program, file, settings)
         if file.header:
             note = f"declares the launchers of {settings.output_of(program.job)}"
-            files.append(_our_header(f"{program.job.stem}.cl.h", note, file.header))
+            files.append(our_header(f"{program.job.stem}.cl.h", note, file.header))
     if any(file.header for file in merged):
         note = "what the launchers share"
-        files.append(_our_header(SHARED_HEADER, note, shared_header(settings.target)))
-    if settings.helpers and merged:
-        helpers = ""
-        for file in merged:
-            helpers = helper_header.merge(helpers, file, settings.target)
-        note = "cl2cuda's helpers, which the programs share"
-        files.append(_our_header(str(settings.helpers), note, helpers))
+        files.append(our_header(SHARED_HEADER, note, shared_header(settings.target)))
     report = Report(settings.target, files, _clashes(programs, settings))
     inputs = [name for r in results for name in (*map(str, r.job.sources), *r.included)]
-    return Survey(report, ported, inputs)
+    return Survey(report, merged, ported, inputs)
 
 
 def _draft_all(jobs: Sequence[Job], settings: Settings, progress: Progress | None) -> list[Drafted]:
@@ -134,7 +126,6 @@ def _complete(program: Drafted, file: Merged, settings: Settings) -> None:
 
 def _ported(program: Drafted, file: Merged, settings: Settings) -> Iterator[PortedConfiguration]:
     follows_macros = settings.target == "cuda" and len(program.job.configurations[0]) == 1
-    required = [name for name, _ in program.drafts[0].options.macros]
     for identity, build in zip(program.identities, file.builds, strict=True):
         if not build:
             continue
@@ -144,7 +135,7 @@ def _ported(program: Drafted, file: Merged, settings: Settings) -> Iterator[Port
             list(build.options),
             list(build.defines),
             list(build.flags),
-            required if follows_macros else None,
+            list(file.defaults) if follows_macros else None,
             {
                 name: PortedKernel(kernel.symbol, kernel.takes_range, kernel.dynamic_local_bytes)
                 for name, kernel in build.kernels.items()
@@ -152,7 +143,7 @@ def _ported(program: Drafted, file: Merged, settings: Settings) -> Iterator[Port
         )
 
 
-def _our_header(name: str, note: str, code: str) -> FileFindings:
+def our_header(name: str, note: str, code: str) -> FileFindings:
     return FileFindings([], Status.HEADER, name, notes=[note], code=code)
 
 

@@ -7,19 +7,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..emit import helper_header
 from ..language.errors import Error
+from ..layout.draft import Merged
 from ..outputs.files import Output
 from ..toolchain.manifest import NAMES, Manifest
-from .findings import Report
+from .findings import FileFindings, Report
 from .host_calls import add_host_code
 from .output_folder import OutputFolder
 from .program_drafts import Settings
 from .project import Choices, Job, Project, Unit, read_project
 from .report import as_html, as_json
-from .survey import Progress, Survey, survey
+from .survey import Progress, Survey, our_header, survey
 
 JSON_REPORT = "report.json"
 HTML_REPORT = "report.html"
+HELPERS = {"cuda": "cl2cuda_helpers.cuh", "c": "cl2cuda_helpers.h"}
 
 _OWN_SUFFIXES = {"cuda": (".cu", ".cuh", ".cl.h"), "c": (".c", ".cl.h")}
 
@@ -54,17 +57,23 @@ def port(
     others = [path for path in project.others if path.resolve() not in ours]
     _add_host_code(found, others, [project.root])
 
+    made = {Path(file.output).as_posix() for file in report.files if file.output}
+    helpers = settings.helpers.as_posix() if settings.helpers and found.programs else ""
+    report.left_over = [
+        str(out / name)
+        for name in sorted(earlier - {*made, helpers})
+        if name.endswith(_OWN_SUFFIXES[settings.target]) and (out / name).is_file()
+    ]
+    if helpers:  # files that are not written anew may need the helpers that they had
+        is_shared = report.left_over or any(map(folder.is_edited, [*made, helpers]))
+        base = folder.base_of(helpers).decode(errors="surrogateescape") if is_shared else ""
+        report.files.append(_helpers(helpers, base, found.programs, settings.target))
+
     inputs = {os.path.realpath(path) for path in (*found.inputs, *others, project.file or "")}
     for file in report.files:
         if file.output:
             name, file.output = Path(file.output).as_posix(), str(out / file.output)
             folder.update(name, file, inputs)
-            earlier.discard(name)
-    report.left_over = [
-        str(out / name)
-        for name in sorted(earlier)
-        if name.endswith(_OWN_SUFFIXES[settings.target]) and (out / name).is_file()
-    ]
     manifest = Manifest(found.ported, folder.unmerged)
     folder.write(
         {JSON_REPORT: as_json(report), HTML_REPORT: as_html(report, project.root)},
@@ -72,6 +81,17 @@ def port(
         found.inputs,
     )
     return report
+
+
+def _helpers(name: str, base: str, programs: Sequence[Merged], target: str) -> FileFindings:
+    """The header grows from its base, unless one of the helpers has changed."""
+    needed = tuple(dict.fromkeys(helper for program in programs for helper in program.helpers))
+    together = replace(programs[0], helpers=needed)
+    try:
+        code = helper_header.merge(base, together, target)
+    except Error:
+        code = helper_header.merge("", together, target)
+    return our_header(name, "cl2cuda's helpers, which the programs share", code)
 
 
 def _add_host_code(found: Survey, paths: Iterable[Path], roots: Sequence[Path]) -> None:

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from ..language.errors import Error
 from ..language.options import Options
@@ -27,13 +28,13 @@ _DIGITS = 32  # of a hash
 # Fields of `Options`. The first kind shows in the tokens, or changes no result. The second allows
 # something, so code that was made without it serves too. Any other must be as it was in the port.
 _FREE = {
-    *("macros", "include_dirs", "version", "version_given", "uniform_work_group_size", "strict"),
+    *("macros", "include_dirs", "version", "version_given", "strict"),
     *("no_warnings", "warnings_as_errors", "silenced"),
     *("max_registers", "plain", "atomics", "load_first"),
 }
 _PERMISSIONS = {
     *("denorms_are_zero", "mad_enable", "no_signed_zeros", "unsafe_math", "finite_math"),
-    *("fast_relaxed_math", "optimize"),
+    *("fast_relaxed_math", "optimize", "uniform_work_group_size"),
 }
 
 
@@ -46,11 +47,12 @@ class Identity:
     headers: list[str]
 
 
-@dataclass(frozen=True, slots=True)
-class PortedKernel:
+class PortedKernel(NamedTuple):
+    """The fields of a `Signature` that its file decides."""
+
     symbol: str
-    takes_range: bool = False
-    shared_bytes: int = 0
+    takes_range: bool
+    dynamic_local_bytes: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +94,7 @@ def _read(path: Path) -> Manifest:
             raise Error(f"{path} has format version {whole['version']}; upgrade cl2cuda")
         for row in whole["configurations"]:
             row["identity"] = Identity(**row["identity"])
-            row["kernels"] = {name: PortedKernel(**own) for name, own in row["kernels"].items()}
+            row["kernels"] = {name: PortedKernel(*own) for name, own in row["kernels"].items()}
         configurations = [PortedConfiguration(**row) for row in whole["configurations"]]
         return Manifest(configurations, list(whole["unmerged"]))
     except OSError as error:

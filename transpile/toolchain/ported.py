@@ -33,7 +33,6 @@ from .manifest import (
     read_manifests,
     serves,
 )
-from .ported_file import NotServed, compile_file
 from .recipe import Recipe
 
 FOLDER_VARIABLE = "CL2CUDA_USE"
@@ -119,18 +118,19 @@ class Ported:
             self.tell_why_not(manifest)
             return None
         named = found.identity.tokens == self._identity.tokens
+        path, kernels = self.folder / found.output, self._source.kernels
         if not named:
-            found = replace(found, defines=_defines(self._options))
-        path = self.folder / found.output
+            own = {name: found.kernels[name] for name in kernels}
+            found = replace(found, defines=as_flags(Options(self._options.macros)), kernels=own)
+        from .ported_file import FileError, compile_file
+
         try:
-            module = compile_file(compiler, self.folder, found, self._source, manifest.unmerged)
-        except NotServed as error:
-            if named:
+            module = compile_file(compiler, self.folder, found, kernels, manifest.unmerged)
+        except Error as error:
+            if named or not (isinstance(error, FileError) and error.refusal):
                 raise _told(error) from None
             self._tell(None, f"{path} does not serve {self._shown_options}: {error.refusal}")
             return None
-        except Error as error:
-            raise _told(error) from None
         self._tell(str(path))
         return module
 
@@ -155,12 +155,12 @@ class Ported:
 
     def tell_why_not(self, *manifests: Manifest) -> None:
         every = [one for manifest in manifests for one in manifest.configurations]
-        own, reason = self._identity, f"{self.folder} has no such program"
+        reason = f"{self.folder} has no such program"
         if same := [one for one in every if self._has_the_text_of(one, every)]:
             reason = f"{self.folder / same[0].output} does not serve {self._shown_options}"
         elif alike := [one for one in every if one.kernels.keys() & self._source.kernels.keys()]:
-            changed = "headers" if alike[0].identity.text == own.text else "source"
-            reason = f"its {changed} and that of {self.folder / alike[0].output} differ; port again"
+            path = self.folder / alike[0].output
+            reason = f"its text is not that of {path}: if it has changed since, port again"
         self._tell(None, reason)
 
     def _has_the_text_of(self, one: PortedConfiguration, every: list[PortedConfiguration]) -> bool:
@@ -175,7 +175,8 @@ class Ported:
         defined = {name for name, body in dict(self._options.macros).items() if body is not None}
         if one.required is None or len(self._units) > 1 or not defined.issuperset(one.required):
             return False
-        return self._has_the_text_of(one, manifest.configurations)
+        has_kernels = one.kernels.keys() >= self._source.kernels.keys()
+        return has_kernels and self._has_the_text_of(one, manifest.configurations)
 
     @property
     def _shown_options(self) -> str:
@@ -221,10 +222,6 @@ def _editable(kernel: Signature) -> Signature:
 
     parameters = tuple(map(parameter, kernel.parameters))
     return replace(kernel, parameters=parameters, cooperative=True, regroupable=False, prints=True)
-
-
-def _defines(options: Options) -> list[str]:
-    return as_flags(Options(options.macros))
 
 
 def _told(error: Error) -> Error:

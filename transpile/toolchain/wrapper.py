@@ -1,0 +1,93 @@
+"""What the compiler is given for a ported file: the file goes in, and a module's text comes out.
+
+It has the configuration's macros, the file, an assertion that each kernel still takes what the
+application passes, and on CUDA an entry for any range. `cuda/ranges.py` makes that with a macro of
+the kernel's name. An edit may have other uses for the name, such as `cg::reduce`, so the macro is
+expanded here wherever a kernel's head can be seen:
+
+    extern "C" __global__ void k(int *p)    ->    extern "C" __global__ void CL_KERNEL(k, int *p)
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from ..cuda import ranges
+from ..emit.environment import environment
+from ..language.errors import Error
+from ..language.types import Numeric, Pointer, Scalar, Type
+from ..launch.plan import Entry
+from ..launch.signature import Kind, Parameter, Signature
+
+CHECK = "cl2cuda-check-"  # and a kernel's symbol: the file name of its assertion
+
+_EXPORTED = re.compile(r'extern "C" __global__[^;{}/]*?(\w+)\(([^;{}()]*)\)\s*\{')
+_OWN_INCLUDE = re.compile(r'^([ \t]*#[ \t]*include[ \t]*)"([^"\n]+)"', re.MULTILINE)
+
+
+def wrapper(
+    target: str, path: Path, text: str, defines: Sequence[str], kernels: Collection[Signature]
+) -> tuple[str, dict[str, Entry]]:
+    """The code, and its entry for each kernel."""
+    if re.search(r'["\\\n]', path.as_posix()):
+        raise Error(f"the name {str(path)!r} cannot be written in an #include")
+    expanded: list[str] = []
+    if target == "cuda":
+        text, expanded = _with_heads_expanded(text, kernels)
+    template = environment().get_template("runtime/ported.j2")
+    code = template.render(
+        target=target,
+        macros=[(flag[:2], *flag[2:].replace("\n", " ").partition("=")) for flag in defines],
+        expanded=expanded,
+        path=path.as_posix(),
+        text=_OWN_INCLUDE.sub(lambda line: _anchored(line, path.parent), text),
+        checks={CHECK + kernel.symbol: kernel for kernel in kernels},
+        shape=_shape,
+    )
+    if target != "cuda":
+        return code, {kernel.name: Entry(kernel.name, kernel.symbol) for kernel in kernels}
+    return ranges.wrapped(code, kernels), {
+        kernel.name: Entry(
+            kernel.name,
+            ranges.entry_symbol(kernel),
+            takes_range=True,
+            shared_bytes=kernel.dynamic_local_bytes,
+        )
+        for kernel in kernels
+    }
+
+
+def _with_heads_expanded(text: str, kernels: Collection[Signature]) -> tuple[str, list[str]]:
+    """With the kernels that it has found. One that an edit has added needs its `cl_here` too."""
+    added = {name for name, own in _EXPORTED.findall(text) if "cl_range" not in own}
+    names = added | {kernel.symbol for kernel in kernels}
+    found = []
+    for name in sorted(names - {kernel.symbol for kernel in kernels if kernel.takes_range}):
+        head = rf"(\b__global__\b[^;{{}}/]*?)\b{re.escape(name)}[ \t]*\("
+        found += [name] if re.search(head, text) else []
+        text = re.sub(rf"{head}[ \t]*(?:void)?[ \t]*\)", rf"\1CL_KERNEL_OF_VOID({name})", text)
+        text = re.sub(head, rf"\1CL_KERNEL({name}, ", text)
+    return text, found
+
+
+def _anchored(include: re.Match[str], folder: Path) -> str:
+    """The text is no longer in its folder, so its neighbours need their whole paths."""
+    header = folder / include[2]
+    return f'{include[1]}"{header.as_posix()}"' if header.is_file() else include[0]
+
+
+def _shape(parameter: Parameter) -> str:
+    """What the template holds a parameter's type against."""
+    if parameter.kind == Kind.LOCAL:
+        return "value<4, false>"  # its offset
+    if not isinstance(parameter.type, Pointer):
+        return _value(parameter.type)
+    target = parameter.type.target
+    return f"pointer<{_value(target) if isinstance(target, Numeric) else 'void'}>"
+
+
+def _value(type_: Type) -> str:
+    floating = isinstance(type_, Scalar) and type_.name in ("float", "double")
+    return f"value<{type_.size}, {str(floating).lower()}>"
