@@ -83,6 +83,7 @@ static inline void cl2cuda_read_signature(cl2cuda_reader *in, cl2cuda_signature 
         own[k].kind = (unsigned int)cl2cuda_read_word(in);
         own[k].size = cl2cuda_read_word(in);
         own[k].alignment = cl2cuda_read_word(in);
+        own[k].filter = (unsigned int)cl2cuda_read_word(in);
         in->failed |= !own[k].alignment;
     }
 }

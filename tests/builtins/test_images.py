@@ -43,6 +43,7 @@ KINDS = {
     "1d": ((5,), "int"), "1d_buffer": ((5,), "int"), "1d_array": ((3, 5), "int2"),
     "2d": ((3, 5), "int2"), "2d_array": ((2, 3, 5), "int4"), "3d": ((2, 3, 5), "int4"),
 }  # fmt: skip
+EXACT = "--exact-filtering"
 LANES = {"int": "x", "int2": "xy", "int4": "xyzw"}
 
 
@@ -197,7 +198,7 @@ def test_every_sampler_follows_the_specification(device, kind):
     wild = np.array(list(itertools.product([np.nan, np.inf, -np.inf, 3e38, -(2.0**31)], repeat=2)))
     at = np.vstack([points, np.hstack([wild, wild])]).astype(np.float32)
     out = np.zeros((len(at), len(SAMPLERS), 4), np.float32)
-    run(device, source, out, cl2cuda.Image(pixels, kind), at, size=len(at))
+    run(device, source, out, cl2cuda.Image(pixels, kind), at, size=len(at), options=EXACT)
     expected = [
         [sampled(pixels, kind, point, *sampler) for sampler in SAMPLERS] for point in points
     ]

@@ -41,4 +41,5 @@ def install(patch):
     patch.setattr(cuda.bindings, "nvrtc", nvrtc)
     patch.setenv("PYTHONPATH", str(PATH), prepend=os.pathsep)
     patch.setenv("LD_LIBRARY_PATH", str(compiler.libraries()), prepend=os.pathsep)
+    patch.setattr("cl2cuda.runtime.textures.LIBRARY", str(compiler.libraries() / "libcuda.so.1"))
     patch.syspath_prepend(PATH)  # multiprocessing hands this to its workers instead

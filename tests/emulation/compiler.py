@@ -71,7 +71,7 @@ def libraries():
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "built").exists():
             build = [COMPILER, *_COMMON, *card, "-shared", "-Wl,-Bsymbolic-functions"]
-            _run(*build, "-O2", HERE / "machine.cpp", "-o", machine)
+            _run(*build, "-O2", HERE / "machine.cpp", HERE / "textures.cpp", "-o", machine)
             _run(*build, HERE / "driver.cpp", machine, "-ldl", "-o", driver)
             (folder / "built").touch()
     return folder

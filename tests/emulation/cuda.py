@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import contextmanager, nullcontext
 from ctypes import c_bool, c_char_p, c_int, c_uint, c_uint64, c_void_p
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -105,6 +106,13 @@ class runtime:
 
     def memcpyAsync(to, source, nbytes, kind, stream):
         ctypes.memmove(to, source, nbytes)
+
+    def memcpy3DAsync(parameters, stream):
+        work = partial(_machine.emulated_copy_to_array, ctypes.string_at(parameters, 160))
+        if stream in _captures:
+            _captures[stream].work.append(work)
+        else:
+            runtime.CUDARuntimeError.check(work())
 
     def eventRecord(event, stream):
         pass

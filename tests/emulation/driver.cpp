@@ -3,6 +3,7 @@
 // Work in a stream is put off until something waits for it, so that a missing wait gives a wrong
 // result. As with the real driver, a call needs a current context, and a fault ruins that context.
 #include "machine.h"
+#include "textures.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -26,7 +27,7 @@ enum Result {
     INVALID_DEVICE = 101, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, INVALID_PTX = 218,
     INVALID_HANDLE = 400, NOT_FOUND = 500, NOT_READY = 600,
 };
-enum MemoryType { PAGEABLE, HOST, DEVICE, UNIFIED = 4 };
+enum MemoryType { PAGEABLE, HOST, DEVICE, ARRAY, UNIFIED };
 enum { NON_BLOCKING = 1, DISABLE_TIMING = 2 };  // flags of a stream and of an event
 constexpr Word TOTAL_MEMORY = 16ull << 30;
 constexpr int MOST_GPUS = 8, STATIC_SHARED = 48 << 10;
@@ -291,6 +292,12 @@ int cuMemcpyAsync(char *to, const char *from, size_t bytes, Stream *stream)
 int cuMemcpy3DAsync_v2(const Copy3D *box, Stream *stream)
 {
     IN_STREAM(stream);
+    if (box->to.type == ARRAY) {
+        Texels *to = (Texels *)box->to.array;
+        CopyToArray copy = {{}, {box->from.device, box->from.pitch, 0, box->from.height}, to, {},
+            {box->width * to->sides[0] / to->pitch, box->height, box->depth}};
+        return submit(stream, [=] { context->fault = emulated_copy_to_array(&copy); }), SUCCESS;
+    }
     for (const CopySide &side : {box->from, box->to}) {
         if (side.type != HOST && side.type != DEVICE && side.type != UNIFIED) return INVALID_VALUE;
         if (side.pitch < side.x + box->width && box->height * box->depth > 1) return INVALID_VALUE;
@@ -304,6 +311,26 @@ int cuMemcpy3DAsync_v2(const Copy3D *box, Stream *stream)
 
 int cuMemsetD8Async(unsigned char *to, unsigned char value, size_t count, Stream *stream) { return fill(to, value, count, stream); }
 int cuMemsetD32Async(unsigned int *to, unsigned int value, size_t count, Stream *stream) { return fill(to, value, count, stream); }
+
+// Textures. These need no context, since the runtime for Python calls them too.
+
+struct ArrayShape { size_t width, height, depth; unsigned int format, channels, flags; };
+struct Resource { int kind; char *pixels; unsigned int format, channels; size_t width, height, pitch; };
+
+int cuArray3DCreate_v2(Texels **array, const ArrayShape *s)
+{
+    return emulated_create_array(array, {nullptr, 0, {s->width, s->height, s->depth}, s->format, s->channels, s->flags});
+}
+
+int cuTexObjectCreate(Word *handle, const Resource *r, const Sampling *sampling, void *)
+{
+    Texels pitched = {r->pixels, r->pitch, {r->width, r->height}, r->format, r->channels};
+    return emulated_create_texture(handle, r->kind ? &pitched : (Texels *)r->pixels, !r->kind, *sampling);
+}
+
+int cuArrayDestroy(Texels *array) { return emulated_destroy_array(array); }
+int cuTexObjectDestroy(Word handle) { return emulated_destroy_texture(handle); }
+int cuThreadExchangeStreamCaptureMode(int *) { return SUCCESS; }
 
 // Streams and events
 

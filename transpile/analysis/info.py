@@ -57,7 +57,8 @@ class Info:
 
     def signature(self, kernel: tree.Function) -> Signature:
         """The part of it that no target changes."""
-        return self.remember((Signature, kernel), lambda: signature(self.accesses(kernel)))
+        options = self.program.options
+        return self.remember((Signature, kernel), lambda: signature(self.accesses(kernel), options))
 
     def divergence(self, *roots: tree.Function, scope: Scope = "work_group") -> Divergence:
         """What is uniform in these functions and all that they call, given uniform arguments."""

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from ..language import tree
 from ..language.builtins import Operation, Trait
+from ..language.options import Options
 from ..language.types import ImageType, Pointer, Space, Type, is_integer
 from ..language.walk import children, walk
 from ..launch.signature import Parameter, Signature
 from .access import Access, Accesses
 from .alignment import local_layout
+from .filtering import filters
 from .flow import Buffer, ValueFlow
 
 
-def signature(accesses: Accesses) -> Signature:
+def signature(accesses: Accesses, options: Options) -> Signature:
     """Its symbol is the kernel's name."""
     kernel, reach = accesses.kernel, accesses.reach
     bounds, needed = _loop_bounds(accesses.flow), accesses.alignments
+    filtered = {} if options.exact_filtering else filters(accesses)
     parameters = tuple(
-        _parameter(p, accesses.of(p), needed.get(Buffer(p), 1), p in bounds)
+        _parameter(p, accesses.of(p), needed.get(Buffer(p), 1), p in bounds, filtered.get(p, 0))
         for p in kernel.parameters
     )
     local_bytes = local_layout(reach.local_variables, needed)[1]
@@ -65,7 +68,7 @@ def _loop_bounds(flow: ValueFlow) -> set[tree.Variable]:
 
 
 def _parameter(
-    variable: tree.Variable, own: list[Access], alignment: int, bounds_loop: bool
+    variable: tree.Variable, own: list[Access], alignment: int, bounds_loop: bool, filter_: int
 ) -> Parameter:
     type_ = variable.type.unqualified()
     space = Space.GLOBAL if isinstance(type_, ImageType) else Space.PRIVATE
@@ -80,4 +83,5 @@ def _parameter(
         atomic=any(access.atomic for access in own),
         alignment=alignment,
         bounds_loop=bounds_loop,
+        filter=filter_,
     )

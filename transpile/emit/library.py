@@ -29,7 +29,7 @@ Templates print a `Type` as the target spells it, and have these globals:
 | `include("math.h")` | nothing; the file gets that header |
 | `inline`, `table` | what stands before a function, and before constant data |
 | `target`, `options`, `constants` | "cuda" or "c"; the `Options`; `language.constants` |
-| `formats_known` | whether the kernel sets its images' formats to constants |
+| `formats_known` | the order and type of each image, if the kernel sets them to constants |
 """
 
 from __future__ import annotations
@@ -130,7 +130,7 @@ class Library:
             "options": self._options,
             "constants": constants,
             "infinity": math.inf,
-            "formats_known": bool(variant and variant.facts.formats),
+            "formats_known": [known[1:] for known in variant.facts.formats] if variant else [],
         }
 
     def code(self) -> str:

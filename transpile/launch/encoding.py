@@ -41,7 +41,7 @@ def encode_outline(outline: Outline) -> bytes:
             out.strings(own.name, type_name(own.type))
             out.words(*describe(own))
             out.flags(*(getattr(own, use) for use in PARAMETER_USES))
-            out.words(own.kind, own.type.size, own.alignment)
+            out.words(own.kind, own.type.size, own.alignment, own.filter)
     details = {
         "diagnostics": [astuple(diagnostic) for diagnostic in outline.diagnostics],
         "parameters": [table.write(p.type) for k in outline.kernels.values() for p in k.parameters],
@@ -126,8 +126,8 @@ def _parameter(given: Reader) -> dict[str, Any]:
     name, _type_name = given.text(), given.text()
     space = _SPACE_NAMES[Description(*given.words(len(Description._fields))).address_space]
     uses = zip(PARAMETER_USES, given.flags(len(PARAMETER_USES)), strict=True)
-    _kind, _size, alignment = given.words(3)
-    return {"name": name, "address_space": space, "alignment": alignment, **dict(uses)}
+    _kind, _size, alignment, filter_ = given.words(4)
+    return dict(uses, name=name, address_space=space, alignment=alignment, filter=filter_)
 
 
 def _typed(parameters: list[dict[str, Any]], types: Iterator[Type]) -> tuple[Parameter, ...]:

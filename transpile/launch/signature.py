@@ -31,6 +31,7 @@ class Parameter:
     atomic: bool = False  # the kernel may update it with atomics
     alignment: int = 1  # the strictest of any access through it, casts included
     bounds_loop: bool = False  # an integer that says how often a loop runs
+    filter: int = 0  # which samplers may filter an image linearly: see textures.py
 
     @property
     def kind(self) -> Kind:

@@ -10,6 +10,7 @@ from ..language.errors import LaunchError
 from ..language.types import Handle, ImageType, Pointer, Vector, round_up
 from ..launch.arguments import Argument, LocalMemory
 from ..launch.signature import Parameter, Signature
+from ..launch.textures import mark_textures
 from .device import ArrayArgument, Device
 from .dtypes import DType, element_dtype, fits
 from .image import Image, Sampler
@@ -23,6 +24,7 @@ class Binder:
     def __init__(self, signature: Signature, device: Device) -> None:
         self._signature, self._device = signature, device
         self._dtypes: dict[int, DType | None] = {}
+        self._filters = any(parameter.filter for parameter in signature.parameters)
 
     def bind(self, values: Sequence[Any]) -> list[Argument]:
         parameters = self._signature.parameters
@@ -49,6 +51,8 @@ class Binder:
                 where = f"argument {position + 1}, '{parameter.name}' ({parameter.type})"
                 raise LaunchError(f"{where}: {error}") from error.__cause__
             arguments.append(argument)
+        if self._device.gpu is not None and self._filters:
+            mark_textures(self._signature, arguments)
         return arguments
 
     def _argument(self, position: int, parameter: Parameter, value: Any) -> Argument:

@@ -42,6 +42,7 @@ from .device import (
     Submit,
 )
 from .memory import UNKNOWN_STREAM, memory_of, raw_bytes
+from .textures import Textures
 
 _FORKED = "CUDA was started before this process was forked, and does not survive a fork"
 _SPAWN = "Start workers with multiprocessing.get_context('spawn')."
@@ -100,6 +101,7 @@ class GpuDevice(Device):
         architecture = card["major"] * 10 + card["minor"]
         self.captured: defaultdict[int, set[object]] = defaultdict(set)
         """What a CUDA graph needs to stay alive, by the stream that captured it."""
+        self.textures = Textures(self.cupy.cuda, index, self.current, self.captured)
         super().__init__(
             id=f"cuda:{index}",
             name=card["name"].decode(errors="replace"),
@@ -355,7 +357,7 @@ class GpuCode(Code):
                     launch(code, x, y, z, a, b, c, shared, stream, frame.table, 0)
             idle.append(frame)
 
-        return Launcher(place, submit)
+        return Launcher(place, device.textures.around(submit, arguments))
 
     def _resident_blocks(self, extent: Extent, shared: int) -> int:
         block = prod(extent.local), shared

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import weakref
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -12,10 +13,12 @@ from numpy.typing import NDArray
 
 from ..language.constants import ADDRESSING, CHANNEL_ORDERS, CHANNEL_TYPES, FILTERS
 from ..language.errors import LaunchError
+from ..launch.textures import PITCH_ALIGNMENT
 from .device import Device
 from .discovery import get_device
 from .memory import aligned_copy, memory_of
 from .tensors import is_tensor
+from .textures import versions
 
 AXES = {
     "1d": ("width",),
@@ -136,6 +139,11 @@ class Image:
         if self._owned and self._gpu != device.gpu:
             on_host = self.pixels if self._gpu is None else self.read()
             self.pixels, self._gpu = device.upload(on_host), device.gpu
+            row = self.shape[len(AXES[self.kind]) - 1] * self.pixel_bytes
+            if device.gpu is not None and (self.kind not in ("1d", "2d") or row % PITCH_ALIGNMENT):
+                address = memory_of(self.pixels).address
+                versions[address] = object()
+                weakref.finalize(self.pixels, versions.pop, address, None)
 
 
 def _channel_type(name: str | None, held: np.dtype[Any]) -> str:

@@ -45,6 +45,7 @@ __ALL_VECTORS(float, float) __ALL_VECTORS(double, double)
 
 #include "arithmetic.h"
 #include "cooperation.h"
+#include "textures.h"
 
 inline bool __isGlobal(const void *p) { return __machine::emulated_space(p) == __machine::GLOBAL; }
 inline bool __isShared(const void *p) { return __machine::emulated_space(p) == __machine::SHARED; }

@@ -49,6 +49,10 @@ typedef struct {
     F(cuMemcpy3DAsync_v2, const copy_3d *, void *) \
     F(cuMemsetD8Async, void *, unsigned char, size_t, void *) \
     F(cuMemsetD32Async, void *, unsigned int, size_t, void *) \
+    F(cuArray3DCreate_v2, void **, const void *) \
+    F(cuArrayDestroy, void *) \
+    F(cuTexObjectCreate, cl_ulong *, const void *, const void *, const void *) \
+    F(cuTexObjectDestroy, cl_ulong) \
     F(cuStreamCreate, void **, unsigned int) \
     F(cuStreamDestroy_v2, void *) \
     F(cuStreamSynchronize, void *) \
@@ -102,6 +106,7 @@ cl_int checked(int result);  // from a CUresult to an OpenCL code, with its `las
 // gpu_memory.c
 void *allocate_on_gpu(cl_device_id, size_t bytes, memory_kind, bool zeroed);
 void free_on_gpu(cl_device_id, void *address, size_t bytes, memory_kind);
+copy_side side_of(pitched, size_t rows);  // with no rows, those of a slice
 cl_int copy_on_gpu(cl_device_id, void *stream, const box *);
 cl_int fill_on_gpu(
     cl_device_id, void *stream, char *to, size_t bytes, const void *pattern, size_t length);

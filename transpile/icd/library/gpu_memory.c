@@ -98,7 +98,7 @@ bool is_on_gpu(cl_device_id device, cl_ulong address)
         && ordinal == device->gpu->ordinal;
 }
 
-static copy_side side_of(pitched at, size_t rows)
+copy_side side_of(pitched at, size_t rows)
 {
     return (copy_side){.memory_type = MEMORY_UNIFIED,
         .device = at.start,

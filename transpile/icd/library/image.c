@@ -16,7 +16,7 @@ cl2cuda_pixels image_argument(cl_mem image, void *address)
 {
     return (cl2cuda_pixels){address, image->row, image->slice, (int32_t)image->sides[0],
         (int32_t)image->sides[1], (int32_t)image->sides[2], (int32_t)image->format.order,
-        (int32_t)image->format.type};
+        (int32_t)image->format.type, 0};
 }
 
 // From an origin and a region in pixels to bytes. The API has a 1D array's layers along y.

@@ -48,6 +48,14 @@ static cl_int run_launch(cl_event command)
             && is_misaligned(command->data, &command->uses[k]))
             return run_on_copy(command, &command->uses[k]);
     launch *job = command->data;
+    for (const use *each = command->uses; each < command->uses + command->use_count; each++) {
+        const void *argument = job->arguments[each->argument].value;
+        cl_int code = job->signature->kernel.parameters[each->argument].filter
+            ? fill_texture(each->memory, device, command->queue->stream, argument)
+            : CL_SUCCESS;
+        if (code)
+            return code;
+    }
     return job->tuner ? launch_tuned(command->queue->stream, job)
                       : device->backend->launch(device, command->queue->stream, job);
 }
@@ -84,6 +92,11 @@ static void bind(draft *made, cl_kernel kernel, launch *job)
         cl2cuda_pixels pixels = image_argument(memory, address);  // a buffer's is only its address
         memcpy(values + given->start, &pixels, parameter->size);
     }
+    cl_event command = made->command;
+    cl_device_id device = command->queue->device;
+    for (size_t k = 0; device->gpu && !made->code && k < command->use_count; k++)
+        if (own->parameters[command->uses[k].argument].filter)
+            bind_texture(command->uses[k].memory, device, job, command->uses[k].argument);
 }
 
 static cl_int size_error(int result, cl_device_id device, cl_uint dimensions, const size_t *global,

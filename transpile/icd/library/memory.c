@@ -51,6 +51,7 @@ static void destroy(void *self)
         next = each->next;
         free(each);
     }
+    free_textures(memory);
     if (!memory->parent && memory->storage)
         free_storage(memory->storage);
     LOCKED;

@@ -30,6 +30,7 @@ struct memory {
     // Of an image, as kernels see it: an array's layers are its depth.
     cl_image_format format;
     size_t pixel, sides[3], row, slice;
+    struct texture *textures;
 };
 
 struct sampler {
@@ -82,6 +83,13 @@ bool is_pinned(cl_context, const void *pointer);
 void free_storage(storage *);
 // Brings some bytes up to date on a device, from wherever they were last written.
 cl_int make_current(cl_mem, cl_device_id, size_t start, size_t bytes, bool writes);
+void note_write(cl_mem);
+size_t version_of(cl_mem);  // changes with each `note_write`; 0 if others may write it unseen
+
+// textures.c. An image that gets no texture is filtered by the kernel's own code.
+void bind_texture(cl_mem, cl_device_id, const launch *, size_t position);
+cl_int fill_texture(cl_mem, cl_device_id, void *stream, const void *argument);
+void free_textures(cl_mem);
 
 // svm.c
 size_t svm_around(cl_context, size_t *address);  // its size, or 0; moves the address to its start

@@ -95,8 +95,17 @@ static void announce(cl_event event)
             summon(each);
 }
 
+// Once it is submitted, and again once it has ended, as another queue may have read meanwhile.
+static void note_writes(cl_event command)
+{
+    for (size_t k = 0; k < command->use_count; k++)
+        if (command->uses[k].writes)
+            note_write(command->uses[k].memory);
+}
+
 void end_command(cl_event command, cl_int status)
 {
+    note_writes(command);
     while (command->wait_count)
         drop(command->waits[--command->wait_count]);
     while (command->use_count)
@@ -126,6 +135,7 @@ static cl_int carry_out(cl_event command, void **followed, size_t follow_count, 
         code = place_marker(device, queue->stream, true, &command->markers[0]);
     if (!code && command->run)
         code = is_captured(command) ? run_captured(command) : command->run(command);
+    note_writes(command);
     if (!code && device->gpu && marked)
         code = place_marker(device, queue->stream, is_timed(queue), &command->markers[1]);
     return code;

@@ -25,6 +25,7 @@ struct storage {
     storage *next_pinned;
     bool exposed;  // the application has its address on a GPU
     bool moves;  // it may have more than one copy
+    _Atomic size_t writes;
     span *spans;
     size_t span_count;
 };
@@ -52,8 +53,16 @@ storage *make_storage(cl_context context, size_t size, void *host_pointer)
 
 void expose(storage *own) { own->exposed = true; }
 
+void note_write(cl_mem memory) { memory->storage->writes++; }
+
+size_t version_of(cl_mem memory)
+{
+    return memory->storage->exposed ? 0 : memory->storage->writes + 1;
+}
+
 void lend(storage *own, cl_device_id device, void *address)
 {
+    expose(own);
     own->copies[device->index] = address;
     if (own->host_pointer == address)  // shared virtual memory
         own->moves = false;
