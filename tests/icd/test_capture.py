@@ -62,6 +62,7 @@ def results(launch):
     return {path.stem: np.load(path).tolist() for path in Path("results").glob("*.npy")}
 
 
+@pytest.mark.slow
 def test_a_launch_is_kept_with_its_data_as_it_was_before():
     errors = capture("scale([1, 2, 3], 5)")
     assert "captured 1 program in 1 configuration, and 1 of 1 launches" in errors
@@ -74,7 +75,7 @@ def test_a_launch_is_kept_with_its_data_as_it_was_before():
 ARGUMENTS = '''
 program = build("""
 typedef struct { char tag; float3 at; } Probe;
-kernel void mix(global int *a, global int *same, global int *part, global int *none,
+kernel void sums(global int *a, global int *same, global int *part, global int *none,
                 local int *spare, Probe probe, float odd) {
     int i = get_global_id(0);
     spare[get_local_id(0)] = a[i] = probe.tag + probe.at.z + (none == 0) + (as_uint(odd) & 3);
@@ -88,7 +89,7 @@ kernel void shared(global int *low, global int *high) { high[0] = low[0] + high[
 whole = buffer(np.zeros(40))
 probe = np.array([10, 0, 0, 0, 0, 0, np.float32(20).view(np.int32), 0], np.int32).tobytes()
 odd = np.uint32(0x7FC00003).tobytes()
-program.mix(queue, (2,), (2,), whole, whole, whole[128:160], None, cl.LocalMemory(8), probe, odd,
+program.sums(queue, (2,), (2,), whole, whole, whole[128:160], None, cl.LocalMemory(8), probe, odd,
             global_offset=(2,))
 
 layout = cl.ImageFormat(cl.channel_order.R, cl.channel_type.UNSIGNED_INT32)
@@ -107,9 +108,9 @@ program.shared(queue, (1,), None, cl.SVM(memory), cl.SVM(memory[3:])).wait()
 @pytest.mark.slow
 def test_every_kind_of_argument_is_replayed():
     capture(ARGUMENTS)
-    assert results("mix/mix-1")["a"] == [0, 0, 34, 34, *[0] * 30, 70, 70, 0, 0, 0, 0]
-    assert results("mix/blend-1")["to"] == [[5, 6, 0]]
-    assert results("mix/shared-1")["low"] == [1, 2, 30, 31]
+    assert results("sums/sums-1")["a"] == [0, 0, 34, 34, *[0] * 30, 70, 70, 0, 0, 0, 0]
+    assert results("sums/blend-1")["to"] == [[5, 6, 0]]
+    assert results("sums/shared-1")["low"] == [1, 2, 30, 31]
     need_opencl()
     assert "3 launch files: 3 passed" in succeed("verify seen --device cpu")
 

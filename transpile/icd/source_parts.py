@@ -132,7 +132,7 @@ def _candidates(folder: Path) -> list[_Candidate]:
                     text = _RAW_STRING_MARK.sub("", as_text(read_bytes(path)))
                     room -= len(text)
                     if len(tokens := _tokens(text)) >= LEAST_TOKENS:
-                        ends = text[: tokens[0].start()], text[tokens[-1].end() :]
+                        ends = text[: tokens[0].start()].lstrip(), text[tokens[-1].end() :].rstrip()
                         found.append(_Candidate(Part(text, Path(path)), _joined(tokens), *ends))
     return found
 

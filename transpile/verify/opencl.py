@@ -16,6 +16,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ _IMAGE_TYPES = {
     "2d_array": "IMAGE2D_ARRAY",
     "3d": "IMAGE3D",
 }
+_RUNS = count()
 _LOG_LINES = 12
 _BUILD_HEADING = re.compile(r"clBuildProgram failed|Build on <")  # pyopencl's, above the log
 
@@ -111,10 +113,10 @@ def _run(
     device = context.devices[0]
     try:
         for _ in range(2):
-            if has_state:  # each run starts from the variables' first values
-                _program.cache_clear()
+            # Each run needs fresh variables, and PoCL shares them between equal programs.
+            ending = f"typedef int cl2cuda_run_{next(_RUNS)};\n" if has_state else ""
             started = time.perf_counter()
-            program = _program(cl, context, file.units)
+            program = _program(cl, context, file.units, ending)
             build_seconds = time.perf_counter() - started
             workload = make_workload(file, kernels)
             run = workload, _launch(cl, context, program, workload), build_seconds
@@ -133,8 +135,8 @@ def _context(cl: Any, choice: str) -> Any:
 
 
 @lru_cache(maxsize=1)  # the launches of a program come one after another
-def _program(cl: Any, context: Any, units: tuple[Unit, ...]) -> Any:
-    texts = [reference_program(unit) for unit in units]
+def _program(cl: Any, context: Any, units: tuple[Unit, ...], ending: str) -> Any:
+    texts = [(text + ending, flags) for text, flags in map(reference_program, units)]
     if not units[1:]:
         return cl.Program(context, texts[0][0]).build(texts[0][1])
     return cl.link_program(context, [cl.Program(context, text).compile(f) for text, f in texts])
