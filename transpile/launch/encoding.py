@@ -7,7 +7,6 @@ text that only Python reads: its diagnostics as data, and the layouts of its typ
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import astuple, replace
 from typing import Any
@@ -109,13 +108,13 @@ def read_facts(given: Reader) -> Facts:
 
 
 def _kernel(given: Reader) -> dict[str, Any]:
-    name, hint = given.text(), re.search(r"vec_type_hint\((.*?)\)", given.text())
+    name, hint = given.text(), given.text().partition("vec_type_hint(")[2].partition(")")[0]
     traits = zip(KERNEL_TRAITS, given.flags(len(KERNEL_TRAITS)), strict=True)
     sizes = {"required_size": _size(given), "size_hint": _size(given), "local_bytes": given.word()}
     return {
         "name": name,
         "symbol": name,
-        "type_hint": hint[1] if hint else "",
+        "type_hint": hint,
         **dict(traits),
         **sizes,
         "sub_group_size": given.word(),

@@ -59,9 +59,7 @@ class CpuDevice(Device):
             toolchain=compiler,
             gpu=None,
             grouping=Grouping.of_cpu(threads),
-            native=NativeArrays(
-                np.ndarray, "{a}.flags.c_contiguous", "{a}.flags.writeable", _ADDRESS
-            ),
+            native=NativeArrays(np.ndarray, "{a}.flags.c_contiguous", "{a}.flags.carray", _ADDRESS),
         )
 
     def upload(self, array: NDArray[Any]) -> NDArray[Any]:

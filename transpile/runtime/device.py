@@ -20,6 +20,9 @@ from ..launch.sizes import Extent, Grouping, Triple
 from ..toolchain.compiler import Compiler
 from .memory import Memory
 
+Place = Callable[[Extent], object]
+"""Lays an extent out on the device."""
+
 Submit = Callable[..., object]
 """Takes what `place` gave, the block of `packed` arguments, and on a GPU perhaps a stream."""
 
@@ -42,7 +45,7 @@ class ArrayArgument(Buffer):
 class Launcher:
     """Runs one compiled kernel on arguments that need the same shared memory."""
 
-    place: Callable[[Extent], object]  # lays an extent out on the device
+    place: Place
     submit: Submit
 
 
@@ -74,7 +77,7 @@ class NativeArrays:
 
     type: type
     usable: str
-    writable: str
+    writable: str  # in the place of `usable`, if the kernel writes and that asks for more
     address: str
     unchanging: bool = False  # an array keeps its memory, dtype and flags for as long as it lives
 

@@ -44,7 +44,7 @@ from .routes import Routes
 from .staging import in_place
 from .values import CODES, encode
 
-FastPath = tuple[Callable[[Any, Any, Any, Sequence[Any]], bool | None], Routes]
+FastPath = Callable[[Any, Any, Any, Sequence[Any]], bool | None]
 
 _FUNCTION = """
 def fast_path(size, local, offset, values):
@@ -57,7 +57,7 @@ def fast_path(size, local, offset, values):
         steps = known(key)
     except TypeError:
         steps = None
-    for (mask, bits, tuner, submit), grid in steps or find(key, values):
+    for mask, bits, tuner, submit, grid in steps or find(key, values):
         if not mask or from_bytes(block, "little") & mask == bits:
             if tuner:
                 if tuner.rest <= 0:
@@ -71,7 +71,7 @@ def fast_path(size, local, offset, values):
 
 def make_fast_path(
     planner: Planner, values: Sequence[Any], arguments: Sequence[Argument]
-) -> FastPath | None:
+) -> tuple[FastPath, Routes] | None:
     """None if an array needs a copy, or is neither of the device's own kind nor a tensor."""
     writer, device = _Writer(), planner.modules.device
     buffers = {k: given for k, given in enumerate(arguments) if isinstance(given, ArrayArgument)}
@@ -122,9 +122,9 @@ class _Writer:
             self.lines.append(f"{a}, layout{k} = {a}.pixels, {a}.layout")
         dtype = self._name(f"dtype{k}", buffer.memory.owner.dtype)
         kind = self._name(f"class{k}", native.type)
-        conditions = [f"type({a}) is {kind}", f"{a}.dtype == {dtype}", native.usable.format(a=a)]
-        if parameter.writes and native.writable:
-            conditions.append(native.writable.format(a=a))
+        usable = native.writable if parameter.writes and native.writable else native.usable
+        same_dtype = f"({a}.dtype is {dtype} or {a}.dtype == {dtype})"
+        conditions = [f"type({a}) is {kind}", same_dtype, usable.format(a=a)]
         side = "<=" if buffer.nbytes <= SHORT_BUFFER else ">"
         conditions.append(f"(n{k} := {a}.nbytes) {side} {SHORT_BUFFER}")
         if parameter.atomic:
@@ -185,7 +185,7 @@ class _Writer:
         self.lines.append(f"if {same}: {'; '.join(found)}")
         self.lines += ["else:", *(f"    {line}" for line in self.array_lines)]
 
-    def finish(self, routes: Routes) -> FastPath:
+    def finish(self, routes: Routes) -> tuple[FastPath, Routes]:
         self.lines.append(f"block = pack({', '.join(text for _, text in self.fields)})")
         names = self.names | {
             "Image": Image,

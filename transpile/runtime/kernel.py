@@ -15,6 +15,7 @@ from .fast_path import FastPath, make_fast_path
 from .graph import recordings
 from .launching import Planner, Sizes
 from .modules import Modules
+from .routes import Routes
 
 MOST_FAST_PATHS = 8  # of one kernel, each for arguments of some classes
 
@@ -28,7 +29,7 @@ class Kernel:
         self.device: Device = modules.device
         self._modules = modules
         self._planner = Planner(modules, name)
-        self._fast_paths: list[FastPath] = []  # replaced whole, since other threads read it
+        self._fast_paths: dict[FastPath, Routes] = {}  # replaced whole, since other threads read it
         self._has_run = False
 
     def __repr__(self) -> str:
@@ -53,14 +54,14 @@ class Kernel:
                 ):
                     graph.add(launch, arguments)
                 return
-            done = None
-            for fast_path, _ in self._fast_paths:
-                if (
-                    done := fast_path(global_size, local_size, global_offset, arguments)
-                ) is not None:
+            for fast_path in self._fast_paths:
+                if done := fast_path(global_size, local_size, global_offset, arguments):
+                    return
+                if done is not None:
                     break
-            if not done:
-                self._launch((global_size, local_size, global_offset), arguments, done is None)
+            else:
+                done = None
+            self._launch((global_size, local_size, global_offset), arguments, done is None)
         except LaunchError as error:
             raise self._named(error) from error.__cause__
 
@@ -116,11 +117,11 @@ class Kernel:
         if not (launch := self._planner.plan(sizes, values)):
             return
         launch.run()
-        for _, routes in self._fast_paths:
+        for routes in self._fast_paths.values():
             routes.refresh()
         wanted = has_no_fast_path and self._has_run and not self._modules.check
         if wanted and (made := make_fast_path(self._planner, values, launch.arguments)):
-            self._fast_paths = [made, *self._fast_paths[: MOST_FAST_PATHS - 1]]
+            self._fast_paths = dict([made, *self._fast_paths.items()][:MOST_FAST_PATHS])
         self._has_run = True
 
     def _named(self, error: LaunchError) -> LaunchError:

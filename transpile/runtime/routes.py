@@ -12,38 +12,37 @@ from typing import Any, NamedTuple
 
 from ..launch.arguments import Argument, Buffer, packed
 from ..launch.facts import VECTOR_ALIGNMENT, Facts
-from ..launch.sizes import extent_of
+from ..launch.sizes import Triple, extent_of
 from ..launch.variants import size_facts
-from .device import Code, Submit
+from .device import Code, Place, Submit
 from .launching import Planner
 from .tuner import Tuner
 
 MOST_KEPT = 1024  # of sizes, and of routes; then they are found again
 
 
-class Step(NamedTuple):
-    mask: int
-    bits: int  # that the block must have under the mask
-    tuner: Tuner | None  # if it counts the launches of this code
-    submit: Submit
+Step = tuple[int, int, Tuner | None, Submit, object]
+"""A mask and the bits that the block must have under it, the tuner if that counts the launches of
+this code, and what to call with which grid. A plain tuple unpacks fastest."""
 
 
 class _Route(NamedTuple):
     tuner: Tuner
     codes: list[Code]
-    steps: list[tuple[Step, Any, int, Any]]  # with the global size, largest group and `place`
+    steps: list[tuple[int, int, Tuner | None, Submit, Triple | None, int, Place]]
+    """In place of the grid: the global size that is built in, the largest group, and `place`."""
 
 
 class Routes:
     """A key is the three sizes, and then the bytes of those arguments that shared memory holds."""
 
     def __init__(self, planner: Planner, *, among_tensors: bool) -> None:
-        self.known: dict[Hashable, list[tuple[Step, object]]] = {}  # with each step's grid
+        self.known: dict[Hashable, list[Step]] = {}
         self._routes: dict[Hashable, _Route] = {}
         self._planner, self._among_tensors = planner, among_tensors
         self._kernel, self._grouping = planner.signature, planner.modules.device.grouping
 
-    def find(self, key: tuple[Any, ...], values: Sequence[Any]) -> list[tuple[Step, object]]:
+    def find(self, key: tuple[Any, ...], values: Sequence[Any]) -> list[Step]:
         kernel, grouping, known = self._kernel, self._grouping, self.known
         extent = extent_of(kernel, key[0], key[1], key[2], grouping)
         if 0 in extent.size:
@@ -51,9 +50,9 @@ class Routes:
         shared = size_facts(kernel, extent, grouping), key[3:]
         route = self._routes.get(shared) or self._add(shared, key, values)
         (a, b, c), steps = extent.local, []
-        for step, size, largest_group, place in route.steps:
+        for mask, bits, tuner, submit, size, largest_group, place in route.steps:
             if (not size or size == extent.size) and a * b * c <= largest_group:
-                steps.append((step, place(extent)))
+                steps.append((mask, bits, tuner, submit, place(extent)))
         if len(known) >= MOST_KEPT:
             known.clear()
         try:  # noqa: SIM105 - `suppress` would cost as much as all the rest
@@ -78,10 +77,12 @@ class Routes:
             submit = (
                 device.among_tensors(launcher.submit) if self._among_tensors else launcher.submit
             )
-            step = Step(
-                *_bits(guards, launch.arguments), None if code in tuner.winners else tuner, submit
+            step = (
+                *_bits(guards, launch.arguments),
+                None if code in tuner.winners else tuner,
+                submit,
             )
-            route.steps.append((step, guards.global_size, code.max_group_size, launcher.place))
+            route.steps.append((*step, guards.global_size, code.max_group_size, launcher.place))
         if len(self._routes) >= MOST_KEPT:
             self._routes.clear()
             self.known.clear()
