@@ -24,12 +24,12 @@ from .wrapper import CHECK, wrapper
 
 _C_ERRORS = ("implicit-function-declaration", "incompatible-pointer-types", "int-conversion")
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")  # they name more headers
-_REFUSAL = re.compile(rf"^(?!.*{CHECK}).*(#\s*error|error: static.assert).*", re.MULTILINE)
+_REFUSAL = re.compile(r"^(?!.*cl2cuda.check).*(#\s*error|static.assert)", re.MULTILINE)
 _SHOWN_LINES = 20  # of a compiler's log
 
 
 class FileError(BackendError):
-    """A file does not compile. `refusal` is the line of the log that has an `#error` or a guard."""
+    """A file does not compile. `refusal` is its first error, if it met an `#error` or a guard."""
 
     refusal = ""
 
@@ -113,6 +113,5 @@ def _explained(log: str, path: Path, text: str, kernels: Collection[Signature]) 
     if "cl_here" in "".join(lines[start : start + 1]):
         hint = "a function that calls get_global_id and its kin must take `const cl_range &cl_here`"
         error = FileError(f"{error}\n{hint}")
-    if refusal := _REFUSAL.search(log):
-        error.refusal = refusal[0].strip()
+    error.refusal = lines[start] if _REFUSAL.search(log) else ""
     return error
