@@ -246,3 +246,27 @@ def test_linked_units_become_one_file():
     with ported.using(Path("out")):
         cl2cuda.Program(Modules(Recipe("", "", None, units=recipes), "cpu", False)).k(1, 1, x)
     assert x[0] == 32
+
+
+LIBRARIES = {
+    "cooperative_groups/reduce.h": "namespace cg = cooperative_groups;\n"
+    "int sum = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()), own, cg::plus<int>());",
+    "cub/block/block_reduce.cuh": "int sum = cub::BlockReduce<int, 32>().Sum(own);",
+}
+
+
+@pytest.mark.parametrize("header", LIBRARIES)
+def test_a_kernel_is_rewritten_with_a_library_that_uses_its_name(gpu, header):
+    source = """kernel void reduce(global int *x) {
+        int own = x[get_global_id(0)];
+        int sum = own;
+        if (get_local_id(0) == 0) x[get_global_id(0)] = sum;
+    }"""
+    write({"src/reduce.cl": source})
+    succeed("port src -o out --headers")
+    edited = read("out/reduce.cu").replace("int sum = own;", LIBRARIES[header])
+    write({"out/reduce.cu": f"#include <{header}>\n{edited}"})
+    x = np.arange(96, dtype=np.int32)
+    with ported.using(Path("out")):
+        cl2cuda.build(source, device=gpu).reduce(64, 32, x, global_offset=32)
+    assert x[::32].tolist() == [0, sum(range(32, 64)), sum(range(64, 96))]
