@@ -29,7 +29,16 @@ from .legalize import (
     work_items,
 )
 from .module import Module
-from .optimize import arguments, bundles, indices, rounding, unrolling, unused, volatiles
+from .optimize import (
+    arguments,
+    bundles,
+    faster_entries,
+    indices,
+    rounding,
+    unrolling,
+    unused,
+    volatiles,
+)
 from .optimize import atomics as fast_atomics
 
 PASSES: list[Callable[[Module], None]] = [
@@ -48,6 +57,7 @@ PASSES: list[Callable[[Module], None]] = [
     rounding.fuse_products,
     arithmetic.lower_operators,
     # Built-ins become CUDA's own functions and our helpers.
+    faster_entries.mark_binned_atomics,
     fast_atomics.tune_atomics,
     atomics.lower_atomics,
     synchronization.lower_synchronization,

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 from ..analysis.info import Info
 from ..cuda import ranges
 from ..cuda.legalize.work_items import takes_range_in_file
+from ..cuda.optimize.faster_entries import FasterEntry, faster_entry
 from ..emit.declarations import is_read_only
 from ..emit.environment import environment
 from ..emit.reserved import is_plain, is_taken_everywhere
@@ -41,6 +42,7 @@ from ..language.types import (
     innermost,
 )
 from ..language.version import VERSION
+from ..launch.facts import RESIDENT_WAVES, SMALL_BUFFER
 from ..launch.plan import KERNEL_TRAITS, c_demands, c_flags, planned
 from ..launch.signature import Generated, Kind, Parameter, Signature
 from ..layout.document import banner, comment
@@ -53,7 +55,7 @@ _EXECUTOR = {"cuda": ("sizes", "plan", "grids"), "c": ("sizes", "cpu", "plan", "
 _OUR_NAMES = ("cl2cuda_launch", "cl2cuda_kernel_launch")  # that a launcher's could be
 _SIZES = ("work_dim", "global_size", "local_size", "global_offset")
 _INLINE_FUNCTION = re.compile(
-    r"(?m)(?:^//.*\n)*^static inline .*?(\w+)\(.*\n(?: .*\n)*{\n(?:.+\n)*?}\n+"
+    r"(?m)(?:^//.*\n)*^static inline .*?(\w+)\(.*\n(?: .*\n)*{\n(?:.*\n)*?}\n+"
 )
 _ONLY_FOR_HOSTS = "#if !defined __CUDACC_RTC__ && !defined CL2CUDA_LOADED"  # as by `--use`
 _LISTED = 40  # parameters that the shared header's macros can list; a file adds more if it must
@@ -84,6 +86,7 @@ class _Launcher:
     declaration: str
     kernel_declaration: str  # for `<<<>>>`
     is_built: bool  # the CPU leaves out a kernel with inline PTX
+    faster: FasterEntry | None
 
 
 def launchers(
@@ -150,6 +153,7 @@ def _launchers(
             _wrapped(f"CL2CUDA_API int {name}(", declared, ")"),
             _wrapped(f'extern "C" __global__ void {symbol}(', own, ")"),
             bool(built),
+            faster_entry(info, kernel) if target == "cuda" else None,
         )
 
 
@@ -218,6 +222,9 @@ def _in_cuda(found: list[_Launcher]) -> Iterator[str]:
         macro = "CL2CUDA_RANGED_LAUNCHER" if kernel.takes_range else "CL2CUDA_LAUNCHER"
         start = f"{kernel.symbol}, {launcher.name}, {len(forms)}, ({', '.join(map(str, needs))})"
         yield _wrapped(f"{macro}({start}, (", forms, "))")
+        if faster := launcher.faster:
+            macro = f"CL2CUDA_FOR_{faster.kind.upper()}"
+            yield f'{macro}({kernel.symbol}, {len(forms)}, "{faster.letters}")'
         for position, parameter in enumerate(kernel.parameters):
             type_ = innermost(getattr(parameter.type, "target", parameter.type))
             is_new = isinstance(type_, Struct) and type_.size and type_.record not in checked
@@ -308,6 +315,7 @@ def _render(name: str, target: str, **values: Any) -> str:
         for scalar in SCALARS.values()
         if scalar.bits <= 64 and scalar.name != "bool"
     }
+    values |= {"resident_waves": RESIDENT_WAVES, "small_buffer": SMALL_BUFFER}
     template = environment().get_template(f"launchers/{name}.j2")
     text = template.render(target=target, executor=_EXECUTOR[target], listed=_LISTED, **values)
     return _without_unused_functions(text).rstrip() + "\n"

@@ -34,9 +34,29 @@ inline cudaError_t cudaDeviceSynchronize() { return fflush(stdout), (cudaError_t
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaDeviceSynchronize(); }
 inline cudaError_t cudaFree(void *p) { return __machine::emulated_free(p), cudaSuccess; }
 
+inline struct __Allocation { size_t start, bytes; __Allocation *earlier; } *__newest_allocation;
+
 template <class T> cudaError_t cudaMalloc(T **p, size_t bytes)
 {
-    return (*p = (T *)__machine::emulated_allocate(bytes)) ? cudaSuccess : cudaErrorMemoryAllocation;
+    if (!(*p = (T *)__machine::emulated_allocate(bytes))) return cudaErrorMemoryAllocation;
+    return __newest_allocation = new __Allocation{(size_t)*p, bytes, __newest_allocation}, cudaSuccess;
+}
+
+// The only function that it finds is cuPointerGetAttributes, for an allocation's start and size.
+enum { cudaEnableDefault };
+inline cudaError_t cudaGetDriverEntryPoint(const char *, void **found, int)
+{
+    *found = (void *)+[](unsigned int, int *, size_t **places, size_t address) {
+        const __Allocation *own = __newest_allocation;
+        while (own && address - own->start >= own->bytes) own = own->earlier;
+        return *places[0] = own ? own->start : 0, *places[1] = own ? own->bytes : 0, 0;
+    };
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *, int threads, size_t)
+{
+    return *blocks = threads < __EMULATED_THREADS_PER_UNIT ? __EMULATED_THREADS_PER_UNIT / threads : 1, cudaSuccess;
 }
 
 inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind, cudaStream_t = 0)

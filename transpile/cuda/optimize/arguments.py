@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...analysis.access import Accesses
 from ...language import tree
 from ...language.builtins import Trait
 from ...language.folding import convert
@@ -22,6 +23,11 @@ from ..module import Module
 _SYNCHRONISING = Trait.BARRIER | Trait.SUB_GROUP | Trait.FENCE | Trait.ATOMIC
 
 
+def synchronises(accesses: Accesses) -> bool:
+    volatile = any(access.type.volatile for access in accesses.all)
+    return bool(volatile or accesses.reach.traits & _SYNCHRONISING or accesses.reach.assembly)
+
+
 def restrict_pointers(module: Module) -> None:
     """`__restrict__` lets nvcc carry a value across a barrier, and miss another work-item's store.
     So it goes only where nothing writes, or where nothing synchronises."""
@@ -29,8 +35,7 @@ def restrict_pointers(module: Module) -> None:
         return
     synchronised: set[tree.Function] = set()
     for accesses in map(module.info.accesses, module.kernels):
-        volatile = any(access.type.volatile for access in accesses.all)
-        if volatile or accesses.reach.traits & _SYNCHRONISING or accesses.reach.assembly:
+        if synchronises(accesses):
             synchronised.update(accesses.reach.functions)
     for kernel, signature in module.kernels.items():
         if kernel in module.called or not all(a.roots for a in module.info.accesses(kernel).all):

@@ -55,7 +55,7 @@ def tune_atomics(module: Module) -> None:
     forms = choose_forms(module)
     module.rewrite(
         tree.BuiltinCall,
-        lambda call: _in_form(call, forms[call.span]),
+        lambda call: in_form(call, forms[call.span]),
         lambda call: call.overload.row.atomic and forms.get(call.span),
     )
 
@@ -175,7 +175,7 @@ def _kind(call: tree.Node) -> tuple[str, Scalar]:
     return "add" if atomic.sums else atomic.name, call.overload.gentype.element
 
 
-def _in_form(call: tree.BuiltinCall, form: Form) -> tree.Expr:
+def in_form(call: tree.BuiltinCall, form: Form) -> nodes.Intrinsic:
     assert call.overload.row.atomic
     (op, type_), written = _kind(call), call.overload.row.atomic.name
     value = call.overload.named(call.arguments).get("v", tree.Literal(1, type=INT))

@@ -52,7 +52,7 @@ def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule
         yield Schedule()
         return
     size, one_grid = facts.local_size, _is_one_grid(kernel, facts)
-    bins = _bins(info, kernel, facts) if one_grid and options.tune_atomics else frozenset()
+    bins = possible_bins(info, kernel, facts) if one_grid and options.tune_atomics else frozenset()
     # A launch that does not fill the GPU gains nothing from ptxas's sparing of registers.
     roomy = int(bool(size or kernel.required_size))
     first = Schedule(
@@ -95,7 +95,7 @@ def _with_values(info: Info, kernel: tree.Function, facts: Facts, plain: Schedul
 def check(info: Info, kernel: tree.Function, facts: Facts, schedule: Schedule) -> None:
     """Raises `Error` for a schedule that could change what the kernel computes."""
     size, one_grid = facts.local_size, _is_one_grid(kernel, facts)
-    legal = not schedule.bins or (one_grid and schedule.bins <= _bins(info, kernel, facts))
+    legal = not schedule.bins or (one_grid and schedule.bins <= possible_bins(info, kernel, facts))
     if schedule.bundle * schedule.groups_per_block > 1:
         if schedule.merged:
             fits = schedule.bundle == schedule.groups_per_block
@@ -119,7 +119,7 @@ def _is_independent(accesses: Accesses) -> bool:
     return not (sub_groups or reach.assembly or accesses.waits)
 
 
-def _bins(info: Info, kernel: tree.Function, facts: Facts) -> frozenset[int]:
+def possible_bins(info: Info, kernel: tree.Function, facts: Facts) -> frozenset[int]:
     """As many as fit the shared memory that every card gives a block.
 
     A block runs many groups one after another, so no work-item may need the rest of its group.

@@ -1,0 +1,121 @@
+"""Takes a kernel of a file with launchers, and gives the faster entry that its launcher may have.
+
+A launcher knows the launch, as the runtime does, but can only pick among what nvcc has compiled.
+So a kernel gets at most one more entry to its body (templates/launchers/faster.j2):
+
+- *Bins*, for many updates of small buffers. The kernel may be edited, so it keeps its pointers, and
+  only the calls that are marked here go to the block's copy:
+
+      atomic_inc(&counts[k]);        cl_atomic_add_binned(&counts[k], 1, cl_bins);
+
+- *Float images*, for which the tests of other formats fold away.
+- *Few groups*: where they all fit the GPU at once, a loop may use every register, and
+  `__restrict__` lets it load ahead.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...analysis.info import Info
+from ...emit.declarations import is_read_only
+from ...language import tree
+from ...language.builtins import AtomicOperation
+from ...language.source import Span
+from ...language.types import VOID, Atomic, Pointer, Scalar, Type
+from ...launch.facts import Facts
+from ...launch.signature import Kind, Parameter
+from .. import nodes
+from ..legalize.work_items import takes_range_in_file
+from ..module import Module
+from .arguments import synchronises
+from .atomics import Form, binnable, choose_forms, in_form
+from .interleaving import is_real_loop
+from .schedules import possible_bins
+
+_OPERATORS = {"add": "+", "min": "<", "max": ">", "and": "&", "or": "|", "xor": "^"}
+_MOST_NODES = 4000  # a larger kernel uses many registers anyway, and is slow to compile once more
+
+
+class FasterEntry(NamedTuple):
+    kind: str  # its macro in faster.j2
+    letters: str  # what it does with each parameter, or "." for nothing
+
+
+def faster_entry(info: Info, kernel: tree.Function) -> FasterEntry | None:
+    parameters, accesses = info.signature(kernel).parameters, info.accesses(kernel)
+    if not info.program.options.optimize or takes_range_in_file(info, kernel):
+        return None
+    if bins := _bins(info, kernel):
+        marks = (_OPERATORS[bins[k][0]] if k in bins else "." for k in range(len(parameters)))
+        return FasterEntry("bins", "".join(marks))
+    if any(parameter.kind == Kind.IMAGE for parameter in parameters):
+        builtins = accesses.reach.builtins.values()
+        if any(o.name.endswith(("_imagei", "_imageui")) for o in builtins if o.row.images):
+            return None
+        marks = ("f" if parameter.kind == Kind.IMAGE else "." for parameter in parameters)
+        return FasterEntry("float_images", "".join(marks))
+    body = [node for nodes_of_one in accesses.flow.nodes.values() for node in nodes_of_one]
+    if len(body) > _MOST_NODES or not any(map(is_real_loop, body)):
+        return None
+    traced, alone = all(access.roots for access in accesses.all), not synchronises(accesses)
+    marks = (_restriction(parameter, alone=alone) if traced else "." for parameter in parameters)
+    return FasterEntry("few_groups", "".join(marks))
+
+
+def mark_binned_atomics(module: Module) -> None:
+    if not module.style.launchers:
+        return
+    marked: set[Span | None] = set()
+    for kernel in module.kernels:
+        entry, accesses = faster_entry(module.info, kernel), module.info.accesses(kernel)
+        for position in _bins(module.info, kernel) if entry and entry.kind == "bins" else ():
+            marked.update(access.node.span for access in accesses.of(kernel.parameters[position]))
+    forms = choose_forms(module) if marked else {}
+
+    def change(call: tree.BuiltinCall) -> tree.Expr:
+        form = forms.get(call.span, Form())
+        tuned = in_form(call, form)
+        assert isinstance(tuned.callee, nodes.Helper)
+        op, type_, _ = tuned.callee.parameters
+        assert isinstance(op, str) and isinstance(type_, Scalar)
+        idempotent = AtomicOperation(op).idempotent
+        halves = type_.bits == 64 and op not in ("min", "max")
+        shared = in_form(call, Form(form.per_warp, "shared" if idempotent else "", halves)).callee
+        known = (op, _OPERATORS[op], type_, tuned.callee, shared)
+        helper = nodes.Helper("ranges.binned", known, f"{tuned.callee.name}_binned")
+        copies = nodes.Path(None, nodes.Helper("ranges.bins"), type=VOID)
+        return replace(tuned, callee=helper, arguments=[*tuned.arguments, copies])
+
+    module.rewrite(tree.BuiltinCall, change, lambda c: c.overload.row.atomic and c.span in marked)
+
+
+def _bins(info: Info, kernel: tree.Function) -> dict[int, tuple[str, Scalar]]:
+    """The buffers of integers that only the kernel's own body updates, with one operation each."""
+    accesses, parameters = info.accesses(kernel), info.signature(kernel).parameters
+    updated = (k for k, p in enumerate(parameters) if p.atomic and p.kind == Kind.BUFFER)
+    facts = Facts(disjoint=True, small_buffers=frozenset(updated))
+    if not (facts.small_buffers and info.program.options.tune_atomics):
+        return {}
+    possible = possible_bins(info, kernel, facts)
+    return {
+        position: (op, type_)
+        for position, (op, type_) in binnable(accesses, facts).items()
+        if position in possible
+        and _element(parameters[position].type) == type_.unqualified()
+        and all(access.function is kernel for access in accesses.of(kernel.parameters[position]))
+    }
+
+
+def _element(type_: Type) -> Type:
+    target = type_.target if isinstance(type_, Pointer) else type_
+    return (target.value if isinstance(target, Atomic) else target).unqualified()
+
+
+def _restriction(parameter: Parameter, *, alone: bool) -> str:
+    """ "c" asks for `__restrict__` as long as the pointer is to const, and "r" in any case."""
+    if parameter.kind != Kind.BUFFER or parameter.writes:
+        return "."
+    assert isinstance(parameter.type, Pointer)
+    return "c" if is_read_only(parameter.type.target) else "r" if alone else "."
