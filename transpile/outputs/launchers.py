@@ -324,4 +324,5 @@ def _render(name: str, target: str, **values: Any) -> str:
 def _without_unused_functions(text: str) -> str:
     """The executor has some that only the OpenCL platform calls."""
     uses = Counter(re.findall(r"\bcl2cuda_\w+", text))
-    return _INLINE_FUNCTION.sub(lambda found: found[0] if uses[found[1]] > 1 else "", text)
+    fewer = _INLINE_FUNCTION.sub(lambda found: found[0] if uses[found[1]] > 1 else "", text)
+    return text if fewer == text else _without_unused_functions(fewer)
