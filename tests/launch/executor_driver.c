@@ -107,12 +107,14 @@ static void race(cl2cuda_reader *in)
 {
     size_t runners = cl2cuda_read_word(in), alike = cl2cuda_read_word(in), count, length = 0;
     const size_t *laps = sizes(in, &count);
-    double times[CL2CUDA_LONGEST_HEAT];
+    double times[CL2CUDA_LONGEST_HEAT] = {0};
     int winner = -1;
+    if (runners < 2 || runners > 1 + CL2CUDA_RIVALS || !laps)
+        return;
     while (winner < 0) {
         length = cl2cuda_heat_length(length, runners, (int)alike);
         for (size_t k = 0; k < length; k++)
-            times[k] = (double)laps[k / runners * runners + cl2cuda_runner_of(k, runners)];
+            times[k] = (double)laps[k - k % runners + cl2cuda_runner_of(k, runners)];
         winner = cl2cuda_verdict(times, length, runners);
     }
     printf(" winner %d after %zu", winner, length);

@@ -18,6 +18,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 from ..launch import encoding
 from ..launch.plan import Module
@@ -50,9 +51,13 @@ class Job:
         return not self.ended and self.process != os.getpid()
 
 
+@cache
 def spare_cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return (usable or 1) - 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError), open("/sys/fs/cgroup/cpu.max", "rb") as file:
+        quota, period = map(int, file.read().split())  # of a container
+        cores = min(cores, -(-quota // period))
+    return cores - 1
 
 
 def is_free() -> bool:
@@ -77,9 +82,9 @@ def withdraw(job: Job) -> bool:
 
 
 def start_early(architecture: int) -> None:
-    """A process takes a second to be ready, so where cores are free, that is done ahead."""
+    """A process takes longer to start than to compile, so free cores start it ahead."""
     with _pool.changed:
-        for _ in range(RIVALS - _pool.threads if spare_cores() >= RIVALS else 0):
+        for _ in range((RIVALS if architecture else 1) - _pool.threads if is_free() else 0):
             _pool.add_thread(architecture, early=True)
 
 

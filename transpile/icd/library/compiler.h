@@ -83,7 +83,7 @@ compilation *submit_job(const wish *, double delay, void (*on_end)(compilation *
 void free_job(compilation *);
 bytes take_result(compilation **);  // and frees it
 bool is_background_free(void);  // work that may never be needed would be in nobody's way
-void start_early(cl_device_id);  // a worker takes a second to be ready
+void start_early(cl_device_id);  // a worker takes longer to start than to compile
 void forget_jobs(void);
 
 // compiler.c. On failure, the message is the text that says why.

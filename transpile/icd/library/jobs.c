@@ -2,8 +2,8 @@
 // each feed a worker of their own. Everything here needs the lock.
 
 #include <sched.h>
+#include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "compiler.h"
 
@@ -19,8 +19,21 @@ static struct {
 
 static size_t spare_cores(void)
 {
+    static size_t cores;
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? 0 : (size_t)CPU_COUNT(&allowed) - 1;
+    if (!cores) {
+        cores = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
+        char line[64] = "", *rest;
+        FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");  // a container's quota, and its period
+        if (file && !fgets(line, sizeof line, file))
+            line[0] = 0;
+        if (file)
+            fclose(file);
+        size_t quota = strtoul(line, &rest, 10), period = strtoul(rest, NULL, 10);
+        if (quota && period)
+            cores = cl2cuda_min(cores, (quota + period - 1) / period);
+    }
+    return cores - 1;
 }
 
 static void take_out(const compilation *given)
@@ -93,8 +106,9 @@ bool is_background_free(void) { return spare_cores() >= CL2CUDA_RIVALS && !pool.
 
 void start_early(cl_device_id device)
 {
-    for (size_t k = 0; k < CL2CUDA_RIVALS && is_background_free(); k++)
-        pool.early = device, add_thread();
+    for (size_t k = 0; k < (device->gpu ? CL2CUDA_RIVALS : 1) && is_background_free(); k++)
+        if (!pool.taken[k])
+            pool.early = device, add_thread();
 }
 
 compilation *submit_job(

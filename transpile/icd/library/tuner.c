@@ -58,8 +58,9 @@ static void append(own_facts *to, cl2cuda_facts facts)
 
 static cl2cuda_facts values_of(cl2cuda_facts facts)
 {
-    size_t others = cl2cuda_without_values(facts);
-    return (cl2cuda_facts){facts.count - others, facts.count ? facts.guards + others : NULL};
+    while (facts.count && facts.guards->condition < CL2CUDA_IF_CONSTANT)
+        facts.count--, facts.guards++;
+    return facts;
 }
 
 static bool serves(const code *given, cl2cuda_facts facts)
