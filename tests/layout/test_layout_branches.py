@@ -7,7 +7,7 @@ import pytest
 import readability
 
 from cl2cuda.emit.style import Style
-from cl2cuda.translation import analyse, generate
+from cl2cuda.translation import analyse, drafts, generate, merge
 
 
 def branching(conditions, before=""):
@@ -125,40 +125,58 @@ def split(tmp_path, cpp):
     (tmp_path / "inc/piece.h").write_text("1 +\n")
     places = {os.path.realpath(p): f"out/{p.stem}.cuh" for p in (tmp_path / "inc").iterdir()}
 
-    def translate(source):
-        program = analyse(source, f"-I {tmp_path / 'inc'}", "k.cl")
-        style = Style(shared_headers=places, output="k.cu")
-        generated = generate(program, "cuda", style=style)
-        files = {places[path]: text for path, text in generated.includes}
+    def translate(*sources):
+        programs = [analyse(source, f"-I {tmp_path / 'inc'}", "k.cl") for source in sources]
+        styles = [Style(shared_headers=places, output=f"k{n}.cu") for n in range(len(sources))]
+        merged = merge([drafts([p], "cuda", s) for p, s in zip(programs, styles, strict=True)])
+        files = {places[path]: text for each in merged for path, text in each.includes}
         (tmp_path / "out").mkdir(exist_ok=True)
         for name, text in files.items():
             (tmp_path / name).write_text(text)
-        whole = readability.preprocessed(readability.plain_code(program, style))
-        assert readability.preprocessed(generated.code, folder=tmp_path) == whole
-        return files | {"k.cu": generated.code}
+        for program, style, each in zip(programs, styles, merged, strict=True):
+            plain = readability.plain_code(program, style)
+            assert readability.preprocessed(each.code, folder=tmp_path) == readability.preprocessed(
+                plain
+            )
+            assert not each.diagnostics
+            files[style.output] = each.code
+        return files
 
     return translate
 
 
-def test_a_header_is_the_same_whatever_its_includer_uses(split):
-    one = split('#include "common.h" // ours\n#include "more.h"\nkernel void k() {}')
-    other = split(
+def test_a_header_is_written_once_whatever_its_includers_use(split):
+    files = split(
+        '#include "common.h" // ours\n#include "more.h"\nkernel void k() {}',
         '#include "more.h"\n'
-        "kernel void k(global float *f, int n) { f[n << BITS] = ROOT(twice(f[0])); }"
+        "kernel void k(global float *f, int n) { f[n << BITS] = ROOT(twice(f[0])); }",
     )
-    assert '#include "out/common.cuh" // ours\n#include "out/more.cuh"\n' in one.pop("k.cu")
-    code = other.pop("k.cu")
-    assert one == other
-    assert '#include "common.cuh"\n' in one["out/more.cuh"]
-    assert "#define ROOT(x) native_sqrt(x)\n" in code
-    assert "f[n << BITS] = ROOT(twice(f[0]));" in code
-    assert "static_assert(BITS < 32, " in code
+    assert '#include "out/common.cuh" // ours\n#include "out/more.cuh"\n' in files["k0.cu"]
+    assert '#include "common.cuh"\n' in files["out/more.cuh"]
+    assert "#define BITS 3\n#define ROOT(x) native_sqrt(x)\n" in files["out/common.cuh"]
+    assert "f[n << BITS] = ROOT(twice(f[0]));" in files["k1.cu"]
+    assert "static_assert(BITS < 32, " in files["k1.cu"]
+
+
+def test_a_header_has_the_branches_that_any_includer_takes(split, tmp_path):
+    (tmp_path / "inc/more.h").write_text(
+        "#ifdef WIDE\ntypedef long T;\n#else\ntypedef int T;\n#endif\n"
+        "T f(T a, T b) { return a << b; }"
+    )
+    header = split('#define WIDE\n#include "more.h"', '#include "more.h"')["out/more.cuh"]
+    assert "#error" not in header and header.count("WIDE") == 2
+
+
+def test_a_header_that_no_macro_explains_asks_which_program_it_is_in(split, tmp_path):
+    (tmp_path / "inc/more.h").write_text("T f(T a, T b) { return a << b; }\n")
+    files = split(*(f'typedef {name} T;\n#include "more.h"' for name in ("int", "long")))
+    assert "CL_IN_k" in files["out/more.cuh"]
 
 
 def test_a_header_inside_a_function_stays_in_place(split):
     files = split('kernel void k(int n) { n =\n#include "piece.h"\n2; }')
-    assert list(files) == ["k.cu"]
-    assert "// ---- piece.h ----\n1 +\n// ---- end of piece.h ----\n2; }" in files["k.cu"]
+    assert list(files) == ["k0.cu"]
+    assert "// ---- piece.h ----\n1 +\n// ---- end of piece.h ----\n2; }" in files["k0.cu"]
 
 
 def test_an_undef_inside_an_expression_leaves_a_shared_header_alone(split):
@@ -166,7 +184,7 @@ def test_an_undef_inside_an_expression_leaves_a_shared_header_alone(split):
     other = split(
         '#include "common.h"\nkernel void k(int n) { n = (n << BITS) +\n#undef BITS\n1; }'
     )
-    code = other.pop("k.cu")
+    code = other.pop("k0.cu")
     assert other["out/common.cuh"] == one["out/common.cuh"]
     assert '#include "out/common.cuh"\nCL_SAME_TYPE(BITS, int);\n' in code
     assert "(n << BITS) +\n#undef BITS\n" in code

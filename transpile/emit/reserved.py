@@ -11,7 +11,7 @@ from pkgutil import get_data
 
 _OF_GUARDS = frozenset(  # see `templates/layout/guards.j2`
     {"cl_same_type", "cl_same_text", "CL_SAME_TYPE", "CL_SAME_TYPE_64", "CL_TEXT", "CL_UNCHANGED"}
-    | {"CL_CHECKED", "CL_ROW", "CL_IS", "CL_JOIN", "CL_CONFIGURATION"}
+    | {"CL_CHECKED", "CL_ROW", "CL_BUT", "CL_IS", "CL_JOIN", "CL_CONFIGURATION"}
 )
 
 

@@ -7,6 +7,7 @@ What came from a parameter is an argument, and the rest is the body, as the tran
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -16,6 +17,8 @@ from ..emit.words import NESTING, Word
 from ..frontend.preprocess.expander import quote
 from ..language.classes import frozen, node
 from ..language.source import Expansion, Macro, TokenKind
+
+_NO_OPERATORS = re.compile(r"(?<=\bcl_make) <[\w ]*>|\"(?:[^\"\\]|\\.)*\"")
 
 
 @frozen
@@ -216,7 +219,7 @@ def is_faithful(macro: Macro, match: Match) -> bool:
 def _outline(texts: Iterable[str]) -> tuple[int, Counter[str]]:
     """How many brackets are left open, and the operators that are outside all brackets."""
     level, operators = 0, Counter[str]()
-    for text in texts:
+    for text in _NO_OPERATORS.sub("", " ".join(texts)).split():
         if not level and (text in BINARY or text in ("?", ",", "=")):
             operators[text] += 1
         level += NESTING.get(text, 0)

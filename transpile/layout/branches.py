@@ -21,6 +21,7 @@ from .spacing import DROPPED, as_written, commented, continued, trivia
 if TYPE_CHECKING:
     from .hints import Hints
 
+_CONDITIONALS = ("if", "ifdef", "ifndef", "elif", "else", "endif")
 _SET_BY_BUILDS = ("NDEBUG", "WIN32", "WIN64")  # for the host's code, with no thought of kernels
 
 
@@ -46,16 +47,31 @@ class Conditional:
         is_branch = index < len(self.directives) - 1
         return is_branch and _word(passages[self.indexes[index] + 1]) == "error"
 
+    def is_void(self, passages: list[Passage]) -> bool:
+        """Whether it holds nothing but pragmas that enable extensions, which CUDA does without."""
+        inside = passages[self.indexes[0] : self.indexes[-1]]
+        return all(_word(p) in _CONDITIONALS or is_extension_pragma(p) for p in inside)
+
     def is_default(self, passages: list[Passage]) -> bool:
-        """Whether it is an include guard, or `#ifndef N` around a `#define N` alone."""
-        first, end = self.indexes[0] + 1, self.indexes[-1]
+        """Whether it is `#ifndef N` around a `#define N` alone."""
+        return self.indexes[1] == self.indexes[0] + 2 and self._defines_its_name(passages)
+
+    def is_guard(self, passages: list[Passage]) -> bool:
+        """Whether it is an include guard."""
+        ends_file = passages[self.indexes[-1] + 1].kind is PassageKind.END_OF_FILE
+        is_flag = len(passages[self.indexes[0] + 1].tokens) <= 4  # with no body, or `1`
+        return ends_file and is_flag and self._defines_its_name(passages)
+
+    def is_choice(self, passages: list[Passage]) -> bool:
+        """Whether its branches can make for different configurations."""
+        return not (self.is_default(passages) or self.is_guard(passages) or self.is_void(passages))
+
+    def _defines_its_name(self, passages: list[Passage]) -> bool:
+        first = passages[self.indexes[0] + 1]
         test = [token.text for token in self.directives[0].tokens[1:] if token.text not in "()"]
-        defines = _word(passages[first]) == "define" and passages[first].tokens[2:]
-        name = defines[0].text if defines else ""
-        if len(self.directives) > 2 or test not in (["ifndef", name], ["if", "!", "defined", name]):
-            return False
-        is_guard = len(passages[first].tokens) <= 4
-        return end == first + 1 or (is_guard and passages[end + 1].kind is PassageKind.END_OF_FILE)
+        name = first.tokens[2].text if _word(first) == "define" and first.tokens[2:] else ""
+        is_test = test in (["ifndef", name], ["if", "!", "defined", name])
+        return is_test and len(self.directives) == 2
 
 
 @node
@@ -102,6 +118,8 @@ def is_settable(name: str) -> bool:
 
 def _explain(conditional: Conditional, passages: list[Passage], hints: Hints) -> None:
     directives, indexes, taken = conditional.directives, conditional.indexes, conditional.taken
+    if conditional.is_default(passages):
+        return  # the macro's own guard tells whether the default can serve
     for k, passage in enumerate(directives):
         if _word(passage) == "endif":
             if not _needs_else(conditional, passages):
@@ -121,7 +139,7 @@ def _explain(conditional: Conditional, passages: list[Passage], hints: Hints) ->
 def _needs_else(conditional: Conditional, passages: list[Passage]) -> bool:
     """Whether code would be lost unnoticed if no branch were taken."""
     indexes, taken = conditional.indexes, conditional.taken
-    if taken == len(indexes) - 1 or conditional.has_else or conditional.is_default(passages):
+    if taken == len(indexes) - 1 or conditional.has_else or conditional.is_guard(passages):
         return False
     first, end = indexes[taken] + 1, indexes[taken + 1]
     harmless = (PassageKind.DEFINE, PassageKind.UNDEF, PassageKind.SPENT)
@@ -140,15 +158,15 @@ def write_branches(
         if name in macros.taken:
             return False
         if name in macros.by_name and not (is_taken_everywhere(name) or name in _SET_BY_BUILDS):
-            return all(map(kept.in_place, macros.by_name[name]))
+            return bool(macros.renamed[name])
         return is_settable(name)
 
     for conditional in conditionals:
         directives, indexes = conditional.directives, conditional.indexes
-        inside = range(indexes[0], indexes[-1] + 1)
-        own = set(indexes)
-        if all(k in own or is_extension_pragma(passages[k]) for k in inside):
-            branches.texts |= {passages[k]: dropped(passages[k]) for k in inside}
+        if conditional.is_void(passages):
+            inside = passages[indexes[0] : indexes[-1] + 1]
+            branches.texts |= {passage: dropped(passage) for passage in inside}
+        if directives[0] in branches.texts:
             continue
         branches.kept.append(conditional)
         can_change = False

@@ -12,12 +12,12 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..emit.words import trail
 from ..language import tree
 from ..language.folding import observing, peek, size_of
-from ..language.source import Expansion, Macro, Span
+from ..language.source import Expansion, Macro, Span, Token
 from ..language.types import Array, Pointer, Scalar, Type
 from ..language.walk import children, walk
 
@@ -36,13 +36,7 @@ class Constants:
             if isinstance(item, tree.Declaration) and "typedef" in item.storage
             for declarator in item.declarators
         }
-        self.uses: dict[Expansion, list[Span]] = defaultdict(list)  # of macros with no parameters
-        for index, token in enumerate(self._tokens):
-            for use in trail(token) if token.expansion else ():
-                if use.macro.parameters is None:
-                    spans = self.uses[use]
-                    start = spans.pop()[0] if spans and spans[-1][1] == index else index
-                    spans.append((start, index + 1))
+        self.uses = uses_of(self._tokens, lambda macro: macro.parameters is None)
         at = {expr.span: expr for expr in _written(nodes)}
         found: dict[Macro, set[Scalar | None]] = defaultdict(set)
         for use, spans in self.uses.items():
@@ -105,6 +99,18 @@ class Constants:
     def _is_plain(self, type_: Type) -> bool:
         is_visible = type_.alias is None or type_.alias in self._typedefs
         return is_visible and isinstance(type_, Scalar) and type_.name in _TYPES
+
+
+def uses_of(tokens: list[Token], is_wanted: Callable[[Macro], bool]) -> dict[Expansion, list[Span]]:
+    """The runs of tokens that each use of some macros became."""
+    uses: dict[Expansion, list[Span]] = defaultdict(list)
+    for index, token in enumerate(tokens):
+        for use in trail(token) if token.expansion else ():
+            if is_wanted(use.macro):
+                spans = uses[use]
+                start = spans.pop()[0] if spans and spans[-1][1] == index else index
+                spans.append((start, index + 1))
+    return uses
 
 
 def _stays_in_range(node: tree.Binary, value: int | float) -> bool:

@@ -20,9 +20,9 @@ from ..language.option_parser import as_flags
 from ..language.tree import Program
 from .branches import Conditional, find_conditionals, is_settable
 
-_MOST_TOKENS = 250_000  # read for discovered configurations: several seconds of work
+_MOST_TOKENS = 200_000  # for discovered configurations: several seconds of work
 _MOST_TRIED = 96
-_MOST_COMBINATIONS = 32  # five flags
+_MOST_COMBINATIONS = 64  # six flags
 _MOST_ATTEMPTS = 2  # for one branch, each from another configuration
 
 _Changes = dict[str, str | None]  # a body for each macro that is set, and None for one removed
@@ -80,7 +80,7 @@ class _Search:
         hints = Hints(program.options, lambda name: name in given or is_settable(name))
         for passage in filter(conditionals.__contains__, hints.following(program.source)):
             found = conditionals[passage]
-            if found.is_default(passages) and not found.directives[0].consulted.keys() & given:
+            if not found.is_choice(passages):
                 continue
             for index in range(len(found.directives) - found.has_else):
                 attempts = self._attempts.get(key := _key(found, index), 0)
@@ -94,7 +94,7 @@ class _Search:
     def flags(self) -> list[str]:
         """The undefined names that the first configuration asks about, and never defines."""
         passages = self._named[0].source.passages
-        found = [c for c in find_conditionals(passages).values() if not c.is_default(passages)]
+        found = [c for c in find_conditionals(passages).values() if c.is_choice(passages)]
         asked = (
             pair for c in found for passage in c.directives for pair in passage.consulted.items()
         )
@@ -126,8 +126,9 @@ class _Search:
 
 
 def _cost(program: Program) -> int:
+    """A token that is only read takes a third of the time of one that is translated."""
     source = program.source
-    return len(source.tokens) + sum(len(passage.tokens) for passage in source.passages)
+    return len(source.tokens) + sum(len(passage.tokens) for passage in source.passages) // 3
 
 
 def _key(conditional: Conditional, index: int) -> Hashable:

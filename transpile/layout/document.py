@@ -95,15 +95,14 @@ class Document:
         prologue, style = self._prologue, self._first.style
         program, adaptations = self._program(), prologue.adaptations()
         private = self._definitions(lambda page: page.private)
-        constants = self._definitions(lambda page: page.constants)
-        moved = self._definitions(lambda page: page.moved)
+        shared = self._standard_constants().values()
+        constants = self._definitions(lambda page: [c for c in page.constants if c not in shared])
         pins = prologue.pins()
-        common, chosen = self._merger.statements(
-            [State(each, END) for each in self._all], [e.page.guards + pins for e in self._all]
-        )
+        last = [[g for g in e.page.guards if g.macro not in e.guarded] + pins for e in self._all]
+        common, chosen = self._merger.statements([State(each, END) for each in self._all], last)
         ending = self._ending() if style.launchers else []
         numbering = prologue.numbering()
-        early, late = prologue.guards()
+        early, late = prologue.guards() if self._first.is_cuda else ([], [])
         if any(each.is_marked for each in self._all):
             numbering.append(Output(f"#define {self._all[0].program}"))
             ending.append([Output(f"#undef {self._all[0].program}")])
@@ -113,7 +112,6 @@ class Document:
         checked = [
             _section("From the build options.", options),
             _section("OpenCL's constants.", constants),
-            _section("Macros of the shared headers, as they translate in this file.", moved),
             program,
         ]
         self._sections = [
@@ -123,7 +121,9 @@ class Document:
             *ending,
         ]
         text = "\n".join(line.text for lines in checked for line in lines)
-        return "\n".join([*(code for _, code in self._word_helpers()), text])
+        return "\n".join(
+            [*(code for _, code in self._word_helpers()), *(c.text for c in shared), text]
+        )
 
     def macros_of(self, configuration: Configuration) -> list[tuple[str, str]]:
         """The `-D` options that select it."""
@@ -171,11 +171,21 @@ class Document:
 
     def helpers(self) -> tuple[tuple[str, str], ...]:
         text = "\n".join(line.text for lines in self._sections for line in lines)
-        entries = [*(["same_text"] if "CL_UNCHANGED(" in text or "CL_CHECKED(" in text else [])]
+        is_guarded = any(each.guarded for each in self._all)  # perhaps in a shared header
+        entries = (
+            ["same_text"] if is_guarded or re.search(r"CL_(UNCHANGED|CHECKED)\(", text) else []
+        )
         entries += ["checked"] if "CL_CHECKED(" in text else []
         own = [(found.name, found.code) for found in map(helper, entries)]
         theirs = (pair for each in self._all for pair in each.draft.helpers)
+        own += [(name, finished(found.text)) for name, found in self._standard_constants().items()]
         return tuple(dict.fromkeys([*theirs, *own, *self._word_helpers()]))
+
+    def _standard_constants(self) -> dict[str, Statement]:
+        """Those that the C library may define, if there is a shared header to hold them."""
+        constants = (c for each in self._all for c in each.page.constants)
+        is_shared = bool(self._first.style.helpers)
+        return {c.macro: c for c in constants if is_shared and c.text.startswith("#ifndef")}
 
     def _word_helpers(self) -> list[tuple[str, str]]:
         """What the uses of CL_IS need."""

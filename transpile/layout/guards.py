@@ -35,7 +35,8 @@ from ..language.preprocessed import Passage, PassageKind
 from ..language.source import BUILT_IN, Macro, SourceFile, Span, Token, TokenKind
 from ..language.types import Scalar, is_integer
 from ..language.walk import children, without_parens
-from .constants import Constants
+from .branches import find_conditionals
+from .constants import Constants, uses_of
 from .headers import Headers, file_scope_boundaries
 from .macros import Definition, Kept, Macros
 from .page import Statement
@@ -52,6 +53,8 @@ class Guards:
     lines: dict[Passage, list[str]] = field(default_factory=lambda: defaultdict(list))
     """What stands before a passage."""
     last: list[Statement] = field(default_factory=list)  # what ends the file
+    beside: dict[Macro, str] = field(default_factory=dict)
+    """What can follow a `#define` instead, where configurations have different ones."""
     fixed: set[Macro] = field(default_factory=set)  # the translation depends on their bodies
     impossible: set[str] = field(default_factory=set)  # these macros must be expanded instead
 
@@ -103,12 +106,51 @@ class Assumptions:
                 helpers.add("same_text")
             if not line or (place and place.position not in self._boundaries):
                 guards.impossible.add(macro.name.text)
-            is_plain = not any(t.kind is TokenKind.IDENTIFIER for t in macro.body)
-            add(line, place, definition.name if is_plain or macro not in free else "")
+            add(line, place, definition.name)
+            if not place and macro in self._in_branches:
+                if macro not in fixed and self._is_code(macro):
+                    guards.beside[macro] = ""
+                elif self._in_branches[macro] in self._boundaries:
+                    is_plain = not any(t.kind is TokenKind.IDENTIFIER for t in macro.body)
+                    text = (
+                        line
+                        if is_plain or macro not in free
+                        else text_guard(macro, definition, table)
+                    )
+                    guards.beside |= {macro: text} if text else {}
         for line, place in conditions:
             add(line, place)
         guards.helpers = list(map(helper, sorted(helpers)))
         return guards
+
+    def _is_code(self, macro: Macro) -> bool:
+        """Whether it is whole statements or parameters, so that no code around a use follows it."""
+        texts = [token.text for token in macro.body]
+        if set(texts) <= {"static", "inline"} or texts[0] == ",":
+            return True
+        starts, ends = self._statement_edges
+        return all(a in starts and not ends.isdisjoint((b, b + 1)) for a, b in self._spans[macro])
+
+    @cached_property
+    def _statement_edges(self) -> tuple[set[int], set[int]]:
+        spans = [node.span for node in self._nodes if isinstance(node, tree.Stmt) and node.span]
+        return {start for start, _ in spans}, {end for _, end in spans}
+
+    @cached_property
+    def _spans(self) -> dict[Macro, list[Span]]:
+        """The tokens of each use of the macros that are defined in branches."""
+        found: dict[Macro, list[Span]] = defaultdict(list)
+        for use, spans in uses_of(self._program.tokens, self._in_branches.__contains__).items():
+            found[use.macro] += spans
+        return found
+
+    @cached_property
+    def _in_branches(self) -> dict[Macro, int]:
+        """The position of each `#define` that is in a conditional."""
+        passages = self._program.source.passages
+        found = (c for c in find_conditionals(passages).values() if not c.is_guard(passages))
+        inside = (passage for c in found for passage in passages[c.indexes[0] : c.indexes[-1]])
+        return {passage.macro: passage.position for passage in inside if passage.macro}
 
     @cached_property
     def _free(self) -> set[Macro]:

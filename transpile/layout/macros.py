@@ -13,11 +13,10 @@ from dataclasses import field
 
 from ..emit.reserved import is_plain, is_taken_at_file_scope, is_taken_everywhere
 from ..emit.words import QUALIFIERS, Word
-from ..frontend.preprocess.predefined import predefined
-from ..language import builtins, tree
+from ..language import tree
 from ..language.classes import node
 from ..language.preprocessed import Passage, PassageKind
-from ..language.source import BUILT_IN, Expansion, Macro, SourceFile, TokenKind
+from ..language.source import BUILT_IN, Expansion, Macro, TokenKind
 from ..language.types import NAMED, NAMED_SINCE_2_0
 from .bodies import Body, Match, is_faithful
 from .unexpand import Unexpanded, unexpand
@@ -40,9 +39,9 @@ _COUNTERPARTS = {
 _ATTRIBUTES = {"global", "device", "host", "shared", "constant", "aligned", "launch_bounds"}
 _ATTRIBUTES |= {"always_inline", "noinline"}
 _OPENCL_WORDS = frozenset(
-    {*NAMED, *NAMED_SINCE_2_0, *QUALIFIERS, "__attribute__", "_Pragma", "vec_step", "typeof"}
+    {*NAMED, *NAMED_SINCE_2_0, *QUALIFIERS, "__attribute__", "_Pragma", "vec_step", "typeof", "abs"}
     | {p + word for word in ("kernel", "local", "constant", "restrict") for p in ("", "__")}
-) - {"void", "bool", "short", "int", "float", "double", "size_t"}
+) - {"void", "bool", "short", "int", "float", "double", "size_t", "uchar", "ushort", "uint"}
 _SWIZZLE = re.compile(r"[xyzw]{2,4}|[sS][0-9a-fA-F]+|lo|hi|even|odd")
 
 
@@ -51,7 +50,7 @@ class Definition:
     name: str
     match: Match
     standard: bool = False  # the C library may have defined it already
-    early: bool = False  # it is defined before all the code, not where the source did
+    early: bool = False  # it is OpenCL's, and so defined before all the code
 
     def head(self, macro: Macro, rest: str) -> str:
         """The name and the parameters, with `rest` for `__VA_ARGS__`."""
@@ -83,20 +82,16 @@ class Macros:
         program: tree.Program,
         words: list[Word],
         taken: Collection[str],
-        shared: Collection[SourceFile],
     ) -> None:
-        """`shared` are the headers that other programs must translate in the same way."""
         source = program.source
         self.own = [*source.given, *(p.macro for p in source.passages if p.macro)]
         self.by_name: dict[str, list[Macro]] = defaultdict(list)
         for macro in self.own:
             self.by_name[macro.name.text].append(macro)
         self.ends = _ends(source.given, source.passages)
-        self.shared = shared
         self.taken = taken
         self.texts = {word.text for word in words}
         self._program, self._words = program, words
-        self._predefined = predefined(program.options)
         self.renamed = self._choose_names()
         self.passed = [macro for macro in source.given if self._can_be_passed(macro)]
         """The options that the CUDA compiler can be given as they are."""
@@ -127,7 +122,6 @@ class Macros:
         }
         self._portable.clear()
         votes: dict[Macro, Counter[Body]] = defaultdict(Counter)
-        home_votes: dict[Macro, Counter[Body]] = defaultdict(Counter)
         matches: dict[tuple[Macro, Body], Match] = {}
         elected: dict[Macro, Body] | None = None
 
@@ -138,17 +132,15 @@ class Macros:
                     return False
                 matches[macro, body] = match
             votes[macro][body] += 1
-            home_votes[macro][body] += use.use.site.file is macro.name.file
             return elected is None or elected.get(macro) == body
 
         for vote in range(_VOTES + 1):
             votes.clear()
-            home_votes.clear()
             unexpanded = unexpand(self._words, expansions, names, accept)
             winners = {
                 macro: body
                 for macro in names
-                if (body := self._elect(macro, votes[macro], +home_votes[macro], refused))
+                if (body := self._elect(macro, votes[macro], refused))
             }
             unanimous = all(list(votes[m]) in ([], [winners.get(m)]) for m in names)
             if vote == _VOTES or winners == elected or (elected is None and unanimous):
@@ -156,35 +148,25 @@ class Macros:
             elected = winners
         kept = Kept(unexpanded=unexpanded)
         for macro, body in (winners if elected is None else elected).items():
-            is_early = macro.name.file.name == BUILT_IN or (
-                macro.name.file in self.shared
-                and not (+home_votes[macro] or self._is_portable(macro, refused))
-            )
+            is_early = macro.name.file.name == BUILT_IN
             if macro in unexpanded.kept or (body == self._written(macro) and not is_early):
                 match = matches.get((macro, body))
                 if not match or body == self._written(macro):
                     match = self._as_written(macro, body)
-                standard = macro.name.file.name == BUILT_IN and _is_standard(names[macro])
+                standard = is_early and _is_standard(names[macro])
                 kept.definitions[macro] = Definition(names[macro], match, standard, is_early)
         return kept
 
-    def _elect(
-        self, macro: Macro, votes: Counter[Body], home: Counter[Body], refused: Collection[str]
-    ) -> Body | None:
+    def _elect(self, macro: Macro, votes: Counter[Body], refused: Collection[str]) -> Body | None:
         written, is_portable = self._written(macro), self._is_portable(macro, refused)
         if macro.name.file.name == BUILT_IN:
             if _is_standard(macro.name.text) and macro.name.text.startswith(("M_", "DBL_")):
                 return written if written in votes else None  # not as a `float`
             if macro.name.text == "NULL":  # C++ has no `void *` in it
                 return next((body for body in votes if body.texts == ("nullptr",)), None)
-        elif macro.name.file in self.shared:
-            if home or is_portable:
-                votes = home
-            elif macro in self.ends or len(self.by_name[macro.name.text]) > 1:
-                return None  # it cannot be defined early
         if votes:
             return max(votes, key=lambda body: (votes[body], body == written))
-        return written if is_portable else None
+        return written if is_portable or macro in self.passed else None
 
     def _written(self, macro: Macro) -> Body:
         parameters = macro.parameters or ()
@@ -200,7 +182,7 @@ class Macros:
         return Match(body, words, list(range(len(words))), {}, set())
 
     def _is_portable(self, macro: Macro, refused: Collection[str]) -> bool:
-        """Whether a body that no use vouches for is as good in CUDA as it stands."""
+        """Whether a body that no use vouches for would mean the same, or else fail to compile."""
         if macro not in self._portable:
             self._portable[macro] = True  # while it is being asked about
             self._portable[macro] = all(
@@ -222,7 +204,7 @@ class Macros:
             return bool(is_kept) and self._is_portable(self.by_name[text][0], refused)
         if slot and macro.body[slot - 1].text == "." and _SWIZZLE.fullmatch(text):
             return False
-        is_opencl = text in _OPENCL_WORDS or text in self._predefined or text in builtins.names()
+        is_opencl = text in _OPENCL_WORDS or text in _COUNTERPARTS or text.startswith("get_")
         return is_plain(text) and not is_opencl and text != "__VA_ARGS__"
 
     def _name(self, macro: Macro) -> str:

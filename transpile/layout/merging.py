@@ -16,13 +16,17 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ..emit.words import C_TYPE_WORDS
 from .headers import banners
 from .page import Choice, Include, Item, Line, Place, Statement
 from .placement import longest_rise
 from .selection import Configuration, State, condition, directive
-from .spacing import packed
+from .spacing import packed, unchecked
+
+_IN_CONSTANTS = {*C_TYPE_WORDS, "float", "double", "sizeof"}
 
 FORK: Place = ("", 0)
 """The place of a directive after which a `#line` above it may or may not have been obeyed."""
@@ -44,6 +48,7 @@ class Merger:
     def __init__(self, names: Sequence[str], output: str = "") -> None:
         """Conditions may ask about `names`. `output` is the file, as `Style.output` has it."""
         self._names, self._output = names, output
+        self._forks = 0  # the open conditionals that configurations do not pass in the same way
 
     def merged(self, parts: Sequence[Part]) -> list[Output]:
         """Each part is a whole list of items, with its last line."""
@@ -89,15 +94,15 @@ class Merger:
         are_definitions: bool = False,
     ) -> tuple[list[str], list[Output]]:
         """The statements of each state, in any order: those for all, and `#if`s for the others."""
-        wanted = list(zip(states, lists, strict=True))
         owners: dict[Statement, list[State]] = defaultdict(list)
-        for state, statements in wanted:
+        for state, statements in zip(states, lists, strict=True):
             for statement in dict.fromkeys(each for each in statements if each.text):
                 owners[statement].append(state)
         groups: dict[tuple[State, ...], list[str]] = {tuple(states): []}
         for statement, own in owners.items():
-            if (name := statement.macro) and len(own) < len(states):
-                own = _also_harmless_in(name, own, wanted, are_definitions)
+            if len(own) < len(states):
+                holds = _defines_nothing_else if are_definitions else _means_the_same
+                own = [s for s in states if s in own or holds(statement, own, s)]
             groups.setdefault(tuple(own), []).append(statement.text)
         common = groups.pop(tuple(states))
         chains: list[list[tuple[list[State], list[Output]]]] = []
@@ -116,7 +121,10 @@ class Merger:
         items = [item for group in groups for item in group[0].items]
         if all(isinstance(item, Line) and not item.text.strip() for item in items):
             return self._common(groups[0])
-        return self.chosen([([part.state for part in g], self._common(g)) for g in groups])
+        self._forks += 1
+        cases = [([part.state for part in group], self._common(group)) for group in groups]
+        self._forks -= 1
+        return self.chosen(cases)
 
     def _common(self, parts: list[Part]) -> list[Output]:
         """Of parts that have the same lines, and the same places for their other items."""
@@ -125,6 +133,8 @@ class Merger:
             if isinstance(item, Line):
                 if item.key is not None:
                     lines.append(Output(item.text, item.place))
+                if item.defines and self._forks:
+                    lines += _guards_beside(parts, index)
             elif isinstance(item, Include):
                 lines += self._include(parts[0].state.of, item)
             else:
@@ -145,7 +155,8 @@ class Merger:
 
     def _choice(self, choices: list[tuple[Configuration, Choice]]) -> list[Output]:
         first = choices[0][1]
-        is_varied = len({choice.taken for _, choice in choices}) > 1
+        is_varied = is_fork = len({choice.taken for _, choice in choices}) > 1
+        self._forks += is_fork
         outcomes = 0  # that compile
         lines = []
         for index, branch in enumerate(first.branches):
@@ -165,27 +176,57 @@ class Merger:
                 lines += own
             else:
                 lines += own + (self.merged(taking) if taking else [*map(Output, skipping.skipped)])
+        self._forks -= is_fork
         for of, choice in choices if outcomes > 1 and not first.is_default else ():
             of.is_varied |= is_varied
             of.tested |= choice.tested
             of.compared |= choice.compared
             names = choice.tested | choice.compared
-            of.missing.update(name for name in names if of.page.body_of(name, choice.time) is None)
+            of.missing.update(
+                name for name in names if State(of, choice.time).body_of(name) is None
+            )
         return lines
 
 
-def _also_harmless_in(
-    name: str, own: list[State], wanted: list[tuple[State, Sequence[Statement]]], defines: bool
-) -> list[State]:
-    """`own`, and the states that say nothing of a macro and have no other body for it."""
-    bodies = {state.body_of(name) for state in own}
+def _guards_beside(parts: Sequence[Part], index: int) -> list[Output]:
+    """For a `#define` that only some configurations have: here its guard needs no `#if`."""
+    found = {}
+    for state, items in parts:
+        line = items[index]
+        assert isinstance(line, Line) and line.defines
+        name, guard = line.defines.name, line.defines.guard
+        is_default = name in state.of.page.defaults and not state.of.page.defaults[name].is_fixed
+        if guard is not None and not is_default:
+            state.of.guarded.add(name)
+            indent = line.text[: len(line.text) - len(line.text.lstrip())]
+            found[guard] = Output(indent + unchecked(guard))
+    return [line for guard, line in found.items() if guard]
 
-    def is_harmless(state: State, statements: Sequence[Statement]) -> bool:
-        if any(statement.macro == name for statement in statements):
+
+def _defines_nothing_else(statement: Statement, owners: list[State], state: State) -> bool:
+    """Whether a definition that a state does not need is harmless there."""
+    return bool(statement.macro) and statement.macro not in state.of.page.history
+
+
+def _means_the_same(guard: Statement, owners: list[State], state: State) -> bool:
+    """Whether a guard that a state does not need holds there, as it does for one that needs it."""
+    name = guard.macro
+    if name in state.of.page.given or name in state.of.page.defaults:
+        if guard.text.startswith("CL_SAME_TYPE("):  # of any two plain numbers that look alike
+            shapes = [
+                re.sub(r"\b\d{1,9}", "0", s.merged_body_of(name) or "") for s in (state, *owners)
+            ]
+            return shapes[0] in shapes[1:] and bool(re.fullmatch(r"[-0.f]+", shapes[0]))
+        return False
+    if guard.text.startswith("CL_UNCHANGED("):
+        return bool(name) and state.merged_body_of(name) == owners[0].merged_body_of(name)
+    waiting = [name] if name else _words(guard.text.removeprefix("static_assert").partition('"')[0])
+    for word in waiting:  # which grows
+        body = state.merged_body_of(word)
+        if body != owners[0].merged_body_of(word) or (body is None and word not in _IN_CONSTANTS):
             return False
-        return name not in state.of.page.history if defines else state.body_of(name) in bodies
-
-    return [state for state, its in wanted if state in own or is_harmless(state, its)]
+        waiting += [inner for inner in _words(body or "") if inner not in waiting]
+    return True
 
 
 def _cells(parts: Sequence[Part]) -> Iterator[list[Part]]:
@@ -220,9 +261,17 @@ def _without_idle(cell: list[Part]) -> list[Part]:
     lines = [item for _, items in cell if len(items) == 1 if isinstance(item := items[0], Line)]
     if len(lines) < len(cell) or any(line.key != lines[0].key for line in lines):
         return cell
-    used: Item = next((line for line in lines if not line.is_idle), lines[0])
-    pairs = zip(cell, lines, strict=True)
-    return [Part(part.state, [used]) if line.is_idle else part for part, line in pairs]
+    changes = [line.defines for line in lines if line.defines]
+    if len(changes) < len(lines):
+        return cell
+    best = min(range(len(lines)), key=lambda k: (changes[k].is_idle, changes[k].body is None))
+    found = []
+    for part, line, change in zip(cell, lines, changes, strict=True):
+        if change.is_idle:
+            part.state.of.borrowed[line.time + 1] = changes[best]
+            part = Part(part.state, [replace(line, text=lines[best].text)])
+        found.append(part)
+    return found
 
 
 def _grouped(parts: Sequence[Part]) -> list[list[Part]]:
@@ -246,4 +295,4 @@ def _length(parts: Sequence[Part]) -> int:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text)
+    return re.findall(r"(?<![\w.])[A-Za-z_]\w*", text)

@@ -2,7 +2,7 @@
 
 A page is a tree of lines, conditionals and shared headers. It is plain data, with no token in it.
 Each item has a `key`, which is its place in the source and so the same in every configuration, and
-a `time`, at which `Page.body_of` gives the macros that are in force there.
+a `time`, at which `Page.history` gives the macros that are in force there.
 """
 
 from __future__ import annotations
@@ -20,7 +20,15 @@ Place = tuple[str, int]
 START, END = 0, 1 << 60
 """The time when only the options are defined, and the time after the program's last line."""
 
-UNKNOWN = "?"  # the body of a macro that no generated condition may ask about
+
+@frozen
+class Define:
+    """What a `#define` or `#undef` does."""
+
+    name: str
+    body: str | None  # after any parameters; None if the output leaves the name undefined
+    is_idle: bool = False  # this configuration never uses the macro, so another's line will do
+    guard: str | None = None  # that can follow the line, in place of one at the end of the file
 
 
 @node
@@ -34,7 +42,7 @@ class Line:
     time: int
     text: str
     place: Place | None = None
-    is_idle: bool = False  # a `#define` or `#undef` of a macro that this configuration never uses
+    defines: Define | None = None
 
 
 @node
@@ -93,7 +101,7 @@ class Statement:
     """A guard, or a `#define` that stands before the program."""
 
     text: str
-    macro: str = ""  # it is harmless wherever this macro is as it is here
+    macro: str = ""  # that it is about, if just one
 
 
 @node
@@ -104,16 +112,15 @@ class Page:
     defaults: dict[str, Option] = field(default_factory=dict)  # by the source, unless given
     private: list[Statement] = field(default_factory=list)  # options that CUDA has the names of
     constants: list[Statement] = field(default_factory=list)  # OpenCL's
-    moved: list[Statement] = field(default_factory=list)  # out of shared headers
     guards: list[Statement] = field(default_factory=list)  # for the end of the file
     defined: list[str] = field(default_factory=list)  # the macros that last, less the C library's
-    history: dict[str, list[tuple[int, str | None]]] = field(default_factory=dict)
-    """For each macro of the output, when it gets which body, or is undefined."""
+    history: dict[str, list[tuple[int, Define]]] = field(default_factory=dict)
+    """For each macro of the output, what happens to it, and from when on that holds."""
 
-    def body_of(self, name: str, time: int) -> str | None:
+    def last_change(self, name: str, time: int) -> tuple[int, Define] | None:
         events = self.history.get(name, ())
         index = bisect_right(events, time, key=itemgetter(0))
-        return events[index - 1][1] if index else None
+        return events[index - 1] if index else None
 
 
 def descendants(items: Sequence[Item]) -> Iterator[Choice | Include]:

@@ -17,7 +17,7 @@ from .branches import Branches, Conditional, is_settable, original
 from .guards import Guards, body_text, text_guard
 from .indentation import place_of
 from .macros import Definition, Kept, Macros
-from .page import END, START, UNKNOWN, Branch, Choice, Include, Item, Line, Option, Page, Statement
+from .page import START, Branch, Choice, Define, Include, Item, Line, Option, Page, Statement
 from .spacing import INNER, commented
 from .writer import DIRECTIVE_MARK, LINE_MARK, MARKS, Writer, define
 
@@ -39,7 +39,8 @@ class Pager:
     def page(
         self, text: str, writer: Writer, branches: Branches, guards: Guards, digest: bytes
     ) -> Page:
-        page = Page(self._items(text, writer, branches), digest, guards=guards.last)
+        defines = self._defines(guards)
+        page = Page(self._items(text, writer, branches, defines), digest, guards=guards.last)
         passages = self._source.passages
         for macro in self._source.given:
             definition = self._kept.definitions.get(macro)
@@ -59,22 +60,20 @@ class Pager:
                 line = define(macro, definition)
                 if definition.standard:
                     line = f"#ifndef {definition.name}{INNER}{line}{INNER}#endif"
-                early = page.moved if macro.name.file in self._macros.shared else page.constants
-                early.append(Statement(line, definition.name))
+                page.constants.append(Statement(line, definition.name))
         page.constants = sorted(set(page.constants), key=lambda statement: statement.macro)
-        page.history = self._history(page)
+        page.history = self._history(page, defines)
         own = [found.name for found in self._kept.definitions.values() if not found.standard]
-        page.defined = [
-            n for n in dict.fromkeys([*page.given, *own]) if page.body_of(n, END) is not None
-        ]
+        names = dict.fromkeys([*page.given, *own])
+        page.defined = [name for name in names if page.history[name][-1][1].body is not None]
         return page
 
     def _is_replaceable(self, macro: Macro) -> bool:
         """Whether a `-D` with the body of this default would mean what the default does."""
         is_first = self._macros.by_name[macro.name.text][0] is macro
         is_idle = macro not in self._read
-        is_verbatim = self._macros.is_verbatim(macro, self._kept) and self._kept.in_place(macro)
-        return is_first and _is_comparable(macro) and bool(is_idle or is_verbatim)
+        is_verbatim = self._macros.is_verbatim(macro, self._kept)
+        return is_first and _is_comparable(macro) and (is_idle or is_verbatim)
 
     def _option(self, macro: Macro, guards: Guards) -> Option:
         name, found = macro.name.text, self._kept.definitions.get(macro)
@@ -99,34 +98,46 @@ class Pager:
     def _is_idle(self, macro: Macro | None) -> bool:
         return not macro or not (macro in self._read or macro.name.text in self._macros.texts)
 
-    def _history(self, page: Page) -> dict[str, list[tuple[int, str | None]]]:
-        history: dict[str, list[tuple[int, str | None]]] = defaultdict(list)
+    def _defines(self, guards: Guards) -> dict[int, Define]:
+        """What each `#define` and `#undef` does, by its time."""
+        ended = {passage: macro for macro, passage in self._macros.ends.items()}
+        found = {}
+        for time, passage in enumerate(self._source.passages, _FIRST):
+            if passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
+                name = self._macros.renamed.get(passage.tokens[2].text) or passage.tokens[2].text
+                found[time] = Define(name, None)
+                if macro := passage.macro:
+                    placed = self._kept.in_place(macro)
+                    is_idle = self._is_idle(macro) and self._is_idle(ended.get(passage))
+                    body = _body(macro, placed) if placed else None
+                    found[time] = Define(name, body, is_idle, guards.beside.get(macro))
+        return found
+
+    def _history(
+        self, page: Page, defines: dict[int, Define]
+    ) -> dict[str, list[tuple[int, Define]]]:
+        history: dict[str, list[tuple[int, Define]]] = defaultdict(list)
         for name, option in page.given.items():
-            history[name].append((START, option.parameters + option.body))
+            history[name].append((START, Define(name, option.parameters + option.body)))
             if option.adapted:
-                history[name].append((_FIRST, None))
+                history[name].append((_FIRST, Define(name, None)))
         given = set(self._source.given)
         for macro, found in self._kept.definitions.items():
             is_passed = macro in self._macros.passed
             is_verbatim = is_passed and not page.given[macro.name.text].adapted
             if found.early or (macro in given and not is_verbatim):
                 # The others are merged in no set order, so no condition may rely on them.
-                history[found.name].append((_FIRST, _body(macro, found) if is_passed else UNKNOWN))
-        for time, passage in enumerate(self._source.passages, _FIRST + 1):
-            if passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
-                name = self._macros.renamed.get(passage.tokens[2].text) or passage.tokens[2].text
-                body = None
-                if defined := passage.macro:
-                    placed = self._kept.in_place(defined)
-                    is_known = placed and not self._is_idle(defined)
-                    body = _body(defined, placed) if placed and is_known else UNKNOWN
-                history[name].append((time, body))
+                change = Define(found.name, _body(macro, found), is_idle=not is_passed)
+                history[found.name].append((_FIRST, change))
+        for time, change in defines.items():
+            history[change.name].append((time + 1, change))
         return dict(history)
 
-    def _items(self, text: str, writer: Writer, branches: Branches) -> list[Item]:
+    def _items(
+        self, text: str, writer: Writer, branches: Branches, defines: dict[int, Define]
+    ) -> list[Item]:
         passages = self._source.passages
         owners = {p: (c, k) for c in branches.kept for k, p in enumerate(c.directives)}
-        ended = {passage: macro for macro, passage in self._macros.ends.items()}
         bodies: list[list[Item]] = [[]]  # that are open
         parents: list[Choice | Include] = []
         skipped: list[str] | None = None
@@ -177,10 +188,7 @@ class Pager:
                         bodies.append(include.body)
                         parents.append(include)
                 else:
-                    is_idle = self._is_idle(passage.macro) and self._is_idle(ended.get(passage))
-                    if not passage.macro:
-                        is_idle = not found[2].startswith("#")
-                    bodies[-1].append(Line(key_of(*mark), time, plain, is_idle=is_idle))
+                    bodies[-1].append(Line(key_of(*mark), time, plain, None, defines[time]))
                 time += 1
             elif skipped is not None:
                 skipped.append(plain)
@@ -215,7 +223,7 @@ class Pager:
             [],
             frozenset(renamed.get(name) or name for name in names if tests),
             frozenset(renamed.get(name) or name for name in compared),
-            conditional.is_default(self._source.passages),
+            not conditional.is_choice(self._source.passages),
         )
 
     def _enter(

@@ -22,13 +22,13 @@ from collections.abc import Iterator, Sequence
 
 from .guards import render
 from .merging import Merger, Output
-from .page import END, START, UNKNOWN, Statement
-from .selection import NUMBER, Configuration, State, condition, directive
+from .page import END, START, Statement
+from .selection import NUMBER, UNKNOWN, Configuration, State, condition, directive
 from .spacing import INNER, WIDTH, packed, unchecked
 
 _MOST_SEPARATE = 6  # defaults. Each that has an `#ifndef` of its own takes three lines.
-_HANGING = " " * 11  # under the first entry of a row
 _ANY, _DEFINED, _UNDEFINED = "?", "", None  # what follows a name in a row
+_UNASKED = " "  # as _ANY or as _UNDEFINED, whichever a row need not say
 
 _Row = tuple[str | None, ...]
 
@@ -99,14 +99,18 @@ class Prologue:
 
     def pins(self) -> list[Statement]:
         """Guards for the source's own constants on which a choice among branches depends."""
-        first = self._all[0].page
         names = {name for each in self._all if each.is_varied for name in each.compared}
         found = []
         for name in sorted(names):
-            bodies = {each.page.body_of(name, END) for each in self._all}
+            bodies = {State(each, END).merged_body_of(name) for each in self._all}
             is_option = any(name in e.page.given or name in e.page.defaults for e in self._all)
-            body = first.body_of(name, END)
-            if len(bodies) == 1 and body and re.fullmatch(r"\w+", body) and not is_option:
+            body = next(iter(bodies))
+            if (
+                len(bodies) == 1
+                and body
+                and re.fullmatch(r"\w+", body)
+                and not (is_option or any(name in e.guarded for e in self._all))
+            ):
                 found.append(Statement(render("text", name, body), name))
         return found
 
@@ -123,7 +127,7 @@ class Prologue:
         names = dict.fromkeys(name for each in self._all for name in _settable(each))
         columns = [name for name in names if name not in apart]
         columns += [NUMBER] if self.explicit else []
-        rows = dict.fromkeys(tuple(_entry(each, name) for name in columns) for each in self._all)
+        rows = dict.fromkeys(zip(*(self._column(name) for name in columns), strict=True))
         tables: dict[bool, list[str]] = {False: common, True: []}
         constant: dict[bool, dict[str, str | None]] = {False: {}, True: {}}
         for table, its_rows in _factors(columns, list(rows)):
@@ -143,6 +147,11 @@ class Prologue:
         early = [*map(Output, packed(tables[False])), *chosen]
         return [line._replace(text=unchecked(line.text)) for line in early], tables[True]
 
+    def _column(self, name: str) -> list[str | None]:
+        entries = [_entry(each, name) for each in self._all]
+        unsaid = _UNDEFINED if _UNDEFINED in entries else _ANY
+        return [unsaid if entry == _UNASKED else entry for entry in entries]
+
     def _is_free(self, name: str, entries: set[str | None]) -> bool:
         """Whether a name that has these entries, whatever the others are, needs no guard."""
         if entries == {_DEFINED}:  # code that uses it does not compile without it
@@ -155,7 +164,7 @@ class Prologue:
             page = each.page
             events = [event for event in page.history.get(name, ()) if event[0] != START]
             is_default = name in page.defaults and name not in each.missing and len(events) == 1
-            body = page.body_of(name, END) or ""
+            body = State(each, END).body_of(name) or ""
             words = [
                 w for w in re.findall(r"\w+", body) if w in page.history and w not in page.given
             ]
@@ -173,27 +182,47 @@ def _settable(configuration: Configuration) -> Iterator[str]:
 
 
 def _table(names: list[str], rows: list[_Row]) -> str:
+    """A row that is much like an earlier one follows it, and says only what it has instead."""
     optional = [k for k in range(len(names)) if any(row[k] is _UNDEFINED for row in rows)]
     order = [*optional, *(k for k in range(len(names)) if k not in optional)]
-    head = _wrapped("CL_CHECKED(", [names[k] for k in optional])
-    texts = [
-        _wrapped("CL_ROW(", [names[k] + entry for k in order if (entry := row[k]) is not None])
-        for row in rows
-    ]
-    line = f"{head}, {'), '.join(texts)}));"
-    if len(line) <= WIDTH or not (optional or rows[1:]):
+
+    def whole(row: _Row) -> list[str]:
+        said = (k for k in order if row[k] is not _UNDEFINED and (k in optional or row[k] != _ANY))
+        return [f"{names[k]}{row[k]}" for k in said]
+
+    def instead(row: _Row, base: _Row) -> list[str]:
+        changed = (k for k in order if row[k] != base[k])
+        return [f"!{names[k]}" if row[k] is _UNDEFINED else f"{names[k]}{row[k]}" for k in changed]
+
+    families: dict[_Row, list[list[str]]] = {}
+    for row in rows:
+        base = min(families, key=lambda base: len(instead(row, base)), default=None)
+        if base and len(instead(row, base)) + 1 < len(whole(row)):
+            families[base].append(instead(row, base))
+        else:
+            families[row] = []
+    pieces = _listed("CL_CHECKED(", [names[k] for k in optional], ",")
+    for base, others in families.items():
+        pieces += [
+            *(["\n"] if optional or rows[1:] else []),
+            *_listed("CL_ROW(", whole(base), "),"),
+        ]
+        pieces += [piece for entries in others for piece in _listed("CL_BUT(", entries, "),")]
+    pieces[-1] = pieces[-1].removesuffix(",") + ");"
+    if len(line := " ".join(piece for piece in pieces if piece != "\n")) <= WIDTH:
         return line
-    return f"{head},{INNER}    {f'),{INNER}    '.join(texts)}));"
-
-
-def _wrapped(opening: str, entries: list[str]) -> str:
-    lines = [opening + "".join(entries[:1])]
-    for entry in entries[1:]:
-        lines[-1] += ";"
-        if len(lines[-1]) + len(entry) + len(_HANGING) > WIDTH:
-            lines.append(_HANGING[1:])
-        lines[-1] += f" {entry}"
+    lines = [pieces[0]]
+    for piece in pieces[1:]:
+        if piece == "\n" or len(lines[-1]) + len(piece) >= WIDTH:
+            lines.append("   " if piece == "\n" else "       ")
+        lines[-1] += f" {piece}" if piece != "\n" else ""
     return INNER.join(lines)
+
+
+def _listed(opening: str, entries: list[str], closing: str) -> list[str]:
+    """The pieces between which a line may break."""
+    pieces = [*(f"{entry};" for entry in entries[:-1]), "".join(entries[-1:]) + closing]
+    return [opening + pieces[0], *pieces[1:]]
 
 
 def _entry(configuration: Configuration, name: str) -> str | None:
@@ -208,6 +237,8 @@ def _entry(configuration: Configuration, name: str) -> str | None:
     if (option := page.defaults.get(name)) and name not in configuration.missing:
         return f"?={option.body}" if option.is_fixed or is_compared else _ANY
     is_tested = name in configuration.tested | configuration.asked or name in page.history
+    if name not in configuration.missing:
+        return _UNASKED
     return "?=0" if is_compared and not is_tested else _UNDEFINED
 
 

@@ -46,7 +46,7 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
     """Printed items as CUDA in the author's layout. The code before it declares `taken`."""
     words = words_of(items, program.tokens)
     headers = Headers(program, style)
-    macros = Macros(program, words, taken, headers.shared)
+    macros = Macros(program, words, taken)
     conditionals = explained_conditionals(program)
     assumptions = Assumptions(program, observed(), macros, headers)
     writer = Writer(program, macros, headers)

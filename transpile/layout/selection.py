@@ -11,17 +11,21 @@ number or, in a shared header, the program's name.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import field
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 from ..emit.reserved import is_taken_everywhere
 from ..language.classes import node
 from .draft import Draft
-from .page import UNKNOWN, Page
+from .page import Define, Page
 
 NUMBER = "CL_CONFIGURATION"
 IN_PROGRAM = "CL_IN_"  # and the name of its file
+
+UNKNOWN = "?"  # the body of a macro that no generated condition may ask about
 
 _INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -43,6 +47,8 @@ class Configuration:
     asked: set[str] = field(default_factory=set)  # by generated ones
     missing: set[str] = field(default_factory=set)  # any of those, where it was not defined
     words: set[str] = field(default_factory=set)  # that CL_IS compares with
+    borrowed: dict[int, Define] = field(default_factory=dict)  # for its idle macros, by time
+    guarded: set[str] = field(default_factory=set)  # the macros that need no guard at the end
 
     @property
     def page(self) -> Page:
@@ -57,7 +63,14 @@ class State(NamedTuple):
     without: tuple[str, ...] = ()  # options that are left to their defaults, and so not yet defined
 
     def body_of(self, name: str) -> str | None:
-        return None if name in self.without else self.of.page.body_of(name, self.time)
+        """None if it is not defined. That of an idle macro depends on the rest of the merging."""
+        change = None if name in self.without else self.of.page.last_change(name, self.time)
+        return change and (UNKNOWN if change[1].is_idle else change[1].body)
+
+    def merged_body_of(self, name: str) -> str | None:
+        """The same for any macro, once the text has been merged."""
+        change = self.of.page.last_change(name, self.time)
+        return change and self.of.borrowed.get(*change).body
 
 
 class _Test(NamedTuple):
@@ -111,7 +124,7 @@ def _record(test: _Test, state: State) -> None:
         configuration.is_marked |= name == configuration.program
         return
     configuration.asked.add(name)
-    if configuration.page.body_of(name, state.time) is None:
+    if state._replace(without=()).body_of(name) is None:
         configuration.missing.add(name)
     if test.value is not None:
         configuration.compared.add(name)
@@ -183,9 +196,16 @@ def _cover(yes: int, no: int, tests: list[_Test], spare: list[_Test]) -> list[li
                 return None
             term.append(best)
             kept, left = kept & best.holds, left & best.holds
+        for test in list(term):
+            if not no & _all_hold(other for other in term if other is not test):
+                term.remove(test)
         terms.append(term)
-        yes &= ~kept
+        yes &= ~_all_hold(term)
     return terms
+
+
+def _all_hold(tests: Iterable[_Test]) -> int:
+    return reduce(and_, (test.holds for test in tests), -1)
 
 
 def _best(tests: list[_Test], seed: int, kept: int, left: int) -> _Test | None:

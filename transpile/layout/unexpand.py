@@ -65,16 +65,20 @@ class _Unexpander:
         self.head = _Link("")
         self._names, self._accept = names, accept
         self._members: dict[Expansion | None, list[_Link]] = defaultdict(list)
+        self._vanished: dict[Expansion, dict[_Link, Macro]] = defaultdict(dict)  # in its body
         links = [_Link(w.text, w.space, w.depth, w.token, w.exact, w.anchor) for w in words]
         self._insert(self.head, links, _Link(""))
 
     def step(self, expansion: Expansion) -> None:
         macro, members = expansion.macro, self._members.pop(expansion, [])
+        vanished = self._vanished.pop(expansion, {})
         if not members:
-            if not macro.body and not expansion.use.expansion and macro in self._names:
-                self.result.empty.append(expansion)
-            else:
-                self.result.expanded.add(macro)
+            if self._vanish(expansion, [*reversed(vanished)]):
+                return
+            self.result.expanded.add(macro)
+        for link, inner in vanished.items():
+            if not self._stands_among(link, members):
+                self.result.expanded.add(inner)
         tokens = {link.token for link in members}
         seen: set[_Link] = set()
         for member in members:
@@ -90,6 +94,37 @@ class _Unexpander:
                 self._put_back(expansion, around[start:end], match)
             else:
                 self._leave_expanded(expansion, run)
+
+    def _vanish(self, expansion: Expansion, body: list[_Link]) -> bool:
+        """Puts back a use that left no word, if its body was only uses that came to nothing."""
+        macro, use = expansion.macro, expansion.use
+        is_nested = use.expansion is not None
+        can_stand = len(body) == len(macro.body) and macro in self._names
+        can_stand &= not (is_nested and (use.argument or macro.parameters is not None))
+        if can_stand and body:
+            match = match_use(expansion, list(body))
+            can_stand = match is not None and self._accept(expansion, match, True)
+        if can_stand and use.expansion:
+            link = _written(use)
+            link.text = self._names[macro]
+            self._vanished[use.expansion][link] = macro
+            self.result.kept.add(macro)
+        elif can_stand:
+            self.result.empty.append(expansion)
+        return can_stand
+
+    @staticmethod
+    def _stands_among(link: _Link, members: list[_Link]) -> bool:
+        """Puts a use that came to nothing before the token that follows it in a macro's body."""
+        assert link.token
+        slot = link.token.slot + 1
+        following = [m for m in members if m.token and m.token.slot == slot and m.exact]
+        if len(following) != 1 or not (previous := (after := following[0]).previous):
+            return False
+        previous.next, link.previous, link.next, after.previous = link, previous, after, link
+        link.space, after.space = after.space, "" if after.text in "(;" else " "
+        members.append(link)
+        return True
 
     def _put_back(self, expansion: Expansion, run: list[_Link], match: Match) -> None:
         macro, use = expansion.macro, expansion.use

@@ -10,7 +10,7 @@ import re
 from ..language.preprocessed import Passage, PassageKind
 from ..language.source import Macro, SourceFile, Token
 from ..language.tree import Program
-from .branches import Branches, dropped, is_extension_pragma, original
+from .branches import Branches, dropped, is_extension_pragma, is_settable, original
 from .guards import Guards
 from .headers import Headers
 from .macros import Definition, Kept, Macros
@@ -48,6 +48,7 @@ class Writer:
 
     def write(self, kept: Kept, branches: Branches, guards: Guards) -> str:
         fillers = {}
+        joined = self._source.mains[:-1]
         marked = {passage for found in branches.kept for passage in found.directives}
         for passage, (index, place) in self._directives.items():
             text = branches.texts.get(passage) or self._directive(passage, kept)
@@ -57,6 +58,8 @@ class Writer:
                     text = f"{text}\n" if passage.kind is PassageKind.INCLUDE else f"\n{text}"
             elif passage in marked or passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
                 text = f"\x03{index}\x04{text}\x05"
+            if passage.kind is PassageKind.END_OF_FILE and passage.tokens[0].file in joined:
+                text += "\n"
             before = branches.errors.get(passage, "").splitlines()
             asserted = [unchecked(line.replace("\n", INNER)) for line in guards.lines[passage]]
             if passage in self._headers.exits:
@@ -116,8 +119,8 @@ class Writer:
                 differs = old and not (new and new.match.body == old.match.body)
                 return f"#undef {old.name}{INNER}{text}" if old and differs else text
             case PassageKind.UNDEF:
-                named = self._macros.by_name.get(tokens[2].text, [])
-                if old or any(map(kept.in_place, named[:1])):
+                name = tokens[2].text
+                if self._macros.renamed.get(name, is_settable(name)):
                     return continued(as_written(tokens[:3], self._macros.renamed))
                 return original(passage)
             case PassageKind.PRAGMA if not is_extension_pragma(passage):
