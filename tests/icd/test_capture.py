@@ -198,7 +198,7 @@ for _ in range(2):
         "--capture-limit=1",
     )
     assert "all launches of scale: their data would pass the limit of 1 MB; raise it" in errors
-    assert "later launches of count: they start from program-scope variables" in errors
+    assert "some launches of count: they start from program-scope variables" in errors
     assert listing("seen/launches") == ["count/count-1.toml"]
     need_opencl()
     assert "1 passed" in succeed("verify seen --device cpu")
@@ -229,7 +229,7 @@ def test_a_file_that_cannot_be_written_leaves_no_trace():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20, 4 << 20))
 
     errors = capture("scale([3]); scale(range(2 << 20)); sys.exit(9)", status=9, preexec_fn=limit)
-    assert "left out later launches of scale: cannot write" in errors
+    assert "left out some launches of scale: cannot write" in errors
     assert len(listing("seen/launches")) == 2
     assert results("scale/scale-1") == {"x": [6]}
 

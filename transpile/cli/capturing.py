@@ -39,7 +39,7 @@ def _show(folder: str, megabytes: int, summary: Summary) -> None:
             if reason := kernel.left_out:
                 if reason == recorder.TOO_LARGE:
                     reason += f" of {megabytes:,} MB; raise it with --capture-limit MB"
-                which = "later" if kernel.forms else "all"
+                which = "some" if kernel.forms else "all"
                 left_out[f"{which} launches of {{}}: {reason}"].append(kernel.signature.name)
         for message, names in left_out.items():
             names = list(dict.fromkeys(names))

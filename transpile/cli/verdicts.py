@@ -65,11 +65,14 @@ def verify_each(
 ) -> list[Result]:
     """Verifies the launch files, and those under the folders. Prints each that is wrong at once."""
     paths = [path for each in given for path in (launch_files(each) if each.is_dir() else [each])]
-    results = []
+    results: list[Result] = []
     for result in verify_all(paths, options, kernel, make_verifier):
-        results.append(result)
         if result.status in _WRONG:
-            _show_alike([result])
+            if result.reason and any(earlier.reason == result.reason for earlier in results):
+                say(f"{result.path}: {result.status.value}, as above", "bad")
+            else:
+                _show_alike([result])
+        results.append(result)
     if not results:
         which = f" of '{kernel}'" if kernel else ""
         raise Error(f"there is no launch file{which} under {', '.join(map(str, given))}")

@@ -175,8 +175,8 @@ class _Recorder:
                         for signature in outline.kernels.values()
                     ]
             return self.answers.get(outline.key, 0)
-        except (Error, OSError) as error:
-            self.summary.lost_programs[name] = str(error)
+        except Exception as error:  # not even a fault of ours may cost the rest of the capture
+            self.summary.lost_programs[name] = _reason(error)
             return 0
 
     def _launch(self, message: Reader, connection: socket.socket) -> None:
@@ -200,11 +200,15 @@ class _Recorder:
                 kernel.forms.append(launch.form)
         except TooLarge:
             kernel.left_out = TOO_LARGE
-        except (Error, OSError, MemoryError) as error:
-            kernel.left_out = str(error) or "out of memory"
+        except Exception as error:
+            kernel.left_out = _reason(error)
         following = 2 * number if kernel.left_out else number + number // ALL_OFFERED
         is_full = len(kernel.forms) >= MOST_LAUNCHES
         self.tallies[index * _TALLY_WORDS + 2] = _NEVER if is_full else following
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, Error | OSError) else repr(error)
 
 
 def _receive(connection: socket.socket, size: int) -> bytearray:

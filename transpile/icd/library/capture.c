@@ -168,10 +168,12 @@ static void offer_launch(cl_event command, size_t tally_index, size_t number)
     int connection = offer(&message);
     if (connection < 0)
         return;
-    for (size_t start; (start = receive_word(connection));)
-        if (!send_memory(
-                connection, command->queue->device, (char *)start, receive_word(connection)))
+    for (size_t word; (word = receive_word(connection));) {
+        char *start;
+        memcpy(&start, &word, sizeof start);
+        if (!send_memory(connection, command->queue->device, start, receive_word(connection)))
             break;
+    }
     close(connection);
 }
 
