@@ -91,6 +91,9 @@ def test_a_rival_that_is_not_clearly_faster_loses(bench):
     bench.launch([(1, 2)] * 30)
     assert bench.code_for(1, 2) == ()
     assert Counter(bench.ran)[(1, 1), (2, 2)] == 1 + tuning.SHORT_LAPS
+    bench.ran.clear()
+    bench.launch([(1, 2)] * 30)
+    assert bench.ran == []  # all on the fast path
 
 
 def test_a_value_that_changes_is_not_built_in(bench):

@@ -28,7 +28,7 @@ this code, and what to call with which grid. A plain tuple unpacks fastest."""
 
 class _Route(NamedTuple):
     tuner: Tuner
-    codes: list[Code]
+    choices: tuple[list[Code], int]  # the tuner's, when this was made
     steps: list[tuple[int, int, Tuner | None, Submit, Triple | None, int, Place]]
     """In place of the grid: the global size that is built in, the largest group, and `place`."""
 
@@ -63,7 +63,7 @@ class Routes:
 
     def refresh(self) -> None:
         """Follows the tuners' latest choices."""
-        if any(route.codes != route.tuner.codes for route in list(self._routes.values())):
+        if any(route.choices != _choices(route.tuner) for route in list(self._routes.values())):
             self._routes.clear()
             self.known.clear()
 
@@ -71,8 +71,8 @@ class Routes:
         launch = self._planner.plan((key[0], key[1], key[2]), values)
         assert launch
         tuner, device = launch.tuner, launch.modules.device
-        route = _Route(tuner, tuner.codes, [])
-        for code in route.codes:
+        route = _Route(tuner, _choices(tuner), [])
+        for code in route.choices[0]:
             guards, launcher = code.entry.guards, code.launcher(launch.arguments)
             submit = (
                 device.among_tensors(launcher.submit) if self._among_tensors else launcher.submit
@@ -88,6 +88,10 @@ class Routes:
             self.known.clear()
         self._routes[shared] = route
         return route
+
+
+def _choices(tuner: Tuner) -> tuple[list[Code], int]:
+    return tuner.codes, len(tuner.winners)
 
 
 def _bits(guards: Facts, arguments: Sequence[Argument]) -> tuple[int, int]:
