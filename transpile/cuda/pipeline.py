@@ -35,6 +35,7 @@ from .optimize import (
     faster_entries,
     indices,
     rounding,
+    throttling,
     unrolling,
     unused,
     volatiles,
@@ -67,6 +68,7 @@ PASSES: list[Callable[[Module], None]] = [
     # Kernels get their `__global__` functions.
     arguments.restrict_pointers,
     memory.place_local_variables,
+    throttling.reserve_shared_memory,
     entries.declare_functions,
     entries.add_entries,
     bundles.loop_over_groups,

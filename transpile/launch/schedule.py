@@ -26,6 +26,7 @@ class Schedule:
     groups_per_block: int = 1  # the work-groups that one block runs
     merged: bool = False  # a bundle spans those groups; otherwise the block runs them in turn
     least_blocks: int = 0  # the second launch bound; 0 leaves it out
+    throttled: bool = False  # a multiprocessor holds few blocks at once
     unroll: int = 1  # the turns of an innermost loop that run as one
 
     # On the CPU

@@ -5,7 +5,6 @@ CuPy's own compile step is not used, because it flushes denormals whatever it is
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -40,10 +39,9 @@ class Nvrtc:
                 f"{name} no longer compiles for sm_{architecture}",
                 "Install an older one: pip install 'cl2cuda[cuda12]'.",
             )
-        # For the count of registers, and for profilers to show the lines of the OpenCL source.
-        self._flags = ["--ptxas-options=-v", "--generate-line-info"]
+        self._flags = ["--generate-line-info"]  # profilers then show the lines of the OpenCL source
         if (major, minor) >= (12, 9):
-            self._flags.append("--no-cache")  # what comes from NVRTC's own cache has no log
+            self._flags.append("--no-cache")  # ours has the result already
         self._native = architecture in usable  # if not, the driver finishes the PTX
         self.architecture = f"sm_{architecture}" if self._native else f"compute_{max(usable)}"
         self.identity = self.description = f"{name}, {self.architecture}"
@@ -61,12 +59,10 @@ class Nvrtc:
         try:
             encoded = [option.encode(errors="surrogateescape") for option in options]
             (status,) = api.nvrtcCompileProgram(program, len(encoded), encoded)
-            log = self._output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
             if status != api.nvrtcResult.NVRTC_SUCCESS:
-                log = re.sub(r"(?m)^ptxas info .*\n(    .*\n)?", "", log)
+                log = self._output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
                 raise BackendError(f"NVRTC refused the code:\n{log.strip() or status.name}")
-            registers = max(map(int, re.findall(r"Used (\d+) registers", log)), default=0)
-            return Binary(self._output(program, "CUBIN" if self._native else "PTX"), registers)
+            return Binary(self._output(program, "CUBIN" if self._native else "PTX"))
         finally:
             api.nvrtcDestroyProgram(program)
 

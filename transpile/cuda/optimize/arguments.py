@@ -1,19 +1,16 @@
 """Tells nvcc what is known of a kernel's arguments: that they do not overlap, and their values.
 
 k(float *out, const float *in, int n)        k(float *__restrict__ out, const float
-                                               *__restrict__ in, int n) {
-                                                 n = 3; __builtin_assume(gridDim.x == 64); ... }
+                                               *__restrict__ in, int n) { n = 3; ... }
 """
 
 from __future__ import annotations
-
-from collections.abc import Iterator
 
 from ...analysis.access import Accesses
 from ...language import tree
 from ...language.builtins import Trait
 from ...language.folding import convert
-from ...language.types import INT, UINT, VOID, Pointer, Scalar, Space, Type
+from ...language.types import INT, VOID, Pointer, Scalar, Space, Type
 from ...launch.facts import VECTOR_ALIGNMENT
 from ...launch.schedule import Schedule
 from ...launch.signature import Kind, Signature
@@ -52,7 +49,7 @@ def restrict_pointers(module: Module) -> None:
 
 
 def fix_known_arguments(module: Module) -> None:
-    """Images' formats, samplers, integers, sizes and alignment become what nvcc can fold."""
+    """Images' formats, samplers, integers and alignment become what nvcc can fold."""
     facts, schedule = module.facts, module.schedule
 
     def change(entry: nodes.Entry) -> nodes.Entry:
@@ -69,8 +66,6 @@ def fix_known_arguments(module: Module) -> None:
         if facts.aligned and schedule.aligned:
             worth = worth_aligning(module.kernels[entry.function], schedule)
             opening += [_aligned(names[position]) for position in worth]
-        if facts.global_size and schedule.sized:
-            opening += _known_sizes(module, entry)
         return nodes.reshaped(entry, opening)
 
     module.rewrite(nodes.Entry, change)
@@ -79,13 +74,14 @@ def fix_known_arguments(module: Module) -> None:
 def worth_aligning(kernel: Signature, schedule: Schedule) -> list[int]:
     """The buffers whose neighbouring accesses nvcc may merge, once it is told their alignment.
 
-    It then forgets that one is only read, which an unrolled loop needs to load ahead of its stores.
+    It then forgets that one is only read, and loads less far ahead. That pays only for narrow
+    elements, and not in a loop that is unrolled.
     """
     return [
         position
         for position, own in enumerate(kernel.parameters)
         if own.kind is Kind.BUFFER and own.alignment < VECTOR_ALIGNMENT and not own.atomic
-        if own.writes or (own.reads and schedule.unroll == 1)
+        if own.writes or (own.reads and own.alignment < INT.size and schedule.unroll == 1)
     ]
 
 
@@ -99,22 +95,3 @@ def _aligned(pointer: tree.Name) -> tree.ExprStmt:
     arguments = [nodes.cast(pointer, Pointer(VOID)), tree.Literal(VECTOR_ALIGNMENT, type=INT)]
     assumed = nodes.Intrinsic("__builtin_assume_aligned", arguments, type=Pointer(VOID))
     return nodes.assign(pointer, nodes.cast(assumed, pointer.type))
-
-
-def _known_sizes(module: Module, entry: nodes.Entry) -> Iterator[tree.ExprStmt]:
-    size, local = module.facts.global_size, module.facts.local_size
-    signature = module.kernels[entry.function]
-    assert size and local
-    for axis, letter in enumerate("xyz"):
-        groups = size[axis] // local[axis]
-        blocks = -(-groups // signature.groups_per_block[axis])
-        claims: list[tuple[tree.Expr | None, str, str, int]] = [
-            (None, f"gridDim.{letter}", "==", blocks),
-            (None, f"blockIdx.{letter}", "<", blocks),
-        ]
-        if signature.takes_range:
-            claims.append((nodes.name(entry.range), f"num_groups[{axis}]", "==", groups))
-        for base, path, op, value in claims:
-            sides = nodes.Path(base, path, type=UINT), tree.Literal(value, type=UINT)
-            claim = tree.Binary(op, *sides, type=INT)
-            yield tree.ExprStmt(nodes.Intrinsic("__builtin_assume", [claim], type=VOID))

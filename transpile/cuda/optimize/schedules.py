@@ -24,7 +24,8 @@ from ..legalize.work_items import is_deep
 from .arguments import worth_aligning
 from .atomics import BIN_ALIGNMENT, binnable
 from .interleaving import Interleaved, interleave, is_real_loop
-from .unrolling import can_unroll
+from .throttling import is_contended
+from .unrolling import hint_for
 
 _LEAST_THREADS = 64  # of a block; a multiprocessor cannot hold enough smaller ones
 _WIDEST_STRIDE = 16  # bytes between the accesses of neighbours
@@ -53,8 +54,10 @@ def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule
         return
     size, one_grid = facts.local_size, _is_one_grid(kernel, facts)
     bins = possible_bins(info, kernel, facts) if one_grid and options.tune_atomics else frozenset()
-    # A launch that does not fill the GPU gains nothing from ptxas's sparing of registers.
-    roomy = int(bool(size or kernel.required_size))
+    # A launch that does not fill the GPU gains nothing from ptxas's sparing of registers. But
+    # groups that wait for each other may count on all fitting at once.
+    waits = info.accesses(kernel).waits
+    roomy = int(bool(size or kernel.required_size) and not waits)
     first = Schedule(
         bins=bins if facts.waves >= RESIDENT_WAVES else frozenset(),
         least_blocks=roomy if facts.waves < FILLING_WAVES else 0,
@@ -64,9 +67,12 @@ def ranked(info: Info, kernel: tree.Function, facts: Facts) -> Iterator[Schedule
     known = _with_values(info, kernel, facts, first)
     loops = (node for nodes in info.flow(kernel).nodes.values() for node in nodes)
     unrolled = _with_values(info, kernel, facts, replace(first, unroll=_TURNS, least_blocks=roomy))
-    unrolls = [unrolled] if any(can_unroll(info, loop) for loop in loops) else []
+    hinted = not waits and any(hint_for(info, loop, _TURNS) is not None for loop in loops)
+    unrolls = [unrolled] if hinted else []
     best = _best_bundle(info, kernel, facts, known) if one_grid and not first.bins else None
-    yield from [best, known, *unrolls] if best else [*unrolls, known]
+    if size and facts.waves >= FILLING_WAVES and is_contended(info, kernel):
+        yield replace(first, throttled=True)
+    yield from [known, best, *unrolls] if best else [*unrolls, known]
     if bins:
         yield _with_values(info, kernel, facts, replace(first, bins=bins - first.bins))
     yield replace(known, least_blocks=0 if first.least_blocks else roomy)
@@ -86,8 +92,6 @@ def _with_values(info: Info, kernel: tree.Function, facts: Facts, plain: Schedul
     return replace(
         plain,
         constants=frozenset(k for k, _ in facts.constants if is_integer(types[k])),
-        sized=bool(facts.global_size and facts.local_size and _is_one_grid(kernel, facts))
-        and not plain.bins,
         aligned=facts.aligned and bool(worth_aligning(info.signature(kernel), plain)),
     )
 
