@@ -31,8 +31,8 @@ def generated(source, schedule=None):
 
 
 def test_only_what_is_legal_is_offered():
-    assert candidates(SOURCE) == SCHEDULES
-    assert candidates(SOURCE, Facts()) == SCHEDULES[5:]  # `counts` may overlap `x`
+    assert candidates(SOURCE) == [Schedule(bins=frozenset([0]), quick=True), *SCHEDULES]
+    assert candidates(SOURCE, Facts())[1:] == SCHEDULES[5:]  # `counts` may overlap `x`
     assert candidates(SOURCE, options="-cl-opt-disable") == [Schedule()]
     assert candidates('kernel void k() { printf("a"); }') == [Schedule()]
 

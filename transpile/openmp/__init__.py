@@ -23,6 +23,7 @@ from .checked import instrument
 from .entries import print_kernel
 from .flags import compiler_flags
 from .kernels import Kernel
+from .lower import nodes
 from .lower.storage import Frames
 from .passes import PASSES, Module
 from .printer import CPrinter
@@ -32,10 +33,13 @@ _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on th
 
 
 def candidates(info: Info, kernel: tree.Function, facts: Facts) -> list[Schedule]:
-    """The legal schedules, best first. The plain one is the last."""
+    """A quick schedule to start with, if the best is in lanes; then the legal ones, best first."""
     (narrow,) = (k for k in narrow_long_long(info).kernels if k.name == kernel.name)
     own = _kernel(info, narrow)
-    return [Schedule()] if own.fault() else list(own.schedules(facts))
+    ranked = [Schedule()] if own.fault() else list(own.schedules(facts))
+    if ranked[0].lanes == 1 or own.waits_for_groups:
+        return ranked
+    return [replace(ranked[0], lanes=1, quick=True), *ranked]
 
 
 def generate(info: Info, variant: Specialization | None, style: Style) -> Generated:
@@ -64,7 +68,10 @@ def generate(info: Info, variant: Specialization | None, style: Style) -> Genera
         if not variant:  # a file is portable, and leaves vectorising to the compiler
             schedule = replace(schedule, lanes=1)
         module.groups.append(kernel.group(request.facts, schedule))
-    run("c", PASSES, module)
+    try:
+        run("c", PASSES, module)
+    finally:
+        nodes.forget()
 
     items = [
         *printer.functions(),

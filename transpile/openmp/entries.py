@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..emit.code import Code
 from ..language import tree
 from ..language.classes import frozen
+from ..language.folding import fold
 from ..language.types import SIZE_T, VOID, Record
 from ..launch.plan import c_demands, planned
 from .kernels import Group
@@ -37,7 +38,8 @@ def print_kernel(printer: CPrinter, group: Group, launchers: bool) -> list[Code]
 
     start = frames.end(list(group.callees))
     strictest = max([frames.alignment, *(p.alignment for p in signature.parameters)])
-    layout = group.storage.layout(start, strictest)
+    items = fold(group.geometry.count())
+    layout = group.storage.layout(start, strictest, items if isinstance(items, int) else None)
     names = {
         part: name(tree.Function(f"{kernel.name}_{part}", VOID, []))
         for part in ("group", "checked", "clear", "merge", "code")

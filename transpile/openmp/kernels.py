@@ -127,7 +127,7 @@ class Kernel:
         return None
 
     def schedules(self, facts: Facts) -> Iterator[Schedule]:
-        """The legal ones, best first."""
+        """The legal ones, best first. None of them is quick."""
         widths = _LANES if self._inlinable and not self.signature.prints else ()
         bins = frozenset(own.position for own in self._binnable(facts).values())
         for chosen in dict.fromkeys([bins, frozenset[int]()]):

@@ -17,12 +17,14 @@ from .lower.flatten import Flattener
 from .lower.operators import with_c_operators
 from .lower.ordering import Order
 from .lower.overflow import with_wrapping
+from .lower.propagation import Propagator
 from .lower.resumable import Coroutines, reconverging
 from .lower.scalars import Splitter
 from .lower.storage import Frames
 from .lower.subscripts import with_opaque_subscripts
 from .lower.widening import Widener
 from .regions import DivergentError, Regions
+from .vectorize.liveness import Liveness
 from .vectorize.rows import Loops
 
 _MOST_IN_LANES = 2_500  # statements: the C compiler is slow on more
@@ -63,6 +65,15 @@ def split_aggregates(module: Module) -> None:
     for group in module.each(Form.REGIONS):
         split = Splitter(group.body, group.fixed)
         group.body, group.registers, group.memory = split.body, split.registers, split.memory
+
+
+def propagate_copies(module: Module) -> None:
+    for group in module.each(Form.REGIONS):
+        if not any(isinstance(s, nodes.Mark) for s in nodes.statements(group.body)):
+            body = Propagator(group.registers, group.fixed).body(group.body)
+            group.body = Liveness(body, group.registers).pruned(body) or [
+                nodes.Scope(nodes.label("finish"), [])
+            ]
 
 
 def widen_integers(module: Module) -> None:
@@ -140,6 +151,7 @@ def wrap_signed_overflow(module: Module) -> None:
 PASSES = (
     flatten,
     split_aggregates,
+    propagate_copies,
     widen_integers,
     cut_at_barriers,
     make_coroutines,
@@ -166,7 +178,13 @@ def _flatten(module: Module, group: Group) -> None:
     if geometry.local_size == (1, 1, 1):  # a lone work-item is in step with itself
         cooperation = replace(cooperation, lock_step=())
     flattener = Flattener(
-        module.info.calls, geometry, group.storage, group.inlined, cooperation, tuner
+        module.info.calls,
+        geometry,
+        group.storage,
+        group.inlined,
+        cooperation,
+        tuner,
+        unroll=group.lanes > 1,
     )
     group.body = [flattener.kernel(kernel.function, arguments)]
 

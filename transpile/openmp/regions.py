@@ -24,7 +24,7 @@ from .lower.resumable import Coroutines, collective, reconverging
 from .vectorize import costs, liveness
 from .vectorize.liveness import Liveness, Renamer
 from .vectorize.rows import Loops, Rows
-from .vectorize.strides import LikelyStrides, Strides
+from .vectorize.strides import LikelyStrides, Stride, Strides
 
 _CHEAP = 12  # work, to compute a value again
 
@@ -56,6 +56,7 @@ class Regions:
         self._alive: tree.Index | None = None
         self._returns = False  # some work-items may have returned by now
         self._likely: LikelyStrides | None = None
+        self._steps: dict[tree.Variable, Stride] = {}  # along a row, if no work-item drops out
 
     def code(self) -> Body:
         """Raises `DivergentError`."""
@@ -65,7 +66,7 @@ class Regions:
             body = self._recomputing(body)
         body = self._with_lasting_memory(body)
         self._live = Liveness(body, self._registers)
-        if len(self._regions) > 1:
+        if len(self._regions) > 1 and loops.lanes > 1:
             self._likely = LikelyStrides(body, self._live, {geometry.ids[0]: 1}, {})
         start: Body = []
         if any(
@@ -74,6 +75,9 @@ class Regions:
             column = loops.storage.column("alive", INT.qualified(space=Space.PRIVATE))
             self._alive = nodes.element(read(column), geometry.index())
             start = geometry.items([Set(self._alive, number(1))])
+        elif self._likely and not nodes.yields(body):
+            given = {**dict.fromkeys(self._memory), geometry.ids[0]: 1}
+            self._steps = Strides(body, self._live, given).known
         code = self._group_code(body)
         return [nodes.Declare(tuple(self._shared), [*start, *code])]
 
@@ -186,6 +190,21 @@ class Regions:
             self._columns[variable] = nodes.element(read(column), self._loops.geometry.index())
         return self._columns[variable]
 
+    def _kept(self, variable: tree.Variable, prologue: Body) -> tree.Expr:
+        """Its value from an earlier region. One that steps evenly follows from the row's first."""
+        column, step, x = (
+            self._column(variable),
+            self._steps.get(variable),
+            self._loops.geometry.ids[0],
+        )
+        if step is None or (step and not (is_integer(variable.type) and variable.type.size == 4)):
+            return column
+        first = replace(variable)
+        self._shared[first] = None
+        prologue.append(assign(first, nodes.substituted(column, {x: number(0)})))
+        onward = nodes.binary(read(x), "*", step)
+        return nodes.binary(read(first), "+", onward) if step else read(first)
+
     # The code
 
     def _group_code(self, body: Body) -> Body:
@@ -216,11 +235,12 @@ class Regions:
         first: Body = []
         last: Body = []
         then: Body = []
+        prologue: Body = []
         names: dict[tree.Variable, tree.Expr] = {}
         for v in (v for v in nodes.mentioned(region) if v in self._registers):
             kept = v in written and v in after
             if not self._is_uniform(v):
-                first += [assign(v, self._column(v))] if v in before else []
+                first += [assign(v, self._kept(v, prologue))] if v in before else []
                 last += [Set(self._column(v), read(v))] if kept else []
             elif v in before or kept:
                 self._shared[v] = None
@@ -247,13 +267,13 @@ class Regions:
             skipping = Branch(nodes.negation(read(alive)), [Jump(region.label)])
             body = [assign(alive, self._alive), skipping, *body]
         self._returns |= bool(opening)
-        return [*opening, *self._for_all(_enclosed(region.label, body), registers), *then]
+        return [*opening, *self._for_all(_enclosed(region.label, body), registers, prologue), *then]
 
-    def _for_all(self, body: Body, registers: set[tree.Variable]) -> Body:
+    def _for_all(self, body: Body, registers: set[tree.Variable], prologue: Body) -> Body:
         """Runs a region for every work-item."""
         loops = self._loops
         if not nodes.yields(body):
-            return Rows(loops, body, registers, self._memory).code()
+            return Rows(loops, body, registers, self._memory).code(prologue)
         body = reconverging(Liveness(body, registers).pruned(body))
         live = Liveness(body, registers)
         stops = (s for s in nodes.statements(body) if isinstance(s, nodes.Yield))

@@ -36,6 +36,8 @@ _RUN = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)
 _FAILURES = {
     1: "out of memory for its local and private variables; use smaller work-groups, or fewer "
     "threads (OMP_NUM_THREADS)",
+    2: "its code does not take these sizes",
+    4: "a pointer is misaligned",
     3: "its recursion is too deep for a thread's stack",
     5: "it was stopped by a second Ctrl-C, and its results are incomplete",
 }
@@ -147,7 +149,7 @@ class CpuCode(Code):
             if getsignal(SIGINT) is not runtime.handler:
                 runtime.note_handler()
             if status := run(geometry + block):
-                raise LaunchError(_FAILURES[status])
+                raise LaunchError(_FAILURES.get(status, f"its code returned the status {status}"))
 
         return Launcher(_geometry, partial(_printing, submit) if self.kernel.prints else submit)
 

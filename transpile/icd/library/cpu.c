@@ -243,7 +243,8 @@ static cl_int run(cl_device_id device, void *stream, const launch *job)
     return fail(CL_OUT_OF_RESOURCES, "kernel '%s' %s", job->signature->name.data,
         faulted           ? "faulted. To find the line, launch it from Python with check=True."
             : status == 1 ? "ran out of memory for its local and private variables"
-                          : "recursed too deeply");
+            : status == 3 ? "recursed too deeply"
+                          : "was refused by its own code, for its sizes or its arguments");
 }
 
 const backend cpu_backend = {open_cpu, allocate, free_memory, load, find, unload, copy, fill, run};

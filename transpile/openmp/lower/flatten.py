@@ -9,16 +9,18 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import cast
 
 from ...analysis.calls import Calls
+from ...analysis.variables import addressed
 from ...language import tree
 from ...language.builtins import Operation, Overload, Trait
 from ...language.folding import fold
 from ...language.types import INT, UINT, VOID, Array, Numeric, Pointer, Space, Vector, Void
 from ...language.walk import children, map_children, walk, without_casts, without_parens
 from ...lower import rewrites
-from . import initial, nodes, places
+from . import initial, nodes, places, unrolling
 from .atomics import Tuner
 from .contraction import contracted
 from .geometry import Geometry
@@ -29,9 +31,8 @@ from .spin_waits import SpinWaits, polls_global_memory
 from .storage import Storage
 
 MEETING = Trait.BARRIER | Trait.SUB_GROUP
-_FEW_TURNS = (
-    16  # of a loop that polls: most that do not wait, such as probes of a table, end by then
-)
+_FEW_TURNS = 16  # of a loop that polls: most that do not wait, such as probes, end by then
+_MOST_UNROLLED = 4000  # nodes, for one nest of loops
 
 
 @dataclass(slots=True)
@@ -49,6 +50,7 @@ class _Activation:
     end: tree.Label
     result: tree.Variable | None
     written: set[tree.Variable]
+    addressed: set[tree.Variable | None] = field(default_factory=set)
     names: dict[tree.Variable, tree.Expr] = field(default_factory=dict)
     labels: dict[tree.Label | tree.Case, tree.Label] = field(default_factory=dict)
     breaks: list[tree.Label] = field(default_factory=list)
@@ -65,7 +67,10 @@ class Flattener(nodes.Builder):
         inlined: Collection[tree.Function],
         cooperation: Cooperation,
         tuner: Tuner | None,
+        *,
+        unroll: bool,
     ) -> None:
+        self._room = _MOST_UNROLLED if unroll else 0  # nodes that the loop at hand may grow to
         self._calls, self._geometry, self._storage = calls, geometry, storage
         self._inlined, self._tuner = inlined, tuner
         self._spins, self._lock_step = cooperation.spins, cooperation.lock_step
@@ -90,6 +95,8 @@ class Flattener(nodes.Builder):
     ) -> None:
         assert function.body
         caller, self._call = self._call, _Activation(end, result, nodes.written(function.body))
+        if self._room:
+            self._call.addressed = set(map(addressed, self._calls.nodes(function)))
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             if parameter not in self._call.written and (
                 end is caller.end or places.is_fixed(argument)
@@ -152,6 +159,8 @@ class Flattener(nodes.Builder):
                     self._out.append(Branch(test, first, second, span=node.span))
                 elif taken := then if known else otherwise:
                     self._statement(taken)
+            case tree.For() if self._unrolled(node):
+                pass
             case tree.While() | tree.DoWhile() | tree.For():
                 self._loop(node)
             case tree.Switch():
@@ -230,12 +239,7 @@ class Flattener(nodes.Builder):
         with self._apart() as body:
             if not isinstance(node, tree.DoWhile):
                 test()
-            self._call.breaks.append(done)
-            self._call.continues.append(again)
-            self._statement(node.body)
-            self._call.breaks.pop()
-            self._call.continues.pop()
-            self._out.append(Mark(again))
+            self._turn(node.body, done, again)
             if isinstance(node, tree.For) and node.step:
                 self._value(node.step, used=False)
             if isinstance(node, tree.DoWhile):
@@ -243,6 +247,50 @@ class Flattener(nodes.Builder):
             if turns:
                 self._spin(node, turns)
         self._out += [nodes.Repeat(body, span=node.span), Mark(done)]
+
+    def _unrolled(self, loop: tree.For) -> bool:
+        """Appends a copy of the body for each turn, if that pays."""
+        call, room = self._call, self._room
+        found = (
+            unrolling.turns(loop, self._resolved, min(room, places.MOST_LEAVES)) if room else None
+        )
+        if not found or loop in self._spins:
+            return False
+        counter, values = found
+        each = room // max(1, len(values) - 1)
+        size = self._size(loop.body)
+        if size > each or counter in call.addressed or self._calls.within(loop).traits & MEETING:
+            return False
+        self._statement(loop.start)
+        place, done = call.names[counter], nodes.label("done")
+        self._room = each
+        for value, following in pairwise(values):
+            again, call.names[counter] = nodes.label("again"), value
+            self._turn(loop.body, done, again)
+            self._out.append(Set(place, following))
+        call.names[counter], self._room = place, room
+        self._out.append(Mark(done))
+        return True
+
+    def _resolved(self, expr: tree.Expr) -> tree.Expr:
+        return nodes.substituted(expr, self._call.names)
+
+    def _size(self, code: tree.Node) -> int:
+        """In nodes, with calls inlined."""
+        return sum(
+            self._size(node.function.body)
+            if isinstance(node, tree.Call) and node.function in self._inlined and node.function.body
+            else 1
+            for node in walk(code)
+        )
+
+    def _turn(self, body: tree.Stmt, done: tree.Label, again: tree.Label) -> None:
+        self._call.breaks.append(done)
+        self._call.continues.append(again)
+        self._statement(body)
+        self._call.breaks.pop()
+        self._call.continues.pop()
+        self._out.append(Mark(again))
 
     def _switch(self, node: tree.Switch) -> None:
         value = self._hold(self._value(node.value))

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import field, replace
 from enum import IntEnum
+from functools import cache
 from typing import TypeVar
 
 from ...analysis.variables import addressed, is_private, root_variable
@@ -17,7 +18,7 @@ from ...emit.declarations import without_const
 from ...language import classes, tree
 from ...language.builtins import Overload, Trait, exact_overload
 from ...language.types import INT, Array, ImageType, Pointer, Space, Type
-from ...language.walk import map_children, walk
+from ...language.walk import children, map_children, walk
 from ...lower.rewrites import converted
 
 Body = list[tree.Stmt]
@@ -246,7 +247,23 @@ def size(node: tree.Node) -> int:
 
 def mentioned(*roots: tree.Node) -> dict[tree.Variable, None]:
     """The private variables that some code names, in order."""
-    return {symbol: None for root in roots for node in walk(root) if (symbol := named(node))}
+    found: dict[tree.Variable, None] = {}
+    for root in roots:
+        if isinstance(root, tree.Expr | Set):
+            found |= _mentioned_in(root)
+        else:
+            found |= mentioned(*children(root))
+    return found
+
+
+@cache
+def _mentioned_in(root: tree.Node) -> dict[tree.Variable, None]:
+    return {
+        symbol: None for node in walk(root) if type(node) is tree.Name and (symbol := named(node))
+    }
+
+
+forget = _mentioned_in.cache_clear  # the passes ask of each statement many times, and then never
 
 
 def written(body: tree.Node) -> set[tree.Variable]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import fields, replace
+from functools import cache
 
 from ...analysis import variables
 from ...language import tree
@@ -170,13 +171,17 @@ def direct(expr: tree.Expr) -> tree.Expr:
     return expr
 
 
+@cache
+def _compared(class_: type) -> list[str]:
+    return [own.name for own in fields(class_) if own.name != "span"]
+
+
 def key(value: object) -> Hashable:
     """Equal for expressions that are written alike."""
     if isinstance(value, tree.Node):
-        return type(value), *(
-            key(getattr(value, f.name)) for f in fields(value) if f.name != "span"
-        )
+        if isinstance(value, tree.Name):
+            return value.symbol
+        return type(value), *[key(getattr(value, name)) for name in _compared(type(value))]
     if isinstance(value, list | tuple):
         return tuple(map(key, value))
-    assert isinstance(value, Hashable)
     return value

@@ -143,8 +143,8 @@ class Storage:
         own = nodes.element(nodes.read(column), index)
         return {v: tree.Member(own, field, type=v.type) for v, field in fields.items()}
 
-    def layout(self, start: int, least_alignment: int) -> Layout:
-        """Columns are as long as `cl_item.column`, a multiple of 16."""
+    def layout(self, start: int, least_alignment: int, items: int | None) -> Layout:
+        """Columns are as long as `cl_item.column`: the `items` of a group, to a multiple of 16."""
         wanted = [*self._objects.values(), *self._columns.values()]
         strictest = max([least_alignment, *(aligned for _, aligned in wanted)])
         offsets: dict[tree.Variable, tuple[int, int]] = {}
@@ -160,6 +160,9 @@ class Storage:
         for pointer, (size, aligned) in self._columns.items():
             offsets[pointer] = fixed, round_up(per_item, max(aligned, 4))
             per_item = offsets[pointer][1] + size
+        if items:  # the compiler then has one pointer to keep, and not one for each column
+            column = round_up(items, 16)
+            offsets = {p: (offset + each * column, 0) for p, (offset, each) in offsets.items()}
         pointers = [(p, _scratch(_target(p), *offset)) for p, offset in offsets.items()]
         return Layout(pointers, (start, ends[0]), fixed, per_item, strictest)
 

@@ -113,9 +113,12 @@ class LoopBuilder(nodes.Builder):
         """Whether an `int` is not 0 in some lane. It is scalar code."""
         return self._over_lanes("any_lane", INT, variable)
 
+    def pointer(self, variable: tree.Variable) -> tree.Expr:
+        """To its lanes, for scalar code."""
+        return tree.Cast(self.array(variable), type=Pointer(variable.type))
+
     def _over_lanes(self, entry: str, type_: Type, lanes: tree.Variable, *of: object) -> tree.Expr:
-        start = tree.Cast(self.array(lanes), type=Pointer(lanes.type))
-        return nodes.helper(f"lanes.{entry}", type_, start, number(self.width), of=of)
+        return nodes.helper(f"lanes.{entry}", type_, self.pointer(lanes), number(self.width), of=of)
 
     def vectorisable(self, expr: tree.Expr, *, tested: bool = False) -> tree.Expr:
         """The expression with scalar code for its parts that are the same in all lanes, and with
@@ -175,6 +178,10 @@ class LoopBuilder(nodes.Builder):
         if nodes.named(statement.target) in self._open_reads:
             self.flush()
         self._out.append(statement)
+
+    def hint(self, call: tree.Expr) -> None:
+        """A call that changes nothing, and so may run before the open loop."""
+        self._out.append(nodes.Do(call))
 
     def control(self, statement: tree.Stmt) -> None:
         """Scalar code that comes after all that was added so far."""

@@ -26,6 +26,7 @@ from . import costs, liveness
 from .fusion import LoopBuilder
 from .liveness import Live
 from .memory import Memory
+from .records import WORDS, Record, record_at
 from .strides import Strides
 
 _WORTH_SKIPPING = 2.0  # a cost in lanes, above that of asking whether any lane is active
@@ -55,11 +56,18 @@ class Lanes:
         self._ends: dict[tree.Label, tree.Label] = {}
 
     def body(self, body: Body) -> None:
-        for k, statement in enumerate(body):
+        done = 0
+        while done < len(body):
             losses = self._frame.losses
-            self._statement(statement)
+            record = record_at(body[done : done + WORDS], self._strides.live.registers)
+            if record and self._memory.suits(record, self._frame.mask):
+                self._record(record)
+                done += len(record.statements)
+                continue
+            self._statement(body[done])
+            done += 1
             if self._frame.losses != losses:
-                self._skip_if_idle(body[k + 1 :])
+                self._skip_if_idle(body[done:])
 
     @property
     def _frame(self) -> _Frame:
@@ -94,7 +102,9 @@ class Lanes:
                 builder.control(Scope(self._ends[label], inner))
             case Repeat(body):
                 self._require_active()
+                jumping, self._memory.jumping = self._memory.jumping, True
                 builder.control(Repeat(*self._uniform(body, repeats=True)))
+                self._memory.jumping = jumping
             case Jump():
                 self._jump(statement)
             case nodes.Clear(needed=False):
@@ -197,7 +207,6 @@ class Lanes:
 
     def _assignment(self, statement: Set) -> None:
         target, value = self._strides.live.target(statement), statement.value
-        builder, mask = self._builder, self._mask
         if target is None:
             self._store(statement)
             return
@@ -205,9 +214,23 @@ class Lanes:
             if self._strides.of_place(value) == 0:
                 self._require_active()
             value = self._memory.load(value, self._frame.mask)
-        if mask and target in self._frame.waiting:
-            value = nodes.choice(mask, value, statement.target)
-        builder.add(assign(target, builder.vectorisable(value)))
+        self._assign(target, value)
+
+    def _assign(self, target: tree.Variable, value: tree.Expr) -> None:
+        if self._mask and target in self._frame.waiting:
+            value = nodes.choice(self._mask, value, read(target))
+        self._builder.add(assign(target, self._builder.vectorisable(value)))
+
+    def _record(self, record: Record) -> None:
+        builder, statements = self._builder, record.statements
+        if record.stores:
+            words = [builder.varying("stored", statement.value) for statement in statements]
+        else:
+            words = [builder.fresh("loaded", record.first.type) for _ in range(WORDS)]
+        self._memory.move(record, words, self._frame.mask)
+        for statement, word in zip(statements, words, strict=False):
+            if target := self._strides.live.target(statement):
+                self._assign(target, read(word))
 
     def _store(self, statement: Set) -> None:
         if self._strides.of_place(statement.target) != 0:

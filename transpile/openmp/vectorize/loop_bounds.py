@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 from dataclasses import replace
+from operator import eq, ge, gt, le, lt, ne
 
 from ...language import tree
 from ...language.classes import frozen
+from ...language.folding import fold
 from ...language.types import INT, Scalar
-from ...language.walk import children, map_children, walk
+from ...language.walk import children, map_children, walk, without_casts
 from ...lower.rewrites import converted
 from ..lower import nodes, places
 from ..lower.components import TESTS
@@ -24,6 +26,7 @@ _MOST_GUARDS = 12  # each is worked out again for every run
 _LARGEST = 80  # nodes in a test, with its variables spelt out
 _DEEPEST = 8  # halved at each branch that `busy` follows, since both arms are
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_TESTS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 _EDGES = {"<": "below", ">=": "below", "<=": "up_to", ">": "up_to", "==": "at", "!=": "at"}
 
 
@@ -48,6 +51,8 @@ class Guards:
 
     def applied(self, chosen: Collection[Guard]) -> Body:
         """The body with flags in place of these guards' tests."""
+        if not chosen:
+            return self._body
 
         def change(node: tree.Node) -> tree.Node:
             guard = self._by_node.get(node)
@@ -122,9 +127,13 @@ def _spelt_out(
     return whole if nodes.size(whole) <= _LARGEST else None
 
 
-def busy(body: Body, strides: Strides) -> tree.Expr:
-    """A condition, known before the body runs, without which it does nothing."""
-    registers = strides.live.registers
+def busy(
+    body: Body, registers: Collection[tree.Variable], varying: Collection[tree.Variable]
+) -> tree.Expr:
+    """A condition, known before the body runs, without which it does nothing.
+
+    Of the variables that are no registers, only those in `varying` differ along a row.
+    """
     definitions = liveness.definitions(body, registers)
     known: dict[tree.Variable, tree.Expr | None] = {}
     yes, no = number(1), number(0)
@@ -132,14 +141,17 @@ def busy(body: Body, strides: Strides) -> tree.Expr:
     def follow(rest: Body, ends: dict[tree.Label, Body], depth: int) -> tree.Expr:
         for k, statement in enumerate(rest):
             match statement:
-                case Set() if strides.live.target(statement) and not liveness.acts(statement):
+                case Set(target) if nodes.named(target) in registers and not liveness.acts(
+                    statement
+                ):
                     continue
                 case Jump(label):
                     return follow(ends[label], ends, depth)
                 case Scope(label, inner):
                     return follow([*inner, *rest[k + 1 :]], {**ends, label: rest[k + 1 :]}, depth)
-                case Branch(condition, then, otherwise) if depth and strides.of(condition) == 0:
-                    if test := _spelt_out(condition, definitions, registers, known):
+                case Branch(condition, then, otherwise) if depth:
+                    test = _spelt_out(condition, definitions, registers, known)
+                    if test and not any(v in varying for v in nodes.mentioned(test)):
                         arms = [
                             follow([*arm, *rest[k + 1 :]], ends, depth // 2)
                             for arm in (then, otherwise)
@@ -151,9 +163,31 @@ def busy(body: Body, strides: Strides) -> tree.Expr:
     return follow(body, {}, _DEEPEST)
 
 
+def _outcomes(needed: tree.Expr, guard: Guard) -> list[bool]:
+    """Those of a guard's test under which a condition from `busy` may hold."""
+    if not (isinstance(needed, tree.Conditional) and nodes.named(needed.condition) is guard.flag):
+        return [False, True]
+    arms = {False: needed.otherwise, True: needed.then}
+    return [holds for holds, arm in arms.items() if not isinstance(arm, tree.Literal) or arm.value]
+
+
 def is_only_for_one(needed: tree.Expr, guard: Guard) -> bool:
     """Whether a condition from `busy` holds for at most one work-item of a row."""
-    if not (isinstance(needed, tree.Conditional) and nodes.named(needed.condition) is guard.flag):
-        return False
-    others = {"==": needed.otherwise, "!=": needed.then}.get(guard.test.op)
-    return isinstance(others, tree.Literal) and not others.value
+    return guard.test.op in ("==", "!=") and _outcomes(needed, guard) == [guard.test.op == "=="]
+
+
+def known_run(
+    needed: tree.Expr, guard: Guard, x: tree.Variable, side: int
+) -> tuple[range, bool] | None:
+    """The only work-items of a row that have work, and the outcome of the test for them, where the
+    guard compares the local id itself with a constant."""
+    test, outcomes = guard.test, _outcomes(needed, guard)
+    bound, wide = (
+        fold(test.right),
+        all(is_word(n.type) for n in walk(test.left) if isinstance(n, tree.Expr)),
+    )
+    if not (nodes.named(without_casts(test.left)) is x and wide and isinstance(bound, int)):
+        return None
+    busy_ids = [k for k in range(side) if [_TESTS[test.op](k, bound)] == outcomes]
+    run = range(busy_ids[0], busy_ids[-1] + 1) if busy_ids else range(0)
+    return (run, outcomes[0]) if len(outcomes) == 1 and len(run) == len(busy_ids) else None

@@ -14,7 +14,7 @@ from collections.abc import Hashable, Mapping
 from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.classes import frozen
-from ...language.types import INT, LONG, UCHAR, VOID, Array, Pointer, Type
+from ...language.types import INT, LONG, UCHAR, VOID, Array, Pointer, Space, Type
 from ...language.walk import map_children
 from ...lower.rewrites import converted, is_packed
 from ..lower import nodes, places
@@ -22,7 +22,10 @@ from ..lower.components import zero
 from ..lower.nodes import Body, Branch, Set, assign, binary, element, number, read
 from ..lower.places import Address
 from .fusion import Kind, LoopBuilder, Member
+from .records import WORD_BYTES, WORDS, Record
 from .strides import Strides
+
+_AHEAD_BYTES = int(__import__("os").environ.get("AH", 128))  # two cache lines
 
 
 @frozen
@@ -88,8 +91,10 @@ class Memory:
         roots: Roots,
         *,
         large_targets: bool,
+        short_rows: bool,
     ) -> None:
         self._large_targets = large_targets
+        self.jumping = short_rows  # consecutive accesses of one statement may lie far apart
         self._strides, self._likely, self._builder, self._roots = strides, likely, builder, roots
         self._stores: list[_Store] = []  # of the open loop
         self._starts: dict[Hashable, tree.Variable] = {}
@@ -140,6 +145,33 @@ class Memory:
     def store(self, place: tree.Expr, value: tree.Expr, mask: tree.Variable | None) -> None:
         self._access(place, _Access(self._builder.varying("stored", value), mask, stores=True))
 
+    def suits(self, record: Record, mask: tree.Variable | None) -> bool:
+        """The C compiler does as well by itself on records that lie side by side."""
+        place, strides = record.first, self._strides
+        stride, base = strides.of_place(place), places.address_of(place).base
+        if stride == 0 or strides.of(base) is None or not strides.is_short(place.type):
+            return False
+        size = WORDS * WORD_BYTES
+        return bool(mask) or stride not in (size, 2 * size)
+
+    def move(self, record: Record, words: list[tree.Variable], mask: tree.Variable | None) -> None:
+        builder, address = self._builder, places.address_of(record.first, wraps=True)
+        start, index = self._start_and_index(address, record.first.type)
+        assert isinstance(start.type, Pointer)
+        lanes = map(builder.pointer, [index, *([mask] if mask else []), *words])
+        of = "scatter" if record.stores else "gather", bool(mask), start.type.target.size
+        call = nodes.helper(
+            "lanes.records", VOID, read(start), *lanes, number(builder.width), of=of
+        )
+        builder.control(nodes.Do(call))
+        self.scattered |= self._likely.of_place(record.first) is None
+
+    def _read_ahead(self, start: tree.Variable, type_: Type, stride: int) -> None:
+        if self.jumping and type_.space == Space.GLOBAL and 0 < stride <= WORDS * WORD_BYTES:
+            span = stride * self._builder.width
+            ahead = number(max(span, _AHEAD_BYTES)), number(span)
+            self._builder.hint(nodes.helper("lanes.read_ahead", VOID, read(start), *ahead))
+
     def _whole(self, address: Address) -> _Store:
         return _Store(self._roots.of(address))
 
@@ -163,9 +195,7 @@ class Memory:
         builder, type_, stores = self._builder, place.type, access.stores
         stride, size = self._strides.of_place(place), type_.size
         address = places.address_of(place, wraps=self._strides.is_short(type_))
-        aligned = not is_packed(place) and all(
-            n % size == 0 for n in (stride or 0, address.offset, *(s for _, s in address.terms))
-        )
+        aligned = not is_packed(place) and not (stride or 0) % size and not address.offset % size
         key = places.key((address.base, address.terms))
         own = self._whole(address)
         if stride and aligned:
@@ -182,6 +212,7 @@ class Memory:
                 self._starts[key] = builder.shared("start", start.type)
                 builder.scalar(assign(self._starts[key], start))
                 builder.depend_on(start)
+                self._read_ahead(self._starts[key], type_, stride)
             step, first = stride // size, address.offset // size
             record = key, size, stores
             member = Member(record, first, step, stores, bool(access.mask)) if step != 1 else None
@@ -209,26 +240,34 @@ class Memory:
             start = binary(start, "+", binary(converted(index, LONG), "*", scale))
         return binary(start, "+", offset) if offset else start
 
-    def _indexed(self, place: tree.Expr, address: Address, access: _Access) -> None:
-        builder, type_, stores = self._builder, place.type, access.stores
+    def _start_and_index(
+        self, address: Address, type_: Type
+    ) -> tuple[tree.Variable, tree.Variable]:
+        """One pointer, to elements or else to bytes, and each lane's index from there."""
+        builder = self._builder
         word = INT if self._strides.is_short(type_) else LONG
         base_stride = self._strides.of(address.base) or 0
-        if base_stride % type_.size:
-            access.add(builder, place, Kind.SERIAL)
-            return
         terms = (
             [*address.terms, (read(builder.lane), base_stride)] if base_stride else address.terms
         )
-        total = number(address.offset // type_.size, word)
+        sizes = [address.offset, *(scale for _, scale in terms)]
+        unit = UCHAR.qualified(space=type_.space) if any(n % type_.size for n in sizes) else type_
+        total = number(address.offset // unit.size, word)
         for term, scale in terms:
-            total = binary(total, "+", binary(converted(term, word), "*", scale // type_.size))
-        start = builder.shared("start", Pointer(type_))
-        builder.scalar(assign(start, _as(self.origin(address.base), type_)))
+            total = binary(total, "+", binary(converted(term, word), "*", scale // unit.size))
+        start = builder.shared("start", Pointer(unit))
+        builder.scalar(assign(start, _as(self.origin(address.base), unit)))
         hidden = builder.shared("zero", word)  # for the reason in lower/subscripts.py
         builder.scalar(assign(hidden, nodes.helper("lanes.opaque", word, number(0), of=(word,))))
-        index = builder.varying("index", binary(total, "^", read(hidden)))
+        return start, builder.varying("index", binary(total, "^", read(hidden)))
+
+    def _indexed(self, place: tree.Expr, address: Address, access: _Access) -> None:
+        builder, type_, stores = self._builder, place.type, access.stores
+        start, index = self._start_and_index(address, type_)
+        word = index.type.unqualified()
+        assert isinstance(start.type, Pointer)
         kind = Kind.SERIAL if stores else Kind.VECTOR if type_.size >= 4 else Kind.APART
-        anywhere = element(read(start), read(index))
+        anywhere = tree.Deref(_as(binary(read(start), "+", read(index)), type_), type=type_)
         likely = self._likely.of_place(place)
         if not (likely == type_.size or (likely == 0 and not (access.mask or stores))):
             self.scattered = True
@@ -238,12 +277,14 @@ class Memory:
         builder.flush()
         expected = builder.shared("expected", word)
         builder.scalar(assign(expected, first_index))
-        own = binary(read(index), "-", read(builder.lane)) if step else read(index)
+        onward = binary(read(builder.lane), "*", type_.size // start.type.target.size)
+        own = binary(read(index), "-", onward) if step else read(index)
         astray = binary(own, "^" if word == INT else "!=", read(expected))
         evenly = nodes.negation(builder.any(builder.varying("astray", astray)))
         with builder.apart() as quick:
             first = builder.shared("first", start.type)
             builder.scalar(assign(first, binary(read(start), "+", read(expected))))
+            self._read_ahead(first, type_, likely)
             access.add(builder, self._lane(read(first), type_, step), Kind.VECTOR)
         with builder.apart() as slow:
             access.add(builder, anywhere, kind)

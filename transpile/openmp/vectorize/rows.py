@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...language import tree
 from ...language.builtins import Trait
-from ...language.types import INT, Pointer
+from ...language.types import INT, Pointer, round_up
 from ...language.walk import walk
 from ..lower import nodes, private
 from ..lower.geometry import Geometry
@@ -17,7 +17,7 @@ from . import costs
 from .fusion import LoopBuilder, TooManyLoopsError
 from .lanes import Lanes
 from .liveness import Liveness
-from .loop_bounds import Guard, Guards, busy, is_only_for_one
+from .loop_bounds import Guard, Guards, busy, is_only_for_one, known_run
 from .memory import Memory, Roots
 from .strides import LikelyStrides, Stride, Strides
 
@@ -57,45 +57,77 @@ class Rows:
         self._x, self._lane = loops.geometry.ids[0], nodes.variable("lane", INT)
         self._start, self._stop = nodes.variable("start", INT), nodes.variable("stop", INT)
         self._given: dict[tree.Variable, Stride] = {self._x: 1, self._lane: 1}
+        self._run: range | None = None  # the part of a row that has work, if that is known
+        self._usable: list[Guard] = []  # may cut it further
+        self._settled: dict[Guard, bool] = {}  # the outcomes for all of it
 
-    def code(self) -> Body:
-        geometry = self._loops.geometry
-        side = geometry.local_size[0]
+    def code(self, prologue: Sequence[tree.Stmt] = ()) -> Body:
+        """`prologue` runs at the start of each row."""
         strides = self._strides(self._body, memory=True)
         guards = Guards(self._body, strides)
         needed = self._busy(guards.applied(guards.all))
-        deciding = nodes.mentioned(needed)
-        chosen = [g for g in guards.all if self._cuts_rarely(g, g.flag in deciding)]
-        width = 1
-        alone = any(is_only_for_one(needed, guard) for guard in guards.all)
-        if self._loops.lanes > 1 and not (alone or self._may_wait()):
-            width = self._width(local_guards=not all(map(self._is_global, chosen)))
-        start, stop = self._start, self._stop
-        wide = self._in_lanes(guards.applied(chosen), start, width) if width > 1 else None
-        if not wide:
-            chosen = [guard for guard in guards.all if guard.flag in deciding]
-        body = guards.applied(chosen)
-        if not (wide or chosen):
-            return geometry.rows([self._one_by_one(body, number(0), geometry.size(0))])
+        side = self._loops.geometry.local_size[0]
+        self._run = range(side) if side else None
+        self._usable = list(guards.all)
+        for guard in guards.all:
+            if side and (known := known_run(needed, guard, self._x, side)):
+                self._narrow(guard, *known)
+                break
+        row = self._row(strides, guards, needed) if self._run != range(0) else []
+        flags = (guard.flag for guard in guards.all)
+        first = [assign(g.flag, number(int(holds))) for g, holds in self._settled.items()]
+        declared = nodes.Declare((self._start, self._stop, *flags), [*prologue, *first, *row])
+        return self._loops.geometry.rows([declared])
 
-        run: Body = []
+    def _narrow(self, guard: Guard, run: range, holds: bool) -> None:
+        """Leaves out the work-items that have nothing to do, or whole vectors of them."""
+        assert self._run
+        self._usable.remove(guard)
+        width = costs.ONE_VECTOR
+        if len(run) < width or self._loops.lanes == 1 or not len(run) % width:
+            self._run, self._settled = run, {guard: holds}
+        else:  # a mask costs less than running the odd ones one by one
+            self._run = range(
+                run.start // width * width, min(round_up(run.stop, width), self._run.stop)
+            )
+
+    def _row(self, strides: Strides, guards: Guards, needed: tree.Expr) -> Body:
+        start, stop, run = self._start, self._stop, self._run
+        deciding = nodes.mentioned(needed)
+        chosen = [g for g in self._usable if self._cuts_rarely(g, g.flag in deciding)]
+        width = 1
+        few = bool(self._settled and run and len(run) < costs.ONE_VECTOR)
+        alone = few or any(is_only_for_one(needed, guard) for guard in guards.all)
+        if self._loops.lanes > 1 and not (alone or self._may_wait()):
+            width = self._width(strides, local_guards=not all(map(self._is_global, chosen)))
+        body = guards.applied([*chosen, *self._settled])
+        wide = self._in_lanes(body, start, width) if width > 1 else None
+        if not wide:
+            chosen = [guard for guard in self._usable if guard.flag in deciding]
+            body = guards.applied([*chosen, *self._settled])
+
+        work: Body = []
         if wide:
             self._loops.width = max(self._loops.width, width)
             done = nodes.label("rest")
             short = Branch(binary(binary(read(stop), "-", read(start)), "<", width), [Jump(done)])
-            run.append(
+            work.append(
                 Scope(done, [Repeat([short, wide, assign(start, binary(read(start), "+", width))])])
             )
-        if chosen or not wide or not side or side % width:
-            run.append(self._one_by_one(body, read(start), read(stop)))
-        row = self._runs(guards, chosen, [Branch(self._busy(body), run)])
-        return geometry.rows([nodes.Declare((start, stop, *(g.flag for g in chosen)), row)])
+        if chosen or not wide or not run or len(run) % width:
+            work.append(self._one_by_one(body, read(start), read(stop)))
+        return self._runs(
+            guards, chosen, [Branch(self._busy(body), work)] if wide or chosen else work
+        )
 
     def _runs(self, guards: Guards, chosen: list[Guard], run: Body) -> Body:
         start, stop = self._start, self._stop
-        side, first = self._loops.geometry.size(0), {self._x: read(start)}
+        begin, side = number(0), self._loops.geometry.size(0)
+        if self._run:
+            begin, side = number(self._run.start), number(self._run.stop)
+        first = {self._x: read(start)}
         if not chosen:
-            return [assign(start, number(0)), assign(stop, side), *run]
+            return [assign(start, begin), assign(stop, side), *run]
         count = nodes.variable("count", INT)
         cuts: Body = [assign(count, binary(side, "-", read(start)))]
         for guard in chosen:
@@ -109,7 +141,7 @@ class Rows:
             Branch(binary(read(stop), "==", side), [Jump(done)]),
             assign(start, read(stop)),
         ]
-        return [assign(start, number(0)), Scope(done, [Repeat(turn)])]
+        return [assign(start, begin), Scope(done, [Repeat(turn)])]
 
     def _strides(
         self, body: Body, *, memory: bool = False, serial: Collection[tree.Stmt] = ()
@@ -123,7 +155,7 @@ class Rows:
         )
 
     def _busy(self, body: Body) -> tree.Expr:
-        return busy(body, self._strides(body, memory=True))
+        return busy(body, self._registers, {self._x, *self._memory})
 
     def _is_global(self, guard: Guard) -> bool:
         return not self._loops.geometry.positions.isdisjoint(nodes.mentioned(guard.test))
@@ -141,9 +173,8 @@ class Rows:
         calls = any(isinstance(node, tree.Call) for node in walk(nodes.Sequence(self._body)))
         return calls or any(_may_poll(node) for loop in loops for node in walk(loop))
 
-    def _width(self, *, local_guards: bool) -> int:
-        geometry, side = self._loops.geometry, self._loops.geometry.local_size[0]
-        strides = self._strides(self._body, memory=True)
+    def _width(self, strides: Strides, *, local_guards: bool) -> int:
+        geometry, side = self._loops.geometry, len(self._run or ())
         likely = LikelyStrides(self._body, strides.live, self._given, self._loops.columns)
         width = min(self._loops.lanes, costs.best_width(self._body, strides, likely))
         if local_guards or not (side or geometry.regrouped):
@@ -183,7 +214,11 @@ class Rows:
             **{v: v for v in nodes.mentioned(*body) if v in loops.storage},
         }
         large = not loops.geometry.launch.small_buffers
-        memory = Memory(strides, likely, builder, Roots(body, separate), large_targets=large)
+        hoped = likely
+        if likely.has_unknown_factor:
+            hoped = LikelyStrides(body, strides.live, self._given, loops.columns, hopeful=True)
+        roots, tiled = Roots(body, separate), not loops.geometry.regrouped
+        memory = Memory(strides, hoped, builder, roots, large_targets=large, short_rows=tiled)
         try:
             with builder.apart() as out:
                 Lanes(strides, costs.Estimate(strides, likely), builder, memory).body(body)

@@ -65,21 +65,23 @@ class Strides:
         return after
 
     def of(self, expr: tree.Expr) -> Stride:
-        match expr:
-            case tree.Name(tree.Variable() as variable) if not expr.type.volatile:
-                return self.known.get(variable, 0)
-            case _ if place := address_of(expr):
-                return self.of_place(place)
-            case _ if places.is_place(expr):
-                return self.loaded(expr)
-        if nodes.acts(expr):
-            return None
-        operands = list(map(self.of, _operands(expr)))
-        if None in operands:
-            return None
-        if not any(operands):
+        if isinstance(expr, tree.Name) and not expr.type.volatile:
+            return self.known.get(expr.symbol, 0)  # type: ignore[arg-type]
+        if isinstance(expr, tree.Literal):
             return 0
-        return self.combined(expr, [stride or 0 for stride in operands])
+        if not isinstance(expr, tree.Binary):
+            if place := address_of(expr):
+                return self.of_place(place)
+            if places.is_place(expr):
+                return self.loaded(expr)
+            if nodes.acts(expr):
+                return None
+        strides = []
+        for operand in _operands(expr):
+            if (stride := self.of(operand)) is None:
+                return None
+            strides.append(stride)
+        return self.combined(expr, strides) if any(strides) else 0
 
     def of_place(self, place: tree.Expr) -> Stride:
         """The stride of an lvalue's address."""
@@ -149,9 +151,9 @@ class Strides:
         return stride if stride and abs(stride) <= _WIDEST else None
 
     def _note(self, variable: tree.Variable, stride: Stride) -> None:
-        known = variable in self.known
-        stride = self.joined(self.known[variable], stride) if known else stride
-        if not known or self.known[variable] != stride:
+        """Nothing reads a register before the first assignment, so that asks for no repeat."""
+        old = self.known.setdefault(variable, stride)
+        if old != stride and (stride := self.joined(old, stride)) != old:
             self.known[variable] = stride
             self._changed = True
 
@@ -171,7 +173,7 @@ class Strides:
                     self._note(target, self.blended(stride) if target in waiting else stride)
                 case Branch(condition, then, otherwise):
                     if self.of(condition) != 0:
-                        self._diverges(statement)
+                        self.diverging.add(statement)
                     for arm in (a for a in (then, otherwise) if self.counts(statement, a)):
                         held = self.waiting(statement, arm) if statement in self.diverging else ()
                         self._visit(arm, [*around, statement], waiting.union(held))
@@ -199,9 +201,16 @@ class LikelyStrides(Strides):
         live: Liveness,
         given: Mapping[tree.Variable, Stride],
         columns: Mapping[tree.Variable, Stride],
+        *,
+        hopeful: bool = False,
     ) -> None:
-        """`columns` has the likely stride of what is kept across barriers, by its pointer."""
-        self._columns = columns
+        """`columns` has the likely stride of what is kept across barriers, by its pointer.
+
+        With `hopeful`, an unknown factor is taken for 1, as the step of a vector mostly is. That
+        is worth a check, but not safe to plan for.
+        """
+        self._columns, self._hopeful = columns, hopeful
+        self.has_unknown_factor = False
         super().__init__(body, live, given)
 
     def is_short(self, type_: Type) -> bool:
@@ -227,12 +236,15 @@ class LikelyStrides(Strides):
                 return strides[0] if _is_wide(expr.right) else None
             case tree.Binary("/" | ">>") if not strides[1]:
                 return 0 if _is_wide(expr.right, shift=expr.op == ">>") else None
+            case tree.Binary("*", left, right) if strides.count(0) == 1:
+                if fold(right if strides[0] else left) is None:
+                    self.has_unknown_factor = True
+                    return (strides[0] or strides[1]) if self._hopeful else None
         return super().combined(expr, strides)
 
     def joined(self, old: Stride, new: Stride) -> Stride:
-        if old is None or new is None or (old and new and old != new):
-            return None
-        return old or new
+        """Of two steps the first counts: the second is mostly a correction at an edge."""
+        return None if old is None or new is None else old or new
 
     def counts(self, branch: Branch, arm: Body) -> bool:
         return not (branch.rare and arm is branch.otherwise)
