@@ -10,7 +10,7 @@ typedef struct {
     unsigned int kind, uses;
     size_t size;  // of its value
     size_t alignment;  // the strictest of any access through it
-    unsigned int filter;  // which samplers may filter an image linearly: see images.h
+    unsigned int filter;  // which samplers may filter an image linearly: see textures.h
 } cl2cuda_parameter;
 
 typedef struct {

@@ -1,7 +1,7 @@
 """Takes a launch's arguments, and says which images a GPU's texture units filter, and how.
 
 Such an image's `cl_image` has the sampler's bits in the high half of `order`, where the guard on
-its format sees them, and the texture object in `texture`. `templates/executor/images.h` has the
+its format sees them, and the texture object in `texture`. `templates/executor/textures.h` has the
 same rules in C.
 """
 

@@ -105,18 +105,22 @@ def launchers(
     )
     definitions = _in_cuda(found) if target == "cuda" else map(_in_c, found)
     most = max((len(launcher.arguments) for launcher in found), default=0)
+    filters = target == "cuda" and any(a.parameter.filter for k in found for a in k.arguments)
     closing = _render(
         "closing",
         target,
         banner=banner("Launchers"),
         definitions=definitions,
         most_arguments=most,
+        filters=filters,
         only_for_hosts=_ONLY_FOR_HOSTS,
         **values,
     )
     if target != "cuda":
         return LauncherText("", closing, header)
     included = ["#define CL2CUDA_DEFINITIONS", f'#include "{shared}"'] if shared else []
+    if shared and filters:
+        included.insert(0, "#define CL2CUDA_TEXTURES")
     macros = ranges.definitions([launcher.signature for launcher in found])
     opening = [f"{_ONLY_FOR_HOSTS}  // for the launchers", *included, *macros, "#endif", ""]
     return LauncherText("\n".join(opening), closing, header)
@@ -173,6 +177,8 @@ def _argument(parameter: Parameter, types: HostTypes, taken: set[str]) -> _Argum
         return _Argument(parameter, name, declared, declared, declared.split()[0])
     declared = types.declare(Pointer(type_.qualified(const=True)), name)
     form = "cl2cuda_image" if kind == Kind.IMAGE else f"cl2cuda_struct<{type_.size}>"
+    if parameter.filter:
+        form = f"cl2cuda_filtered<{parameter.filter:#x}>"
     if isinstance(type_, Numeric):
         declared, form = _loosely(type_, name, types, const=True), f"cl2cuda_vector<{type_.size}>"
     return _Argument(parameter, name, declared, f"const void *{name}", form, by_address=True)

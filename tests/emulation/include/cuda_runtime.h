@@ -133,3 +133,5 @@ inline cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block,
     unsigned int sizes[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
     return (cudaError_t)emulated_launch(kernel, sizes, shared, arguments);
 }
+
+#include "runtime_textures.h"

@@ -11,6 +11,7 @@
 #include "executor/cpu.h"
 #include "executor/plan.h"
 #include "executor/images.h"
+#include "executor/textures.h"
 #include "executor/block.h"
 #include "executor/grids.h"
 #include "executor/variants.h"

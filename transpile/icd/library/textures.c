@@ -1,4 +1,4 @@
-// Texture objects for the images that a launch filters (see executor/images.h).
+// Texture objects for the images that a launch filters (see executor/textures.h).
 //
 // An image keeps its textures until it is destroyed, which is after the last command that uses it.
 // One that cannot read the pixels where they are has a CUDA array, which a launch fills first if
