@@ -42,10 +42,11 @@ template <class T> cudaError_t cudaMalloc(T **p, size_t bytes)
     return __newest_allocation = new __Allocation{(size_t)*p, bytes, __newest_allocation}, cudaSuccess;
 }
 
-// The only function that it finds is cuPointerGetAttributes, for an allocation's start and size.
+// It finds only cuCtxGetId, and cuPointerGetAttributes for an allocation's start and size.
 enum { cudaEnableDefault };
-inline cudaError_t cudaGetDriverEntryPoint(const char *, void **found, int)
+inline cudaError_t cudaGetDriverEntryPoint(const char *name, void **found, int)
 {
+    if (!strcmp(name, "cuCtxGetId")) return *found = (void *)+[](void *, unsigned long long *id) { return *id = 1, 0; }, cudaSuccess;
     *found = (void *)+[](unsigned int, int *, size_t **places, size_t address) {
         const __Allocation *own = __newest_allocation;
         while (own && address - own->start >= own->bytes) own = own->earlier;

@@ -6,7 +6,6 @@ typedef __machine::Texels *cudaArray_t;
 typedef struct CUgraph_st *cudaGraph_t;
 typedef struct CUuserObject_st *cudaUserObject_t;
 typedef void (*cudaHostFn_t)(void *);
-#define cudaStreamLegacy ((cudaStream_t)1)
 enum { cudaArrayLayered = 1, cudaUserObjectNoDestructorSync = 1, cudaGraphUserObjectMove = 1 };
 enum { cudaResourceTypeArray, cudaResourceTypePitch2D = 3, cudaFilterModeLinear = 1 };
 enum { cudaReadModeElementType, cudaReadModeNormalizedFloat };
@@ -55,7 +54,6 @@ inline cudaError_t cudaCreateTextureObject(cudaTextureObject_t *object, const cu
 inline cudaError_t cudaFreeArray(cudaArray_t array) { return (cudaError_t)emulated_destroy_array(array); }
 inline cudaError_t cudaDestroyTextureObject(cudaTextureObject_t object) { return (cudaError_t)__machine::emulated_destroy_texture(object); }
 inline cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *copy, cudaStream_t) { return (cudaError_t)emulated_copy_to_array((const __machine::CopyToArray *)copy); }
-inline cudaError_t cudaStreamGetId(cudaStream_t, unsigned long long *id) { return *id = 1, cudaSuccess; }
 inline cudaError_t cudaStreamGetCaptureInfo(cudaStream_t, cudaStreamCaptureStatus *status, ...) { return *status = {}, cudaSuccess; }
 inline cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *) { return cudaSuccess; }
 inline cudaError_t cudaUserObjectCreate(...) { return cudaErrorInvalidValue; }
