@@ -82,3 +82,25 @@ def test_the_reference_gets_only_the_options_of_opencl():
     assert source == f'#undef T\n#define T unsigned int\n\n#line 1 "k.cl"\n{SCALE}\n'
     assert flags == ["-cl-std=CL2.0", "-I", flags[-1]]
     assert Path(flags[-1]).samefile(".")
+
+
+FILTERED = """kernel void k(image2d_t from, sampler_t how, global float *x) {
+    *x = read_imagef(from, how, (float2)0.7f).x;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("filter_", "on_gpu", "passed"),
+    [("LINEAR", True, True), ("LINEAR", False, False), ("NEAREST", True, False)],
+)
+def test_only_a_gpu_s_linear_filtering_may_be_coarser(monkeypatch, filter_, on_gpu, passed):
+    def outcome(value, on_gpu=False):
+        arguments = f'from.size = [2, 2], how.filter = "{filter_}", x = [{value}]'
+        workload = workload_of(FILTERED, f"[[launch]]\nglobal = 1\nargs = {{ {arguments} }}")
+        return Outcome("", "", workload, [0.0], 0.0, Info(analyse(FILTERED)).signatures, [], on_gpu)
+
+    ours, reference, _ = outcome(1.002, on_gpu), outcome(1), outcome(0)
+    monkeypatch.setattr(verification, "run", lambda *_: ours)
+    monkeypatch.setattr(verification, "run_reference", lambda *_: [reference] * 2)
+    verifier = verification.Verifier(["cpu"], "", Tolerance())
+    assert verifier.verify(read_launch_file(Path("k.toml"))).passed == passed

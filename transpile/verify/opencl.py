@@ -49,6 +49,10 @@ _LOG_LINES = 12
 _BUILD_HEADING = re.compile(r"clBuildProgram failed|Build on <")  # pyopencl's, above the log
 
 
+class Unbuildable(LaunchError):
+    """The implementation refuses the program, whatever its launches."""
+
+
 def run_reference(file: LaunchFile, ours: Outcome, choice: str, process: Process) -> list[Outcome]:
     """Two runs on the device that `choice` picks: "gpu", "cpu", a part of a name, or "" for any.
 
@@ -110,7 +114,8 @@ def _run(
         raise DeviceError(f"pyopencl cannot be loaded: {error}") from None
 
     context, outcomes = _context(cl, choice), []
-    device = context.devices[0]
+    device, program = context.devices[0], None
+    on_gpu = bool(device.type & cl.device_type.GPU)
     try:
         for _ in range(2):
             # Each run needs fresh variables, and PoCL shares them between equal programs.
@@ -120,12 +125,14 @@ def _run(
             build_seconds = time.perf_counter() - started
             workload = make_workload(file, kernels)
             run = workload, _launch(cl, context, program, workload), build_seconds
-            outcomes.append(Outcome(NAME, _describe(device), *run, kernels, []))
+            outcomes.append(Outcome(NAME, _describe(device), *run, kernels, [], on_gpu))
     except (cl.Error, TypeError, ValueError) as error:
         log = [line for line in str(error).splitlines() if line.strip()]
         log = [line for line in log if not _BUILD_HEADING.match(line)][:_LOG_LINES] or log
         refusal = f"{_describe(device)} cannot run the program:"
-        raise LaunchError("\n    ".join([refusal, *log])) from None
+        raise (Unbuildable if program is None else LaunchError)(
+            "\n    ".join([refusal, *log])
+        ) from None
     return outcomes
 
 

@@ -36,6 +36,7 @@ class Outcome:
     build_seconds: float
     kernels: Mapping[str, Signature]
     diagnostics: list[Diagnostic]
+    on_gpu: bool = False
     has_state: bool = False  # the program has variables that its launches change
 
 
@@ -98,5 +99,5 @@ def run_here(file: LaunchFile, device_name: str, *, check: bool = False) -> Outc
     for data, memory in held.items():
         result = memory.read() if data.image else device.download(memory).view(data.array.dtype)
         data.array = result.reshape(data.array.shape)
-    built = build_seconds, kernels, list(program.diagnostics), has_state
+    built = build_seconds, kernels, list(program.diagnostics), device.gpu is not None, has_state
     return Outcome(device.id, device.name, workload, seconds, *built)

@@ -10,20 +10,24 @@ agreement proves nothing, and is an error.
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from ..language.errors import DeviceError, LaunchError
+from ..launch.textures import Filter
 from ..runtime.discovery import MissingDevice, devices
+from ..runtime.image import Sampler
 from ..toolchain.ported import FOLDER_VARIABLE
 from .comparison import Comparison, Tolerance, compare, compare_captured
-from .launch_file import LaunchFile
-from .opencl import run_reference
+from .launch_file import LaunchFile, Unit
+from .opencl import Unbuildable, run_reference
 from .processes import ERRORS, OUTPUT, Process
 from .running import Outcome, run
-from .stores import find_stores
-from .workload import Data, Workload, make_workload
+from .stores import Stores, find_stores
+from .workload import Data, make_workload
+
+FILTERED_RTOL = 2**-7  # between a CPU and a GPU, whose texture units have weights of 8 bits
 
 
 class Unproved(DeviceError):
@@ -72,6 +76,7 @@ class Verifier:
         # With no device at all, asking for the CPU gives the error that says what to install.
         self._names = list(dict.fromkeys(names or ["cpu"]))
         self._reference, self._tolerance = reference, tolerance
+        self._refusals: dict[tuple[Unit, ...], str] = {}  # by the reference, of programs
         self._tried = Process(mute=[OUTPUT], seconds=seconds)
         self._opencl, self._translated = (
             Process(mute=[OUTPUT, ERRORS], unset=[FOLDER_VARIABLE], seconds=seconds)
@@ -85,10 +90,9 @@ class Verifier:
     def verify(self, file: LaunchFile) -> Verdict:
         outcomes = [run(file, name, self._tried) for name in self._names]
         ours = {outcome.device: outcome for outcome in outcomes}
-        before = make_workload(file, outcomes[0].kernels)
-        without_opencl = ""
+        without_opencl, twice = "", partial(self._run_reference, file, outcomes[0])
         try:
-            first, second = run_reference(file, outcomes[0], self._reference, self._opencl)
+            first, second = twice()
         except (DeviceError, LaunchError) as error:
             if self._reference:
                 raise Unproved(str(error)) if isinstance(error, LaunchError) else error from None
@@ -98,33 +102,16 @@ class Verifier:
             if not ours:
                 alone = f"nothing was verified, as there is nothing to compare {own} with"
                 raise Unproved(f"{alone}: {error}") from None
-            first, second = (run(file, own, self._translated) for _ in range(2))
+            twice = partial(self._run_translation, file, own)
+            first, second = twice()
 
-        stores = cache(
-            lambda: self._tried.call(partial(find_stores, file), "the translator crashed")
-        )
-
-        def compared(expected: Data, found: Data) -> Comparison:
-            name, tolerance = expected.name, self._tolerance.over(expected.table).over(file.table)
-            if not expected.is_captured:
-                return compare(expected, found, tolerance)
-            start = before.data[name]
-            return compare_captured(expected, found, start, tolerance, lambda: stores()[name])
-
-        def against_first(workload: Workload) -> list[Comparison]:
-            return [
-                compared(data, workload.data[name]) for name, data in first.workload.data.items()
-            ]
-
-        unsteady = [found for found in against_first(second.workload) if found.wrong]
-        trials = [Trial(outcome, against_first(outcome.workload)) for outcome in ours.values()]
-        verdict = Verdict(first, without_opencl, unsteady, trials)
-        if verdict.passed and not any(
-            compare(
-                data, before.data[name], self._tolerance.over(data.table).over(file.table)
-            ).wrong
-            for name, data in first.workload.data.items()
-        ):
+        stores = partial(self._tried.call, partial(find_stores, file), "the translator crashed")
+        judge = _Judge(file, first, self._tolerance, cache(stores))
+        trials = [Trial(outcome, judge.compare(outcome)) for outcome in ours.values()]
+        verdict = Verdict(first, without_opencl, judge.differences(second), trials)
+        if not verdict.passed and not verdict.unsteady:  # two runs often agree in spite of a race
+            return replace(verdict, unsteady=judge.differences(*twice()))
+        if verdict.passed and not judge.sees_a_change():
             problem = (
                 "nothing was verified: no value that is compared changed by more than the "
                 "tolerance, so a kernel that does nothing would pass. Check the sizes, arguments "
@@ -132,3 +119,73 @@ class Verifier:
             )
             raise NothingChanged(str(file.table.error(problem)))
         return verdict
+
+    def _run_reference(self, file: LaunchFile, ours: Outcome) -> list[Outcome]:
+        try:
+            if file.units not in self._refusals:
+                return run_reference(file, ours, self._reference, self._opencl)
+        except Unbuildable as error:
+            self._refusals[file.units] = str(error)
+        raise Unbuildable(self._refusals[file.units])
+
+    def _run_translation(self, file: LaunchFile, device: str) -> list[Outcome]:
+        return [run(file, device, self._translated) for _ in range(2)]
+
+
+class _Judge:
+    """Compares runs of a launch file with one run of the reference."""
+
+    def __init__(
+        self,
+        file: LaunchFile,
+        reference: Outcome,
+        tolerance: Tolerance,
+        stores: Callable[[], Mapping[str, Stores]],
+    ) -> None:
+        self._reference, self._stores = reference, stores
+        self._expected = reference.workload.data
+        self._before = make_workload(file, reference.kernels).data
+        self._tolerances = {
+            name: tolerance.over(data.table).over(file.table)
+            for name, data in self._expected.items()
+        }
+
+    def compare(self, outcome: Outcome) -> list[Comparison]:
+        comparisons = []
+        for name, found in outcome.workload.data.items():
+            result = self._compare(found, tolerance := self._tolerances[name])
+            unlike = outcome.on_gpu != self._reference.on_gpu and _filters(outcome)
+            if result.wrong and unlike and tolerance.rtol is None:
+                result = self._compare(found, replace(tolerance, rtol=FILTERED_RTOL))
+                result.allowance = "within the precision of a GPU's linear filtering"
+            comparisons.append(result)
+        return comparisons
+
+    def differences(self, *outcomes: Outcome) -> list[Comparison]:
+        wrong = (found for outcome in outcomes for found in self.compare(outcome) if found.wrong)
+        return list({found.name: found for found in wrong}.values())
+
+    def sees_a_change(self) -> bool:
+        return any(
+            compare(data, self._before[name], self._tolerances[name]).wrong
+            for name, data in self._expected.items()
+        )
+
+    def _compare(self, found: Data, tolerance: Tolerance) -> Comparison:
+        name = found.name
+        expected, before = self._expected[name], self._before[name]
+        if expected.is_captured:
+            return compare_captured(
+                expected, found, before, tolerance, lambda: self._stores()[name]
+            )
+        return compare(expected, found, tolerance)
+
+
+def _filters(outcome: Outcome) -> bool:
+    """Whether some launch may read an image through a linear sampler."""
+    for step in outcome.workload.steps:
+        linear = any(isinstance(a, Sampler) and a.filter == "LINEAR" for a in step.arguments)
+        for parameter in outcome.kernels[step.kernel].parameters:
+            if parameter.filter & Filter.SAMPLER or (parameter.filter and linear):
+                return True
+    return False
