@@ -20,6 +20,7 @@ import numpy as np
 import cl2cuda
 from cl2cuda.language.types import round_up
 from cl2cuda.launch.grids import grids
+from cl2cuda.launch.plan import Entry
 from cl2cuda.launch.sizes import extent_of
 from cl2cuda.runtime.memory import aligned_copy, raw_bytes
 
@@ -179,9 +180,8 @@ class CudaFile(Product):
             values.append(_by_value(value))
 
         ranged, launches = signature.takes_range or launch.offset, []
-        for grid in grids(extent):
-            extra = [_by_value(grid.range_argument(extent))] if ranged else []
-            launches.append((grid.blocks, grid.threads, values + extra))
+        for blocks, threads, where in grids(Entry("", "", takes_range=ranged), int, extent):
+            launches.append((blocks, threads, values + ([_by_value(where)] if where else [])))
         return lambda: [function(*one, shared_mem=shared) for one in launches]
 
     def _function(

@@ -184,8 +184,8 @@ def in_python(case):
     if entry and device.resident_items:
         shared, offsets = shared_memory(kernel, entry, arguments)
         words += ["shared", shared, *offsets.values(), *(arguments[k].nbytes for k in entry.bins)]
-        for grid in grids(extent, entry, 100):
-            words += ["grid", *grid.blocks, *grid.threads, grid.range_argument(extent).hex()]
+        for blocks, threads, where in grids(replace(entry, takes_range=True), lambda _: 100, extent):
+            words += ["grid", *blocks, *threads, where.hex()]
     return "".join(f" {word}" for word in words)
 
 

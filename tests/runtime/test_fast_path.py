@@ -1,6 +1,8 @@
 """A launch that is like earlier ones must be checked as strictly as the first."""
 
+import random
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,6 +10,9 @@ import pytest
 import cl2cuda
 from cl2cuda import LaunchError, LocalMemory
 from cl2cuda.runtime.arguments import Binder
+from cl2cuda.launch.sizes import extent_of
+from cl2cuda.launch.variants import size_facts
+from cl2cuda.runtime.routes import Routes, _Route
 from support import zeros
 
 SOURCE = """
@@ -61,6 +66,38 @@ def test_new_sizes_offsets_and_views_do_not_bind_again(device, monkeypatch):
     assert (kernel.device.download(x) == expected).all()
     with pytest.raises(LaunchError, match="does not divide"):
         kernel(7, 4, x, 1, global_offset=2)
+
+
+def test_usual_sizes_get_the_facts_and_groups_of_the_full_path(device, monkeypatch):
+    """Nothing is compiled or run: a route is its facts, and its grid is the extent."""
+    source = """
+    kernel void loose(global int *x, int n) { while (n--) x[get_global_id(0)]++; }
+    kernel void grouped(global int *x) { x[get_local_id(0)] = 1; }"""
+
+    def add(routes, shared, key, values):
+        return _Route(None, None, 8192, [(0, 0, None, shared[0], lambda extent: extent)])
+
+    def outcome(find):
+        try:
+            return find()
+        except LaunchError as error:
+            return str(error)
+
+    def in_full():
+        extent = extent_of(kernel.signature, *key, grouping)
+        facts = size_facts(kernel.signature, extent, grouping)
+        return [(0, 0, None, facts, extent)] * all(extent.size)
+
+    monkeypatch.setattr(Routes, "_add", add)
+    pick = random.Random(0).choice
+    numbers = [0, 1, 2, 7, 32, 64, 96, 256, 1000, 1024, 65535, 65536, 2**30, 2**31, -1, 2.0]
+    for kernel in cl2cuda.build(source, "-cl-std=CL2.0", device).kernels.values():
+        routes, grouping = Routes(kernel._planner, among_tensors=False), kernel.device.grouping
+        for _ in range(10_000):
+            count = pick([1, 2, 3])
+            size, offset = (tuple(pick(numbers) for _ in range(n)) for n in (count, pick([count, 1])))
+            key = size, pick([None, (1,) * count, (32, 2, 1)[:count]]), pick([None, offset])
+            assert outcome(partial(routes.find, key, ())) == outcome(in_full), key
 
 
 @pytest.mark.parametrize("variant", ["1", "2"])

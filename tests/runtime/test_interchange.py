@@ -107,7 +107,7 @@ def test_a_kernel_serves_in_a_function_of_autograd_and_updates_a_parameter(torch
 @pytest.mark.hardware
 def test_tensors_take_the_fast_path_and_are_still_checked(torch, add, device, monkeypatch):
     x, y = torch.zeros(4, device=device), torch.ones(4, device=device)
-    for _ in range(2):
+    for _ in range(20):  # a tuner looks at the first few
         add(2, None, x, y)
     with pytest.raises(LaunchError, match="not C-contiguous"):
         add(2, None, x[::2], y)
@@ -117,7 +117,7 @@ def test_tensors_take_the_fast_path_and_are_still_checked(torch, add, device, mo
         add(2, None, x.to_sparse(), y)
     monkeypatch.delattr(Binder, "bind")
     add(2, None, x[2:], y * 5)
-    assert x.tolist() == [2, 2, 5, 5]
+    assert x.tolist() == [20, 20, 5, 5]
 
 
 @pytest.mark.parametrize("earlier", [0, 3], ids=["first", "repeated"])

@@ -8,7 +8,7 @@ full groups that fit, and a last, smaller group; a grid is one run from each dim
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 from ..language import classes
@@ -25,17 +25,8 @@ _RANGE = struct.Struct("=12Q4I")
 RANGE_BYTES = _RANGE.size
 
 
-@classes.frozen
-class Grid:
-    blocks: Triple
-    threads: Triple
-    first_group: Triple = (0, 0, 0)
-
-    def range_argument(self, extent: Extent) -> bytes:
-        """The `cl_range` that tells a kernel where this grid lies."""
-        (i, j, k), (x, y, z), (a, b, c) = extent.offset, extent.size, extent.local
-        (p, q, r), (u, v, w) = extent.groups, self.first_group
-        return _RANGE.pack(i, j, k, x, y, z, p, q, r, u, v, w, a, b, c, extent.dimensions)
+Grid = tuple[Triple, Triple, bytes | None]
+"""Its blocks, their threads, and the `cl_range` that tells where it lies, if the code takes one."""
 
 
 def fits_one_grid(extent: Extent) -> bool:
@@ -44,23 +35,33 @@ def fits_one_grid(extent: Extent) -> bool:
     return not (x % a or y % b or z % c or x > a * i or y > b * j or z > c * k or c > BLOCK_DEPTH)
 
 
-def grids(extent: Extent, entry: Entry | None = None, resident_blocks: int = 1) -> list[Grid]:
-    """Those that run the range, lowest groups first. The GPU holds `resident_blocks` at once."""
-    if entry and entry.bins:
-        return [Grid((min(prod(extent.groups), resident_blocks), 1, 1), extent.local)]
-    if entry and entry.threads:
-        (a, b, c), (i, j, k) = extent.groups, entry.groups_per_block
-        return [Grid((-(-a // i), -(-b // j), -(-c // k)), entry.threads)]
-    if fits_one_grid(extent):
-        return [Grid(extent.groups, extent.local)]
-    deep = extent.local[2] > BLOCK_DEPTH  # its planes then lie side by side along y
-    rows, columns, planes = map(_runs, extent.size, extent.local, MOST_BLOCKS)
-    return [
-        Grid((x, y, z), (a, b * c, 1) if deep else (a, b, c), (i, j, k))
-        for z, c, k in planes
-        for y, b, j in columns
-        for x, a, i in rows
-    ]
+def grids(entry: Entry, resident_blocks: Callable[[int], int], extent: Extent) -> list[Grid]:
+    """Those that run the range, lowest groups first.
+
+    `resident_blocks` gives how many blocks of so many threads the GPU holds at once.
+    """
+    (x, y, z), (a, b, c), (i, j, k) = extent.size, extent.local, extent.offset
+    p, q, r, count = -(-x // a), -(-y // b), -(-z // c), extent.dimensions
+    if entry.bins:
+        blocks, threads = (min(p * q * r, resident_blocks(a * b * c)), 1, 1), extent.local
+    elif entry.threads:
+        u, v, w = entry.groups_per_block
+        blocks, threads = (-(-p // u), -(-q // v), -(-r // w)), entry.threads
+    elif fits_one_grid(extent):
+        blocks, threads = (p, q, r), extent.local
+    else:
+        found: list[Grid] = []
+        for planes, depth, w in _runs(z, c, MOST_BLOCKS[2]):
+            for rows, height, v in _runs(y, b, MOST_BLOCKS[1]):
+                for columns, width, u in _runs(x, a, MOST_BLOCKS[0]):
+                    # The planes of a deep group lie side by side along y.
+                    threads = (width, height * depth, 1) if c > BLOCK_DEPTH else (width, height, depth)
+                    where = _RANGE.pack(i, j, k, x, y, z, p, q, r, u, v, w, a, b, c, count)
+                    found.append(((columns, rows, planes), threads, where if entry.takes_range else None))
+        return found
+    if not entry.takes_range:
+        return [(blocks, threads, None)]
+    return [(blocks, threads, _RANGE.pack(i, j, k, x, y, z, p, q, r, 0, 0, 0, a, b, c, count))]
 
 
 def shared_memory(
@@ -79,10 +80,11 @@ def shared_memory(
 
 def _runs(size: int, local: int, most: int) -> list[Triple]:
     """The number of groups, their size, and the first of them."""
-    full, first, runs = size // local, 0, []
-    while first < full:
-        runs.append((full - first if full - first < most else most, local, first))
-        first += most
-    if size % local:
-        runs.append((1, size % local, full))
+    full, rest = size // local, size % local
+    if full > most:
+        runs = [(min(most, full - first), local, first) for first in range(0, full, most)]
+    else:
+        runs = [(full, local, 0)] if full else []
+    if rest:
+        runs.append((1, rest, full))
     return runs

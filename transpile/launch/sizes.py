@@ -103,7 +103,7 @@ def extent_of(
         if not (kernel.regroupable and items >= LARGE_LAUNCH and _wastes_warps(a * b * c, device)):
             return Extent(dimensions, size, local, offset)
     return Extent(
-        dimensions, size, _choose(size, kernel, device) if items else (1, 1, 1), offset, True
+        dimensions, size, choose_group(size, kernel, device) if items else (1, 1, 1), offset, True
     )
 
 
@@ -140,7 +140,7 @@ def _wastes_warps(group: int, device: Grouping) -> bool:
     return device.resident_items > 0 and awkward
 
 
-def _choose(size: Triple, kernel: Signature, device: Grouping) -> Triple:
+def choose_group(size: Triple, kernel: Signature, device: Grouping) -> Triple:
     budget, hint = CHOSEN_GROUP, kernel.size_hint
     if hint and 0 < prod(hint) <= budget and Extent(3, size, hint, size).uniform:
         return hint

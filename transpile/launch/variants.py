@@ -56,6 +56,12 @@ def size_facts(
     )
 
 
+def thresholds(device: Grouping) -> list[int]:
+    """The numbers of work-items at which the facts or the group of a given size may change."""
+    waves = (n * device.resident_items for n in range(1, MANY_WAVES + 1))
+    return sorted({EAGER_ITEMS, LARGE_LAUNCH, 2**31, 2**63, *waves} - {0})
+
+
 def facts_of(
     kernel: Signature, extent: Extent, arguments: Sequence[Argument], device: Grouping
 ) -> Facts:

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 
 from ..language.errors import BackendError, LaunchError, Unavailable
 from ..launch.arguments import Argument, Buffer, packed
-from ..launch.grids import RANGE_BYTES, grids, shared_memory
+from ..launch.grids import RANGE_BYTES, Grid, grids, shared_memory
 from ..launch.plan import Entry
 from ..launch.signature import Signature
 from ..launch.sizes import Extent, Grouping, Triple
@@ -320,21 +320,13 @@ class GpuCode(Code):
         ]
         new_frame = partial(_Frame, [len(packed(given)) for given in arguments], starts, bins)
         idle: list[_Frame] = []  # the driver reads a frame while other threads run
-        cuda, launch, refused = (
-            device.cupy.cuda,
-            self._driver.launchKernel,
-            self._driver.CUDADriverError,
-        )
+        cuda = device.cupy.cuda
+        launch, refused = self._driver.launchKernel, self._driver.CUDADriverError
         get_device, get_stream, code = cuda.runtime.getDevice, cuda.get_current_stream, function.ptr
 
-        def place(extent: Extent) -> list[tuple[Triple, Triple, bytes | None]]:
-            placed = []
-            for grid in grids(extent, entry, self._resident_blocks(extent, shared) if bins else 1):
-                where = grid.range_argument(extent) if entry.takes_range else None
-                placed.append((grid.blocks, grid.threads, where))
-            return placed
+        place = partial(grids, entry, partial(self._resident_blocks, shared))
 
-        def submit(placed: Any, block: bytes, capturing: int | None = None) -> None:
+        def submit(placed: list[Grid], block: bytes, capturing: int | None = None) -> None:
             try:
                 frame = idle.pop()
             except IndexError:
@@ -359,8 +351,8 @@ class GpuCode(Code):
 
         return Launcher(place, device.textures.around(submit, arguments))
 
-    def _resident_blocks(self, extent: Extent, shared: int) -> int:
-        block = prod(extent.local), shared
+    def _resident_blocks(self, shared: int, threads: int) -> int:
+        block = threads, shared
         if block not in self._blocks_each:
             with self._device.current():
                 occupancy = self._driver.occupancyMaxActiveBlocksPerMultiprocessor

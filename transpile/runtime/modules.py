@@ -24,6 +24,7 @@ from .discovery import get_device
 
 class Modules:
     def __init__(self, recipe: Recipe, device: str | Device, check: bool) -> None:
+        background.check_early(recipe)
         self.builder = Builder(recipe)
         self.outline = self.builder.outline
         self.device = get_device("cpu" if check and device == "auto" else device)

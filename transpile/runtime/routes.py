@@ -6,19 +6,29 @@ may serve them, in the order in which to try them. Each asks for some bits of th
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from math import prod
+from typing import Any, TypeVar
 
 from ..launch.arguments import Argument, Buffer, packed
 from ..launch.facts import VECTOR_ALIGNMENT, Facts
-from ..launch.sizes import Triple, extent_of
-from ..launch.variants import size_facts
+from ..launch.grids import MOST_BLOCKS
+from ..launch.sizes import Extent, Triple, choose_group, extent_of
+from ..launch.variants import size_facts, thresholds
 from .device import Code, Place, Submit
 from .launching import Planner
 from .tuner import Tuner
 
 MOST_KEPT = 1024  # of sizes, and of routes; then they are found again
+
+_USUAL_IDS = 2**30  # the sum of a size and an offset is then a small id
+_USUAL_ROWS = min(MOST_BLOCKS)
+_ONES, _ZEROS = {1: (1, 1), 2: (1,), 3: ()}, {1: (0, 0), 2: (0,), 3: ()}  # what makes three
+
+T = TypeVar("T")
 
 
 Step = tuple[int, int, Tuner | None, Submit, object]
@@ -26,11 +36,12 @@ Step = tuple[int, int, Tuner | None, Submit, object]
 this code, and what to call with which grid. A plain tuple unpacks fastest."""
 
 
-class _Route(NamedTuple):
+@dataclass(slots=True)
+class _Route:
     tuner: Tuner
     choices: tuple[list[Code], int]  # the tuner's, when this was made
-    steps: list[tuple[int, int, Tuner | None, Submit, Triple | None, int, Place]]
-    """In place of the grid: the global size that is built in, the largest group, and `place`."""
+    largest_group: int
+    steps: list[tuple[int, int, Tuner | None, Submit, Place]]
 
 
 class Routes:
@@ -38,25 +49,50 @@ class Routes:
 
     def __init__(self, planner: Planner, *, among_tensors: bool) -> None:
         self.known: dict[Hashable, list[Step]] = {}
-        self._routes: dict[Hashable, _Route] = {}
+        self._routes: dict[Hashable, _Route] = {}  # by their facts
+        self._usual: dict[Hashable, tuple[_Route, Triple]] = {}  # with the group; see `find`
         self._planner, self._among_tensors = planner, among_tensors
         self._kernel, self._grouping = planner.signature, planner.modules.device.grouping
+        self._thresholds = thresholds(self._grouping)
 
     def find(self, key: tuple[Any, ...], values: Sequence[Any]) -> list[Step]:
-        kernel, grouping, known = self._kernel, self._grouping, self.known
-        extent = extent_of(kernel, key[0], key[1], key[2], grouping)
-        if 0 in extent.size:
-            return []
-        shared = size_facts(kernel, extent, grouping), key[3:]
-        route = self._routes.get(shared) or self._add(shared, key, values)
-        (a, b, c), steps = extent.local, []
-        for mask, bits, tuner, submit, size, largest_group, place in route.steps:
-            if (not size or size == extent.size) and a * b * c <= largest_group:
-                steps.append((mask, bits, tuner, submit, place(extent)))
-        if len(known) >= MOST_KEPT:
-            known.clear()
+        """Usual sizes are plain ints, far from any limit. Those of one kind have the same group
+        and lie between the same thresholds, so they have the facts of the first."""
+        size, local, offset, known = key[0], key[1], key[2], self.known
+        kind = extent = None
+        try:
+            size = (size,) if type(size) is int else size
+            offset = (offset,) if type(offset) is int else offset
+            x, y, z = padded = size + _ONES[len(size)]
+            i, j, k = start = (0, 0, 0) if offset is None else offset + _ZEROS[len(size)]
+            bits = x | y | z | i | j | k
+            if type(bits) is int and 0 <= bits < _USUAL_IDS and y | z <= _USUAL_ROWS and x * y * z:
+                if chosen := local is None and not self._kernel.required_size:
+                    a, b, c = group = choose_group(padded, self._kernel, self._grouping)
+                    local = None, group, not (x % a or y % b or z % c)
+                kind = local, len(size), i | j | k > 0, bisect(self._thresholds, x * y * z), key[3:]
+                route, group = self._usual[kind]
+                if chosen or not (x % group[0] or y % group[1] or z % group[2]):
+                    extent = Extent(len(size), padded, group, start, chosen)
+        except KeyError:
+            pass
+        except (TypeError, ValueError):
+            kind = None
+        if not extent:
+            extent = extent_of(self._kernel, key[0], key[1], key[2], self._grouping)
+            if 0 in extent.size:
+                return []
+            shared = size_facts(self._kernel, extent, self._grouping), key[3:]
+            route = self._routes.get(shared) or self._add(shared, key, values)
+            if prod(extent.local) > route.largest_group:
+                return []
+            if kind and (chosen or (extent.uniform and not extent.chosen)):
+                _keep(self._usual, kind, (route, extent.local))
+        steps = []
+        for mask, wanted, tuner, submit, place in route.steps:
+            steps.append((mask, wanted, tuner, submit, place(extent)))
         try:  # noqa: SIM105 - `suppress` would cost as much as all the rest
-            known[key] = steps
+            _keep(known, key, steps)
         except TypeError:  # a size is a list or an array
             pass
         return steps
@@ -64,34 +100,40 @@ class Routes:
     def refresh(self) -> None:
         """Follows the tuners' latest choices."""
         if any(route.choices != _choices(route.tuner) for route in list(self._routes.values())):
-            self._routes.clear()
-            self.known.clear()
+            self._forget()
+
+    def _forget(self) -> None:
+        for kept in (self._routes, self._usual, self.known):
+            kept.clear()
 
     def _add(self, shared: Hashable, key: tuple[Any, ...], values: Sequence[Any]) -> _Route:
         launch = self._planner.plan((key[0], key[1], key[2]), values)
         assert launch
         tuner, device = launch.tuner, launch.modules.device
-        route = _Route(tuner, _choices(tuner), [])
-        for code in route.choices[0]:
-            guards, launcher = code.entry.guards, code.launcher(launch.arguments)
-            submit = (
-                device.among_tensors(launcher.submit) if self._among_tensors else launcher.submit
-            )
-            step = (
-                *_bits(guards, launch.arguments),
-                None if code in tuner.winners else tuner,
-                submit,
-            )
-            route.steps.append((*step, guards.global_size, code.max_group_size, launcher.place))
+        codes, winners = choices = _choices(tuner)
+        route = _Route(tuner, choices, min(code.max_group_size for code in codes), [])
+        for rank, code in enumerate(codes):
+            launcher = code.launcher(launch.arguments)
+            submit = launcher.submit
+            if self._among_tensors:
+                submit = device.among_tensors(submit)
+            mask, bits = _bits(code.entry.guards, launch.arguments)
+            route.steps.append((mask, bits, None if rank < winners else tuner, submit, launcher.place))
         if len(self._routes) >= MOST_KEPT:
-            self._routes.clear()
-            self.known.clear()
+            self._forget()
         self._routes[shared] = route
         return route
 
 
+def _keep(kept: dict[Hashable, T], key: Hashable, value: T) -> None:
+    if len(kept) >= MOST_KEPT:
+        kept.clear()
+    kept[key] = value
+
+
 def _choices(tuner: Tuner) -> tuple[list[Code], int]:
-    return tuner.codes, len(tuner.winners)
+    winners = len(tuner.winners)  # first, since another thread may add one
+    return tuner.codes, winners
 
 
 def _bits(guards: Facts, arguments: Sequence[Argument]) -> tuple[int, int]:

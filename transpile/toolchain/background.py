@@ -17,13 +17,15 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from ..launch import encoding
 from ..launch.plan import Module
 from ..launch.tuning import RIVALS
 from ..launch.wire import WORD, Reader, Writer
+from . import cache as disk
+from .recipe import Recipe
 
 IDLE_SECONDS = 30  # then a process gives its memory back
 ENDING_SECONDS = 0.05  # that a process gets to stop its compiler, before it is killed
@@ -39,7 +41,7 @@ _SETTINGS = ("CL2CUDA_", "CC", "PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "XDG_CAC
 class Job:
     architecture: int  # as in `worker.py`
     request: object  # the fields of its "build" request
-    on_end: Callable[[Job], None]  # called on another thread
+    on_end: Callable[[Job], object]  # called on another thread
     start: float = 0  # on the monotonic clock; until then it waits, and can be withdrawn
     module: Module | None = None  # stays None if it failed
     ended: bool = False
@@ -86,6 +88,17 @@ def start_early(architecture: int) -> None:
     with _pool.changed:
         for _ in range((RIVALS if architecture else 1) - _pool.threads if is_free() else 0):
             _pool.add_thread(architecture, early=True)
+
+
+def check_early(recipe: Recipe) -> None:
+    """Idle processes check a new program while the caller does, to start on its rivals sooner.
+
+    Not one with includes, which may be huge.
+    """
+    idle = _pool.idle == RIVALS and is_free() and _pool.architecture
+    if idle and isinstance(recipe.source, str) and "#include" not in recipe.source:
+        for _ in range(0 if disk.fetch(recipe.key) else RIVALS):
+            submit(Job(_pool.architecture, (replace(recipe, files={}), None, 0, ""), id))
 
 
 class _Worker:
@@ -144,6 +157,7 @@ class _Pool:
         self.jobs: list[Job] = []
         self.workers: set[_Worker] = set()
         self.threads = self.idle = 0
+        self.architecture = 0  # of the latest thread
         self.closed = False
 
     def add_thread(self, architecture: int, *, early: bool = False) -> None:
@@ -152,6 +166,7 @@ class _Pool:
                 threading.Thread(
                     None, self._serve, "cl2cuda", (architecture, early), daemon=True
                 ).start()
+                self.architecture = architecture
                 self.threads += 1
                 self.idle += 1
 

@@ -23,10 +23,12 @@ from ..language.version import VERSION
 from ..launch.wire import Writer
 
 DEFAULT_MEGABYTES = 512
-MOST_ENTRIES = 4096  # every write lists the folder
+MOST_ENTRIES = 4096
+TRIMS_PER_FILLING = 64  # so the folder is over its limit by about one part in so many
 
 _OUR_FILE = re.compile(r"[0-9a-f]{64}\.(entry|\w+\.part)")
 _CHECKSUM_BYTES = 32
+_USUAL_ENTRY_BYTES = (DEFAULT_MEGABYTES << 20) // MOST_ENTRIES
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +84,10 @@ def store(name: str, payload: bytes) -> None:
     with suppress(OSError):
         where.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_whole(where / f"{name}.entry", _checksum(name, payload) + payload)
-        _trim(limit)
+        # Listing a full folder takes longer than a build, so it is done for a share of the names.
+        share = TRIMS_PER_FILLING * max(len(payload), _USUAL_ENTRY_BYTES) / max(limit, 1)
+        if int(name[:4], 16) < share * 16**4:
+            _trim(limit)
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -33,6 +33,7 @@ from functools import lru_cache
 from ..language.errors import CompileError, DeviceError, Error
 from ..language.source import COMMAND_LINE
 from ..launch import encoding
+from ..launch.plan import Module
 from ..launch.schedule import Specialization
 from ..launch.wire import WORD, Reader, Writer
 from . import cache
@@ -150,6 +151,10 @@ def _compile(given: Reader, out: Writer) -> None:
 def _build(given: Reader, out: Writer) -> None:
     architecture, (recipe, variant, choice, name) = pickle.loads(given.data())
     builder, compiler = _keep(Builder(recipe)), _compiler(architecture)
+    if not variant:
+        builder.info  # noqa: B018 - it is kept for the requests to come
+        out.strings(encoding.encode_module(Module(b"", {})))
+        return
     if builder.name(compiler, variant, choice) != name:
         raise Error("this process has another compiler, or another release")
     out.strings(encoding.encode_module(builder.module(compiler, variant, choice)))
