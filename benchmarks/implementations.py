@@ -179,7 +179,7 @@ class CudaFile(Product):
                 value = np.uint32(argument.bits)
             values.append(_by_value(value))
 
-        ranged, launches = signature.takes_range or launch.offset, []
+        ranged, launches = signature.takes_range or bool(launch.offset), []
         for blocks, threads, where in grids(Entry("", "", takes_range=ranged), int, extent):
             launches.append((blocks, threads, values + ([_by_value(where)] if where else [])))
         return lambda: [function(*one, shared_mem=shared) for one in launches]

@@ -31,7 +31,6 @@ enum {
     CL2CUDA_IF_FORMAT,  // position, order, type
     CL2CUDA_IF_SAMPLER,  // position, bits
     CL2CUDA_IF_CONSTANT,  // position, bits
-    CL2CUDA_IF_GLOBAL_SIZE,  // x, y, z
     CL2CUDA_IF_ALIGNED  // every buffer, to 16 bytes
 };
 

@@ -15,7 +15,7 @@ enum {
     CL2CUDA_MOST_GROUP_SIZES = 4,
     CL2CUDA_MOST_VALUES = 2,
     CL2CUDA_MOST_VARIANTS = 8,
-    CL2CUDA_LAUNCH_FACTS = 8  // a launch has at most these, and one more for each parameter
+    CL2CUDA_LAUNCH_FACTS = 7  // a launch has at most these, and one more for each parameter
 };
 
 typedef struct {
@@ -137,7 +137,6 @@ static inline cl2cuda_facts cl2cuda_facts_of(
 static inline cl2cuda_facts cl2cuda_with_values(
     cl2cuda_guard *room, size_t count, const cl2cuda_launch_of *launch)
 {
-    const size_t *size = launch->extent->size;
     int aligned = 1;
     for (size_t k = 0; k < launch->kernel->parameter_count; k++) {
         const cl2cuda_parameter *own = &launch->kernel->parameters[k];
@@ -146,7 +145,6 @@ static inline cl2cuda_facts cl2cuda_with_values(
         if (own->kind == CL2CUDA_VALUE && own->size <= sizeof(size_t))
             room[count++] = (cl2cuda_guard){CL2CUDA_IF_CONSTANT, k, cl2cuda_number(launch, k), 0};
     }
-    room[count++] = (cl2cuda_guard){CL2CUDA_IF_GLOBAL_SIZE, size[0], size[1], size[2]};
     if (aligned)
         room[count++] = (cl2cuda_guard){CL2CUDA_IF_ALIGNED, 0, 0, 0};
     return (cl2cuda_facts){count, room};

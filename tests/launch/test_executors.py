@@ -63,7 +63,7 @@ def built(*facts):
 
 FULL = [Facts(samplers=((6, bits),)) for bits in range(100, 108)]
 SIZED = [Facts((side, 1, 1)) for side in (1, 2, 4, 8)]
-BOUNDED = [Facts(constants=((4, bound),), global_size=(8, 1, 1)) for bound in (1, 2)]
+BOUNDED = [Facts(constants=((4, bound),)) for bound in (1, 2)]
 ONE_GRID = Facts(ranged=False)
 CASES = [
     Case(PLAIN, (1 << 26,), expects=["local 256 1 1", "grid 262144 1 1 256 1 1"]),
@@ -92,8 +92,8 @@ CASES = [
     Case(GROUPED, (64,), (32,), (2**31,), expects=["facts 0 32 1 1 4 0 0 0 5 0 0 0 10"]),
     Case(RICH, (1 << 22,), (256,), expects=["3 8 0 0 4 0 0 0", "6 0 4096 0", "8 6 16 0 9 4 5 0"]),
     Case(RICH, (1 << 22,), (256,), bins=(0x9000, 8), expects=["3 8 0 0 5 0 0 0 6 0 1024 0"]),
-    Case(RICH, (1 << 22,), (256,), n=65, expects=["9 4 65 0 10 4194304 1 1 11 0 0 0 worth"]),
-    Case(PLAIN, (64,), bins=(0x1004, 256), expects=["10 64 1 1 worth"]),
+    Case(RICH, (1 << 22,), (256,), n=65, expects=["9 4 65 0 10 0 0 0 worth"]),
+    Case(PLAIN, (64,), bins=(0x1004, 256), expects=["5 0 0 0 worth"]),
     Case(LONG, (1000,), expects=["worth 0"]),
     Case(LONG, (1 << 16,), expects=["worth 1"]),
     Case(LONG, (1000,), device=CPU, expects=["worth 1"]),
@@ -173,7 +173,7 @@ def in_python(case):
         return " refused"
     if not all(extent.size):
         return ""
-    facts = with_values(facts_of(kernel, extent, arguments, device), kernel, extent, arguments)
+    facts = with_values(facts_of(kernel, extent, arguments, device), kernel, arguments)
     assert Facts.of(facts.guards) == facts
     variant = within_limits(facts, [entry.guards for entry in case.entries])
     words = ["local", *extent.local]
@@ -184,7 +184,9 @@ def in_python(case):
     if entry and device.resident_items:
         shared, offsets = shared_memory(kernel, entry, arguments)
         words += ["shared", shared, *offsets.values(), *(arguments[k].nbytes for k in entry.bins)]
-        for blocks, threads, where in grids(replace(entry, takes_range=True), lambda _: 100, extent):
+        for blocks, threads, where in grids(
+            replace(entry, takes_range=True), lambda _: 100, extent
+        ):
             words += ["grid", *blocks, *threads, where.hex()]
     return "".join(f" {word}" for word in words)
 

@@ -9,9 +9,9 @@ import pytest
 
 import cl2cuda
 from cl2cuda import LaunchError, LocalMemory
-from cl2cuda.runtime.arguments import Binder
 from cl2cuda.launch.sizes import extent_of
 from cl2cuda.launch.variants import size_facts
+from cl2cuda.runtime.arguments import Binder
 from cl2cuda.runtime.routes import Routes, _Route
 from support import zeros
 
@@ -95,7 +95,9 @@ def test_usual_sizes_get_the_facts_and_groups_of_the_full_path(device, monkeypat
         routes, grouping = Routes(kernel._planner, among_tensors=False), kernel.device.grouping
         for _ in range(10_000):
             count = pick([1, 2, 3])
-            size, offset = (tuple(pick(numbers) for _ in range(n)) for n in (count, pick([count, 1])))
+            size, offset = (
+                tuple(pick(numbers) for _ in range(n)) for n in (count, pick([count, 1]))
+            )
             key = size, pick([None, (1,) * count, (32, 2, 1)[:count]]), pick([None, offset])
             assert outcome(partial(routes.find, key, ())) == outcome(in_full), key
 

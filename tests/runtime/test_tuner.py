@@ -158,8 +158,11 @@ BUSY = """
 import os, sys, time
 import numpy as np
 import cl2cuda
+from cl2cuda import translation
+from cl2cuda.launch.schedule import Schedule
 from cl2cuda.toolchain import background
 
+translation.candidates = lambda *asked: [Schedule(quick=True)]  # in this process only
 source = "kernel void k(global float *x) { x[get_global_id(0)] += %d; }" % os.getpid()
 kernel, x = cl2cuda.build(source, device="cpu").k, np.zeros(64, np.float32)
 

@@ -35,8 +35,7 @@ class Condition(IntEnum):
     FORMAT = 7  # position, order, type
     SAMPLER = 8  # position, bits
     CONSTANT = 9  # position, bits
-    GLOBAL_SIZE = 10  # x, y, z
-    ALIGNED = 11
+    ALIGNED = 10
 
 
 class Guard(NamedTuple):
@@ -72,17 +71,14 @@ class Facts:
 
     # The values, which often change from one launch to the next
     constants: tuple[tuple[int, int], ...] = ()  # position and bits of values of at most 8 bytes
-    global_size: tuple[int, int, int] | None = None
     aligned: bool = False  # every buffer starts at a multiple of VECTOR_ALIGNMENT
 
     def without_values(self) -> Facts:
-        return replace(self, constants=(), global_size=None, aligned=False)
+        return replace(self, constants=(), aligned=False)
 
     def has_values_of(self, other: Facts) -> bool:
-        return (
-            other.global_size in (None, self.global_size)
-            and self.aligned >= other.aligned
-            and all(known in self.constants for known in other.constants)
+        return self.aligned >= other.aligned and all(
+            known in self.constants for known in other.constants
         )
 
     def with_common_values(self, other: Facts) -> Facts:
@@ -90,7 +86,6 @@ class Facts:
         return replace(
             self,
             constants=tuple(known for known in self.constants if known in other.constants),
-            global_size=self.global_size if self.global_size == other.global_size else None,
             aligned=self.aligned and other.aligned,
         )
 
@@ -114,7 +109,6 @@ class Facts:
             *(Guard(Condition.FORMAT, *known) for known in self.formats),
             *(Guard(Condition.SAMPLER, *known) for known in self.samplers),
             *(Guard(Condition.CONSTANT, *known) for known in self.constants),
-            *([Guard(Condition.GLOBAL_SIZE, *self.global_size)] if self.global_size else []),
             *([Guard(Condition.ALIGNED)] if self.aligned else []),
         ]
 
@@ -135,7 +129,6 @@ class Facts:
             samplers=tuple((position, bits) for position, bits, _ in found[Condition.SAMPLER]),
             constants=tuple((position, value) for position, value, _ in found[Condition.CONSTANT]),
             waves=max((least for least, _, _ in found[Condition.WAVES]), default=0),
-            global_size=next(iter(found[Condition.GLOBAL_SIZE]), None),
             aligned=bool(found[Condition.ALIGNED]),
         )
 

@@ -9,9 +9,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
-from math import prod
 
-from ..language import classes
 from ..language.types import round_up
 from .arguments import Argument, Buffer, LocalMemory
 from .plan import Entry
@@ -55,9 +53,13 @@ def grids(entry: Entry, resident_blocks: Callable[[int], int], extent: Extent) -
             for rows, height, v in _runs(y, b, MOST_BLOCKS[1]):
                 for columns, width, u in _runs(x, a, MOST_BLOCKS[0]):
                     # The planes of a deep group lie side by side along y.
-                    threads = (width, height * depth, 1) if c > BLOCK_DEPTH else (width, height, depth)
+                    threads = (
+                        (width, height * depth, 1) if c > BLOCK_DEPTH else (width, height, depth)
+                    )
                     where = _RANGE.pack(i, j, k, x, y, z, p, q, r, u, v, w, a, b, c, count)
-                    found.append(((columns, rows, planes), threads, where if entry.takes_range else None))
+                    found.append(
+                        ((columns, rows, planes), threads, where if entry.takes_range else None)
+                    )
         return found
     if not entry.takes_range:
         return [(blocks, threads, None)]

@@ -16,7 +16,6 @@ class Schedule:
     """The default is the plainest: one thread, or one turn of a loop, for each work-item."""
 
     constants: frozenset[int] = frozenset()  # the arguments of `Facts.constants` that are built in
-    sized: bool = False  # `Facts.global_size` is built in
     aligned: bool = False  # it relies on `Facts.aligned`
     bins: frozenset[int] = frozenset()  # the buffers whose atomics go to a private copy first
 

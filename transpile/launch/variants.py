@@ -89,16 +89,13 @@ def facts_of(
     )
 
 
-def with_values(
-    facts: Facts, kernel: Signature, extent: Extent, arguments: Sequence[Argument]
-) -> Facts:
+def with_values(facts: Facts, kernel: Signature, arguments: Sequence[Argument]) -> Facts:
     addresses = (
         given.address for given in arguments if isinstance(given, Buffer) and not given.format
     )
     return replace(
         facts,
         constants=_numbers(kernel, arguments, Kind.VALUE),
-        global_size=extent.size,
         aligned=not any(address % VECTOR_ALIGNMENT for address in addresses),
     )
 
@@ -125,7 +122,10 @@ def within_limits(wanted: Facts, built: Collection[Facts]) -> Facts:
     sizes = {facts.local_size for facts in built} - {None}
     if wanted.local_size not in sizes and len(sizes) >= MOST_GROUP_SIZES:
         wanted = replace(wanted, local_size=None)
-    if wanted not in built and sum(bool(facts.global_size) for facts in built) >= MOST_VALUES:
+    if (
+        wanted not in built
+        and sum(facts != facts.without_values() for facts in built) >= MOST_VALUES
+    ):
         wanted = wanted.without_values()
     if wanted in built or len(built) < MOST_VARIANTS:
         return wanted

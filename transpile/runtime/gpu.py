@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import accumulate, pairwise
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ from ..launch.arguments import Argument, Buffer, packed
 from ..launch.grids import RANGE_BYTES, Grid, grids, shared_memory
 from ..launch.plan import Entry
 from ..launch.signature import Signature
-from ..launch.sizes import Extent, Grouping, Triple
+from ..launch.sizes import Grouping
 from ..toolchain.nvrtc import INSTALL, Nvrtc
 from . import tensors, transfers
 from .device import (

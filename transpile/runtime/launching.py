@@ -51,7 +51,7 @@ class Planner:
         if not all(extent.size):
             return None
         wanted = facts_of(signature, extent, arguments, grouping)
-        facts, items = with_values(wanted, signature, extent, arguments), prod(extent.local)
+        facts, items = with_values(wanted, signature, arguments), prod(extent.local)
         if not self.modules.specialized:
             wanted = Facts()
         elif is_forced(self.modules.choice):
@@ -59,7 +59,7 @@ class Planner:
         if not (tuner := self._tuners.get(wanted)):
             worthwhile = is_worth_a_variant(signature, extent, grouping)
             tuner = self._tuner(within_limits(wanted, [*self._tuners]) if worthwhile else Facts())
-        if (code := tuner.code(facts)).max_group_size < items:
+        if (code := tuner.code(facts, prod(extent.size))).max_group_size < items:
             tuner = self._tuner(wanted)  # told the size, the compiler spares registers
             code = tuner.code(facts)
         if code.max_group_size < items:
@@ -101,7 +101,7 @@ class Launch:
             if stream is not None or device.is_capturing():
                 self.starter(self.tuner.code(self.facts), stream)()
             else:
-                self.tuner.launch(self.facts, self.starter)
+                self.tuner.launch(self.facts, self.extent.size, self.starter)
 
     def starter(self, code: Code, stream: int | None = None) -> Callable[[], object]:
         launcher = self.launchers.get(code) or code.launcher(self.arguments)

@@ -63,17 +63,17 @@ class Routes:
         try:
             size = (size,) if type(size) is int else size
             offset = (offset,) if type(offset) is int else offset
-            x, y, z = padded = size + _ONES[len(size)]
-            i, j, k = start = (0, 0, 0) if offset is None else offset + _ZEROS[len(size)]
+            x, y, z = size + _ONES[len(size)]
+            i, j, k = (0, 0, 0) if offset is None else offset + _ZEROS[len(size)]
             bits = x | y | z | i | j | k
             if type(bits) is int and 0 <= bits < _USUAL_IDS and y | z <= _USUAL_ROWS and x * y * z:
                 if chosen := local is None and not self._kernel.required_size:
-                    a, b, c = group = choose_group(padded, self._kernel, self._grouping)
+                    a, b, c = group = choose_group((x, y, z), self._kernel, self._grouping)
                     local = None, group, not (x % a or y % b or z % c)
                 kind = local, len(size), i | j | k > 0, bisect(self._thresholds, x * y * z), key[3:]
                 route, group = self._usual[kind]
                 if chosen or not (x % group[0] or y % group[1] or z % group[2]):
-                    extent = Extent(len(size), padded, group, start, chosen)
+                    extent = Extent(len(size), (x, y, z), group, (i, j, k), chosen)
         except KeyError:
             pass
         except (TypeError, ValueError):
@@ -118,7 +118,9 @@ class Routes:
             if self._among_tensors:
                 submit = device.among_tensors(submit)
             mask, bits = _bits(code.entry.guards, launch.arguments)
-            route.steps.append((mask, bits, None if rank < winners else tuner, submit, launcher.place))
+            route.steps.append(
+                (mask, bits, None if rank < winners else tuner, submit, launcher.place)
+            )
         if len(self._routes) >= MOST_KEPT:
             self._forget()
         self._routes[shared] = route

@@ -25,6 +25,7 @@ from ..launch.choice import FIRST, UNTUNED
 from ..launch.facts import Facts
 from ..launch.plan import Module
 from ..launch.signature import Kind, Signature
+from ..launch.sizes import Triple
 from ..toolchain import background
 from ..toolchain.background import Job
 from .device import Code, Reading
@@ -37,7 +38,7 @@ Starter = Callable[[Code], Callable[[], object]]
 @dataclass(slots=True)
 class _Heat:
     runners: list[Code]
-    like: Facts | None  # of the launches that it takes, until it takes any
+    like: tuple[Facts, Triple] | None  # of the launches that it takes, until it takes any
     length: int
     skipped: int = 0
     readings: list[tuple[Reading, int]] = field(default_factory=list)  # with the work-items
@@ -84,16 +85,16 @@ class Tuner:
         busy = self._contest or (self._first and self._first.entry.quick)
         return not busy and 0 < self._seconds < tuning.SHORTEST_SECONDS
 
-    def code(self, facts: Facts) -> Code:
+    def code(self, facts: Facts, items: int = 0) -> Code:
         """For a launch of which `facts` are true. Only here is anything compiled in the open."""
         for code in self.codes:
             if facts.has_values_of(code.entry.guards):
                 return code
         with self._modules.lock:
-            self._first = self._first or self._load(self._first_module(facts))
+            self._first = self._first or self._load(self._first_module(facts, items))
         return self._first
 
-    def launch(self, facts: Facts, starter: Starter) -> None:
+    def launch(self, facts: Facts, size: Triple, starter: Starter) -> None:
         """Runs a launch once, with the code in use or with a rival."""
         code = self.code(facts)
         if code in self.winners or self.rest > 0 or not self._attending.acquire(blocking=False):
@@ -106,8 +107,8 @@ class Tuner:
             if code.entry.quick:
                 self._launch_quick(code, starter)
             else:
-                self._advance(facts)
-                self._launch_timed(facts, starter)
+                self._advance(facts, size)
+                self._launch_timed(facts, size, starter)
             self.rest = self._granted = self._rest()
             if any(job.ended for job in self._jobs):
                 self.rest = 0
@@ -116,14 +117,14 @@ class Tuner:
 
     # The first code
 
-    def _first_module(self, facts: Facts) -> Module:
+    def _first_module(self, facts: Facts, items: int) -> Module:
         modules, name = self._modules, self._kernel.name
         for choice in (UNTUNED, FIRST):
             if found := modules.cached(name, self._facts, choice):
                 return found
         # A large launch is likely to be repeated, and idle cores can have its rivals ready by then.
         background.start_early(modules.device.architecture)
-        large = prod(facts.global_size or ()) >= tuning.EAGER_ITEMS and not self._kernel.costly
+        large = items >= tuning.EAGER_ITEMS and not self._kernel.costly
         if large and modules.device.gpu is not None and background.is_free():
             self._observe(facts)
             self._open_contest()
@@ -151,12 +152,7 @@ class Tuner:
     # Contests
 
     def _observe(self, facts: Facts) -> None:
-        own = replace(
-            self._facts,
-            constants=facts.constants,
-            global_size=facts.global_size,
-            aligned=facts.aligned,
-        )
+        own = replace(self._facts, constants=facts.constants, aligned=facts.aligned)
         self._steady = (self._steady or own).with_common_values(own)
 
     def _open_contest(self) -> None:
@@ -169,7 +165,7 @@ class Tuner:
         jobs = [self._job(facts, rank, start) for rank in ranks]
         self._contest = _Contest(None, jobs, complete=bool(jobs))
 
-    def _advance(self, facts: Facts) -> None:
+    def _advance(self, facts: Facts, size: Triple) -> None:
         """Takes in what has been timed or compiled since the last launch that it attended."""
         if self._reading and (seconds := self._reading()) is not None:
             self._seconds, self._reading = seconds, None
@@ -197,7 +193,7 @@ class Tuner:
             self._open_contest()
         elif contest.rivals and not contest.heat:
             runners, contest.rivals = [champion, *contest.rivals], []
-            contest.heat = _Heat(runners, facts, tuning.heat_length(0, len(runners), True))
+            contest.heat = _Heat(runners, (facts, size), tuning.heat_length(0, len(runners), True))
         elif not (contest.heat or contest.jobs):
             self._crown(champion, keep=contest.complete)
 
@@ -229,16 +225,16 @@ class Tuner:
         self.winners.append(winner)
         self._contest, self._launches = None, 0
 
-    def _launch_timed(self, facts: Facts, starter: Starter) -> None:
+    def _launch_timed(self, facts: Facts, size: Triple, starter: Starter) -> None:
         timed, heat = self._modules.device.timed, self._contest and self._contest.heat
         if heat and len(heat.readings) < heat.length:
-            heat.skipped = heat.skipped + 1 if heat.like not in (None, facts) else 0
+            heat.skipped = heat.skipped + 1 if heat.like not in (None, (facts, size)) else 0
             if heat.skipped > tuning.PATIENCE:
                 heat.like, heat.skipped = None, 0
                 heat.length = tuning.heat_length(0, len(heat.runners), False)
             if not heat.skipped:
                 runner = heat.runners[tuning.runner_of(len(heat.readings), len(heat.runners))]
-                heat.readings.append((timed(starter(runner)), prod(facts.global_size or ())))
+                heat.readings.append((timed(starter(runner)), prod(size)))
                 return
         start = starter(self.code(facts))
         if self._contest or self._reading or self._launches <= 1:  # the first one loads its code

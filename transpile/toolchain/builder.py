@@ -157,7 +157,6 @@ def _used(facts: Facts, schedule: Schedule) -> Facts:
     return replace(
         facts,
         constants=tuple(known for known in facts.constants if known[0] in schedule.constants),
-        global_size=facts.global_size if schedule.sized else None,
         aligned=facts.aligned and schedule.aligned,
     )
 

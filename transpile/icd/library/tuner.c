@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     size_t runner_count, length, started, timed, skipped;
     const code *runners[1 + CL2CUDA_RIVALS];
-    bool alike;  // it takes only launches with the tuner's `like`
+    bool alike;  // it takes only launches with the tuner's `like`, and this size
+    size_t size[3];
     reading readings[CL2CUDA_LONGEST_HEAT];
     double times[CL2CUDA_LONGEST_HEAT];  // until a launch is timed, its work-items
 } heat;
@@ -222,7 +223,7 @@ static void judge(cl_device_id device, contest *now, heat *race)
     memset(race, 0, sizeof *race);
 }
 
-static void open_heat(tuner *own, const code *champion, cl2cuda_facts facts)
+static void open_heat(tuner *own, const code *champion, cl2cuda_facts facts, const size_t *size)
 {
     heat *race = &own->contest.heat;
     race->runners[race->runner_count++] = champion;
@@ -231,6 +232,7 @@ static void open_heat(tuner *own, const code *champion, cl2cuda_facts facts)
     race->length = cl2cuda_heat_length(0, race->runner_count, race->alike = true);
     own->contest.rival_count = own->like.count = 0;
     append(&own->like, facts);
+    memcpy(race->size, size, sizeof race->size);
 }
 
 static void crown(tuner *own, const code *winner)
@@ -247,7 +249,7 @@ static void crown(tuner *own, const code *winner)
 }
 
 // Takes in what has been timed or compiled since the last launch that it attended.
-static void advance(tuner *own, cl2cuda_facts facts)
+static void advance(tuner *own, cl2cuda_facts facts, const size_t *size)
 {
     cl_device_id device = own->build->device;
     contest *now = &own->contest;
@@ -271,7 +273,7 @@ static void advance(tuner *own, cl2cuda_facts facts)
     if (!steady)
         own->restarts++, open_contest(own);
     else if (now->rival_count && !now->heat.runner_count)
-        open_heat(own, champion, facts);
+        open_heat(own, champion, facts, size);
     else if (!now->heat.runner_count && !waits)
         crown(own, champion);
 }
@@ -291,7 +293,9 @@ static cl_int launch_timed(tuner *own, cl2cuda_facts facts, void *stream, launch
 {
     heat *race = &own->contest.heat;
     if (race->started < race->length) {
-        bool unlike = race->alike && !cl2cuda_same_facts(view(own->like), facts);
+        bool unlike = race->alike
+            && (!cl2cuda_same_facts(view(own->like), facts)
+                || memcmp(race->size, job->extent.size, sizeof race->size) != 0);
         race->skipped = unlike ? race->skipped + 1 : 0;
         if (race->skipped > CL2CUDA_PATIENCE) {
             race->length = cl2cuda_heat_length(0, race->runner_count, race->alike = false);
@@ -429,7 +433,7 @@ cl_int launch_tuned(void *stream, launch *job)
     if (current->export->quick) {
         result = launch_quick(own, stream, job);
     } else {
-        advance(own, facts);
+        advance(own, facts, job->extent.size);
         result = launch_timed(own, facts, stream, job);
     }
     const heat *race = &own->contest.heat;
