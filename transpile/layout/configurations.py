@@ -15,7 +15,7 @@ from dataclasses import replace
 from functools import cache
 
 from ..language.diagnostics import Diagnostic
-from .document import Document, comment, rendered
+from .document import Document, comment, names_in, rendered
 from .draft import Draft, Merged
 from .headers import base_name
 from .merging import Merger, Output, Part
@@ -85,7 +85,7 @@ class _Tree:
         @cache
         def helper_words() -> set[str]:
             codes = {code for document in self._documents for _, code in document.helpers()}
-            return {word for code in codes for word in re.findall(r"\w+", code)}
+            return names_in("\n".join(codes))
 
         headers = {path: self._header(path) for path in self._headers}
         files = []
@@ -129,6 +129,7 @@ def _names(configurations: Sequence[Configuration]) -> list[str]:
         return []
     pages = [each.page for each in configurations]
     names = dict.fromkeys(name for page in pages for name in (*page.given, *page.defaults))
+    names |= dict.fromkeys(o.witness for page in pages for o in page.given.values() if o.witness)
     items = (item for page in pages for item in descendants(page.body))
     for choice in (item for item in items if isinstance(item, Choice) and not item.is_default):
         names |= dict.fromkeys(sorted(choice.tested | choice.compared))

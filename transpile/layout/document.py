@@ -10,6 +10,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import PurePosixPath
 
 from .. import layout
@@ -35,6 +36,8 @@ from .spacing import WIDTH, finished, packed
 _UNIT = re.compile(r"(?<!\\)\n(?![ \t{})])")  # ends an unindented line and those that continue it
 _CONDITIONAL = re.compile(r"(?m)^#(?:if|el|endif).*")
 _BACK_TO_OUTPUT = "\x10"  # stands for a `#line` that names the file itself
+_NOT_IN_NVRTC = "#ifndef __CUDACC_RTC__"  # which ignores push_macro
+_NOT_REPLACED = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"|#define \w+\((?:\\\n|.)*')
 _WORD = re.compile(r"\w+")
 
 
@@ -93,14 +96,14 @@ class Document:
     def write(self) -> str:
         """Merges the text, and gives the part of it that has to preprocess as each page does."""
         prologue, style = self._prologue, self._first.style
-        program, adaptations = self._program(), prologue.adaptations()
+        program = self._program()
         private = self._definitions(lambda page: page.private)
         shared = self._standard_constants().values()
         constants = self._definitions(lambda page: [c for c in page.constants if c not in shared])
-        pins = prologue.pins()
-        last = [[g for g in e.page.guards if g.macro not in e.guarded] + pins for e in self._all]
+        last = prologue.last_guards()
         common, chosen = self._merger.statements([State(each, END) for each in self._all], last)
         ending = self._ending() if style.launchers else []
+        adaptations = prologue.adaptations()
         numbering = prologue.numbering()
         early, late = prologue.guards() if self._first.is_cuda else ([], [])
         if any(each.is_marked for each in self._all):
@@ -148,7 +151,7 @@ class Document:
         if first.style.helpers:
             parts = self._shielded([f'#include "{first.style.helpers}"'], helper_words)
         elif text := _joined_helpers(helpers if first.is_cuda or not self._all[1:] else ()):
-            parts = self._shielded([banner("Helpers"), text], lambda: set(_WORD.findall(text)))
+            parts = self._shielded([banner("Helpers"), text], cache(lambda: names_in(text)))
             parts.append(banner(first.source))
         else:
             parts = []
@@ -201,9 +204,10 @@ class Document:
             for name in (*e.page.given, *e.page.defaults, *sorted(e.missing))
         )
         if clashing := [name for name in names if name in words()]:
-            saving = (f'#pragma push_macro("{name}")\n#undef {name}' for name in clashing)
-            restoring = (f'#pragma pop_macro("{name}")' for name in clashing)
-            parts[-1] = "\n".join([*saving, parts[-1], *restoring])
+            saving = [f'#pragma push_macro("{name}")\n#undef {name}' for name in clashing]
+            restoring = [f'#pragma pop_macro("{name}")' for name in clashing]
+            around = ["\n".join([_NOT_IN_NVRTC, *lines, "#endif"]) for lines in (saving, restoring)]
+            parts[-1] = "\n".join([around[0], parts[-1], around[1]])
         return parts
 
     def _heading(self) -> str:
@@ -217,6 +221,10 @@ class Document:
                 lines += [f"Options: {options}"] if options else []
             elif each.draft.is_named:
                 lines.append(f"Also: {options or 'no options'}")
+        if any("T" in each.page.given for each in self._all[1:] if each.draft.is_named):
+            lines.append(
+                "CUDA's headers use the name T: set options in a file for -include, not by -D."
+            )
         lines.append(f"Compile with: {' '.join([first.compiler, *first.flags])}")
         return "\n".join(map(comment, lines))
 
@@ -301,6 +309,11 @@ def rendered(sections: Iterable[list[Output]], *, line_directives: bool) -> str:
         for _ in range(text.count("\n")):
             directives.before(None)
     return "".join(f"{text}\n" for text in texts)
+
+
+def names_in(code: str) -> set[str]:
+    """The words that a macro would replace."""
+    return set(_WORD.findall(_NOT_REPLACED.sub("", code)))
 
 
 def _section(title: str, lines: list[Output]) -> list[Output]:

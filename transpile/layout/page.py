@@ -94,6 +94,7 @@ class Option:
     is_comparable: bool = True  # CL_CHECKED can test it
     adapted: str = ""  # the lines that give it its meaning in CUDA, if that takes any
     guard: str = ""  # that it is unchanged
+    witness: str = ""  # a macro that can tell an `#if` which body it had before it was adapted
 
 
 @frozen
@@ -113,6 +114,7 @@ class Page:
     private: list[Statement] = field(default_factory=list)  # options that CUDA has the names of
     constants: list[Statement] = field(default_factory=list)  # OpenCL's
     guards: list[Statement] = field(default_factory=list)  # for the end of the file
+    compared: set[str] = field(default_factory=set)  # by any of its conditionals
     defined: list[str] = field(default_factory=list)  # the macros that last, less the C library's
     history: dict[str, list[tuple[int, Define]]] = field(default_factory=dict)
     """For each macro of the output, what happens to it, and from when on that holds."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from itertools import accumulate
@@ -17,10 +18,24 @@ from .branches import Branches, Conditional, is_settable, original
 from .guards import Guards, body_text, text_guard
 from .indentation import place_of
 from .macros import Definition, Kept, Macros
-from .page import START, Branch, Choice, Define, Include, Item, Line, Option, Page, Statement
+from .page import (
+    START,
+    Branch,
+    Choice,
+    Define,
+    Include,
+    Item,
+    Line,
+    Option,
+    Page,
+    Statement,
+    descendants,
+)
+from .selection import WAS
 from .spacing import INNER, commented
 from .writer import DIRECTIVE_MARK, LINE_MARK, MARKS, Writer, define
 
+_IN_QUOTES = re.compile(r".+[;()]")
 _FIRST = START + 1  # the time of the first passage: the options have their meanings in CUDA
 
 
@@ -62,6 +77,8 @@ class Pager:
                     line = f"#ifndef {definition.name}{INNER}{line}{INNER}#endif"
                 page.constants.append(Statement(line, definition.name))
         page.constants = sorted(set(page.constants), key=lambda statement: statement.macro)
+        choices = [item for item in descendants(page.body) if isinstance(item, Choice)]
+        page.compared = {name for choice in choices for name in choice.compared}
         page.history = self._history(page, defines)
         own = [found.name for found in self._kept.definitions.values() if not found.standard]
         names = dict.fromkeys([*page.given, *own])
@@ -73,7 +90,12 @@ class Pager:
         is_first = self._macros.by_name[macro.name.text][0] is macro
         is_idle = macro not in self._read
         is_verbatim = self._macros.is_verbatim(macro, self._kept)
-        return is_first and _is_comparable(macro) and (is_idle or is_verbatim)
+        return (
+            is_first
+            and macro.parameters is None
+            and _is_comparable(macro)
+            and (is_idle or is_verbatim)
+        )
 
     def _option(self, macro: Macro, guards: Guards) -> Option:
         name, found = macro.name.text, self._kept.definitions.get(macro)
@@ -85,14 +107,16 @@ class Pager:
         verbatim = self._macros.verbatim(macro)
         parameters = verbatim.signature(macro).removeprefix(name)
         table = MacroTable({name: f"{parameters} {spell(macro.body)}"}, Reporter(Options()))
+        body = spell(macro.body)
         return Option(
-            spell(macro.body),
+            body,
             macro in guards.fixed or (macro in self._read and bool(adapted)),
             macro in self._read,
             parameters,
             _is_comparable(macro),
             adapted,
             text_guard(macro, verbatim, table),
+            f"{WAS}{name}_{body}" if adapted and body.isidentifier() else "",
         )
 
     def _is_idle(self, macro: Macro | None) -> bool:
@@ -121,6 +145,8 @@ class Pager:
             history[name].append((START, Define(name, option.parameters + option.body)))
             if option.adapted:
                 history[name].append((_FIRST, Define(name, None)))
+            if option.witness:
+                history[option.witness].append((_FIRST, Define(option.witness, "")))
         given = set(self._source.given)
         for macro, found in self._kept.definitions.items():
             is_passed = macro in self._macros.passed
@@ -251,5 +277,5 @@ def _is_comparable(macro: Macro) -> bool:
     texts = [token.text for token in macro.body]
     levels = list(accumulate(((text == "(") - (text == ")") for text in texts), initial=0))
     is_balanced = min(levels) == levels[-1] == 0
-    has_stop = any(";" in text or text in ("#", "##", macro.name.text) for text in texts)
-    return macro.parameters is None and is_balanced and not has_stop
+    is_odd = any(text in ("#", "##", macro.name.text) or _IN_QUOTES.match(text) for text in texts)
+    return is_balanced and not (is_odd or macro.variadic)

@@ -18,12 +18,13 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from .guards import render
 from .merging import Merger, Output
 from .page import END, START, Statement
-from .selection import NUMBER, UNKNOWN, Configuration, State, condition, directive
+from .selection import NUMBER, UNKNOWN, Configuration, State, alike, condition, directive
 from .spacing import INNER, WIDTH, packed, unchecked
 
 _MOST_SEPARATE = 6  # defaults. Each that has an `#ifndef` of its own takes three lines.
@@ -77,7 +78,10 @@ class Prologue:
             cases: dict[str, list[State]] = {}
             for each in self._all:
                 option = each.page.given.get(name)
-                cases.setdefault(option.adapted if option else "", []).append(State(each, START))
+                text = option.adapted if option else ""
+                if option and any(option.witness in other.asked for other in self._all):
+                    text += f"{INNER}#define {option.witness}"
+                cases.setdefault(text, []).append(State(each, START))
             if any(cases):
                 texts = [(states, [Output(text)] if text else []) for text, states in cases.items()]
                 lines += Merger(sorted(names, key=name.__ne__)).chosen(texts)
@@ -97,7 +101,20 @@ class Prologue:
                     self.explicit.add(each)
         return [*lines, Output("#endif")] if lines else []
 
-    def pins(self) -> list[Statement]:
+    def last_guards(self) -> list[list[Statement]]:
+        """Of each configuration. Where no `#if` can choose a guard, options keep their values."""
+        found = {e: [g for g in e.page.guards if g.macro not in e.guarded] for e in self._all}
+        for group in alike([State(each, END) for each in self._all], self._names):
+            common = [g for g in found[group[0]] if all(g in found[each] for each in group[1:])]
+            for each in group:
+                if len(found[each]) > len(common):
+                    each.is_varied = True
+                    each.compared |= each.page.given.keys() | each.page.defaults.keys()
+                    found[each] = common
+        pins = self._pins()
+        return [guards + pins for guards in found.values()]
+
+    def _pins(self) -> list[Statement]:
         """Guards for the source's own constants on which a choice among branches depends."""
         names = {name for each in self._all if each.is_varied for name in each.compared}
         found = []
@@ -118,6 +135,8 @@ class Prologue:
         """Those that must stand before the program, and those that can follow it."""
         given = [each.page.given for each in self._all]
         apart = {name for own in given for name, option in own.items() if not option.is_comparable}
+        forms = {(name, o.parameters) for own in given for name, o in own.items()}
+        apart |= {name for name, count in Counter(name for name, _ in forms).items() if count > 1}
         wanted = [
             [Statement(o.guard) for name, o in own.items() if name in apart and o.is_fixed]
             for own in given
@@ -135,9 +154,9 @@ class Prologue:
             if len(table) == 1 and self._is_free(table[0], {row[0] for row in its_rows}):
                 continue
             if len(its_rows) == 1:
-                constant[is_late][table[0]] = its_rows[0][0]
+                constant[is_late][self._label(table[0])] = its_rows[0][0]
             else:
-                tables[is_late].append(_table(table, its_rows))
+                tables[is_late].append(_table([*map(self._label, table)], its_rows))
         for is_late, entries in constant.items():
             bodies = {name: e[1:] for name, e in entries.items() if e and e.startswith("=")}
             if len(bodies) == len(entries) <= _MOST_SEPARATE:
@@ -147,8 +166,23 @@ class Prologue:
         early = [*map(Output, packed(tables[False])), *chosen]
         return [line._replace(text=unchecked(line.text)) for line in early], tables[True]
 
+    def _label(self, name: str) -> str:
+        """How a row names a macro. Parentheses hide a semicolon of its body from the row."""
+        options = [
+            o for e in self._all if (o := e.page.given.get(name) or e.page.defaults.get(name))
+        ]
+        label = name + "".join(option.parameters for option in options[:1])
+        named = (word for option in options for word in re.findall(r"\w+|;", option.body))
+        is_wrapped = any(word == ";" or self._has_semicolon(word) for word in named)
+        return f"({label})" if is_wrapped else label
+
+    def _has_semicolon(self, name: str) -> bool:
+        return any(";" in e.page.given[name].body for e in self._all if name in e.page.given)
+
     def _column(self, name: str) -> list[str | None]:
         entries = [_entry(each, name) for each in self._all]
+        if self._label(name).startswith("("):
+            entries = [e and re.sub(r"=(.*)", r"=(\1)", e, count=1) for e in entries]
         unsaid = _UNDEFINED if _UNDEFINED in entries else _ANY
         return [unsaid if entry == _UNASKED else entry for entry in entries]
 

@@ -23,11 +23,12 @@ from .draft import Draft
 from .page import Define, Page
 
 NUMBER = "CL_CONFIGURATION"
+WAS = "CL_WAS_"  # and the name of an option that gets another body, and its first
 IN_PROGRAM = "CL_IN_"  # and the name of its file
 
 UNKNOWN = "?"  # the body of a macro that no generated condition may ask about
 
-_INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
+_INTEGER = re.compile(r"(-?[1-9][0-9]{0,17}|0x[0-9a-f]{1,15}|0)(u?l{0,2})", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -96,12 +97,12 @@ def condition(
     states = [*yes, *no]
     wanted, every = (1 << len(yes)) - 1, (1 << len(states)) - 1
     tests = [test for name in names for test in _tests(name, states)]
-    tests = list({test.holds: test for test in reversed(tests)}.values())[::-1]
-    spare = list(_our_tests(states)) if ours else []
-    terms = _cover(wanted, every & ~wanted, tests, spare)
+    costly = [test for test in tests if _would_fix(test, states)]
+    tiers = [[t for t in tests if t not in costly], costly, [*_our_tests(states)] if ours else []]
+    terms = _cover(wanted, every & ~wanted, tiers)
     if terms is None:
         return ""
-    opposite = _cover(every & ~wanted, wanted, tests, spare) or terms
+    opposite = _cover(every & ~wanted, wanted, tiers) or terms
     if sum(map(len, opposite)) < sum(map(len, terms)):
         terms = opposite
         clauses = [" || ".join(test.negation for test in term) for term in terms]
@@ -124,12 +125,23 @@ def _record(test: _Test, state: State) -> None:
         configuration.is_marked |= name == configuration.program
         return
     configuration.asked.add(name)
+    if name.startswith(WAS):
+        return
     if state._replace(without=()).body_of(name) is None:
         configuration.missing.add(name)
     if test.value is not None:
         configuration.compared.add(name)
-        if not test.value.isdecimal():
+        if test.value.isidentifier():
             configuration.words.add(test.value)
+
+
+def alike(states: Sequence[State], names: Sequence[str]) -> list[list[Configuration]]:
+    """The configurations in groups, within which no condition on these names tells two apart."""
+    tests = [test for name in names for test in _tests(name, states)]
+    groups: dict[tuple[int, ...], list[Configuration]] = {}
+    for index, state in enumerate(states):
+        groups.setdefault(tuple(test.holds >> index & 1 for test in tests), []).append(state.of)
+    return list(groups.values())
 
 
 def directive(text: str, *, is_first: bool) -> str:
@@ -151,16 +163,26 @@ def _tests(name: str, states: Sequence[State]) -> Iterator[_Test]:
     if None in distinct:
         holds = _bits(body is not None for body in bodies)
         yield _Test(f"defined({name})", f"!defined({name})", holds, name)
-    if all(map(_is_atom, bodies, states)):
-        for value in filter(None, distinct):
-            if value.isdecimal():  # any other word is 0 in a condition
-                same = (
-                    body == value if body and body.isdecimal() else value == "0" for body in bodies
-                )
-                yield _Test(f"{name} == {value}", f"{name} != {value}", _bits(same), name, value)
-            else:
-                text = f"CL_IS({name}, {value})"
-                yield _Test(text, f"!{text}", _bits(body == value for body in bodies), name, value)
+    if not all(map(_is_atom, bodies, states)):
+        return
+    numbers = [int(found[1], 0) if (found := _INTEGER.fullmatch(b or "")) else 0 for b in bodies]
+    is_signed = min(numbers) < 0  # no word can be pasted to a minus
+    for body, number in dict.fromkeys(zip(bodies, numbers, strict=True)):
+        if body and not body.isidentifier():  # any word is 0 in a condition
+            holds = _bits(other == number for other in numbers)
+            yield _Test(f"{name} == {number}", f"{name} != {number}", holds, name, body)
+        elif body and not is_signed:
+            text = f"CL_IS({name}, {body})"
+            yield _Test(text, f"!{text}", _bits(other == body for other in bodies), name, body)
+
+
+def _would_fix(test: _Test, states: Sequence[State]) -> bool:
+    """Whether asking it would take from an option the freedom to have any other value."""
+    for state in states if test.value is not None else ():
+        option = state.of.page.given.get(test.name) or state.of.page.defaults.get(test.name)
+        if option and not option.is_fixed and test.name not in state.of.page.compared:
+            return True
+    return False
 
 
 def _is_atom(body: str | None, state: State) -> bool:
@@ -185,13 +207,13 @@ def _bits(truths: Iterator[bool]) -> int:
     return sum(truth << index for index, truth in enumerate(truths))
 
 
-def _cover(yes: int, no: int, tests: list[_Test], spare: list[_Test]) -> list[list[_Test]] | None:
+def _cover(yes: int, no: int, tiers: list[list[_Test]]) -> list[list[_Test]] | None:
     """Products of tests, of which one holds in each state of `yes`, and none in a state of `no`."""
     terms = []
     while yes:
         seed, kept, left, term = yes & -yes, yes, no, []
         while left:
-            best = _best(tests, seed, kept, left) or _best(spare, seed, kept, left)
+            best = next(filter(None, (_best(tests, seed, kept, left) for tests in tiers)), None)
             if not best:
                 return None
             term.append(best)
