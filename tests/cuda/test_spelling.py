@@ -193,3 +193,11 @@ def test_a_file_is_standard_cpp_and_has_its_layouts_on_windows():
         text=True,
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_scalars_and_masks_among_vectors_keep_their_places(device):
+    body = "*p = p[1] > 2 ? mad(p[1], n, 0.5f) : pow(2, p[1]);"
+    source = kernel(body, "global float4 *p, int n")
+    assert lines_of(source, "") == {"*p = cl_choose(p[1] > 2, mad(p[1], n, 0.5f), pow(2, p[1]));"}
+    p = np.array([[0, 0, 0, 0], [1, 2, 3, 4]], np.float32)
+    assert run(device, source, p, 10)[0].tolist() == [2, 4, 30.5, 40.5]

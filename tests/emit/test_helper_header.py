@@ -64,3 +64,11 @@ def test_a_name_that_another_file_may_add_to_the_header_is_avoided():
     code = generate(analyse(source), "cuda", style=Style(helpers="helpers.cuh")).code
     header = merge("", helped("clamp(*p, 0.0f, 1.0f)"))
     compile_with_nvrtc(code.replace('#include "helpers.cuh"', header))
+
+
+def test_structs_with_one_opening_line_are_different_helpers():
+    header = ""
+    for type_ in ("uchar3", "uchar4"):
+        program = analyse(f"kernel void k(global {type_} *p) {{ p[0] = p[1]; }}")
+        header = merge(header, generate(program, "c", style=Style(helpers="helpers.h")), "c")
+    assert "} cl_uchar3;" in header and "} cl_uchar4;" in header

@@ -7,13 +7,14 @@ from cl2cuda.emit.printer import Printer
 from cl2cuda.emit.style import Style
 from cl2cuda.layout import plain
 from cl2cuda.lower.expressions import lower_expressions
+from cl2cuda.lower.helpers import HelperCalls
 from cl2cuda.translation import analyse
 
 
 def lowered(statement):
     program = analyse(f"void f(int a, int n, float4 v, float2 w) {{ {statement} }}", "-w")
     printer = Printer(program, C, None, Style())
-    body = lower_expressions(program.functions[0].body)
+    body = HelperCalls().lower(lower_expressions(program.functions[0].body))
     text = plain(printer.finish([printer.statement(body)]), program, line_directives=False)
     return " ".join(text.split()[1:-1])
 

@@ -45,7 +45,7 @@ def test_code_that_needs_no_change_is_unchanged(restored):
         ("barrier(/* why */ CLK_LOCAL_MEM_FENCE);", "__syncthreads()/* why */ ;"),
         ("v[0] = (float4)(1,2,  3,4);", "v[0] = make_float4(1,2,  3,4);"),
         ("v[0].xy = v[1].s32;", "cl_set_xy(v[0], cl_swizzle_wz(v[1]));"),
-        ("v[0] = v[1]>0 ? v[2]:v[3];", "v[0] = select(v[3], v[2], v[1]>0);"),
+        ("v[0] = v[1]>0 ? v[2]:v[3];", "v[0] = cl_choose(v[1]>0, v[2], v[3]);"),
         ("n = n<<n;", "n = n<<(n & 31);"),
         ("ulong u=1UL;", "unsigned long long u=1ULL;"),
         ("n = 1 + 2*get_local_id(1);", "n = 1 + 2*threadIdx.y;"),

@@ -264,6 +264,25 @@ static inline float cl_pixel_from_srgb(float c)
     return c <= 0.04045f ? c / 12.92f : c < 1 ? __builtin_powf((c + 0.055f) / 1.055f, 2.4f) : 1;
 }
 
+// From the channels as they are stored to red, green, blue and alpha.
+static inline cl_float4 cl_pixel_color_float(cl_float4 c, int order)
+{
+    switch (order) {
+    case cl_image_R: return make_cl_float4(c.x, 0, 0, 1);
+    case cl_image_A: return make_cl_float4(0, 0, 0, c.x);
+    case cl_image_RG: return make_cl_float4(c.x, c.y, 0, 1);
+    case cl_image_RA: return make_cl_float4(c.x, 0, 0, c.y);
+    case cl_image_RGB: return make_cl_float4(c.x, c.y, c.z, 1);
+    case cl_image_BGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
+    case cl_image_ARGB: return make_cl_float4(c.y, c.z, c.w, c.x);
+    case cl_image_ABGR: return make_cl_float4(c.w, c.z, c.y, c.x);
+    case cl_image_INTENSITY: return make_cl_float4(c.x, c.x, c.x, c.x);
+    case cl_image_LUMINANCE: return make_cl_float4(c.x, c.x, c.x, 1);
+    case cl_image_sBGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
+    default: return c;
+    }
+}
+
 // With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
 static inline cl_float4 cl_pixel_decode_float(const unsigned char *row, int x, int keep, int order, int type)
 {
@@ -325,20 +344,7 @@ static inline cl_float4 cl_pixel_decode_float(const unsigned char *row, int x, i
     }
     if (order == cl_image_sRGBA || order == cl_image_sBGRA)
         c = make_cl_float4(cl_pixel_from_srgb(c.x), cl_pixel_from_srgb(c.y), cl_pixel_from_srgb(c.z), c.w);
-    switch (order) {
-    case cl_image_R: return make_cl_float4(c.x, 0, 0, 1);
-    case cl_image_A: return make_cl_float4(0, 0, 0, c.x);
-    case cl_image_RG: return make_cl_float4(c.x, c.y, 0, 1);
-    case cl_image_RA: return make_cl_float4(c.x, 0, 0, c.y);
-    case cl_image_RGB: return make_cl_float4(c.x, c.y, c.z, 1);
-    case cl_image_BGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
-    case cl_image_ARGB: return make_cl_float4(c.y, c.z, c.w, c.x);
-    case cl_image_ABGR: return make_cl_float4(c.w, c.z, c.y, c.x);
-    case cl_image_INTENSITY: return make_cl_float4(c.x, c.x, c.x, c.x);
-    case cl_image_LUMINANCE: return make_cl_float4(c.x, c.x, c.x, 1);
-    case cl_image_sBGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
-    default: return c;
-    }
+    return cl_pixel_color_float(c, order);
 }
 
 static __attribute__((noinline)) cl_float4 cl_pixel_read_float_any(const unsigned char *row, int x, int keep, int order, int type)

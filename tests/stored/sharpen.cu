@@ -5,26 +5,6 @@
 
 #include <cuda_fp16.h>
 
-typedef unsigned int cl_sampler;
-
-#ifndef CL_HAS_IMAGE_F120286F
-#define CL_HAS_IMAGE_F120286F
-// An image in linear memory. Fill one in and pass it by value.
-typedef struct cl_image {
-    void *data;                      // the first pixel, aligned to the size of a pixel
-    unsigned long long row_pitch;    // bytes from one row to the next, below 4 GiB
-    unsigned long long slice_pitch;  // bytes from one slice or array layer to the next
-    int width, height, depth;        // 1 where unused; an array's layers are its depth
-    int order;                       // the value of CL_RGBA, CL_R, ...
-    int type;                        // the value of CL_UNORM_INT8, CL_FLOAT, ...
-} cl_image;
-#endif
-
-#ifndef CL_HAS_MAKE_FLOAT4_2D4BCDE4
-#define CL_HAS_MAKE_FLOAT4_2D4BCDE4
-static __device__ inline float4 make_float4(float a) { return {a, a, a, a}; }
-#endif
-
 #ifndef CL_HAS_OPERATOR_1AB02744
 #define CL_HAS_OPERATOR_1AB02744
 static __device__ inline float4 operator+(float4 a, float4 b)
@@ -41,6 +21,43 @@ static __device__ inline float4 &operator+=(float4 &a, float4 b) { return a = a 
 #ifndef CL_HAS_OPERATOR_21F7BD88
 #define CL_HAS_OPERATOR_21F7BD88
 static __device__ inline float4 operator*(float a, float4 b) { return make_float4(a * b.x, a * b.y, a * b.z, a * b.w); }
+#endif
+
+#ifndef CL_HAS_OPERATOR_D5422BFD
+#define CL_HAS_OPERATOR_D5422BFD
+static __device__ inline int2 operator+(int2 a, int2 b)
+{
+    return make_int2((unsigned int)a.x + b.x, (unsigned int)a.y + b.y);
+}
+#endif
+
+#ifndef CL_HAS_OPERATOR_847BFD0C
+#define CL_HAS_OPERATOR_847BFD0C
+static __device__ inline float4 operator-(float4 a, float4 b)
+{
+    return make_float4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w);
+}
+#endif
+
+typedef unsigned int cl_sampler;
+
+#ifndef CL_HAS_IMAGE_AE3FFBA3
+#define CL_HAS_IMAGE_AE3FFBA3
+// An image in linear memory. Fill one in and pass it by value.
+typedef struct cl_image {
+    void *data;                      // the first pixel, aligned to the size of a pixel
+    unsigned long long row_pitch;    // bytes from one row to the next, below 4 GiB
+    unsigned long long slice_pitch;  // bytes from one slice or array layer to the next
+    int width, height, depth;        // 1 where unused; an array's layers are its depth
+    int order;                       // the value of CL_RGBA, CL_R, ...
+    int type;                        // the value of CL_UNORM_INT8, CL_FLOAT, ...
+    unsigned int texture;            // needs no value: a launcher sets it, and order's high half
+} cl_image;
+#endif
+
+#ifndef CL_HAS_MAKE_FLOAT4_2D4BCDE4
+#define CL_HAS_MAKE_FLOAT4_2D4BCDE4
+static __device__ inline float4 make_float4(float a) { return {a, a, a, a}; }
 #endif
 
 #ifndef CL_HAS_PIXEL_LOAD_515F831A
@@ -144,8 +161,30 @@ static __device__ inline float cl_pixel_from_srgb(float c)
 }
 #endif
 
-#ifndef CL_HAS_PIXEL_DECODE_FLOAT_D352CB95
-#define CL_HAS_PIXEL_DECODE_FLOAT_D352CB95
+#ifndef CL_HAS_PIXEL_COLOR_FLOAT_DC124E8B
+#define CL_HAS_PIXEL_COLOR_FLOAT_DC124E8B
+// From the channels as they are stored to red, green, blue and alpha.
+static __device__ inline float4 cl_pixel_color_float(float4 c, int order)
+{
+    switch (order) {
+    case cl_image_R: return make_float4(c.x, 0, 0, 1);
+    case cl_image_A: return make_float4(0, 0, 0, c.x);
+    case cl_image_RG: return make_float4(c.x, c.y, 0, 1);
+    case cl_image_RA: return make_float4(c.x, 0, 0, c.y);
+    case cl_image_RGB: return make_float4(c.x, c.y, c.z, 1);
+    case cl_image_BGRA: return make_float4(c.z, c.y, c.x, c.w);
+    case cl_image_ARGB: return make_float4(c.y, c.z, c.w, c.x);
+    case cl_image_ABGR: return make_float4(c.w, c.z, c.y, c.x);
+    case cl_image_INTENSITY: return make_float4(c.x, c.x, c.x, c.x);
+    case cl_image_LUMINANCE: return make_float4(c.x, c.x, c.x, 1);
+    case cl_image_sBGRA: return make_float4(c.z, c.y, c.x, c.w);
+    default: return c;
+    }
+}
+#endif
+
+#ifndef CL_HAS_PIXEL_DECODE_FLOAT_B34F35A0
+#define CL_HAS_PIXEL_DECODE_FLOAT_B34F35A0
 // With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
 static __device__ inline float4 cl_pixel_decode_float(const unsigned char *row, int x, int keep, int order, int type)
 {
@@ -207,20 +246,7 @@ static __device__ inline float4 cl_pixel_decode_float(const unsigned char *row, 
     }
     if (order == cl_image_sRGBA || order == cl_image_sBGRA)
         c = make_float4(cl_pixel_from_srgb(c.x), cl_pixel_from_srgb(c.y), cl_pixel_from_srgb(c.z), c.w);
-    switch (order) {
-    case cl_image_R: return make_float4(c.x, 0, 0, 1);
-    case cl_image_A: return make_float4(0, 0, 0, c.x);
-    case cl_image_RG: return make_float4(c.x, c.y, 0, 1);
-    case cl_image_RA: return make_float4(c.x, 0, 0, c.y);
-    case cl_image_RGB: return make_float4(c.x, c.y, c.z, 1);
-    case cl_image_BGRA: return make_float4(c.z, c.y, c.x, c.w);
-    case cl_image_ARGB: return make_float4(c.y, c.z, c.w, c.x);
-    case cl_image_ABGR: return make_float4(c.w, c.z, c.y, c.x);
-    case cl_image_INTENSITY: return make_float4(c.x, c.x, c.x, c.x);
-    case cl_image_LUMINANCE: return make_float4(c.x, c.x, c.x, 1);
-    case cl_image_sBGRA: return make_float4(c.z, c.y, c.x, c.w);
-    default: return c;
-    }
+    return cl_pixel_color_float(c, order);
 }
 #endif
 
@@ -244,8 +270,8 @@ static __device__ inline float4 cl_pixel_read_float(const unsigned char *row, in
 }
 #endif
 
-#ifndef CL_HAS_FETCH_FLOAT_2D_E1313DBF
-#define CL_HAS_FETCH_FLOAT_2D_E1313DBF
+#ifndef CL_HAS_FETCH_FLOAT_2D_EF634A64
+#define CL_HAS_FETCH_FLOAT_2D_EF634A64
 // The pixel at the nearest place inside the image or, with `border`, the border colour outside it.
 static __device__ inline float4 cl_fetch_float_2d(cl_image image, int border, int x, int y)
 {
@@ -253,7 +279,7 @@ static __device__ inline float4 cl_fetch_float_2d(cl_image image, int border, in
     x = max(min(x, image.width - 1), 0);
     y = max(min(y, image.height - 1), 0);
     const unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)y;
-    return cl_pixel_read_float(row, x, keep, image.order, image.type);
+    return cl_pixel_read_float(row, x, keep, (image.order & 0xffff), image.type);
 }
 #endif
 
@@ -281,14 +307,6 @@ static __device__ inline float4 read_imagef(cl_image image, cl_sampler sampler, 
 }
 #endif
 
-#ifndef CL_HAS_OPERATOR_D5422BFD
-#define CL_HAS_OPERATOR_D5422BFD
-static __device__ inline int2 operator+(int2 a, int2 b)
-{
-    return make_int2((unsigned int)a.x + b.x, (unsigned int)a.y + b.y);
-}
-#endif
-
 #ifndef CL_HAS_GET_IMAGE_WIDTH_A90B63D9
 #define CL_HAS_GET_IMAGE_WIDTH_A90B63D9
 static __device__ inline int get_image_width(cl_image image) { return image.width; }
@@ -297,14 +315,6 @@ static __device__ inline int get_image_width(cl_image image) { return image.widt
 #ifndef CL_HAS_GET_IMAGE_HEIGHT_802F7144
 #define CL_HAS_GET_IMAGE_HEIGHT_802F7144
 static __device__ inline int get_image_height(cl_image image) { return image.height; }
-#endif
-
-#ifndef CL_HAS_OPERATOR_847BFD0C
-#define CL_HAS_OPERATOR_847BFD0C
-static __device__ inline float4 operator-(float4 a, float4 b)
-{
-    return make_float4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w);
-}
 #endif
 
 #ifndef CL_HAS_PIXEL_TO_SRGB_DEE6AFCD

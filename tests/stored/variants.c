@@ -1027,6 +1027,15 @@ static inline __attribute__((always_inline)) int cl_pixel_size(int order, int ty
     }
 }
 
+// From the channels as they are stored to red, green, blue and alpha.
+static inline __attribute__((always_inline)) cl_float4 cl_pixel_color_float(cl_float4 c, int order)
+{
+    switch (order) {
+    case cl_image_R: return make_cl_float4(c.x, 0, 0, 1);
+    default: return c;
+    }
+}
+
 // With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
 static inline __attribute__((always_inline)) cl_float4 cl_pixel_decode_float(const unsigned char *row, int x, int keep, int order, int type)
 {
@@ -1034,74 +1043,14 @@ static inline __attribute__((always_inline)) cl_float4 cl_pixel_decode_float(con
     w = make_cl_uint4(keep ? w.x : 0, keep ? w.y : 0, keep ? w.z : 0, keep ? w.w : 0);
     cl_float4 c = {0, 0, 0, 0};
     switch (type) {
-    case cl_image_UNORM_INT8:
-        c.x = (cl_uchar)w.x * (1.0f / 255);
-        c.y = (cl_uchar)(w.x >> 8) * (1.0f / 255);
-        c.z = (cl_uchar)(w.x >> 16) * (1.0f / 255);
-        c.w = (cl_uchar)(w.x >> 24) * (1.0f / 255);
-        break;
-    case cl_image_UNORM_INT16:
-        c.x = (cl_ushort)w.x * (1.0f / 65535);
-        c.y = (cl_ushort)(w.x >> 16) * (1.0f / 65535);
-        c.z = (cl_ushort)w.y * (1.0f / 65535);
-        c.w = (cl_ushort)(w.y >> 16) * (1.0f / 65535);
-        break;
-    case cl_image_SNORM_INT8:
-        c.x = cl_max_int((int)(cl_char)w.x, -127) * (1.0f / 127);
-        c.y = cl_max_int((int)(cl_char)(w.x >> 8), -127) * (1.0f / 127);
-        c.z = cl_max_int((int)(cl_char)(w.x >> 16), -127) * (1.0f / 127);
-        c.w = cl_max_int((int)(cl_char)(w.x >> 24), -127) * (1.0f / 127);
-        break;
-    case cl_image_SNORM_INT16:
-        c.x = cl_max_int((int)(cl_short)w.x, -32767) * (1.0f / 32767);
-        c.y = cl_max_int((int)(cl_short)(w.x >> 16), -32767) * (1.0f / 32767);
-        c.z = cl_max_int((int)(cl_short)w.y, -32767) * (1.0f / 32767);
-        c.w = cl_max_int((int)(cl_short)(w.y >> 16), -32767) * (1.0f / 32767);
-        break;
-    case cl_image_HALF_FLOAT:
-        c.x = cl_convert_float_half(cl_as_half_ushort((cl_ushort)w.x));
-        c.y = cl_convert_float_half(cl_as_half_ushort((cl_ushort)(w.x >> 16)));
-        c.z = cl_convert_float_half(cl_as_half_ushort((cl_ushort)w.y));
-        c.w = cl_convert_float_half(cl_as_half_ushort((cl_ushort)(w.y >> 16)));
-        break;
     case cl_image_FLOAT:
         c.x = cl_as_float_uint(w.x);
         c.y = cl_as_float_uint(w.y);
         c.z = cl_as_float_uint(w.z);
         c.w = cl_as_float_uint(w.w);
         break;
-    case cl_image_UNORM_SHORT_565:
-        c.x = (int)(w.x >> 11 & 31) * (1.0f / 31);
-        c.y = (int)(w.x >> 5 & 63) * (1.0f / 63);
-        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
-        break;
-    case cl_image_UNORM_SHORT_555:
-        c.x = (int)(w.x >> 10 & 31) * (1.0f / 31);
-        c.y = (int)(w.x >> 5 & 31) * (1.0f / 31);
-        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
-        break;
-    case cl_image_UNORM_INT_101010:
-        c.x = (int)(w.x >> 20 & 1023) * (1.0f / 1023);
-        c.y = (int)(w.x >> 10 & 1023) * (1.0f / 1023);
-        c.z = (int)(w.x >> 0 & 1023) * (1.0f / 1023);
-        break;
     }
-    if (order == cl_image_sRGBA || order == cl_image_sBGRA)
-        c = make_cl_float4(cl_pixel_from_srgb(c.x), cl_pixel_from_srgb(c.y), cl_pixel_from_srgb(c.z), c.w);
-    switch (order) {
-    case cl_image_R: return make_cl_float4(c.x, 0, 0, 1);
-    case cl_image_A: return make_cl_float4(0, 0, 0, c.x);
-    case cl_image_RG: return make_cl_float4(c.x, c.y, 0, 1);
-    case cl_image_RA: return make_cl_float4(c.x, 0, 0, c.y);
-    case cl_image_RGB: return make_cl_float4(c.x, c.y, c.z, 1);
-    case cl_image_BGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
-    case cl_image_ARGB: return make_cl_float4(c.y, c.z, c.w, c.x);
-    case cl_image_ABGR: return make_cl_float4(c.w, c.z, c.y, c.x);
-    case cl_image_INTENSITY: return make_cl_float4(c.x, c.x, c.x, c.x);
-    case cl_image_LUMINANCE: return make_cl_float4(c.x, c.x, c.x, 1);
-    case cl_image_sBGRA: return make_cl_float4(c.z, c.y, c.x, c.w);
-    default: return c;
-    }
+    return cl_pixel_color_float(c, order);
 }
 
 static inline __attribute__((always_inline)) cl_float4 cl_pixel_read_float(const unsigned char *row, int x, int keep, int order, int type)

@@ -139,8 +139,8 @@ extern "C" __global__ void __launch_bounds__(256) scale(float *__restrict__ y, c
 
 // ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, constants=((3, 5),))
 // Schedule()
-// Schedule(constants=frozenset({3}), bundle=4, axis=1)
 // Schedule(constants=frozenset({3}))
+// Schedule(constants=frozenset({3}), bundle=4, axis=1)
 // Schedule(constants=frozenset({3}), least_blocks=1, unroll=16)
 // Schedule(constants=frozenset({3}), least_blocks=1)
 // Schedule(constants=frozenset({3}), bundle=2, axis=1, groups_per_block=2, merged=True)
@@ -162,6 +162,14 @@ static __device__ __forceinline__ void filter_body(int *__restrict__ out, const 
 
 extern "C" __global__ void __launch_bounds__(256) filter(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps)
 {
+    filter_body(out, in, weights, taps);
+}
+
+// ---- Schedule(constants=frozenset({3}))
+
+extern "C" __global__ void __launch_bounds__(256) filter(int *__restrict__ out, const int *__restrict__ in, const int *__restrict__ weights, int taps)
+{
+    taps = 5;
     filter_body(out, in, weights, taps);
 }
 
@@ -439,6 +447,7 @@ typedef struct cl_image {
     int width, height, depth;        // 1 where unused; an array's layers are its depth
     int order;                       // the value of CL_RGBA, CL_R, ...
     int type;                        // the value of CL_UNORM_INT8, CL_FLOAT, ...
+    unsigned int texture;            // needs no value: a launcher sets it, and order's high half
 } cl_image;
 
 static __device__ __forceinline__ uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
@@ -503,25 +512,13 @@ static __device__ __forceinline__ int cl_pixel_size(int order, int type)
     }
 }
 
-// Puts the channel in the low bits of the float 2^23, which is faster than converting it.
-static __device__ __forceinline__ float cl_pixel_unorm_8(unsigned int word, int byte)
+// From the channels as they are stored to red, green, blue and alpha.
+static __device__ __forceinline__ float4 cl_pixel_color_float(float4 c, int order)
 {
-    const float step = 1.0f / 255;
-    unsigned int bits = __byte_perm(word, 0x4b000000, 0x7440 + byte);
-    return __fmaf_rn(__uint_as_float(bits), step, -8388608 * step);
-}
-
-// Puts the channel in the low bits of the float 2^23, which is faster than converting it.
-static __device__ __forceinline__ float cl_pixel_unorm_16(unsigned int word, int byte)
-{
-    const float step = 1.0f / 65535;
-    unsigned int bits = __byte_perm(word, 0x4b000000, 0x7410 + byte * 0x11);
-    return __fmaf_rn(__uint_as_float(bits), step, -8388608 * step);
-}
-
-static __device__ inline float cl_pixel_from_srgb(float c)
-{
-    return c <= 0.04045f ? c / 12.92f : c < 1 ? powf((c + 0.055f) / 1.055f, 2.4f) : 1;
+    switch (order) {
+    case cl_image_R: return make_float4(c.x, 0, 0, 1);
+    default: return c;
+    }
 }
 
 // With no `keep`, the pixel's bits are all zero: that gives the border colour of every order.
@@ -531,74 +528,14 @@ static __device__ __forceinline__ float4 cl_pixel_decode_float(const unsigned ch
     w = make_uint4(keep ? w.x : 0, keep ? w.y : 0, keep ? w.z : 0, keep ? w.w : 0);
     float4 c = {0, 0, 0, 0};
     switch (type) {
-    case cl_image_UNORM_INT8:
-        c.x = cl_pixel_unorm_8(w.x, 0);
-        c.y = cl_pixel_unorm_8(w.x, 1);
-        c.z = cl_pixel_unorm_8(w.x, 2);
-        c.w = cl_pixel_unorm_8(w.x, 3);
-        break;
-    case cl_image_UNORM_INT16:
-        c.x = cl_pixel_unorm_16(w.x, 0);
-        c.y = cl_pixel_unorm_16(w.x, 2);
-        c.z = cl_pixel_unorm_16(w.y, 0);
-        c.w = cl_pixel_unorm_16(w.y, 2);
-        break;
-    case cl_image_SNORM_INT8:
-        c.x = max((int)(signed char)w.x, -127) * (1.0f / 127);
-        c.y = max((int)(signed char)(w.x >> 8), -127) * (1.0f / 127);
-        c.z = max((int)(signed char)(w.x >> 16), -127) * (1.0f / 127);
-        c.w = max((int)(signed char)(w.x >> 24), -127) * (1.0f / 127);
-        break;
-    case cl_image_SNORM_INT16:
-        c.x = max((int)(short)w.x, -32767) * (1.0f / 32767);
-        c.y = max((int)(short)(w.x >> 16), -32767) * (1.0f / 32767);
-        c.z = max((int)(short)w.y, -32767) * (1.0f / 32767);
-        c.w = max((int)(short)(w.y >> 16), -32767) * (1.0f / 32767);
-        break;
-    case cl_image_HALF_FLOAT:
-        c.x = __half2float(__ushort_as_half((unsigned short)w.x));
-        c.y = __half2float(__ushort_as_half((unsigned short)(w.x >> 16)));
-        c.z = __half2float(__ushort_as_half((unsigned short)w.y));
-        c.w = __half2float(__ushort_as_half((unsigned short)(w.y >> 16)));
-        break;
     case cl_image_FLOAT:
         c.x = __uint_as_float(w.x);
         c.y = __uint_as_float(w.y);
         c.z = __uint_as_float(w.z);
         c.w = __uint_as_float(w.w);
         break;
-    case cl_image_UNORM_SHORT_565:
-        c.x = (int)(w.x >> 11 & 31) * (1.0f / 31);
-        c.y = (int)(w.x >> 5 & 63) * (1.0f / 63);
-        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
-        break;
-    case cl_image_UNORM_SHORT_555:
-        c.x = (int)(w.x >> 10 & 31) * (1.0f / 31);
-        c.y = (int)(w.x >> 5 & 31) * (1.0f / 31);
-        c.z = (int)(w.x >> 0 & 31) * (1.0f / 31);
-        break;
-    case cl_image_UNORM_INT_101010:
-        c.x = (int)(w.x >> 20 & 1023) * (1.0f / 1023);
-        c.y = (int)(w.x >> 10 & 1023) * (1.0f / 1023);
-        c.z = (int)(w.x >> 0 & 1023) * (1.0f / 1023);
-        break;
     }
-    if (order == cl_image_sRGBA || order == cl_image_sBGRA)
-        c = make_float4(cl_pixel_from_srgb(c.x), cl_pixel_from_srgb(c.y), cl_pixel_from_srgb(c.z), c.w);
-    switch (order) {
-    case cl_image_R: return make_float4(c.x, 0, 0, 1);
-    case cl_image_A: return make_float4(0, 0, 0, c.x);
-    case cl_image_RG: return make_float4(c.x, c.y, 0, 1);
-    case cl_image_RA: return make_float4(c.x, 0, 0, c.y);
-    case cl_image_RGB: return make_float4(c.x, c.y, c.z, 1);
-    case cl_image_BGRA: return make_float4(c.z, c.y, c.x, c.w);
-    case cl_image_ARGB: return make_float4(c.y, c.z, c.w, c.x);
-    case cl_image_ABGR: return make_float4(c.w, c.z, c.y, c.x);
-    case cl_image_INTENSITY: return make_float4(c.x, c.x, c.x, c.x);
-    case cl_image_LUMINANCE: return make_float4(c.x, c.x, c.x, 1);
-    case cl_image_sBGRA: return make_float4(c.z, c.y, c.x, c.w);
-    default: return c;
-    }
+    return cl_pixel_color_float(c, order);
 }
 
 static __device__ __forceinline__ float4 cl_pixel_read_float(const unsigned char *row, int x, int keep, int order, int type)
@@ -613,7 +550,7 @@ static __device__ __forceinline__ float4 cl_fetch_float_2d(cl_image image, int b
     x = max(min(x, image.width - 1), 0);
     y = max(min(y, image.height - 1), 0);
     const unsigned char *row = (unsigned char *)image.data + (unsigned long long)(unsigned int)image.row_pitch * (unsigned int)y;
-    return cl_pixel_read_float(row, x, keep, image.order, image.type);
+    return cl_pixel_read_float(row, x, keep, (image.order & 0xffff), image.type);
 }
 
 // A sampler is the bitwise or of an addressing mode, a filter and, optionally, NORMALIZED.

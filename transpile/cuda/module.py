@@ -23,7 +23,7 @@ from ..language.walk import children, map_children, walk
 from ..launch.facts import Facts
 from ..launch.schedule import Schedule
 from ..launch.signature import Signature
-from .nodes import split
+from .nodes import Helper, split
 
 Item = tree.Stmt | tree.FunctionDefinition
 N = TypeVar("N", bound=tree.Node)
@@ -46,6 +46,7 @@ class Module:
     types: dict[tree.Symbol, Type] = field(default_factory=dict)  # declared with another type
     fixed_width: set[tree.Symbol] = field(default_factory=set)  # `size_t` may not be spelt so
     distinct: set[tree.Symbol] = field(default_factory=set)  # may hide no other name
+    operators: dict[Helper, None] = field(default_factory=dict)  # the overloads to define, in order
 
     entry_arguments: dict[tree.Function, list[tree.Expr]] = field(default_factory=dict)
     """By kernel, what its `__global__` function gives for hidden parameters, before any others."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, TypeVar
@@ -10,33 +10,11 @@ from typing import Any, TypeVar
 from ..language import classes, tree
 from ..language.types import Array, Field, Pointer, Space, Type, named_part
 from ..language.walk import children, map_children
+from ..lower.helpers import Choice as Choice
+from ..lower.helpers import Helper as Helper
+from ..lower.helpers import Intrinsic as Intrinsic
 
 F = TypeVar("F", bound=tree.FunctionDefinition)
-
-
-@classes.frozen
-class Helper:
-    """A definition from templates/, as `Library.use` takes it."""
-
-    entry: str
-    parameters: tuple[Hashable, ...] = ()
-    name: str = ""
-
-
-@classes.frozen
-class Choice:
-    """An entry of templates/ whose text is what to call, such as `atomics.plain`."""
-
-    entry: str
-    parameters: tuple[Hashable, ...] = ()
-
-
-@classes.node
-class Intrinsic(tree.Expr):
-    """A call of one of CUDA's functions, or of a helper. Arguments convert as by assignment."""
-
-    callee: str | Helper | Choice
-    arguments: list[tree.Expr]
 
 
 @classes.frozen

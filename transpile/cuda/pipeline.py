@@ -20,6 +20,7 @@ from .legalize import (
     jumps,
     layouts,
     memory,
+    operators,
     overloads,
     products,
     records,
@@ -88,5 +89,8 @@ PASSES: list[Callable[[Module], None]] = [
     declarations.add_specifiers,
     layouts.spell_for_every_compiler,
     generic.keep_type_names,
+    overloads.cast_narrowings,
+    operators.call_helpers,
     overloads.pin_overloads,
+    operators.copy_volatile_objects,
 ]

@@ -1,8 +1,8 @@
 """What each part of a printer knows of the whole. No part imports the printer.
 
-A part is given the parts that it builds on: expressions build on declarations, and operators,
-initialisers and statements on expressions. Where the grammar leads back up, as from an expression
-to the statements inside it, a part calls one of the abstract methods here.
+A part is given the parts that it builds on: expressions build on declarations, and initialisers
+and statements on expressions. Where the grammar leads back up, as from an expression to the
+statements inside it, a part calls one of the abstract methods here.
 """
 
 from __future__ import annotations
@@ -15,15 +15,10 @@ from .library import Library
 from .namer import Namer
 from .printed import Printed
 
-Operation = tree.Binary | tree.Unary | tree.Assign | tree.Step
-
 
 class Context(ABC):
     library: Library
     namer: Namer
-
-    @abstractmethod
-    def operation(self, node: Operation) -> Printed: ...
 
     @abstractmethod
     def initializer(self, expr: tree.Expr, *, static: bool = False, nested: bool = False) -> Code:

@@ -10,17 +10,13 @@ import math
 import re
 
 from ..language import tree
-from ..language.builtins import Overload, exact_overload
 from ..language.folding import fold
 from ..language.types import (
-    BOOL,
     FLOAT,
-    HALF,
     LONG,
     ULONG,
     ULONGLONG,
     Array,
-    Numeric,
     Pointer,
     Scalar,
     Space,
@@ -28,23 +24,21 @@ from ..language.types import (
     Type,
     Vector,
     Void,
+    is_integer,
 )
 from ..language.walk import without_casts, without_parens
-from ..lower.expressions import is_floating, with_folded_parts
+from ..lower.expressions import is_half, with_folded_parts
+from ..lower.helpers import Intrinsic
 from ..lower.printf import NativePrintf
 from . import literals, printed
 from .code import joined, lines, spanned
 from .context import Context
 from .declarations import Declarations
-from .library import lane_name, suffix
+from .library import lane_name
 from .printed import ASSIGNMENT, COMMA, CONDITIONAL, POSTFIX, UNARY, Printed
 
 _LEAST_NORMAL = {32: 2.0**-126, 64: 2.0**-1022}  # by bits; compilers warn of smaller literals
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|\d+)([uUlL]*)")
-
-
-def is_half(type_: Type) -> bool:
-    return isinstance(type_, Scalar) and type_.name == "half"
 
 
 def converts_by_itself(cast: tree.Cast) -> bool:
@@ -68,11 +62,7 @@ class Expressions:
     # The ways to ask for an expression
 
     def value(self, expr: tree.Expr) -> Printed:
-        """The expression's value, with its own type."""
-        return self.place(expr)
-
-    def place(self, expr: tree.Expr) -> Printed:
-        """The expression, which is not read if it is an lvalue."""
+        """The expression, with its own type."""
         return self._print(expr).spanned(expr.span)
 
     def assigned(self, expr: tree.Expr) -> Printed:
@@ -83,12 +73,6 @@ class Expressions:
 
     def operand(self, expr: tree.Expr) -> Printed:
         """For the operand of one of the target's own operators."""
-        return self.value(expr)
-
-    def condition(self, expr: tree.Expr) -> Printed:
-        if is_half(expr.type):
-            value = self.invoke(exact_overload("convert_float", HALF), [expr])
-            return printed.infix(value, "!=", Printed("0"))
         return self.value(expr)
 
     def constant(self, expr: tree.Expr) -> Printed:
@@ -127,12 +111,21 @@ class Expressions:
                 return self.name(expr)
             case tree.Literal():
                 return self.literal(expr)
-            case tree.Binary() | tree.Assign() | tree.Unary() | tree.Step():
-                return self.printer.operation(expr)
+            case tree.Binary(op, left, right):
+                if op in ("&&", "||") and not isinstance(expr.type, Vector):
+                    return printed.infix(self.value(left), op, self.value(right))
+                return printed.infix(self.operand(left), op, self._right(left.type, right))
+            case tree.Assign():
+                return self._assign(expr)
+            case tree.Unary(op, operand):
+                return printed.prefix(op, self.operand(operand))
+            case tree.Step(op, operand, postfix):
+                place = self.value(operand)
+                return printed.postfix(place, op) if postfix else printed.prefix(op, place)
             case tree.Cast():
                 return self.conversion(expr)
             case tree.Paren(inner):
-                return Printed(("(", self.place(inner).code, ")"))
+                return Printed(("(", self.value(inner).code, ")"))
             case tree.Index():
                 return self._index(expr)
             case NativePrintf():
@@ -140,6 +133,8 @@ class Expressions:
                 return printed.call("printf", map(self._printed_value, expr.arguments))
             case tree.BuiltinCall():
                 return self.builtin(expr)
+            case Intrinsic(callee, arguments):
+                return printed.call(self.library.named(callee), map(self.assigned, arguments))
             case tree.Swizzle():
                 return self._swizzle(expr)
             case tree.Member():
@@ -153,7 +148,7 @@ class Expressions:
             case tree.AddressOf(operand):
                 if isinstance(without_parens(operand), tree.String):
                     return self.cast(expr.type, self.value(operand))
-                return printed.prefix("&", self.address_operand(operand))
+                return printed.prefix("&", self.value(operand))
             case tree.Conditional():
                 return self._conditional(expr)
             case tree.Comma(left, right):
@@ -185,10 +180,6 @@ class Expressions:
             return self.number(symbol.value, symbol.type)
         return Printed(self.declarations.variable(symbol))
 
-    def address_operand(self, operand: tree.Expr) -> Printed:
-        """An object whose address, or a part of which, is wanted."""
-        return self.place(operand)
-
     def measure(self, node: tree.Measure) -> Printed:
         value = fold(node)
         assert isinstance(node.type, Scalar) and isinstance(value, int)
@@ -214,7 +205,12 @@ class Expressions:
         return f"{{{bits:#06x}}}"
 
     def builtin(self, call: tree.BuiltinCall) -> Printed:
-        return self.printer.target_builtin(call) or self.invoke(call.overload, call.arguments)
+        """A cast in place of a function converts nothing for us."""
+        if own := self.printer.target_builtin(call):
+            return own
+        callee = self.library.function(call.overload)
+        convert = self.assigned if callee.startswith("cl_") else self.value
+        return printed.call(callee, map(convert, call.arguments))
 
     # What the targets do alike
 
@@ -222,8 +218,6 @@ class Expressions:
         type_, text = node.type, node.text
         if not isinstance(type_, Scalar):
             return self.cast(type_, Printed(str(node.value)))
-        if is_half(type_):
-            return self.call("convert_half", (FLOAT,), [self.number(node.value, FLOAT)])
         if type_.floating:
             tiny = abs(node.value) < _LEAST_NORMAL[type_.bits]
             exact = math.isfinite(node.value) and not (tiny and re.match(r"[0.xX]*[1-9]", text))
@@ -250,58 +244,22 @@ class Expressions:
 
     def conversion(self, node: tree.Cast) -> Printed:
         operand, result = node.operand, node.type.unqualified()
-        source = operand.type.unqualified()
-        rounding = node.mode.rounding
-        if isinstance(result, Vector) and isinstance(source, Scalar):
-            assert source == result.element
-            return self._construct(result, [operand])
-        if isinstance(result, Struct | Vector) or is_half(result):
-            if source == result:
-                return self.value(operand)
-        elif isinstance(source, Array):
-            if node.implicit and self.converts_by_itself(node):
-                return self.address_operand(operand)
-            return self.cast(result, self.address_operand(operand))
-        if isinstance(source, Numeric) and isinstance(result, Numeric) and source != result:
-            directed = rounding if rounding != "rte" and is_floating(result) else ""
-            if directed or isinstance(result, Vector) or is_half(source) or is_half(result):
-                return self._converted_by_helper(operand, source, result, directed)
+        if isinstance(result, Struct | Vector) or is_half(result):  # C casts no struct
+            return self.value(operand)
+        if isinstance(operand.type, Array) and node.implicit and self.converts_by_itself(node):
+            return self.value(operand)
         return self.cast(result, self.value(operand))
 
-    def _converted_by_helper(
-        self, operand: tree.Expr, source: Numeric, result: Numeric, rounding: str
-    ) -> Printed:
-        """No built-in has a `bool` or 128 bits. A `float` holds every value of a `half`."""
-        name = f"convert_{result.name}_{rounding}" if rounding else f"convert_{result.name}"
-        if result == BOOL:
-            return self.cast(result, self.condition(operand))
-        if result.element.bits == 128:
-            return self.cast(result, self.invoke(exact_overload("convert_float", HALF), [operand]))
-        if source.element.bits == 128 and rounding:
-            wide = FLOAT if result == HALF else result
-            helper = self.library.use("wide_rounding.round", source, wide, rounding)
-            value = printed.call(helper, [self.value(operand)])
-            return self.call(name, (FLOAT,), [value]) if result == HALF else value
-        if source == BOOL or source.element.bits == 128:
-            return self.call(name, (FLOAT,), [self.cast(FLOAT, self.value(operand))])
-        return self.invoke(exact_overload(name, source), [operand])
+    def _assign(self, node: tree.Assign) -> Printed:
+        target = self.value(node.target)
+        if node.op and node.operation and not is_half(node.type):
+            return printed.assignment(target, node.op, self._right(node.operation, node.value))
+        return printed.assignment(target, node.op, self.assigned(node.value))
 
-    def call(self, name: str, types: tuple[Type, ...], arguments: list[Printed]) -> Printed:
-        return printed.call(self.library.fn(name, *types), arguments)
-
-    def invoke(self, overload: Overload, arguments: list[tree.Expr]) -> Printed:
-        """A call of a built-in. A cast in place of a function converts nothing for us."""
-        callee = self.library.function(overload)
-        convert = self.assigned if callee.startswith("cl_") else self.value
-        return printed.call(callee, map(convert, arguments))
-
-    def swizzle_helper(self, kind: str, vector: Vector, lanes: tuple[int, ...]) -> str:
-        """The helper that reads ("swizzle") or writes ("set") several lanes."""
-        letters = "".join(lane_name(vector, lane)[-1] for lane in lanes)
-        name = f"cl_{kind}_s{letters}" if vector.width > 4 else f"cl_{kind}_{letters}"
-        if not self.library.dialect.overloads:
-            name += suffix((vector,))
-        return self.library.use(f"operators.{kind}", vector, lanes, name=name)
+    def _right(self, left: Type, right: tree.Expr) -> Printed:
+        """The right operand of one of the target's own operators."""
+        is_offset = isinstance(left, Pointer) and is_integer(right.type)
+        return self.subscript(right) if is_offset else self.operand(right)
 
     def _constant(self, value: int | float, type_: Type) -> Printed:
         if not isinstance(type_, Scalar):
@@ -326,11 +284,7 @@ class Expressions:
 
     def _conditional(self, node: tree.Conditional) -> Printed:
         assert node.then
-        if isinstance(mask := node.condition.type.unqualified(), Vector):
-            result = node.type.unqualified()
-            overload = exact_overload("select", result, result, mask)
-            return self.invoke(overload, [node.otherwise, node.then, node.condition])
-        condition = self.condition(node.condition).at(CONDITIONAL + 1)
+        condition = self.value(node.condition).at(CONDITIONAL + 1)
         then, otherwise = self.operand(node.then), self.operand(node.otherwise)
         return Printed((condition, " ? ", then.code, " : ", otherwise.at(CONDITIONAL)), CONDITIONAL)
 
@@ -340,27 +294,19 @@ class Expressions:
         if self.library.dialect.overloads:  # in C a nameless member gets a name, for designators
             while isinstance(base, tree.Member) and not base.field.name:
                 arrow, base = base.arrow, base.base
-        owner = self.assigned(base) if arrow else self.address_operand(base)
-        return printed.postfix(owner, "->" if arrow else ".", field)
+        return printed.postfix(self._owner(base), "->" if arrow else ".", field)
 
     def _swizzle(self, node: tree.Swizzle) -> Printed:
-        base, lanes = node.base, node.lanes
-        vector = (base.type.target if isinstance(base.type, Pointer) else base.type).unqualified()
-        assert isinstance(vector, Vector)
-        if len(lanes) > 1:
-            return printed.call(self.swizzle_helper("swizzle", vector, lanes), [self.value(base)])
-        if node.arrow:
-            return printed.postfix(self.assigned(base), f"->{lane_name(vector, lanes[0])}")
-        return printed.postfix(self.address_operand(base), f".{lane_name(vector, lanes[0])}")
+        base, (lane,) = node.base, node.lanes
+        vector = base.type.target if isinstance(base.type, Pointer) else base.type
+        selector = f"{'->' if node.arrow else '.'}{lane_name(vector, lane)}"
+        return printed.postfix(self._owner(base), selector)
 
     def _index(self, node: tree.Index) -> Printed:
-        base = node.base
-        if isinstance(base.type, Vector):  # it has no address
-            index = self.value(node.index)
-            helper = self.library.use("operators.lane", base.type.unqualified())
-            return printed.call(helper, [self.value(base), index])
-        array = self.address_operand(base) if isinstance(base.type, Array) else self.assigned(base)
-        return printed.postfix(array, "[", self.subscript(node.index).code, "]")
+        return printed.postfix(self._owner(node.base), "[", self.subscript(node.index).code, "]")
+
+    def _owner(self, base: tree.Expr) -> Printed:
+        return self.assigned(base) if isinstance(base.type, Pointer) else self.value(base)
 
     def subscript(self, index: tree.Expr) -> Printed:
         return self.value(index)

@@ -16,7 +16,9 @@ from .library import Library
 
 _LANGUAGES = {"cuda": "CUDA", "c": "C"}
 _OPENING = "// Helpers for {} that cl2cuda made from OpenCL C. It adds those that each file needs."
-_HEAD = re.compile(r"^(?:#define \w+[ (]|[A-Za-z_][^{;]*[{;])", re.MULTILINE)  # of a definition
+_HEAD = re.compile(  # of a definition. That of a struct with no tag is its typedef's name.
+    r"^(?:#define \w+[ (]|\} \w+;|(?!typedef (?:struct|union)\b)[A-Za-z_][^{;]*[{;])", re.MULTILINE
+)
 _GUARD = re.compile(r"#ifndef (CL_HAS_\w+)\n#define \1\n")
 
 

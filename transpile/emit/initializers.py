@@ -32,9 +32,6 @@ class Initializers:
             return spanned(self.characters(inner, expr.type), expr.span)
         if static and (source := _copied_variable(inner)):
             return self.initializer(source, static=True, nested=nested)
-        return self.item(expr, static=static, nested=nested)
-
-    def item(self, expr: tree.Expr, *, static: bool, nested: bool) -> Code:
         expressions = self.expressions
         return (expressions.constant(expr) if static else expressions.assigned(expr)).at(ASSIGNMENT)
 

@@ -47,6 +47,7 @@ from ..language.classes import frozen
 from ..language.options import Options
 from ..language.types import Atomic, Handle, ImageType, Numeric, Pointer, Scalar, Type, Vector
 from ..launch.schedule import Specialization
+from ..lower import helpers
 from . import literals
 from .dialect import CUDA, Dialect
 from .reserved import is_taken_at_file_scope
@@ -214,6 +215,15 @@ class Library:
 
         key = (entry, parameters, name)
         return self._once(key, define)
+
+    def named(self, callee: str | helpers.Helper | helpers.Choice) -> str:
+        """The name of what a pass has asked for."""
+        if isinstance(callee, helpers.Helper):
+            return self.use(callee.entry, *callee.parameters, name=callee.name)
+        if isinstance(callee, helpers.Choice):
+            file, _, macro = callee.entry.partition(".")
+            return self.render(file, macro, *callee.parameters) or ""
+        return callee
 
     def render(self, file: str, macro: str, *arguments: object) -> str | None:
         """The text of an entry, or None if there is no such entry."""

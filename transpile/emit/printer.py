@@ -1,7 +1,7 @@
 """The printer of one generated file: takes lowered trees, and gives their `Code`.
 
-Its parts print C, and expect what `lower.expressions` leaves. A target subclasses `Printer` for the
-hooks of `Context`, and may replace a part with a subclass of its own.
+Its parts print C, and expect what `lower.expressions` and `lower.helpers` leave. A target
+subclasses `Printer` for the hooks of `Context`, and may replace a part with a subclass of its own.
 """
 
 from __future__ import annotations
@@ -10,16 +10,14 @@ from collections.abc import Iterable
 
 from ..language import builtins, tree
 from ..launch.schedule import Specialization
-from .arithmetic import Arithmetic
 from .code import Code, Holes, Named, joined
-from .context import Context, Operation
+from .context import Context
 from .declarations import Declarations
 from .dialect import Dialect
 from .expressions import Expressions
 from .initializers import Initializers
 from .library import Library
 from .namer import Namer
-from .printed import Printed
 from .statements import Statements
 from .style import Style
 
@@ -27,7 +25,6 @@ from .style import Style
 class Printer(Context):
     declarations_class = Declarations
     expressions_class = Expressions
-    arithmetic_class = Arithmetic
     initializers_class = Initializers
     statements_class = Statements
 
@@ -41,12 +38,8 @@ class Printer(Context):
         self.hole = Holes()
         self.declarations = self.declarations_class(self)
         self.expressions = self.expressions_class(self, self.declarations)
-        self.arithmetic = self.arithmetic_class(self, self.expressions)
         self.initializers = self.initializers_class(self, self.expressions)
         self.statements = self.statements_class(self, self.expressions)
-
-    def operation(self, node: Operation) -> Printed:
-        return self.arithmetic.operation(node)
 
     def initializer(self, expr: tree.Expr, *, static: bool = False, nested: bool = False) -> Code:
         return self.initializers.initializer(expr, static=static, nested=nested)

@@ -29,7 +29,7 @@ def is_taken_everywhere(name: str) -> bool:
 
 
 def is_taken_at_file_scope(name: str) -> bool:
-    return is_taken_everywhere(name) or name in _read("globals")
+    return is_taken_everywhere(name) or name in _read("globals") or name == "main"
 
 
 def is_plain(name: str) -> bool:

@@ -60,17 +60,17 @@ class Statements:
             case tree.Block(statements):
                 return self.block(statements)
             case tree.If(condition, then, otherwise):
-                code = "if (", expressions.condition(condition).code, ")", self.body(then)
+                code = "if (", expressions.value(condition).code, ")", self.body(then)
                 if isinstance(otherwise, tree.If):
                     return code, " else ", self.statement(otherwise)
                 return (code, " else", self.body(otherwise)) if otherwise else code
             case tree.For(start):
                 return self._for(node, self.statement(start) or ";")
             case tree.While(condition, body):
-                return "while (", expressions.condition(condition).code, ")", self.body(body)
+                return "while (", expressions.value(condition).code, ")", self.body(body)
             case tree.DoWhile(body, condition):
                 inner = self.body(body)
-                return "do", inner, " while (", expressions.condition(condition).code, ");"
+                return "do", inner, " while (", expressions.value(condition).code, ");"
             case tree.Return(value):
                 return ("return ", expressions.assigned(value).code, ";") if value else "return;"
             case tree.Break():
@@ -91,6 +91,6 @@ class Statements:
         return label, ";\n" if isinstance(body, tree.Declaration) else "\n", self.statement(body)
 
     def _for(self, node: tree.For, start: Code) -> Code:
-        condition = (" ", self.expressions.condition(node.condition).code) if node.condition else ""
+        condition = (" ", self.expressions.value(node.condition).code) if node.condition else ""
         step = (" ", self.expressions.value(node.step).code) if node.step else ""
         return "for (", start, condition, ";", step, ")", self.body(node.body)

@@ -49,6 +49,10 @@ def is_floating(type_: Type) -> bool:
     return isinstance(type_, Numeric) and type_.element.floating
 
 
+def is_half(type_: Type) -> bool:
+    return isinstance(type_, Scalar) and type_.name == "half"
+
+
 def lower_expressions(
     root: N, is_native: Callable[[Update], bool] = has_operator, *, used: bool = True
 ) -> N:

@@ -9,6 +9,7 @@ from ..analysis.info import Info
 from ..language import tree
 from ..language.types import INT, VOID, Space
 from ..launch.schedule import Specialization
+from ..lower.helpers import HelperCalls
 from .kernels import Form, Group, Tile
 from .lower import nodes
 from .lower.atomics import Tuner
@@ -148,6 +149,10 @@ def wrap_signed_overflow(module: Module) -> None:
         module.rewrite(with_wrapping)
 
 
+def call_helpers(module: Module) -> None:
+    module.rewrite(HelperCalls().lower)
+
+
 PASSES = (
     flatten,
     split_aggregates,
@@ -160,6 +165,7 @@ PASSES = (
     hide_truth_values,
     lower_operators,
     wrap_signed_overflow,
+    call_helpers,
 )
 
 

@@ -97,7 +97,7 @@ class CPrinter(Printer):
         expressions, block = self.expressions, self.statements.block
         match node:
             case nodes.Set(target, value):  # of an array
-                to, source = (expressions.place(array).code for array in (target, value))
+                to, source = (expressions.value(array).code for array in (target, value))
                 return "__builtin_memcpy((void *)", to, ", ", source, f", {target.type.size});"
             case nodes.Clear(needed=False):
                 return ""
@@ -105,7 +105,7 @@ class CPrinter(Printer):
                 place = expressions.value(nodes.address(target)).code
                 return "__builtin_memset((void *)", place, f", 0, {target.type.size});"
             case nodes.Branch(condition, then, otherwise):
-                code = "if (", expressions.condition(condition).code, ") ", block(then)
+                code = "if (", expressions.value(condition).code, ") ", block(then)
                 return (code, " else ", block(otherwise)) if otherwise else code
             case nodes.Repeat(body):
                 return "for (;;) ", block(body)

@@ -14,10 +14,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from ...emit.declarations import attributes
-from ...emit.expressions import is_half
 from ...language import tree
 from ...language.types import Field, Record, Struct, Type, Vector, innermost
 from ...language.walk import walk
+from ...lower.expressions import is_half
 from .. import nodes
 from ..module import Module
 

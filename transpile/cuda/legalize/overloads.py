@@ -16,7 +16,7 @@ from enum import IntEnum, auto
 from functools import cache
 from itertools import product
 
-from ...emit.expressions import converts_by_itself, is_half
+from ...emit.expressions import converts_by_itself
 from ...emit.library import overloaded_name, suffix
 from ...emit.reserved import is_taken_at_file_scope
 from ...language import builtins, tree
@@ -34,8 +34,10 @@ from ...language.types import (
     Vector,
     is_integer,
 )
-from ...language.walk import walk
+from ...language.walk import map_children, walk
+from ...lower.expressions import is_half
 from ..module import Module
+from ..nodes import Boxed
 from .arithmetic import is_wide
 
 _TRUTH = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
@@ -67,6 +69,40 @@ def pin_overloads(module: Module) -> None:
         lambda call: replace(call, arguments=list(map(pinned, call.arguments))),
         lambda call: not _is_certain(call),
     )
+
+
+def cast_narrowings(module: Module) -> None:
+    """C++ refuses to narrow inside braces, or in a `case`. A constant vector has braces too."""
+    statics = (d for d in module.find(tree.Declarator) if getattr(d.symbol, "static", False))
+    constants = {node for declarator in statics for node in walk(declarator)}
+
+    def written_out(node: tree.Node) -> tree.Node:
+        if not (isinstance(node, tree.Expr) and _narrows(node)):
+            return node
+        return tree.Cast(as_given(node), implicit=False, type=node.type.unqualified())
+
+    def is_chosen(node: tree.Node) -> bool:
+        return not isinstance(node, tree.VectorLiteral) or node in constants
+
+    for kind in (tree.InitList, tree.Case, tree.VectorLiteral, Boxed):
+        module.rewrite(kind, lambda node: map_children(node, written_out), is_chosen)
+
+
+def _narrows(expr: tree.Expr) -> bool:
+    given, result = as_given(expr), expr.type
+    source = given.type
+    if not (isinstance(source, Scalar) and isinstance(result, Scalar)):
+        return False
+    if source.size < INT.size and INT in types_in_cpp(given):
+        source = INT
+    if source.element == result.element or is_half(source) or is_half(result):
+        return False
+    constant = isinstance(value := peek(given), int | float)
+    if source.floating:
+        return not result.floating or (result.bits < source.bits and not constant)
+    if constant:
+        return peek(expr) != value
+    return result.floating or source.least < result.least or source.greatest > result.greatest
 
 
 def exact(expr: tree.Expr) -> tree.Expr:

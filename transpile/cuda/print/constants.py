@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import math
 
-from ...emit.expressions import is_half
 from ...language import tree
 from ...language.folding import peek
 from ...language.tree import DEFAULT_MODE
 from ...language.types import Pointer, Vector, is_integer
 from ...language.walk import children, walk, without_casts
-from ...lower.expressions import is_floating, needs_mask
+from ...lower.expressions import is_floating, is_half, needs_mask
 from ..legalize.arithmetic import is_wide
 
 

@@ -37,7 +37,8 @@ from ..module import Module
 _SHORT_NAMES = ("uchar", "ushort", "uint")
 _C_WORDS = frozenset({"unsigned", "signed", "short", "int"})
 _QUALIFIERS = {"const", "volatile", *(prefix + space for space in Space for prefix in ("", "__"))}
-_IDLE_WORDS = ("__global", "__private", "__read_only", "__write_only")  # they can be empty macros
+# They can be empty macros. `global` cannot, since `__global__` expands to it.
+_IDLE_WORDS = ("__global", "__private", "__read_only", "__write_only", "read_only", "write_only")
 
 
 class CudaDeclarations(Declarations):

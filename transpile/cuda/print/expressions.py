@@ -7,14 +7,13 @@ from __future__ import annotations
 
 from ...emit import printed
 from ...emit.code import Code, joined, lines, spanned
-from ...emit.expressions import Expressions, is_half
-from ...emit.printed import UNARY, Printed
+from ...emit.expressions import Expressions
+from ...emit.printed import ASSIGNMENT, UNARY, Printed
 from ...emit.printer import Printer
 from ...language import tree
 from ...language.types import (
     LONG,
     UINT,
-    Array,
     Numeric,
     Pointer,
     Struct,
@@ -25,7 +24,7 @@ from ...language.types import (
 )
 from ...language.walk import walk, without_casts, without_parens
 from ...lower import rewrites
-from ..legalize.arithmetic import is_void_pointer, is_wide
+from ..legalize.arithmetic import is_void_pointer
 from ..legalize.overloads import converts_half, converts_in_cpp
 from .constants import stays_constant
 from .declarations import CudaDeclarations
@@ -34,12 +33,6 @@ from .declarations import CudaDeclarations
 class CudaExpressions(Expressions):
     printer: Printer
     declarations: CudaDeclarations
-
-    def value(self, expr: tree.Expr) -> Printed:
-        """C++ cannot copy a `volatile` struct, and vectors and `half` are structs."""
-        if is_volatile_object(expr) and rewrites.is_place(expr):
-            return printed.call(self.library.use("operators.read_volatile"), [self.place(expr)])
-        return self.place(expr)
 
     def operand(self, expr: tree.Expr) -> Printed:
         """`__half` has no operator with another type."""
@@ -54,8 +47,7 @@ class CudaExpressions(Expressions):
         if isinstance(vector := expr.type, Vector):
             parts = inner.parts if isinstance(inner, tree.VectorLiteral) else []
             if len(parts) == vector.width:
-                initializers = self.printer.initializers
-                lanes = [initializers.item(part, static=True, nested=True) for part in parts]
+                lanes = [self.constant(part).at(ASSIGNMENT) for part in parts]
                 return Printed(("{", joined(", ", lanes), "}")).spanned(expr.span)
         elif stays_constant(expr):
             return self.assigned(expr)
@@ -71,10 +63,8 @@ class CudaExpressions(Expressions):
             return Printed(spanned("nullptr", node.operand.span))
         if isinstance(node.type, Pointer) and node.span and self._is_written(node):
             name = self.declarations.written_type(node.type.unqualified(), node.span[0] + 1)
-            read = self.place if isinstance(node.operand.type, Array) else self.value
-            return printed.cast(name, read(node.operand))
-        is_same = isinstance(node.type, Numeric) and node.type == node.operand.type.unqualified()
-        if converts_half(node) or (is_same and not node.implicit):
+            return printed.cast(name, self.value(node.operand))
+        if isinstance(node.type, Numeric) and (converts_half(node) or not node.implicit):
             return self.cast(node.type, self.value(node.operand))
         return super().conversion(node)
 
@@ -98,7 +88,7 @@ class CudaExpressions(Expressions):
                 return Printed(("sizeof(", self.declarations.type_name(node.measured), ")"))
             if rewrites.is_place(written) and not any(map(_is_lowered, walk(written))):
                 gap = "" if isinstance(written, tree.Paren) else " "
-                return Printed(("sizeof", gap, self.place(written).at(UNARY)), UNARY)
+                return Printed(("sizeof", gap, self.value(written).at(UNARY)), UNARY)
         return super().measure(node)
 
     def compound_literal(self, type_: Type, value: tree.Expr) -> Printed:
@@ -132,15 +122,6 @@ class CudaExpressions(Expressions):
     def builtin(self, call: tree.BuiltinCall) -> Printed:
         callee = self.library.overloaded(call.overload)
         return printed.call(callee, map(self.assigned, call.arguments))
-
-
-def is_class(type_: Type) -> bool:
-    """Whether C++ has a class for the type, or may have."""
-    return isinstance(type_, Struct | Vector) or is_half(type_) or is_wide(type_)
-
-
-def is_volatile_object(expr: tree.Expr) -> bool:
-    return expr.type.volatile and is_class(expr.type)
 
 
 def _is_promotion(expr: tree.Expr) -> bool:

@@ -1,25 +1,15 @@
-"""Initialisers in C++17, which has no designators and refuses to narrow inside braces."""
+"""Initialisers in C++17, which has no designators."""
 
 from __future__ import annotations
 
 from ...emit.code import Code, spanned
 from ...emit.initializers import Initializers
-from ...emit.printed import ASSIGNMENT
 from ...language import tree
-from ...language.folding import fold, peek
-from ...language.types import INT, Array, Scalar, Struct, Type, Vector
-from ..legalize.overloads import types_in_cpp
-from .expressions import is_class
+from ...language.folding import fold
+from ...language.types import Array, Scalar, Struct, Type, Vector
 
 
 class CudaInitializers(Initializers):
-    def item(self, expr: tree.Expr, *, static: bool, nested: bool) -> Code:
-        expressions = self.expressions
-        if not (nested and isinstance(expr.type, Scalar)):
-            return super().item(expr, static=static, nested=nested)
-        value = expressions.constant(expr) if static else expressions.assigned(expr)
-        return (expressions.cast(expr.type, value) if _narrows(expr) else value).at(ASSIGNMENT)
-
     def characters(self, string: tree.String, array: Array) -> Code:
         """C drops the closing zero where the array has no room for it."""
         if array.length is None or len(string.value) < array.length:
@@ -58,21 +48,3 @@ def _lone_zero(node: tree.InitList) -> tree.Literal | None:
     if isinstance(item, tree.Cast) and item.implicit and item.type.size != 2:
         item = item.operand
     return item if isinstance(item, tree.Literal) and item.text == "0" else None
-
-
-def _narrows(expr: tree.Expr) -> bool:
-    if not (isinstance(expr, tree.Cast) and expr.implicit):
-        return expr.type.size < INT.size and INT in types_in_cpp(expr) and peek(expr) is None
-    source, result = expr.operand.type, expr.type
-    if isinstance(source, Scalar) and source.size < INT.size and INT in types_in_cpp(expr.operand):
-        source = INT
-    if not (isinstance(source, Scalar) and isinstance(result, Scalar)):
-        return False
-    if is_class(source) or is_class(result):
-        return False  # it is written out anyway
-    constant = isinstance(value := peek(expr.operand), int | float)
-    if source.floating:
-        return not result.floating or (result.bits < source.bits and not constant)
-    if constant:
-        return peek(expr) != value
-    return result.floating or source.least < result.least or source.greatest > result.greatest

@@ -15,7 +15,6 @@ from ...launch.schedule import Specialization
 from .. import nodes
 from ..legalize.generic import Made
 from ..module import Item, Module
-from .arithmetic import CudaArithmetic
 from .declarations import CudaDeclarations
 from .expressions import CudaExpressions
 from .initializers import CudaInitializers
@@ -26,7 +25,6 @@ _COMMENT_WIDTH = 96
 
 class CudaPrinter(Printer):
     expressions_class = CudaExpressions
-    arithmetic_class = CudaArithmetic
     initializers_class = CudaInitializers
     declarations_class = CudaDeclarations
     statements_class = CudaStatements
@@ -43,16 +41,16 @@ class CudaPrinter(Printer):
         self.namer.file_scope.update(s for item in module.items for s in nodes.declared(item))
 
     def items(self) -> list[Code]:
+        for operator in self.module.operators:
+            self.library.named(operator)
         return list(map(self._item, self.module.items))
 
     def target_expression(self, node: tree.Expr) -> Printed:
         expressions = self.expressions
         match node:
-            case nodes.Intrinsic(callee, arguments):
-                return printed.call(self._named(callee), map(expressions.assigned, arguments))
             case nodes.Path(base, text):
-                owner = base and expressions.place(base)
-                name = self._named(text)
+                owner = base and expressions.value(base)
+                name = self.library.named(text)
                 return printed.postfix(owner, f".{name}") if owner else Printed(name)
             case nodes.Boxed(box, initializer):
                 value = self.initializers.initializer(initializer, nested=True)
@@ -72,7 +70,8 @@ class CudaPrinter(Printer):
             case nodes.Template(entry, statements, names, values):
                 calls = [self.hole(statement(each)) for each in statements]
                 named = [self.hole(self.namer.of(name)) for name in names]
-                return self.hole.filled(self._rendered(entry, calls, named, *values))
+                file, _, macro = entry.partition(".")
+                return self.template(file, macro, calls, named, *values)
         assert isinstance(node, tree.Asm)
         return self.statements.assembly(node)
 
@@ -83,14 +82,3 @@ class CudaPrinter(Printer):
         head = spanned(self.declarations.function_head(item.head, bounds), item.head.span)
         above = (f"// {line}" for line in textwrap.wrap(comment, _COMMENT_WIDTH))
         return spanned(lines(*above, head, self.statements.statement(item.body)), item.span)
-
-    def _named(self, name: str | nodes.Helper | nodes.Choice) -> str:
-        if isinstance(name, nodes.Helper):
-            return self.library.use(name.entry, *name.parameters, name=name.name)
-        return name if isinstance(name, str) else self._rendered(name.entry, *name.parameters)
-
-    def _rendered(self, entry: str, *arguments: object) -> str:
-        file, _, macro = entry.partition(".")
-        text = self.library.render(file, macro, *arguments)
-        assert text
-        return text

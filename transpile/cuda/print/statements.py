@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...emit.code import Code, joined, spanned
+from ...emit.printed import ASSIGNMENT
 from ...emit.printer import Printer
 from ...emit.statements import Statements
 from ...language import tree
@@ -31,11 +32,11 @@ class CudaStatements(Statements):
         return "switch (", self.expressions.operand(node.value).code, ")", self.body(node.body)
 
     def case(self, first: tree.Expr, last: tree.Expr | None) -> Code:
-        return "case ", self.printer.initializers.item(first, static=True, nested=True), ":"
+        return "case ", self.expressions.constant(first).at(ASSIGNMENT), ":"
 
     def assembly(self, node: tree.Asm) -> Code:
         def operand(given: tree.AsmOperand) -> Code:
-            value = self.expressions.place(given.value).code
+            value = self.expressions.value(given.value).code
             return spanned((given.constraint, "(", value, ")"), given.span)
 
         template = spanned(self.expressions.string(node.template), node.template.span)
