@@ -201,3 +201,16 @@ def test_scalars_and_masks_among_vectors_keep_their_places(device):
     assert lines_of(source, "") == {"*p = cl_choose(p[1] > 2, mad(p[1], n, 0.5f), pow(2, p[1]));"}
     p = np.array([[0, 0, 0, 0], [1, 2, 3, 4]], np.float32)
     assert run(device, source, p, 10)[0].tolist() == [2, 4, 30.5, 40.5]
+
+
+@pytest.mark.parametrize(
+    "head",
+    ["KERNEL SIZE(N, 1, 1) void k()", "FIXED KERNEL void k()", "kernel void FIXED k()"],
+)
+def test_a_required_size_may_come_from_a_macro_in_any_place(head):
+    source = f"""#define KERNEL __kernel
+        #define SIZE(x, y, z) __attribute__((reqd_work_group_size(x, y, z)))
+        #define FIXED __attribute__((reqd_work_group_size(N, 1, 1)))
+        {head} {{}}"""
+    code = generate(analyse(source, "-DN=64"), "cuda").code
+    assert re.search(r"\.maxntid 64\b", compile_with_nvrtc(code))

@@ -32,6 +32,7 @@ from .spacing import checked_part, finished
 from .writer import MARKS, Writer
 
 _ATTEMPTS = 8  # the last keeps no macro
+_TAKING_ARGUMENTS = ("__launch_bounds__", "__align__", "CL_PRAGMA")
 _NO_MACROS = "the CUDA is right, but has every macro expanded: keeping them changed its meaning"
 _NO_LAYOUT = "the CUDA is right, but has none of the source's comments, macros or layout"
 
@@ -101,7 +102,11 @@ def digest(tokens: list[Token]) -> bytes:
 def _check(tokens: list[Token], words: list[Word], kept: Kept) -> set[str] | None:
     """None if the tokens are the words; else the macros at the first difference."""
     wanted = [word for word in words if not word.is_comment] + [Word("")]
-    for token, word in zip(tokens, wanted, strict=False):
+    for index, (token, word) in enumerate(zip(tokens, wanted, strict=False)):
+        # The word before may be a macro of CUDA's. Then no other macro may hide its bracket.
+        is_opening = token.text == "(" and tokens[index - 1].text in _TAKING_ARGUMENTS
+        if is_opening and (hiding := set(trail(token)) - set(trail(tokens[index - 1]))):
+            return {use.use.text for use in hiding}
         if token.text == word.text:
             continue
         if token.kind is TokenKind.PRAGMA and word.text == f"#pragma {token.text}":

@@ -11,7 +11,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
+from operator import indexOf
 
 from ...language import classes, tree
 from ...language.source import Span, Token
@@ -43,19 +44,27 @@ def common_spelling(programs: Iterable[tree.Program]) -> frozenset[Hashable]:
 
 
 def written_block_size(program: tree.Program, head: tree.Declaration) -> list[Span]:
-    """The arguments of a kernel's `reqd_work_group_size`, if they are arithmetic on macros."""
+    """A kernel's `reqd_work_group_size` attribute and then its arguments, if they are arithmetic
+    on macros."""
     start, end = head.span or (0, 0)
-    texts = [token.text for token in program.tokens[start:end]]
-    if "reqd_work_group_size" not in texts:
+    tokens = program.tokens
+    name = next((k for k in range(start, end) if tokens[k].text == "reqd_work_group_size"), None)
+    if name is None:
         return []
-    first = texts.index("reqd_work_group_size") + 1
-    levels = accumulate((text == "(") - (text == ")") for text in texts[first:])
-    last = first + list(levels).index(0)
-    marks = [first, *(k for k in range(first, last) if texts[k] == ","), last]
-    spans = [(start + before + 1, start + after) for before, after in pairwise(marks)]
-    tokens = [token for span in spans for token in program.tokens[slice(*span)]]
-    has_macro = any(_is_spelt_apart(token, program.tokens[start + first]) for token in tokens)
-    return spans if has_macro and all(_ARITHMETIC.fullmatch(t.text) for t in tokens) else []
+    last = _closing(tokens, name + 1)
+    marks = [name + 1, *(k for k in range(name, last) if tokens[k].text == ","), last]
+    spans = [(before + 1, after) for before, after in pairwise(marks)]
+    inside = [token for span in spans for token in tokens[slice(*span)]]
+    has_macro = any(_is_spelt_apart(token, tokens[name]) for token in inside)
+    if not (has_macro and all(_ARITHMETIC.fullmatch(token.text) for token in inside)):
+        return []
+    first = max((k for k in range(start, name) if "__attribute" in tokens[k].text), default=name)
+    return [(first, _closing(tokens, first + 1) + 1), *spans]
+
+
+def _closing(tokens: list[Token], opening: int) -> int:
+    texts = (tokens[k].text for k in count(opening))
+    return opening + indexOf(accumulate((text == "(") - (text == ")") for text in texts), 0)
 
 
 def keep_type_names(module: Module) -> None:

@@ -122,7 +122,8 @@ class CudaDeclarations(Declarations):
         limits = f"__launch_bounds__({', '.join(map(str, bounds))}) " if bounds else ""
         words: list[Code] = [*node.storage]
         if bounds and not self.module.is_variant and (size := written_block_size(program, node)):
-            words.append(("__launch_bounds__(", joined(" * ", map(self._factor, size)), ")"))
+            product = joined(" * ", map(self._factor, size[1:]))
+            words.append(spanned(("__launch_bounds__(", product, ")"), size[0]))
             limits = ""
         name = self.namer.of(function)
         parameters = joined(", ", map(self._parameter, declarator.parameters))
