@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from cl2cuda.porting import tree
 from command import cl2cuda, fail, listing, read, write
 
 SOURCE = """#include "common.h"
@@ -138,6 +139,7 @@ def test_a_base_comes_back_while_the_translation_is_unchanged():
     assert port() == (0, {"a.cu": "merged"})
 
 
+@pytest.mark.slow
 def test_a_run_that_stops_after_any_file_loses_nothing(monkeypatch):
     change("out/a.cu", "100", "101")
     shutil.copytree("out", "before")
@@ -175,3 +177,10 @@ def test_the_helpers_of_a_file_that_stays_behind_are_kept_as_long_as_it_is():
     assert port()[0] == 1 and "float dot(" in read("out/cl2cuda_helpers.cuh")
     Path("out/b.cu").unlink()
     assert port()[0] == 1 and "float dot(" not in read("out/cl2cuda_helpers.cuh")
+
+
+def test_an_edit_that_is_saved_during_a_port_is_not_lost(monkeypatch):
+    change("src/a.cl", "200", "202")
+    monkeypatch.setattr(tree, "as_html", lambda *_: change("out/a.cu", "100", "101") or "")
+    assert "out/a.cu was saved while" in fail("port src -o out")
+    assert "= 101;" in read("out/a.cu")

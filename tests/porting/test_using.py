@@ -119,13 +119,14 @@ def test_the_program_is_found_after_both_trees_have_moved(cpu_tree):
         assert cpu_tree.run("", joined) == [108] * 8
 
 
+@pytest.mark.slow
 def test_a_cuda_file_is_tried_with_macros_that_nobody_named(any_gpu):
     tree = Tree(any_gpu)
     tree.edit("7 *", "8 *")
     with ported.using(Path("out")) as uses:
-        assert tree.run("-D EXTRA=20") == [128] * 8
-        assert tree.run("-D EXTRA=i") == [107 + k for k in range(8)]
-        assert "does not serve the options '-DEXTRA=i'" in uses()[1].reason
+        assert tree.run("-cl-std=CL2.0 -D EXTRA=20") == [128] * 8
+        assert tree.run("-cl-std=CL2.0 -D EXTRA=i") == [107 + k for k in range(8)]
+        assert "does not serve the options '-DEXTRA=i -cl-std=CL2.0'" in uses()[1].reason
 
 
 @pytest.mark.parametrize(
@@ -141,6 +142,14 @@ def test_what_the_folder_does_not_serve_is_translated_and_named(cpu_tree, option
     assert cpu_tree.run(options, source)[0] in (107, 109)
     ((program, file, why),) = cpu_tree.uses()
     assert (program, file) == ("add", None) and reason in why
+
+
+def test_a_file_is_not_tried_under_another_language_version():
+    Tree("cuda")
+    with ported.using(Path("out")):
+        for version, is_tried in ("2.0", True), ("3.0", False):
+            recipe = Recipe(SOURCE, f"-I app -D EXTRA=20 -cl-std=CL{version}", None)
+            assert bool(Builder(recipe).ported) == is_tried
 
 
 def line_of(name, text):
@@ -210,6 +219,19 @@ def test_an_edit_may_include_the_toolkit_s_headers(header, use):
     write({tree.file: f"\ufeff#include <{header}>\n{read(tree.file)}".encode() + b"// \xe9"})
     with ported.using(Path("out")):
         assert compiled().binary.startswith(b"\x7fELF")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", ["", "--self-contained"])
+def test_options_do_not_reach_the_helpers_or_a_library(monkeypatch, layout):
+    pytest.importorskip("cuda.bindings.nvrtc", reason="NVRTC is not installed")
+    source = "kernel void k(global T *p) { p[0] = p[1] + dot(p[2], p[b]); }"
+    write({"src/k.cl": source})
+    succeed(f"port src -o out -D T=float4 -D b=3 {layout}")
+    write({"out/k.cu": "#include <cooperative_groups.h>\n" + read("out/k.cu")})
+    monkeypatch.setenv("PATH", "")  # without nvcc
+    with ported.using(Path("out")):
+        assert Builder(Recipe(source, "-D T=float4 -D b=3", None)).ported.module(Nvrtc(80)).binary
 
 
 def test_a_folder_for_the_other_target_is_an_error():

@@ -38,6 +38,7 @@ class OutputFolder:
         self.unmerged: list[str] = []  # edited files that stay out of date
         self._bases: dict[Path, Output] = {}
         self._outputs: list[Output] = []
+        self._replaced: dict[Path, bytes] = {}  # what was found in the place of each
 
     def is_edited(self, name: str) -> bool:
         return not is_replaceable(present_bytes(self.path / name), self.record.checksums.get(name))
@@ -73,6 +74,7 @@ class OutputFolder:
         self.record.checksums[name] = new
         if content is not None:
             self._outputs.append(Output(path, content, ours=True))
+            self._replaced[path] = present
         base = self.path / BASES / new[:DIGITS]
         if checksum(present_bytes(base)) != new:
             self._bases[base] = Output(base, normalised(file.code), ours=True)
@@ -82,6 +84,9 @@ class OutputFolder:
         last = [*(self.record.add(name, text) for name, text in summaries.items()), manifest]
         outputs = [*self._bases.values(), *self._outputs, self.record.output(), *last]
         away = [output.path for output in last] if self._outputs else []
+        for path, seen in self._replaced.items():
+            if present_bytes(path) != seen:
+                raise Error(f"{path} was saved while it was being ported; port again")
         write_all(outputs, inputs, force=self.force, make_folders=True, removed_first=away)
         with suppress(OSError, Error):
             needed = set(map(self._base_name, self.record.checksums))

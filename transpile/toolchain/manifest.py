@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from hashlib import sha256
@@ -23,6 +24,9 @@ from ..language.preprocessed import PassageKind, Preprocessed
 
 FORMAT_VERSION = 1
 NAMES = {"cuda": ".cl2cuda-manifest-cuda.json", "c": ".cl2cuda-manifest-c.json"}
+
+RANDOM_LINE = re.compile(r"\n*__constant int pyopencl_defeat_cache_\w+ = 0;\s*\Z")
+"""What pyopencl appends to each source. It is no part of the program."""
 
 _DIGITS = 32  # of a hash
 # Fields of `Options`. The first kind shows in the tokens, or changes no result. The second allows
@@ -84,7 +88,7 @@ def read_manifests(folder: Path) -> dict[str, Manifest]:
     if found := {target: _read(path) for target, path in paths.items() if os.path.exists(path)}:
         return found
     fault = f"{folder} has no manifest" if os.path.isdir(folder) else f"there is no folder {folder}"
-    raise Error(f"{fault}; --use takes a folder that 'cl2cuda port SRC -o {folder}' has written")
+    raise Error(f"{fault}; --use takes a folder that 'cl2cuda port' has written")
 
 
 def _read(path: Path) -> Manifest:
@@ -104,19 +108,19 @@ def _read(path: Path) -> Manifest:
 
 
 def identify(units: Sequence[Preprocessed]) -> Identity:
-    """Blank lines do not count in a text, as hosts put them between the files that they join."""
     mains = [main for unit in units for main in unit.mains]
     passages = (passage for unit in units for passage in unit.passages)
     read = {p.tokens[0].file for p in passages if p.kind is PassageKind.END_OF_FILE}
     return Identity(
         _hash(token.text for unit in units for token in unit.tokens),
-        _hash(line for main in mains for line in main.text.split("\n")),
-        sorted({_hash(file.text.split("\n")) for file in read.difference(mains)}),
+        _hash(main.text for main in mains),
+        sorted({_hash([file.text]) for file in read.difference(mains)}),
     )
 
 
 def _hash(parts: Iterable[str]) -> str:
-    text = "\n".join(filter(None, parts))
+    """Blank lines do not count, as hosts put them between the files that they join."""
+    text = re.sub(r"(?<!\\)\n+", "\n", "\n".join(parts)).strip("\n")
     return sha256(text.encode("utf-8", "surrogateescape")).hexdigest()[:_DIGITS]
 
 

@@ -15,8 +15,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
+from ..frontend import deep_recursion
+from ..frontend.preprocess.predefined import predefined
+from ..frontend.preprocess.preprocessor import preprocess
 from ..language.diagnostics import Reporter
 from ..language.errors import Error
 from ..language.option_parser import as_flags, parse_options
@@ -26,6 +30,7 @@ from ..launch.signature import Kind, Parameter, Signature
 from . import cache
 from .compiler import Compiler
 from .manifest import (
+    RANDOM_LINE,
     Identity,
     Manifest,
     PortedConfiguration,
@@ -33,6 +38,7 @@ from .manifest import (
     read_manifests,
     serves,
 )
+from .ported_file import FileError, compile_file
 from .recipe import Recipe
 
 FOLDER_VARIABLE = "CL2CUDA_USE"
@@ -40,7 +46,6 @@ LOG_VARIABLE = "CL2CUDA_USE_LOG"  # a file that takes the place of standard erro
 
 _NAMED_KERNELS = 3  # of a program, in a message
 _LOCAL_ALIGNMENT = 16  # that of CUDA's widest access
-_RANDOM_LINE = "\n\n__constant int pyopencl_defeat_cache_"  # pyopencl appends it to each source
 
 
 class Use(NamedTuple):
@@ -63,8 +68,6 @@ def targets(folder: Path) -> list[str]:
 @contextmanager
 def using(folder: Path) -> Iterator[Callable[[], list[Use]]]:
     """Processes that start meanwhile use the folder. The function tells what they have found."""
-    from tempfile import NamedTemporaryFile
-
     targets(folder)
     before = {name: os.environ.get(name) for name in (FOLDER_VARIABLE, LOG_VARIABLE)}
     with NamedTemporaryFile(prefix="cl2cuda-") as log:
@@ -122,8 +125,6 @@ class Ported:
         if not named:
             own = {name: found.kernels[name] for name in kernels}
             found = replace(found, defines=as_flags(Options(self._options.macros)), kernels=own)
-        from .ported_file import FileError, compile_file
-
         try:
             module = compile_file(compiler, self.folder, found, kernels, manifest.unmerged)
         except Error as error:
@@ -175,8 +176,11 @@ class Ported:
         defined = {name for name, body in dict(self._options.macros).items() if body is not None}
         if one.required is None or len(self._units) > 1 or not defined.issuperset(one.required):
             return False
-        has_kernels = one.kernels.keys() >= self._source.kernels.keys()
-        return has_kernels and self._has_the_text_of(one, manifest.configurations)
+        return (
+            self._has_the_text_of(one, manifest.configurations)
+            and one.kernels.keys() >= self._source.kernels.keys()
+            and predefined(parse_options(one.options)[0]) == predefined(self._options)
+        )
 
     @property
     def _shown_options(self) -> str:
@@ -187,14 +191,11 @@ class Ported:
         name = cache.key("identity", self._source.key)
         if found := cache.fetch(name):
             return Identity(**json.loads(found))
-        from ..frontend import deep_recursion
-        from ..frontend.preprocess.preprocessor import preprocess
-
         units = []
         for unit in self._units:
             source, options = unit.source, parse_options(unit.options)[0]
             if isinstance(source, str):
-                source = source.partition(_RANDOM_LINE)[0]
+                source = RANDOM_LINE.sub("", source)
             with deep_recursion():
                 reporter = Reporter(options)
                 units.append(preprocess(source, unit.filename, options, reporter, files=unit.files))
@@ -226,9 +227,10 @@ def _editable(kernel: Signature) -> Signature:
 
 def _told(error: Error) -> Error:
     """Applications often drop the message of a failed launch, and take another path."""
-    if not os.environ.get(LOG_VARIABLE):
-        _say(f"error: {error}")
-    return error
+    if os.environ.get(LOG_VARIABLE):
+        return error
+    _say(f"error: {error}")
+    return Error(str(error).partition(":\n")[0])
 
 
 _said: set[str] = set()

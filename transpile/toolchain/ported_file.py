@@ -34,6 +34,9 @@ class FileError(BackendError):
     refusal = ""
 
 
+_failures: dict[str, FileError] = {}  # an application may ignore one, and launch again and again
+
+
 def compile_file(
     compiler: Compiler,
     folder: Path,
@@ -47,12 +50,15 @@ def compile_file(
     _refuse_unfinished_merges(read, {(folder / name).resolve() for name in unmerged})
     text = read.files[path].decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
     kernels = [replace(signatures[name], **own._asdict()) for name, own in ported.kernels.items()]
-    code, entries = wrapper(compiler.target, path, text, ported.defines, kernels)
+    code, entries = wrapper(compiler.target, folder, path, text, ported.defines, kernels)
     flags = [*ported.flags, f"-I{folder.absolute()}"]
     files = (part for name, data in read.files.items() for part in (os.fsencode(name), data))
     name = cache.key("ported", compiler.identity, code, repr((flags, entries)), *files)
     if found := cache.fetch(name):
         return encoding.decode_module(found)
+    if name in _failures:
+        raise _failures[name].with_traceback(None)
+    is_known = read.complete and not any(map(os.environ.get, _SEARCH_VARIABLES))
     for kernel in kernels:
         _refuse_reordered(path, text, kernel)
     try:
@@ -61,9 +67,11 @@ def compile_file(
         else:
             binary = compiler.compile(code, [*flags, *(f"-Werror={kind}" for kind in _C_ERRORS)])
     except BackendError as error:
-        raise _explained(str(error), path, text, kernels) from None
+        explained = _explained(str(error), path, text, kernels)
+        if is_known:
+            _failures[name] = explained
+        raise explained from None
     module = Module(binary.code, entries)
-    is_known = read.complete and not any(map(os.environ.get, _SEARCH_VARIABLES))
     if is_known and closure(path, folder) == read:  # nothing was saved while it compiled
         cache.store(name, encoding.encode_module(module))
     return module

@@ -24,22 +24,35 @@ from ..launch.signature import Kind, Parameter, Signature
 CHECK = "cl2cuda-check-"  # and a kernel's symbol: the file name of its assertion
 
 _EXPORTED = re.compile(r'extern "C" __global__[^;{}/]*?(\w+)\(([^;{}()]*)\)\s*\{')
+# A file hides options from its helpers with `push_macro` and `pop_macro`, which NVRTC lacks.
+_SHIELD = re.compile(r"#ifndef __CUDACC_RTC__(?=\n#pragma (?:push|pop)_macro)")
 _OWN_INCLUDE = re.compile(r'^([ \t]*#[ \t]*include[ \t]*)"([^"\n]+)"', re.MULTILINE)
 
 
 def wrapper(
-    target: str, path: Path, text: str, defines: Sequence[str], kernels: Collection[Signature]
+    target: str,
+    folder: Path,
+    path: Path,
+    text: str,
+    defines: Sequence[str],
+    kernels: Collection[Signature],
 ) -> tuple[str, dict[str, Entry]]:
     """The code, and its entry for each kernel."""
     if re.search(r'["\\\n]', path.as_posix()):
         raise Error(f"the name {str(path)!r} cannot be written in an #include")
+    text = re.sub(r"(?m)^#line .*", "", text)  # a fault is in this file, not in its source
     expanded: list[str] = []
     if target == "cuda":
         text, expanded = _with_heads_expanded(text, kernels)
+    macros = dict(map(_directive, defines))
+    text = _SHIELD.sub("#if 1", text, count=2)
+    for name, directive in macros.items():
+        text = text.replace(f'#pragma pop_macro("{name}")', directive, 1)
     template = environment().get_template("runtime/ported.j2")
     code = template.render(
         target=target,
-        macros=[(flag[:2], *flag[2:].replace("\n", " ").partition("=")) for flag in defines],
+        libraries=_libraries(text, folder),
+        macros=macros.values(),
         expanded=expanded,
         path=path.as_posix(),
         text=_OWN_INCLUDE.sub(lambda line: _anchored(line, path.parent), text),
@@ -57,6 +70,20 @@ def wrapper(
         )
         for kernel in kernels
     }
+
+
+def _directive(flag: str) -> tuple[str, str]:
+    """The name in a `-D` or `-U`, and the line that does the same."""
+    head, equals, body = flag[2:].replace("\n", " ").partition("=")
+    line = f"#undef {head}" if flag[:2] == "-U" else f"#define {head} {body if equals else 1}"
+    return head.partition("(")[0], line
+
+
+def _libraries(text: str, folder: Path) -> list[str]:
+    """Those that the file starts with. They come before the macros: `-D T=float` breaks CUB."""
+    start = re.split(r"#\s*(?:define|if)|/\*", text, maxsplit=1)[0]
+    named = re.findall(r"(?m)^#include <(.+?)>", start)
+    return [name for name in named if not (folder / name).exists()]
 
 
 def _with_heads_expanded(text: str, kernels: Collection[Signature]) -> tuple[str, list[str]]:
