@@ -206,6 +206,33 @@ def test_every_sampler_follows_the_specification(device, kind):
     assert ((out >= 0) & (out <= 2)).all()  # wild coordinates find pixels or the border
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "1d_buffer"])
+def test_a_gpu_filters_alike_with_and_without_a_texture(any_gpu, kind):
+    """An image has one texture, so a second linear sampler is computed."""
+    shape, coordinate = KINDS[kind]
+    source = f"""
+        constant sampler_t first = CLK_ADDRESS_NONE | CLK_FILTER_LINEAR;
+        kernel void k(global float4 *out, image{kind}_t a, image{kind}_t b, sampler_t given,
+                      global const float4 *points) {{
+            int i = get_global_id(0);
+            out[3 * i] = read_imagef(a, given, points[i].{LANES[coordinate]});
+            out[3 * i + 1] = read_imagef(b, given, points[i].{LANES[coordinate]});
+            out[3 * i + 2] = read_imagef(b, first, points[i].{LANES[coordinate]});
+        }}"""
+    random = np.random.default_rng(0)
+    pixels = random.uniform(1, 2, (*shape, 4)).astype(np.float32)
+    points = random.uniform(-1.5, 5.5, (64, 4)).astype(np.float32)
+    points[32:] /= 4
+    image, out = cl2cuda.Image(pixels, kind), np.zeros((len(points), 3, 4), np.float32)
+    kernel = cl2cuda.build(source, device=any_gpu).k
+    for sampler in (sampler for sampler in SAMPLERS if "LINEAR" in sampler):
+        kernel(len(points), None, out, image, image, cl2cuda.Sampler(*sampler), points)
+        np.testing.assert_allclose(out[:, 0], out[:, 1], rtol=4e-7)
+        exact = [sampled(pixels, kind, point, *sampler) for point in points]
+        np.testing.assert_allclose(out[:, 0], exact, atol=4 / 256)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_integer_coordinates_queries_and_writes_of_every_kind(device, kind):
     shape, coordinate = KINDS[kind]

@@ -40,6 +40,7 @@ _HOOKS += ["-fno-sanitize-thread-atomics", "-mllvm", "-tsan-distinguish-volatile
 _HOOKS += ["-mllvm", "-tsan-instrument-memintrinsics=0"]  # so a copy keeps its alignment
 
 _KERNEL = re.compile(
+    r"(template <bool \w+> static )?"
     r"__global__\s+(?:void\s+)?(?:__launch_bounds__\s*\((.*?)\)\s*)?(?:void\s+)?"
     r"(\w+)\s*\(([^{;]*)\)\s*\{"
 )
@@ -162,10 +163,12 @@ def _enrolment(code, macros):
         code = _run(COMPILER, "-E", "-P", "-w", *macros, "-xc++", "-", text=own)
     kernels = _KERNEL.findall(re.sub(r"//.*|/\*[\s\S]*?\*/", "", code))
     lines = ["", '#line 1 "enrolment"']
-    for bounds, name, parameters in kernels:
+    for template, bounds, name, parameters in kernels:
         restricted = "".join("r" if "__restrict__" in one else "-" for one in parameters.split(","))
         facts = f'"{name}", "{restricted}", {int(len(kernels) == 1)}, {bounds or 1024}'
-        lines.append(f"static int __enrolled_{name} = __machine::enrol<{name}>({facts});")
+        for k, instance in enumerate(("<false>", "<true>") if template else ("",)):
+            enrolled = f"__machine::enrol<{name}{instance}>({facts})"
+            lines.append(f"static int __enrolled_{k}_{name} = {enrolled};")
     return "\n".join(lines)
 
 

@@ -109,21 +109,29 @@ void __machine::emulated_sample(float colour[4], Word handle, int axes, bool lay
     const unsigned long *sides = t.texels.sides;
     if (!alive || t.texels.layered != layered || (axes == 3 || layered) != (sides[2] > 0))
         emulated_fault(ILLEGAL_ADDRESS, "a read of texture %llu, which is destroyed or of another shape", handle);
+    // As on an H200, but for how sums are rounded.
     bool normalized = t.sampling.flags & NORMALIZED;
+    long low[3] = {}, share[3] = {};
+    unsigned int modes[3];
+    for (int d = 0; d < axes; d++) {
+        modes[d] = normalized || t.sampling.address_modes[d] == BORDER ? t.sampling.address_modes[d] : CLAMP;
+        double u = std::isnan(at[d]) ? 0 : std::clamp<double>(at[d], -1e9, 1e9), one = 1 << (sides[d] > 8192 ? 22 : 21);
+        long steps = floor(((normalized ? floor(u * one) / one * sides[d] : u) - 0.5) * 256 + 0.5);
+        steps = modes[d] == CLAMP ? std::clamp<long>(steps, 0, (sides[d] - 1) * 256) : steps;
+        low[d] = steps >> 8, share[d] = steps & 255;
+    }
     double sum[4] = {};
     for (int corner = 0; corner < 1 << axes; corner++) {
         long index[3] = {0, 0, layered ? (long)std::min<double>((unsigned int)(long)at[2], sides[2] - 1) : 0};
-        double weight = 1;
-        for (int d = 0; d < axes; d++) {
-            unsigned int mode = t.sampling.address_modes[d];
-            double u = std::isnan(at[d]) ? 0 : std::clamp<double>(at[d], -1e9, 1e9) * (normalized ? sides[d] : 1);
-            long steps = floor((u - 0.5) * 256 + 0.5), high = corner >> d & 1;
-            weight *= (high ? steps & 255 : 256 - (steps & 255)) / 256.0;
-            index[d] = addressed((steps >> 8) + high, sides[d], normalized || mode == BORDER ? mode : CLAMP);
-        }
+        for (int d = 0; d < axes; d++) index[d] = addressed(low[d] + (corner >> d & 1), sides[d], modes[d]);
+        bool right = corner & 1, lower = corner & 2;
+        long slice = corner & 4 ? share[2] : 256 - share[2], column = (slice * share[0] + 128) / 256;
+        column = right ? column : slice - column;
+        long rounded = (column * (right ? share[1] : 256 - share[1]) + 128) / 256;
+        long weight = right == lower ? rounded : column - rounded;
         if (!weight || std::min({index[0], index[1], index[2]}) < 0) continue;
         const char *texel = t.texels.data + (index[2] * sides[1] + index[1]) * t.texels.pitch + index[0] * texel_bytes(t.texels);
-        for (int k = 0; k < t.texels.channels; k++) sum[k] += weight * channel(t, texel, k);
+        for (int k = 0; k < t.texels.channels; k++) sum[k] += weight / 256.0 * channel(t, texel, k);
     }
     std::copy_n(sum, 4, colour);
 }

@@ -100,7 +100,7 @@ def test_each_kernel_gets_the_entry_that_suits_it():
     assert [line for line in read("k.cu").splitlines() if line.startswith("CL2CUDA_FOR_")] == [
         'CL2CUDA_FOR_BINS(tally, 4, "+<^.")',
         'CL2CUDA_FOR_FEW_GROUPS(running, 3, "r..")',
-        'CL2CUDA_FOR_FLOAT_IMAGES(peek, 2, ".f")',
+        'CL2CUDA_FOR_IMAGES(peek, 2, ".F")',
     ]
     succeed("k.cl -o k.cu --header k.h -cl-opt-disable")
     assert "CL2CUDA_FOR_" not in read("k.cu")

@@ -4,13 +4,17 @@ import pytest
 from emulation.compiler import link_program
 from outputs.test_launchers import quietly, tool
 
-from command import succeed, write
+from command import read, succeed, write
 
 KERNELS = """
 constant sampler_t smooth = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
 kernel void flat(global float *out, image2d_t in, sampler_t s) {
     out[0] = read_imagef(in, s, (float2)1).x;
     out[1] = get_image_channel_order(in) == CLK_R;
+}
+kernel void row(global float *out, image2d_t in) {
+    *out = 0;
+    for (int x = 0; x < 2; x++) *out += read_imagef(in, (int2)(x, 0)).y;
 }
 kernel void deep(global float *out, image3d_t in) { *out = read_imagef(in, smooth, (float4)1).x; }
 """
@@ -48,6 +52,18 @@ int main()
         OK(cl2cuda_copy(got, out, sizeof got, NULL));
         CHECK(got[0] == given[start] + 4 * (1 + row) + image.slice_pitch);
     }
+    const float floats[] = {1, 2, 3, 4, 5, 6, 7, 8};  // the bytes of 1 and 2 are 0, 0, ...
+    OK(cl2cuda_copy(pixels, floats, sizeof floats, NULL));
+    const struct { int order, type; float sum; } formats[] = {{CL2CUDA_RGBA, CL2CUDA_FLOAT, 8},
+        {CL2CUDA_RG, CL2CUDA_FLOAT, 6}, {CL2CUDA_R, CL2CUDA_FLOAT, 0},
+        {CL2CUDA_RGBA, CL2CUDA_UNORM_INT8, 0}, {CL2CUDA_RG, CL2CUDA_UNORM_INT8, 63 * (1 / 255.f)}};
+    for (auto format : formats) {
+        cl2cuda_image image = {pixels, 32, 32, 2, 1, 1, format.order, format.type};
+        OK(row_launch(1, &one, NULL, NULL, out, &image, NULL));
+        OK(cl2cuda_copy(got, out, sizeof got, NULL));
+        CHECK(got[0] == format.sum);
+    }
+    OK(cl2cuda_copy(pixels, given, sizeof given, NULL));
     MORE
     return !puts("right");
 }
@@ -73,6 +89,24 @@ GRAPH = """
     OK(cl2cuda_copy(got, out, sizeof got, stream));
     CHECK(got[0] == given[0] + 13);
 """
+
+
+def test_the_formats_of_a_faster_entry_follow_from_the_reads():
+    source = """
+    kernel void k(global float4 *p, image2d_t a, image2d_t b, image2d_t c, image2d_t d) {
+        for (int k = 0; k < 9; k++)
+            p[k] = read_imagef(a, (int2)k) * read_imagef(b, (int2)k).x * read_imageui(c, (int2)k).y
+                * get_image_dim(b).x * get_image_dim(d).x;
+    }"""
+    write({"k.cl": KERNELS + source})
+    succeed("k.cl -o k.cu --header k.h")
+    lines = read("k.cu").splitlines()
+    assert [line.split('"')[1] for line in lines if line.startswith("CL2CUDA_FOR_IMAGES")] == [
+        ".ts",
+        ".F+",
+        ".t",
+        ".FfU.+",
+    ]
 
 
 @pytest.mark.slow

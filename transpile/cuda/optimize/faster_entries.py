@@ -8,7 +8,7 @@ So a kernel gets at most one more entry to its body (templates/launchers/faster.
 
       atomic_inc(&counts[k]);        cl_atomic_add_binned(&counts[k], 1, cl_bins);
 
-- *Float images*, for which the tests of other formats fold away.
+- *Images* of the likeliest formats, or with textures, for which all tests of formats fold away.
 - *Few groups*: where they all fit the GPU at once, a loop may use every register, and
   `__restrict__` lets it load ahead.
 """
@@ -31,6 +31,7 @@ from ..legalize.work_items import takes_range_in_file
 from ..module import Module
 from .arguments import synchronises
 from .atomics import Form, binnable, choose_forms, in_form
+from .image_formats import image_letters
 from .interleaving import is_real_loop
 from .schedules import possible_bins
 
@@ -50,12 +51,9 @@ def faster_entry(info: Info, kernel: tree.Function) -> FasterEntry | None:
     if bins := _bins(info, kernel):
         marks = (_OPERATORS[bins[k][0]] if k in bins else "." for k in range(len(parameters)))
         return FasterEntry("bins", "".join(marks))
-    if any(parameter.kind == Kind.IMAGE for parameter in parameters):
-        builtins = accesses.reach.builtins.values()
-        if any(o.name.endswith(("_imagei", "_imageui")) for o in builtins if o.row.images):
-            return None
-        marks = ("f" if parameter.kind == Kind.IMAGE else "." for parameter in parameters)
-        return FasterEntry("float_images", "".join(marks))
+    if any(parameter.kind == Kind.IMAGE and parameter.reads for parameter in parameters):
+        letters = image_letters(info, kernel)
+        return FasterEntry("images", letters) if letters.strip(".") else None
     body = [node for nodes_of_one in accesses.flow.nodes.values() for node in nodes_of_one]
     if len(body) > _MOST_NODES or not any(map(is_real_loop, body)):
         return None
