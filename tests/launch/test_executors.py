@@ -249,8 +249,8 @@ HEATS = [
     ([[100], [50, 120]], True, "winner 0 after 26"),
     ([[10, 500], [9, 450]], False, "winner 1 after 26"),
     ([[10, 500], [500, 10]], False, "winner 0 after 26"),
-    ([[19], [19]], True, "rivals after 1048576"),
-    ([[300], [300]], True, "rivals after 4"),
+    ([[19], [19]], True, "waits 0 rivals after 1048576"),
+    ([[300], [300]], True, "waits 1 rivals after 4"),
 ]
 
 
@@ -264,7 +264,8 @@ def race_in_python(laps, alike):
     kernel = replace(outline(PLAIN, "").kernels["k"], costly=runners % 2)
     device, counts = Grouping(1, 1, 1, 1, alike), (1 << n for n in range(20))
     worth = (n for n in counts if tuning.is_worth_rivals(kernel, device, n, times[0] / 1e6))
-    return f" winner {winner} after {length} rivals after {next(worth, 1 << 20)}"
+    waits = tuning.awaits_successor(kernel, length * 50, times[0] / 1e6)
+    return f" winner {winner} after {length} waits {waits:d} rivals after {next(worth, 1 << 20)}"
 
 
 def test_both_judge_a_heat_alike(in_c):

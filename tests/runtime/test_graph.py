@@ -66,6 +66,23 @@ def test_a_graph_can_be_replayed_into_another(program):
     assert program.device.download(x).tolist() == [2] * 4
 
 
+def test_a_replay_can_be_part_of_pytorchs_graph(gpu):
+    torch = pytest.importorskip("torch")
+    x = torch.zeros(4, dtype=torch.int32, device=gpu)
+    with Graph() as ours:
+        built(gpu, SOURCE).add(4, None, x, (1, 1))
+    ours.replay()
+    with torch.cuda.graph(theirs := torch.cuda.CUDAGraph()):
+        ours.replay()
+        x *= 10
+    theirs.replay()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda.synchronize()
+        x += 100
+        ours.replay()
+        assert x.tolist() == [121] * 4
+
+
 def test_a_bad_launch_is_refused_and_leaves_nothing_to_replay(program):
     x, graph = program.device.upload(zeros(4)), Graph()
     misaligned = zeros(17, np.uint8)[1:]

@@ -177,13 +177,16 @@ while not background._pool.workers:
 print(*(worker.process.pid for worker in background._pool.workers), flush=True)
 if sys.argv[1] == "fork" and (child := os.fork()):
     sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+if sys.argv[1] == "long":
+    type(kernel.device).timed = lambda device, start: (start(), lambda: 1.0)[1]
+    assert [is_quick() for _ in range(5)][-1] is False  # a launch has waited
 while sys.argv[1] != "exit" and is_quick():
     time.sleep(0.01)
 """
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ending", ["wait", "fork", "exit"])
+@pytest.mark.parametrize("ending", ["wait", "long", "fork", "exit"])
 def test_another_process_compiles_and_is_not_left_behind(ending):
     for process in run_python(BUSY, ending, CL2CUDA_TUNING="on").split():
         assert not os.path.exists(f"/proc/{process}")

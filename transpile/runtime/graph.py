@@ -91,15 +91,16 @@ class Graph:
         device = self._launches[0].modules.device
         self._look_at_arrays()
         with device.using([*self._foreign.values()]) as stream:
-            due = not self._replay or any(tuner.rest < n for tuner, n in self._tuners.items())
-            if self._replay and not (due or stream is not None or device.is_capturing()):
+            if stream is not None or device.is_capturing():  # they join the caller's CUDA graph
+                for launch in self._launches:
+                    launch.starter(launch.tuner.code(launch.facts), stream)()
+            elif self._replay and all(tuner.rest >= n for tuner, n in self._tuners.items()):
                 for tuner, launches in self._tuners.items():
                     tuner.rest -= launches
                 self._replay()
-                return
-            for launch in self._launches:
-                launch.run()
-            if stream is None and not device.is_capturing():
+            else:
+                for launch in self._launches:
+                    launch.run()
                 self._capture()
 
     def _look_at_arrays(self) -> None:

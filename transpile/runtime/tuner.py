@@ -65,7 +65,7 @@ class Tuner:
         self._steady: Facts | None = None  # with the values that have not changed
         self._reading: Reading | None = None
         self._launches = self._restarts = self._granted = self.rest = 0
-        self._seconds = 0.0  # of a recent launch
+        self._seconds = self._quick_seconds = 0.0  # of a recent launch
         self.winners: list[Code] = []
         if modules.choice != FIRST:
             self.winners.append(self._load(modules.module(kernel.name, facts, modules.choice)))
@@ -136,11 +136,13 @@ class Tuner:
         if not job or job.is_lost:
             start = time.monotonic() + tuning.QUICK_SECONDS if self._launches == 1 else 0
             job = self._successor = self._job(self._facts, UNTUNED, start)
+        if tuning.awaits_successor(self._kernel, self._launches, self._quick_seconds):
+            background.wait(job)
         if job.ended and self._first is quick:
             self._succeed(
                 job.module or self._modules.module(self._kernel.name, self._facts, UNTUNED)
             )
-        starter(self._first or quick)()
+        self._quick_seconds = self._modules.device.timed(starter(self._first or quick))() or 0
         if self._first is not quick or (self._launches == 1 and background.withdraw(job)):
             self._successor = None
 

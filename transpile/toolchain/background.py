@@ -72,6 +72,8 @@ def submit(job: Job) -> None:
         _pool.jobs.append(job)
         if len(_pool.jobs) > _pool.idle:
             _pool.add_thread(job.architecture)
+        if not _pool.threads:
+            _pool.jobs.pop().ended = True
         _pool.changed.notify_all()
 
 
@@ -81,6 +83,11 @@ def withdraw(job: Job) -> bool:
         if waiting := job in _pool.jobs:
             _pool.jobs.remove(job)
         return waiting
+
+
+def wait(job: Job) -> None:
+    with _pool.changed:
+        _pool.changed.wait_for(lambda: job.ended or _pool.closed)
 
 
 def start_early(architecture: int) -> None:
@@ -178,12 +185,13 @@ class _Pool:
             if worker and (worker.settings != _settings() or worker.process.poll() is not None):
                 worker.stop()
                 worker = None
-            with suppress(OSError, ValueError):  # it could not start, or it ended
+            with suppress(Exception):  # whatever went wrong, the job must end
                 worker = worker or _Worker(job.architecture)
                 job.module = worker.build((job.architecture, job.request))
             with self.changed:
                 self.idle += 1
-            job.ended = True
+                job.ended = True
+                self.changed.notify_all()
             if not self.closed:
                 job.on_end(job)
             del job

@@ -80,6 +80,7 @@ void stop_background_worker(size_t place);  // may hold the lock
 
 // jobs.c. These need the lock. `submit_job` may give NULL, which the next two take.
 compilation *submit_job(const wish *, double delay, void (*on_end)(compilation *), void *owner);
+void await_job(void);  // until one has ended, or sooner
 void free_job(compilation *);
 bytes take_result(compilation **);  // and frees it
 bool is_background_free(void);  // work that may never be needed would be in nobody's way

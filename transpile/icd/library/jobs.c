@@ -79,6 +79,7 @@ static void *serve(void *taken)
             result = ask_in_background(place, own->architecture, &own->request);
         lock();
         own->result = result, own->ended = true, pool.running[place] = NULL, pool.idle++;
+        pthread_cond_broadcast(&pool.changed);
         if (own->owner)
             own->on_end(own);
         else
@@ -129,6 +130,8 @@ compilation *submit_job(
     pthread_cond_broadcast(&pool.changed);
     return made;
 }
+
+void await_job(void) { await(&pool.changed); }
 
 void free_job(compilation *given)
 {

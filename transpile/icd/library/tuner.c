@@ -43,7 +43,7 @@ typedef struct tuner {
     size_t winner_count, launches, restarts, granted, rest;
     const code *winners[CL2CUDA_MOST_WINNERS], *first;
     compilation *successor;  // of a first that is quick
-    reading recent;
+    reading recent, recent_quick;
     double seconds;  // of a recent launch
     contest contest;
     cl2cuda_guard room[];
@@ -338,13 +338,17 @@ static cl_int launch_quick(tuner *own, void *stream, launch *job)
     if (!own->successor)
         own->successor =
             submit_job(&wanted, own->launches == 1 ? CL2CUDA_QUICK_SECONDS : 0, succeed, own);
-    if (!own->successor || own->successor->ended) {
+    bool waits =
+        cl2cuda_awaits_successor(&own->kernel->kernel, own->launches, own->recent_quick.seconds);
+    while (waits && own->successor && !own->successor->ended)
+        await_job();
+    if (own->first->export->quick && (!own->successor || own->successor->ended)) {
         const code *next;
         free(take_result(&own->successor).data);
         if (!compile_code(own->build, own->kernel, wanted.facts, wanted.choice, &next))
             own->first = next;
     }
-    cl_int result = start(own, own->first, NULL, stream, job);
+    cl_int result = start(own, own->first, &own->recent_quick, stream, job);
     if (own->launches == 1 && own->successor && !own->successor->started)
         free_job(own->successor), own->successor = NULL;
     return result;
