@@ -26,8 +26,12 @@ if TYPE_CHECKING:
 
 TARGETS = ("cuda", "c")
 
-Launchers = Callable[[Program, Generated, str, Style], tuple[str, str, str]]
-"""Given a target too, it gives what goes before the program, what goes after it, and a header."""
+Launchers = Callable[
+    [Mapping[Program, Generated], str, Style],
+    Sequence[tuple[str, str, str, tuple[tuple[str, str], ...]]],
+]
+"""Given a target too, it gives for each configuration what goes before the program, what goes after
+it, a header, and more helpers."""
 
 
 class Target(Protocol):
@@ -163,31 +167,33 @@ def drafts(
 
         with frontend.deep_recursion():
             style = replace(style, common=common_spelling([*programs, *found]))
-    made = {program: _draft(program, target, style, launchers) for program in programs}
+    made = {program: _draft(program, target, style) for program in programs}
     for program in found:
         with suppress(Error):
-            if not (draft := _draft(program, target, style, launchers)).diagnostics:
+            if not (draft := _draft(program, target, style)).diagnostics:
                 made[program] = replace(draft, is_named=False)
     provided = frozenset(name for draft in made.values() for name in draft.provided)
     for program, draft in made.items():
         if target == "cuda" and not provided.isdisjoint(draft.declared):
-            again = _draft(program, target, replace(style, taken=provided), launchers)
+            again = _draft(program, target, replace(style, taken=provided))
             made[program] = replace(again, is_named=draft.is_named)
+    texts = launchers(made, target, style) if launchers else ()
+    for (program, draft), (opening, closing, header, more) in zip(
+        made.items(), texts, strict=False
+    ):
+        helpers = (*draft.helpers, *more)
+        made[program] = replace(
+            draft, opening=opening, closing=closing, header=header, helpers=helpers
+        )
     return list(made.values())
 
 
-def _draft(
-    program: Program | Info, target: str, style: Style, launchers: Launchers | None = None
-) -> Draft:
+def _draft(program: Program | Info, target: str, style: Style) -> Draft:
     from .layout.draft import Draft
 
     made = _generated(program, target, None, style)
     assert isinstance(made, Draft)
-    if not launchers:
-        return made
-    assert isinstance(program, Program)
-    opening, closing, header = launchers(program, made, target, style)
-    return replace(made, opening=opening, closing=closing, header=header)
+    return made
 
 
 def _generated(

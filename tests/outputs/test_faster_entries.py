@@ -1,5 +1,7 @@
 """A launcher's faster entry is taken where it suits, and changes no result."""
 
+import re
+
 import pytest
 from emulation.compiler import link_program
 from outputs.test_launchers import quietly, tool
@@ -97,7 +99,7 @@ def translated(rows):
 def test_each_kernel_gets_the_entry_that_suits_it():
     write({"k.cl": KERNELS})
     succeed("k.cl -o k.cu --header k.h")
-    assert [line for line in read("k.cu").splitlines() if line.startswith("CL2CUDA_FOR_")] == [
+    assert re.findall(r'CL2CUDA_FOR_.*"\)', read("k.cu")) == [
         'CL2CUDA_FOR_BINS(tally, 4, "+<^.")',
         'CL2CUDA_FOR_FEW_GROUPS(running, 3, "r..")',
         'CL2CUDA_FOR_IMAGES(peek, 2, ".F")',

@@ -41,7 +41,10 @@ def merge(existing: str, generated: Generated, target: str = "cuda") -> str:
         bare = code[guard.end() :].removesuffix("#endif") if guard else code
         if (guard[0] if guard else f"\n{code}\n") in text or _squeezed(bare) in earlier:
             continue
-        if any(_squeezed(head) in heads for head in _HEAD.findall(bare)):
+        own = _HEAD.findall(bare)
+        if name.startswith("cl2cuda_"):  # launch code, whose macros tell its parts apart
+            own = [head for head in own if head.startswith("#define")]
+        if any(_squeezed(head) in heads for head in own):
             raise Error(
                 f"it has another form of the helper '{name}': one that was edited, or made with "
                 "other options or by another release. Use a header for each set of options, or "

@@ -63,7 +63,7 @@ def survey(jobs: Sequence[Job], settings: Settings, progress: Progress | None = 
             files.append(our_header(f"{program.job.stem}.cl.h", note, file.header))
     if any(file.header for file in merged):
         note = "what the launchers share"
-        files.append(our_header(SHARED_HEADER, note, shared_header(settings.target)))
+        files.append(our_header(SHARED_HEADER, note, shared_header()))
     report = Report(settings.target, files, _clashes(programs, settings))
     inputs = [name for r in results for name in (*map(str, r.job.sources), *r.included)]
     return Survey(report, merged, ported, inputs)

@@ -55,8 +55,8 @@ def faster_entry(info: Info, kernel: tree.Function) -> FasterEntry | None:
         letters = image_letters(info, kernel)
         return FasterEntry("images", letters) if letters.strip(".") else None
     body = [node for nodes_of_one in accesses.flow.nodes.values() for node in nodes_of_one]
-    if len(body) > _MOST_NODES or not any(map(is_real_loop, body)):
-        return None
+    if len(body) > _MOST_NODES or not any(map(is_real_loop, body)) or accesses.waits:
+        return None  # one that waits may need all its groups to be resident
     traced, alone = all(access.roots for access in accesses.all), not synchronises(accesses)
     marks = (_restriction(parameter, alone=alone) if traced else "." for parameter in parameters)
     return FasterEntry("few_groups", "".join(marks))
