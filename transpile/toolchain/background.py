@@ -28,7 +28,7 @@ from . import cache as disk
 from .recipe import Recipe
 
 IDLE_SECONDS = 30  # then a process gives its memory back
-ENDING_SECONDS = 0.05  # that a process gets to stop its compiler, before it is killed
+ENDING_SECONDS = 0.05  # that a process gets to stop its C compiler, before it is killed
 
 _SCRIPT = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -115,7 +115,7 @@ class _Worker:
         is_python = os.path.basename(sys.executable or "").lower().startswith("python")
         if os.name != "posix" or not is_python:
             raise OSError("no interpreter")
-        self.settings = _settings()
+        self.settings, self.runs_cc = _settings(), False
         self.socket, theirs = socket.socketpair()
         self.socket.settimeout(None)
         with theirs:
@@ -128,9 +128,10 @@ class _Worker:
             )
         _pool.workers.add(self)
 
-    def build(self, request: object) -> Module | None:
+    def build(self, job: Job) -> Module | None:
+        self.runs_cc |= not job.architecture
         out = Writer()
-        out.strings("build", pickle.dumps(request))
+        out.strings("build", pickle.dumps((job.architecture, job.request)))
         message = len(out.message).to_bytes(WORD, "little") + out.message
         self.socket.sendall(message, getattr(socket, "MSG_NOSIGNAL", 0))
         reply = Reader(self._read(int.from_bytes(self._read(WORD), "little")))
@@ -146,6 +147,8 @@ class _Worker:
     def hang_up(self) -> None:
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
+        if not self.runs_cc:
+            self.process.kill()
 
     def stop(self) -> None:
         self.hang_up()
@@ -187,7 +190,7 @@ class _Pool:
                 worker = None
             with suppress(Exception):  # whatever went wrong, the job must end
                 worker = worker or _Worker(job.architecture)
-                job.module = worker.build((job.architecture, job.request))
+                job.module = worker.build(job)
             with self.changed:
                 self.idle += 1
                 job.ended = True
