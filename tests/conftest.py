@@ -20,6 +20,7 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         os.environ["CL2CUDA_TEST_CACHE"] = folder.name
     os.environ["CL2CUDA_CACHE_DIR"] = os.environ["CL2CUDA_TEST_CACHE"]
+    os.environ.setdefault("CL2CUDA_TUNING", "off")  # or one launch would only test quick code
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # tests run side by side
     config.addinivalue_line("markers", "hardware: its `device` is never the emulator")
     config.stash[_TERMINAL] = os.dup(sys.__stderr__.fileno())  # while nothing is captured

@@ -47,6 +47,7 @@ enum {
     MOST_THREADS = 4096,
     SLOTS = 8,  // launches that get help at one time
     STACK_BYTES = 8 << 20,
+    GAP_NANOSECONDS = 30000,  // more than lies between two launches of a loop in Python
     SPIN_NANOSECONDS = 200000,  // several times what it takes to wake a thread
     OPEN = 1 << 30,  // in a slot's state: threads may join
     AWAITED = 1 << 29,  // the last to leave must wake the thread that launched
@@ -150,7 +151,8 @@ static void *pool_serve(void *unused)
         if (slot >= 0) {
             pool_join(slot);
         } else if (pool_clock() - busy < SPIN_NANOSECONDS) {
-            sched_yield();  // if it must give up its core, now is the time: it holds no group
+            if (pool_clock() - busy > GAP_NANOSECONDS)
+                sched_yield();  // if it must give up its core, now is the time: it holds no group
             continue;
         } else {
             pool.sleepers++;

@@ -6,8 +6,7 @@ p[i + 2].y    ->    Address(p, terms=((i, 16),), offset=36)    for a `float4 *p`
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import fields, replace
-from functools import cache
+from dataclasses import replace
 
 from ...analysis import variables
 from ...language import tree
@@ -171,17 +170,13 @@ def direct(expr: tree.Expr) -> tree.Expr:
     return expr
 
 
-@cache
-def _compared(class_: type) -> list[str]:
-    return [own.name for own in fields(class_) if own.name != "span"]
-
-
 def key(value: object) -> Hashable:
     """Equal for expressions that are written alike."""
     if isinstance(value, tree.Node):
         if isinstance(value, tree.Name):
             return value.symbol
-        return type(value), *[key(getattr(value, name)) for name in _compared(type(value))]
+        names = (name for name in value.__dataclass_fields__ if name != "span")
+        return type(value), *[key(getattr(value, name)) for name in names]
     if isinstance(value, list | tuple):
         return tuple(map(key, value))
     return value

@@ -140,7 +140,7 @@ def best_width(body: Body, strides: Strides, likely: Strides) -> int:
     if not loops:
         short = sum(1 for _ in nodes.statements(body)) <= _SHORT
         bytewise = short and any(v.type.size == 1 for v in nodes.mentioned(*body))
-        combines = any(combinable(s, strides) for s in nodes.statements(body))
+        combines = any(isinstance(nodes.call_of(s), nodes.Update) for s in nodes.statements(body))
         return ONE_VECTOR * (4 if bytewise or combines else 2 if short else 1)
     loads = [s.value for s in nodes.statements(loops) if isinstance(s, Set) and is_place(s.value)]
     if any(load.type.space == "global" and likely.of_place(load) is None for load in loads):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import groupby
 
@@ -130,12 +130,22 @@ class LoopBuilder(nodes.Builder):
         if is_place(expr) or isinstance(expr, tree.AddressOf):
             return expr
         expr = map_children(expr, lambda e: self.vectorisable(e, tested=logic or e is condition))
+        if isinstance(expr, tree.Binary) and expr.op in ("<<", ">>") and expr.type.size == 8:
+            if fold(expr.left) is not None:  # gcc 12 vectorises no shift of such a constant
+                return replace(expr, left=self.opaque(expr.left))
         if not (isinstance(expr, tree.Binary) and expr.op in "/%" and is_integer(expr.type)):
             return expr
         if fold(expr.right) is not None or expr.type.size != 4:
             return expr
         parameters = ("quotient" if expr.op == "/" else "remainder", expr.type.unqualified())
         return nodes.Helper("lanes.wide", parameters, [expr.left, expr.right], type=expr.type)
+
+    def opaque(self, value: tree.Expr) -> tree.Expr:
+        """A value that is the same in all lanes, and that the compiler knows nothing of."""
+        type_ = value.type.unqualified()
+        held = self.shared("hidden", type_)
+        self.scalar(assign(held, nodes.helper("lanes.opaque", type_, value, of=(type_,))))
+        return read(held)
 
     def _names_lanes(self, expr: tree.Expr) -> bool:
         return any(

@@ -18,7 +18,8 @@ from itertools import accumulate
 
 from ...analysis.variables import root_variable
 from ...language import tree
-from ...language.types import INT
+from ...language.types import INT, ULONG, VOID
+from ...lower.rewrites import converted
 from ..lower import atomics, nodes
 from ..lower.components import truth
 from ..lower.nodes import Body, Branch, Jump, Mark, Repeat, Scope, Set, assign, binary, number, read
@@ -111,6 +112,8 @@ class Lanes:
                 pass
             case _ if update := costs.combinable(statement, strides):
                 self._combined(statement, update)
+            case nodes.Do(nodes.Update(manner="binned" | "load_first") as update):
+                self._sorted(update)
             case Set() if target and strides.of(statement.target) == 0:
                 if liveness.is_load(statement.value):
                     self._require_active()
@@ -242,6 +245,24 @@ class Lanes:
             self._builder.control(statement)
         else:
             self._alone(statement)
+
+    def _sorted(self, update: nodes.Update) -> None:
+        """Atomics on many addresses, which nothing can tell the order of."""
+        builder, mask = self._builder, self._frame.mask
+        pointer, amount, *bins = update.arguments
+        type_ = update.overload.gentype.element
+        address = tree.Cast(pointer, implicit=False, type=ULONG)
+        own = [
+            builder.varying("address", address),
+            builder.varying("amount", converted(amount, type_)),
+        ]
+        lanes = map(builder.pointer, [*own, mask] if mask else own)
+        of = update.operation, type_, bool(bins), bool(mask)
+        builder.control(
+            nodes.Do(
+                nodes.helper("lanes.updates", VOID, *lanes, number(builder.width), *bins, of=of)
+            )
+        )
 
     def _combined(self, statement: tree.Stmt, update: nodes.Update) -> None:
         """One atomic for all lanes: as if they had made theirs one straight after another."""

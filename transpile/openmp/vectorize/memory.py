@@ -25,7 +25,7 @@ from .fusion import Kind, LoopBuilder, Member
 from .records import WORD_BYTES, WORDS, Record
 from .strides import Strides
 
-_AHEAD_BYTES = int(__import__("os").environ.get("AH", 128))  # two cache lines
+_AHEAD_BYTES = 128  # two cache lines
 
 
 @frozen
@@ -257,9 +257,8 @@ class Memory:
             total = binary(total, "+", binary(converted(term, word), "*", scale // unit.size))
         start = builder.shared("start", Pointer(unit))
         builder.scalar(assign(start, _as(self.origin(address.base), unit)))
-        hidden = builder.shared("zero", word)  # for the reason in lower/subscripts.py
-        builder.scalar(assign(hidden, nodes.helper("lanes.opaque", word, number(0), of=(word,))))
-        return start, builder.varying("index", binary(total, "^", read(hidden)))
+        hidden = builder.opaque(number(0, word))  # for the reason in lower/subscripts.py
+        return start, builder.varying("index", binary(total, "^", hidden))
 
     def _indexed(self, place: tree.Expr, address: Address, access: _Access) -> None:
         builder, type_, stores = self._builder, place.type, access.stores

@@ -217,7 +217,8 @@ class Rows:
         hoped = likely
         if likely.has_unknown_factor:
             hoped = LikelyStrides(body, strides.live, self._given, loops.columns, hopeful=True)
-        roots, tiled = Roots(body, separate), not loops.geometry.regrouped
+        roots = Roots(body, separate)
+        tiled = not loops.geometry.regrouped and loops.geometry.local_size[1] != 1
         memory = Memory(strides, hoped, builder, roots, large_targets=large, short_rows=tiled)
         try:
             with builder.apart() as out:
