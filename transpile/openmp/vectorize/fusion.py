@@ -130,9 +130,9 @@ class LoopBuilder(nodes.Builder):
         if is_place(expr) or isinstance(expr, tree.AddressOf):
             return expr
         expr = map_children(expr, lambda e: self.vectorisable(e, tested=logic or e is condition))
-        if isinstance(expr, tree.Binary) and expr.op in ("<<", ">>") and expr.type.size == 8:
-            if fold(expr.left) is not None:  # gcc 12 vectorises no shift of such a constant
-                return replace(expr, left=self.opaque(expr.left))
+        shifts = isinstance(expr, tree.Binary) and expr.op in ("<<", ">>") and expr.type.size == 8
+        if shifts and isinstance(expr, tree.Binary) and fold(expr.left) is not None:
+            return replace(expr, left=self.opaque(expr.left))  # or gcc 12 does not vectorise it
         if not (isinstance(expr, tree.Binary) and expr.op in "/%" and is_integer(expr.type)):
             return expr
         if fold(expr.right) is not None or expr.type.size != 4:
