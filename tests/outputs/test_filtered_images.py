@@ -1,5 +1,7 @@
 """A launcher gives a filtered image a texture, wherever its pixels lie."""
 
+import re
+
 import pytest
 from emulation.compiler import link_program
 from outputs.test_launchers import quietly, tool
@@ -100,8 +102,7 @@ def test_the_formats_of_a_faster_entry_follow_from_the_reads():
     }"""
     write({"k.cl": KERNELS + source})
     succeed("k.cl -o k.cu --header k.h")
-    lines = read("k.cu").splitlines()
-    assert [line.split('"')[1] for line in lines if line.startswith("CL2CUDA_FOR_IMAGES")] == [
+    assert re.findall(r'CL2CUDA_FOR_IMAGES.*"(.*)"', read("k.cu")) == [
         ".ts",
         ".F+",
         ".t",
