@@ -263,18 +263,13 @@ class Document:
 
     def _launchers_header(self) -> str:
         """The host's compiler sees the options alone, and not their defaults."""
-        defaults, texts = self._prologue.defaults, []
+        first, texts = self._all[0].page.given, []
+        is_implied = all(each.page.given for each in self._all if each.draft.is_named)
         for each in self._all:
-            states = [State(each, START)]
-            if each.number == 1 or not each.draft.is_named:
-                same = [
-                    n
-                    for n, o in each.page.given.items()
-                    if n in defaults and o.body == defaults[n].body
-                ]
-                states += (
-                    [State(each, START, tuple(same))] if len(same) == len(defaults) > 0 else []
-                )
+            states, given = [State(each, START)], each.page.given
+            has_first = all(n in given and given[n].body == o.body for n, o in first.items())
+            if is_implied and has_first and (each.number == 1 or not each.draft.is_named):
+                states.append(State(each, START, tuple(first)))
             texts.append((states, each.draft.header))
         lines = _merged_units(texts, self._merger)
         lines[1:1] = [Output(code) for _, code in self._word_helpers()]

@@ -23,7 +23,7 @@ from collections.abc import Iterator, Sequence
 
 from .guards import render
 from .merging import Merger, Output
-from .page import END, START, Statement
+from .page import END, START, Option, Statement
 from .selection import NUMBER, UNKNOWN, Configuration, State, alike, condition, directive
 from .spacing import INNER, WIDTH, packed, unchecked
 
@@ -39,19 +39,31 @@ class Prologue:
         """Conditions may ask about `names`."""
         self._all, self._names = configurations, names
         self.explicit: set[Configuration] = set()  # each must be given its number
-        named = [each.page.given for each in configurations if each.draft.is_named]
-        pages = [each.page for each in configurations]
+        self._named = [each.page.given for each in configurations if each.draft.is_named]
+
+    @property
+    def defaults(self) -> dict[str, Option]:
+        """The first configuration's options that matter, unless another has no options at all."""
+        pages = [each.page for each in self._all]
         read = {name for page in pages for name, option in page.given.items() if option.is_read}
-        self.defaults = {name: option for name, option in named[0].items() if name in read}
-        self._triggers = list(self.defaults)  # given one of these, a build gets no defaults
-        for given in named[1:] if self.defaults else ():
-            if not given:
-                self.defaults, self._triggers = {}, []
-                break
-            if given.keys().isdisjoint(self._triggers):
-                self._triggers.append(next(iter(given)))
-        can_leak = any(self.defaults.keys() - given.keys() for given in named)
-        self._is_separate = not can_leak and len(self.defaults) <= _MOST_SEPARATE
+        read.update(*(each.asked for each in self._all))
+        first = self._named[0] if all(self._named) else {}
+        return {name: option for name, option in first.items() if name in read}
+
+    @property
+    def _is_separate(self) -> bool:
+        """Whether each default stands alone. It must not, if it could leak into a configuration."""
+        names = self.defaults.keys()
+        return len(names) <= _MOST_SEPARATE and all(names <= given.keys() for given in self._named)
+
+    @property
+    def _triggers(self) -> list[str]:
+        """Otherwise, a build that is given one of these gets no defaults."""
+        names = list(self.defaults)
+        for given in self._named[1:] if names else ():
+            if given.keys().isdisjoint(names):
+                names.append(next(iter(given)))
+        return names
 
     def gets_defaults(self, configuration: Configuration) -> bool:
         """Whether a default would be added to its own options."""
