@@ -40,7 +40,6 @@ _HOOKS += ["-fno-sanitize-thread-atomics", "-mllvm", "-tsan-distinguish-volatile
 _HOOKS += ["-mllvm", "-tsan-instrument-memintrinsics=0"]  # so a copy keeps its alignment
 
 _KERNEL = re.compile(
-    r"(template <bool \w+> static )?"
     r"__global__\s+(?:void\s+)?(?:__launch_bounds__\s*\((.*?)\)\s*)?(?:void\s+)?"
     r"(\w+)\s*\(([^{;]*)\)\s*\{"
 )
@@ -63,6 +62,9 @@ def fingerprint():
 @cache
 def libraries():
     """The folder of libmachine.so and libcuda.so.1, which are built once for all processes."""
+    for given in map(Path, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)):
+        if given.name == str(fingerprint()):  # a child with another TMPDIR must not have two
+            return given
     folder = Path(tempfile.gettempdir(), f"cl2cuda-emulator-{os.getuid()}", str(fingerprint()))
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     folder.mkdir(exist_ok=True)
@@ -163,12 +165,10 @@ def _enrolment(code, macros):
         code = _run(COMPILER, "-E", "-P", "-w", *macros, "-xc++", "-", text=own)
     kernels = _KERNEL.findall(re.sub(r"//.*|/\*[\s\S]*?\*/", "", code))
     lines = ["", '#line 1 "enrolment"']
-    for template, bounds, name, parameters in kernels:
+    for bounds, name, parameters in kernels:
         restricted = "".join("r" if "__restrict__" in one else "-" for one in parameters.split(","))
         facts = f'"{name}", "{restricted}", {int(len(kernels) == 1)}, {bounds or 1024}'
-        for k, instance in enumerate(("<false>", "<true>") if template else ("",)):
-            enrolled = f"__machine::enrol<{name}{instance}>({facts})"
-            lines.append(f"static int __enrolled_{k}_{name} = {enrolled};")
+        lines.append(f"static int __enrolled_{name} = __machine::enrol<{name}>({facts});")
     return "\n".join(lines)
 
 
