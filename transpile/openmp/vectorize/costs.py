@@ -9,7 +9,7 @@ from ...analysis.variables import root_variable
 from ...language import builtins, tree
 from ...language.classes import frozen
 from ...language.folding import fold
-from ...language.types import Scalar
+from ...language.types import Scalar, Vector
 from ...language.walk import walk
 from ..lower import nodes
 from ..lower.idioms import is_serial
@@ -19,6 +19,7 @@ from .strides import Strides
 
 LANES = 8  # that one vector instruction serves, on a cautious average
 INTERLEAVED = (2, 3, 4, 8)  # the sizes of record that compilers load and store whole
+WORDS, WORD_BYTES = 4, 4  # of a record
 ONE_VECTOR = 16  # lanes of 32 bits
 _FEW_CARRIED = 32  # bytes that each lane keeps from one turn of a loop to the next
 _SHORT = 150  # statements: the compiler makes four copies of each for a vector of bytes
@@ -41,6 +42,12 @@ def runs_alone(statement: tree.Stmt) -> bool:
         return True
     volatile = any(side.type.volatile and is_place(side) for side in (target, value))
     return volatile or nodes.acts(value) or any(map(is_serial, walk(value)))
+
+
+def is_in_record(place: tree.Expr) -> bool:
+    """Whether it is a word of a vector that has a whole record of them: see records.py."""
+    whole = place.base.type if isinstance(place, tree.Swizzle) else None
+    return isinstance(whole, Vector) and place.type.size == WORD_BYTES <= whole.size // WORDS
 
 
 def work(root: tree.Node) -> int:
@@ -125,10 +132,11 @@ class Estimate:
         for side in (statement.target, statement.value):
             if is_place(side) and root_variable(side) not in self._strides.live.registers:
                 stride = self._likely.of_place(side)
+                gather = _GATHER / (WORDS if is_in_record(side) else 1)
                 if stride is None:
-                    return Cost(own, own / LANES + _GATHER)
+                    return Cost(own, own / LANES + gather)
                 fields = abs(stride) // side.type.size
-                spread = 0 if fields < 2 else _STRIDED if fields in INTERLEAVED else _GATHER
+                spread = 0 if fields < 2 else _STRIDED if fields in INTERLEAVED else gather
                 cold = _COLD_ACCESS if looping and stride and side.type.space == "global" else 0
                 return Cost(own + cold, own / LANES + spread)
         return Cost(own, own / LANES)

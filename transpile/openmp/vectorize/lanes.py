@@ -27,7 +27,7 @@ from . import costs, liveness
 from .fusion import LoopBuilder
 from .liveness import Live
 from .memory import Memory
-from .records import WORDS, Record, record_at
+from .records import Record, record_at
 from .strides import Strides
 
 _WORTH_SKIPPING = 2.0  # a cost in lanes, above that of asking whether any lane is active
@@ -60,7 +60,7 @@ class Lanes:
         done = 0
         while done < len(body):
             losses = self._frame.losses
-            record = record_at(body[done : done + WORDS], self._strides.live.registers)
+            record = record_at(body[done : done + costs.WORDS], self._strides.live.registers)
             if record and self._memory.suits(record, self._frame.mask):
                 self._record(record)
                 done += len(record.statements)
@@ -229,7 +229,7 @@ class Lanes:
         if record.stores:
             words = [builder.varying("stored", statement.value) for statement in statements]
         else:
-            words = [builder.fresh("loaded", record.first.type) for _ in range(WORDS)]
+            words = [builder.fresh("loaded", record.first.type) for _ in range(costs.WORDS)]
         self._memory.move(record, words, self._frame.mask)
         for statement, word in zip(statements, words, strict=False):
             if target := self._strides.live.target(statement):

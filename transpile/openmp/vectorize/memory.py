@@ -21,8 +21,9 @@ from ..lower import nodes, places
 from ..lower.components import zero
 from ..lower.nodes import Body, Branch, Set, assign, binary, element, number, read
 from ..lower.places import Address
+from .costs import WORD_BYTES, WORDS
 from .fusion import Kind, LoopBuilder, Member
-from .records import WORD_BYTES, WORDS, Record
+from .records import Record
 from .strides import Strides
 
 _AHEAD_BYTES = 128  # two cache lines

@@ -12,13 +12,11 @@ from collections.abc import Collection
 from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.classes import frozen
-from ...language.types import Scalar, Vector
+from ...language.types import Scalar
 from ..lower import nodes, places
 from ..lower.nodes import Body, Set
-from .costs import runs_alone
+from .costs import WORD_BYTES, WORDS, is_in_record, runs_alone
 from .liveness import is_load
-
-WORDS, WORD_BYTES = 4, 4
 
 
 @frozen
@@ -51,7 +49,7 @@ def record_at(body: Body, registers: Collection[tree.Variable]) -> Record | None
         return None
     first = statements[0].target if stores else statements[0].value
     in_vector = isinstance(first, tree.Swizzle) and first.lanes[0] % WORDS == 0
-    if len(statements) < WORDS and not (in_vector and _is_long_vector(first)):
+    if len(statements) < WORDS and not (in_vector and is_in_record(first)):
         return None
     if any(nodes.named(s.target) in nodes.mentioned(first) for s in statements if not stores):
         return None
@@ -75,8 +73,3 @@ def _follows(address: places.Address, last: places.Address) -> bool:
     return address.offset == last.offset + WORD_BYTES and (
         places.key((address.base, address.terms)) == places.key((last.base, last.terms))
     )
-
-
-def _is_long_vector(lane: tree.Expr) -> bool:
-    assert isinstance(lane, tree.Swizzle)
-    return isinstance(lane.base.type, Vector) and lane.base.type.size >= WORDS * WORD_BYTES
