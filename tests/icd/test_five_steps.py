@@ -90,6 +90,8 @@ def test_the_five_steps(khronos, request, target, suffix):
     verified = cl2cuda("verify seen --use out").stdout
     assert "2 launch files: 2 passed" in verified
     assert ported in verified
+    other = "cuda" if target == "c" else "cpu"
+    assert "out holds only" in cl2cuda(f"exec --device {other} --use out -- ./app", 1).stderr
     used = cl2cuda("exec --use out -- ./app")
     assert used.stdout == printed
     assert ported in used.stderr

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cl2cuda.icd.source_parts import program_text, split
+from cl2cuda.icd.source_parts import program_text, search_folders, split
 from command import SCALE, write
 
 COMMON = "/* Helpers */\nint twice(int x) { return 2 * x; }  // exact\n"
@@ -62,3 +62,11 @@ def test_the_longest_file_wins():
 
 def test_the_line_that_pyopencl_adds_is_dropped():
     assert parts(f"{SCALE}\n\n__constant int pyopencl_defeat_cache_09af = 0;") == ([SCALE], [])
+
+
+def test_files_are_looked_for_beside_what_the_command_names_and_in_the_work_tree(monkeypatch):
+    write({"tree/.git": "", "tree/build/app": "", "other/k.cl": SCALE})
+    root = Path.cwd()
+    monkeypatch.chdir("tree/build")
+    found = search_folders(["./app", "-n", "../../other/k.cl"])
+    assert found == [root / "tree/build", root / "other", root / "tree"]

@@ -16,10 +16,10 @@ _SHOWN_KERNELS = 12
 _SHOWN_NAMES = 6
 
 
-def start_capture(folder: str, megabytes: int) -> dict[str, str]:
+def start_capture(folder: str, megabytes: int, command: list[str]) -> dict[str, str]:
     """Gives what to add to the application's environment."""
     show = partial(_show, folder, megabytes)
-    return {recorder.VARIABLE: recorder.start(Path(folder), megabytes << 20, show)}
+    return {recorder.VARIABLE: recorder.start(Path(folder), megabytes << 20, command, show)}
 
 
 def _show(folder: str, megabytes: int, summary: Summary) -> None:

@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..icd import install
+from ..language.errors import Error
 from .arguments import UsageError
 from .terminal import complain
 
@@ -68,15 +69,11 @@ def execute(words: Sequence[str]) -> int:
         del environment["LC_CTYPE"]  # Python sets it for itself in the C locale
     environment = install.environment(install.install(), environment)
     if "--use" in given:
-        from ..toolchain import ported
-
-        if ported.targets(Path(given["--use"])) == ["c"] and device == "auto":
-            environment["CL2CUDA_DEVICE"] = "cpu"
-        environment[ported.FOLDER_VARIABLE] = os.path.abspath(given["--use"])
+        environment |= _using(Path(given["--use"]), device)
     if "--capture" in given and shutil.which(command[0]):
         from .capturing import start_capture
 
-        environment |= start_capture(given["--capture"], int(limit))
+        environment |= start_capture(given["--capture"], int(limit), command)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
@@ -84,6 +81,20 @@ def execute(words: Sequence[str]) -> int:
     except (OSError, ValueError) as error:
         complain(f"cannot run {command[0]!r}: {getattr(error, 'strerror', error)}")
         return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_RUNNABLE
+
+
+def _using(folder: Path, device: str) -> dict[str, str]:
+    """What to add to the environment. Fails now, as a program may outlive a failed launch."""
+    from ..toolchain import ported
+
+    targets, chosen = ported.targets(folder), {ported.FOLDER_VARIABLE: os.path.abspath(folder)}
+    if "cuda" not in targets and device.startswith("cuda"):
+        raise Error(f"{folder} holds only C, which does not run on a GPU; give --device cpu")
+    if "c" not in targets and (device == "cpu" or not install.can_load("libcuda.so.1")):
+        raise Error(
+            f"{folder} holds only CUDA, which needs a GPU; for the CPU, port with --target c"
+        )
+    return chosen if "cuda" in targets else chosen | {"CL2CUDA_DEVICE": "cpu"}
 
 
 def platform() -> None:

@@ -14,11 +14,13 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from ..frontend.preprocess.files import as_text
 from ..language.errors import Error
 from ..outputs.files import Output, explained, write_all
 from ..outputs.tables import Table, read_table
@@ -86,6 +88,10 @@ class CaptureFolder:
         ]
         if entry:
             project = self.project_file.read_bytes() + entry.encode(errors="surrogateescape")
+            try:
+                tomllib.loads(as_text(project))
+            except ValueError as error:
+                raise Error(f"{self.project_file} takes no further [[program]]: {error}") from None
             outputs.append(Output(self.project_file, project, ours=True))
         write_all(outputs, make_folders=True)
 

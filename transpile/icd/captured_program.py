@@ -62,10 +62,17 @@ class CapturedProgram:
 
 
 def keep_program(
-    capture: CaptureFolder, recipe: Recipe, kernels: Sequence[str], folder: Path, tree: Path
+    capture: CaptureFolder,
+    recipe: Recipe,
+    kernels: Sequence[str],
+    folder: Path,
+    trees: Sequence[Path],
 ) -> CapturedProgram:
-    """`folder` is where the application was when it built the program, and `tree` the user's."""
-    units = [_unit(unit, folder, tree) for unit in recipe.units or [recipe]]
+    """`folder` is where the application was when it built the program.
+
+    The user's files are looked for in `trees`, and those in the first keep their paths.
+    """
+    units = [_unit(unit, folder, trees) for unit in recipe.units or [recipe]]
     with capture.locked():
         entries = capture.entries()
         stated = [table for entry in entries for table in entry.tables("link") or [entry]]
@@ -102,10 +109,11 @@ def _stem(name: str) -> str:
     return posixpath.splitext(name)[0]
 
 
-def _unit(recipe: Recipe, folder: Path, tree: Path) -> Unit:
+def _unit(recipe: Recipe, folder: Path, trees: Sequence[Path]) -> Unit:
     """In parts, if they give the same tokens as the application's text. Otherwise in one."""
     assert isinstance(recipe.source, str)
     text, (options, _) = program_text(recipe.source), parse_options(recipe.options)
+    tree = trees[0]
     read = {path: data for path, data in recipe.files.items() if data is not None}
     searched = [
         name
@@ -154,7 +162,7 @@ def _unit(recipe: Recipe, folder: Path, tree: Path) -> Unit:
         return path.relative_to(tree) if path.is_relative_to(tree) else Path(path.name)
 
     folders = [named(absolute(name)) for name in searched]
-    parts, macros = split(text, [tree, folder, *far])
+    parts, macros = split(text, [*trees, folder, *far])
     whole = laid_out([Part(text)], [])
     if not read and not macros and len(parts) == 1 and parts[0].text.strip() == text.strip():
         return laid_out(parts, macros)

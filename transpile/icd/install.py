@@ -80,17 +80,17 @@ def vendors(folder: Path) -> str:
 def environment(folder: Path, given: Mapping[str, str]) -> dict[str, str]:
     """`given`, changed so that every loader shows this platform and no other."""
     own = {"OCL_ICD_VENDORS": vendors(folder)}
-    if not _has_loader():
+    if not can_load(LOADER):
         paths = [given.get("LD_LIBRARY_PATH"), str(folder / "loader")]
         own["LD_LIBRARY_PATH"] = os.pathsep.join(path for path in paths if path)
     return {name: value for name, value in given.items() if name != "OCL_ICD_FILENAMES"} | own
 
 
-def _has_loader() -> bool:
+def can_load(library: str) -> bool:
     import ctypes
 
     try:
-        ctypes.CDLL(LOADER)
+        ctypes.CDLL(library)
     except OSError:
         return False
     return True

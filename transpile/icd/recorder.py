@@ -23,7 +23,7 @@ import socket
 import struct
 import tempfile
 import traceback
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +39,7 @@ from ..toolchain.recipe import read_recipe
 from .capture_folder import CaptureFolder
 from .captured_launch import OfferedLaunch, TooLarge
 from .captured_program import CapturedProgram, keep_program
+from .source_parts import search_folders
 
 VARIABLE = "CL2CUDA_RECORDER"  # the folder of the socket and the tallies
 TOO_LARGE = "their data would pass the limit"
@@ -72,11 +73,13 @@ class Summary:
     lost_programs: dict[str, str] = field(default_factory=dict)  # why, by the first kernel's name
 
 
-def start(root: Path, limit: int, show: Callable[[Summary], None]) -> str:
+def start(root: Path, limit: int, command: Sequence[str], show: Callable[[Summary], None]) -> str:
     """Starts a recorder of this process and its children, and gives the value of `VARIABLE`.
 
     `limit` is for the bytes of data in the capture. The recorder calls `show` at the end.
     """
+    with explained("find", "the current folder"):
+        trees = search_folders(command)
     capture, application = CaptureFolder(root.absolute()), os.getpid()
     with explained("start the recorder in", scratch := tempfile.gettempdir()):
         fits = len(os.fsencode(scratch)) < _LONGEST_FOLDER
@@ -88,7 +91,7 @@ def start(root: Path, limit: int, show: Callable[[Summary], None]) -> str:
             if not (child := os.fork()):
                 os.setsid()  # so that what ends the application's group leaves us to finish
                 if not os.fork():
-                    _Recorder(capture, limit, folder, application).serve(listener, show)
+                    _Recorder(capture, limit, folder, application, trees).serve(listener, show)
                 os._exit(0)
     with suppress(ChildProcessError):  # SIGCHLD is ignored
         os.waitpid(child, 0)
@@ -96,14 +99,11 @@ def start(root: Path, limit: int, show: Callable[[Summary], None]) -> str:
 
 
 class _Recorder:
-    def __init__(self, capture: CaptureFolder, limit: int, folder: Path, application: int) -> None:
-        self.capture, self.limit, self.folder, self.application = (
-            capture,
-            limit,
-            folder,
-            application,
-        )
-        self.tree = Path.cwd()
+    def __init__(
+        self, capture: CaptureFolder, limit: int, folder: Path, application: int, trees: list[Path]
+    ) -> None:
+        self.capture, self.limit, self.folder = capture, limit, folder
+        self.application, self.trees = application, trees
         self.summary = Summary()
         self.first_tallies: dict[str, int] = {}  # by the program's keys. Tally 0 stands for none.
         self.answers: dict[str, int] = {}  # the same, by the key of the program as it was built
@@ -154,13 +154,13 @@ class _Recorder:
             connection.close()
 
     def _program(self, message: Reader) -> int:
-        folder, recipe = Path(message.text() or self.tree), read_recipe(message)
+        folder, recipe = Path(message.text() or self.trees[0]), read_recipe(message)
         name = "a program"
         try:
             outline = Builder(recipe).outline
             if outline.key not in self.answers and outline.kernels:
                 name = next(iter(outline.kernels))
-                program = keep_program(self.capture, recipe, [*outline.kernels], folder, self.tree)
+                program = keep_program(self.capture, recipe, [*outline.kernels], folder, self.trees)
                 first = len(self.summary.kernels) + 1
                 own = range(first, first + len(outline.kernels))
                 if own.stop > MOST_KERNELS:

@@ -22,6 +22,7 @@ from pathlib import Path
 
 from ..frontend.preprocess.files import UnreadableError, as_text, read_bytes
 from ..porting.project import PROGRAM_SUFFIXES
+from ..toolchain.manifest import RANDOM_LINE
 from .capture_folder import is_capture
 
 # The search is bounded, since the current folder may be a home folder, or the root.
@@ -36,7 +37,6 @@ _RAW_STRING_MARK = re.compile(r'^[ \t]*(?:R"\w*\(|\)\w*"[;,]?)', re.M)
 _DEFINE = re.compile(r"[ \t]*#[ \t]*define[ \t]+(\w+(?:\(.*?\))?)(?!\S)((?:(?!//|/\*|\\).)*)\n")
 _DEFINES = re.compile(rf"^(?:{_DEFINE.pattern}(?:[ \t]*\n)*)+", re.M)
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)", re.M)
-_CACHE_DEFEATER = re.compile(r"\n*__constant int pyopencl_defeat_cache_\w+ = 0;\s*\Z")
 
 Macro = tuple[str, str]
 
@@ -57,7 +57,16 @@ class _Candidate:
 
 def program_text(source: str) -> str:
     """The text without the random line that pyopencl adds, which would make each run's new."""
-    return _CACHE_DEFEATER.sub("\n", as_text(source)).rstrip("\n") + "\n"
+    return RANDOM_LINE.sub("\n", as_text(source)).rstrip("\n") + "\n"
+
+
+def search_folders(command: Sequence[str]) -> list[Path]:
+    """Where the user's files may be: here, where the command points, and in this git work tree."""
+    here = Path.cwd()
+    named = [Path(os.path.abspath(word)) for word in command if os.path.isfile(word)]
+    work_trees = [folder for folder in here.parents if os.path.exists(folder / ".git")]
+    others = [path.parent for path in named if not path.is_relative_to(here)]
+    return [here, *others, *work_trees[:1]]
 
 
 def split(text: str, folders: Iterable[Path]) -> tuple[list[Part], list[Macro]]:

@@ -58,7 +58,8 @@ def launch_files(folder: Path) -> list[Path]:
 def _is_launch_file(path: Path) -> bool:
     """One that was damaged must fail, and not be passed over as some other TOML file."""
     try:
-        return path.parent.parent.name == "launches" or bool(_LAUNCH.search(read_text(path)))
+        captured = re.search(r"(^|/)launches/.+/\w+-\d+\.toml$", path.as_posix())
+        return bool(captured or _LAUNCH.search(read_text(path)))
     except Error:
         return True
 
