@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from cl2cuda.porting.findings import Report
+from cl2cuda.porting.findings import FileFindings, Report, Status
 from cl2cuda.porting.host_calls import add_host_code
 from command import write
 
@@ -87,4 +87,12 @@ def test_kernels_in_strings_lead_to_a_capture():
     report = searched({"main.c": source, "run.py": "s = '''\n__kernel void fourth() {}'''"})
     found = [(kernel.line, kernel.name) for kernel in report.kernel_strings]
     assert found == [(2, "first"), (2, "second"), (3, "third"), (2, "fourth")]
+    assert "--capture" in report.capture_advice
+
+
+def test_a_file_that_fails_beside_host_code_leads_to_a_capture():
+    report = searched({"main.c": "void f() { clFinish(queue); }"})
+    report.files.append(file := FileFindings(["k.cl"], Status.TRANSLATED))
+    assert not report.capture_advice
+    file.status = Status.FAILED
     assert "--capture" in report.capture_advice

@@ -104,7 +104,20 @@ def test_textures_are_destroyed_but_for_those_of_a_graph(emulator, program, monk
     gc.collect()
     for width in range(2, 22):
         assert middle(program, cl2cuda.Image(np.full((2, width), width, np.float32))) == width
-    assert count("arrays") <= count("textures") <= 5
+    assert count("arrays") <= count("textures") <= 6  # with the graph's, and the last image's
     pixels[...] = 7
     graph.replay()
     assert program.device.download(out)[0] == 7
+
+
+def test_the_copy_of_an_image_lasts_as_long_as_the_image(emulator, program, monkeypatch):
+    monkeypatch.setattr("cl2cuda.runtime.textures._MOST_COPIED", 1)
+    volumes = [cl2cuda.Image(np.ones((2, 2, 2), np.float32), "3d") for _ in range(3)]
+    before = count("array_copies")
+    assert [middle(program, volume) for volume in volumes * 2] == [1] * 6
+    assert count("array_copies") == before + 3
+    before = count("arrays")
+    volumes.clear()
+    gc.collect()
+    program.device.upload(np.zeros(1))
+    assert count("arrays") == before - 3

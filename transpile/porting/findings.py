@@ -129,13 +129,16 @@ class Report:
 
     @property
     def capture_advice(self) -> str:
-        """Empty if the tree's kernels seem to be in its files."""
-        if not (self.kernel_strings or (self.host_calls and not self.files)):
+        """Empty if the tree's programs seem to be whole in its files."""
+        if self.host_calls and Status.FAILED in self.totals:
+            cause = "Files that fail may need text or options that the host code adds."
+        elif self.kernel_strings or (self.host_calls and not self.files):
+            cause = "Kernels that host code holds or makes as strings are not translated here."
+        else:
             return ""
         return (
-            "Kernels that host code holds or makes as strings are not translated here. To get "
-            "them as files, with their options, run `cl2cuda exec --capture DIR -- PROGRAM` and "
-            "port DIR."
+            f"{cause} To get each program as the application builds it, run "
+            "`cl2cuda exec --capture DIR -- PROGRAM`, and port DIR."
         )
 
     @property

@@ -100,7 +100,7 @@ class GpuDevice(Device):
         architecture = card["major"] * 10 + card["minor"]
         self.captured: defaultdict[int, set[object]] = defaultdict(set)
         """What a CUDA graph needs to stay alive, by the stream that captured it."""
-        self.textures = Textures(self.cupy.cuda, index, self.current, self.captured)
+        self.textures = Textures(self.cupy, index, self.current, self.captured)
         super().__init__(
             id=f"cuda:{index}",
             name=card["name"].decode(errors="replace"),
@@ -123,6 +123,7 @@ class GpuDevice(Device):
     def upload(self, array: NDArray[Any]) -> Any:
         source = raw_bytes(array)
         with self.current():
+            self.textures.limit()  # copies of images that are gone may take its room
             pointer = self.cupy.cuda.alloc(source.nbytes)
             self.copy(pointer.ptr, source.ctypes.data, source.nbytes)
             self.stream().synchronize()

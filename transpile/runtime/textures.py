@@ -35,8 +35,9 @@ versions: dict[int, object] = {}
 """By address on a GPU, pixels that only our launches can change, and that texture units read from
 a copy. Each has an object that such a launch replaces, to tell whether the copy is still good."""
 
+# Of the textures that are kept only in case their pixels come again.
 _MOST_TEXTURES = 256
-_MOST_COPIED = 2 << 30  # bytes in arrays
+_MOST_COPIED = 256 << 20  # bytes; to copy as many takes longer than to make their arrays again
 
 _SRGB_ORDERS = CHANNEL_ORDERS["sRGBA"], CHANNEL_ORDERS["sBGRA"]
 _ADDRESS_BITS = 14  # of a sampler
@@ -65,7 +66,12 @@ class _Texture:
     address: int = 0
     copy: Any = None  # what fills the array
     nbytes: int = 0
-    filled: object = None  # the version of the pixels in the array, and the stream that copied them
+    version: object = None  # of the pixels in the array
+    stream: int = 0  # that copied them
+
+    @property
+    def is_current(self) -> bool:
+        return self.version is not None and self.version is versions.get(self.address)
 
 
 class Textures:
@@ -73,12 +79,13 @@ class Textures:
 
     def __init__(
         self,
-        cuda: Any,
+        cupy: Any,
         index: int,
         current: Callable[[], AbstractContextManager[None]],
         captured: dict[int, set[object]],
     ) -> None:
-        self._cuda, self._index, self._current, self._captured = cuda, index, current, captured
+        self._cupy, self._cuda, self._index = cupy, cupy.cuda, index
+        self._current, self._captured = current, captured
         self._kept: dict[_Key, _Texture] = {}
         self._dropped: list[tuple[c_uint64, c_void_p]] = []  # launches may still be using them
 
@@ -120,27 +127,33 @@ class Textures:
 
         return submit_with_textures
 
+    def limit(self) -> None:
+        """Destroys the spare textures if there are too many. No graph may be being captured."""
+        spare = {key: own.nbytes for key, own in [*self._kept.items()] if not own.is_current}
+        if len(spare) >= _MOST_TEXTURES or sum(spare.values()) >= _MOST_COPIED:
+            self._destroy([*spare])
+
     def _find(self, keys: list[_Key], capturing: bool) -> list[_Texture]:
         with suppress(KeyError):
             return [self._kept[key] for key in keys]
         with self._current(), self._relaxed():
-            copied = sum(texture.nbytes for texture in [*self._kept.values()])
-            if not capturing and (len(self._kept) >= _MOST_TEXTURES or copied >= _MOST_COPIED):
-                self._destroy_unused()
+            if not capturing:
+                self.limit()
             try:
                 return [self._kept.get(key) or self._make(key) for key in keys]
             except self._cuda.driver.CUDADriverError as error:
                 if capturing or error.status != _OUT_OF_MEMORY:
                     raise
-            self._destroy_unused()
+            self._destroy([*self._kept])
+            self._cupy.get_default_memory_pool().free_all_blocks()
             return [self._make(key) for key in keys]
 
     def _fill(self, texture: _Texture, stream: int, capturing: bool) -> None:
-        version = None if capturing else versions.get(texture.address)
-        if not version or texture.filled != (version, stream):
+        if capturing or not (texture.is_current and texture.stream == stream):
+            version = None if capturing else versions.get(texture.address)
             with self._current():
                 self._cuda.runtime.memcpy3DAsync(ctypes.addressof(texture.copy), stream)
-            texture.filled = version, stream
+            texture.version, texture.stream = version, stream
 
     def _make(self, key: _Key) -> _Texture:
         image, order, filter_ = key
@@ -172,8 +185,10 @@ class Textures:
         self._kept[key] = texture
         return texture
 
-    def _destroy_unused(self) -> None:
-        self._kept.clear()
+    def _destroy(self, keys: list[_Key]) -> None:
+        """Those that a graph or another thread's launch still holds wait for a later time."""
+        for key in keys:
+            self._kept.pop(key, None)
         dropped = []
         with suppress(IndexError):
             while True:
