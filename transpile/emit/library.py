@@ -60,7 +60,7 @@ _OPTION_WORDS = {
     "exact_filtering": "exact",
     "atomics": "cas",
 }
-_REPEATABLE = re.compile(r"(//.*\n)*((typedef|extern) .*;$|#ifndef)")
+_REPEATABLE = re.compile(r"(//.*\n)*((typedef|extern) .*;$|#define .*$|#ifndef)")
 
 
 @frozen

@@ -25,6 +25,7 @@ from ...launch.signature import Signature
 from .. import nodes
 from ..module import Item, Module
 from ..nodes import PLACE, RANGE, Entry
+from .generic import written_block_size
 from .memory import DEFAULT_SHARED, is_local_pointer, local_address
 from .work_items import implied_range, is_deep, range_variable
 
@@ -233,6 +234,8 @@ def _entry(
     if bounds and module.schedule.least_blocks:
         bounds.append(module.schedule.least_blocks)
     advice = [] if module.is_variant else launch_advice(signature)
+    if advice and bounds and written_block_size(module.program, head) and not is_deep(size):
+        advice[0] = "The block must have the three sizes that its launch bounds multiply."
     range_ = range_variable(module, RANGE.qualified(const=True))
     place = nodes.temporary("place", PLACE)
     return Entry(kernel, head, body, range_, place, tuple(bounds), " ".join(advice))
