@@ -130,7 +130,8 @@ def _result(verifier: Verifier, file: LaunchFile) -> Result:
 
 def _summarised(path: Path, verdict: Verdict) -> Result:
     base = verdict.reference
-    devices = {"reference": f"{base.device}: {base.description}"}
+    name = "cl2cuda's own translation" if verdict.without_opencl else base.device
+    devices = {"reference": f"{name}: {base.description}"}
     devices |= {trial.outcome.device: trial.outcome.description for trial in verdict.trials}
     unsteady = [found.name for found in verdict.unsteady]
     wrong = [(trial.outcome.device, found) for trial, found in verdict.mismatches]

@@ -46,7 +46,8 @@ _IMAGE_TYPES = {
 }
 _RUNS = count()
 _LOG_LINES = 12
-_BUILD_HEADING = re.compile(r"clBuildProgram failed|Build on <")  # pyopencl's, above the log
+# pyopencl's heading of the log, and NVIDIA's remark on each kernel, would hide the errors.
+_NOISE = re.compile(r"clBuildProgram failed|Build on <|\(\): Warning: ")
 
 
 class Unbuildable(LaunchError):
@@ -128,7 +129,7 @@ def _run(
             outcomes.append(Outcome(NAME, _describe(device), *run, kernels, [], on_gpu))
     except (cl.Error, TypeError, ValueError) as error:
         log = [line for line in str(error).splitlines() if line.strip()]
-        log = [line for line in log if not _BUILD_HEADING.match(line)][:_LOG_LINES] or log
+        log = [line for line in log if not _NOISE.match(line)][:_LOG_LINES] or log
         refusal = f"{_describe(device)} cannot run the program:"
         raise (Unbuildable if program is None else LaunchError)(
             "\n    ".join([refusal, *log])
