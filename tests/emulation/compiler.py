@@ -163,7 +163,7 @@ def _enrolment(code, macros):
     if re.search(r"^\s*#\s*(define|include \"|if(?!.*__CUDA))", code, re.MULTILINE):
         own = re.sub(r"#\s*include\s*<.*", "", code)
         code = _run(COMPILER, "-E", "-P", "-w", *macros, "-xc++", "-", text=own)
-    kernels = _KERNEL.findall(re.sub(r"//.*|/\*[\s\S]*?\*/", "", code))
+    kernels = _KERNEL.findall(re.sub(r'"(?:\\.|[^"\\\n])*"|//.*|/\*[\s\S]*?\*/', "", code))
     lines = ["", '#line 1 "enrolment"']
     for bounds, name, parameters in kernels:
         restricted = "".join("r" if "__restrict__" in one else "-" for one in parameters.split(","))

@@ -110,6 +110,21 @@ def test_an_edit_may_use_its_group_and_write_what_the_source_only_read(any_gpu):
     assert tree.input == [43, 42, 41, 40, 47, 46, 45, 44]
 
 
+def test_kernels_that_a_macro_defines_are_found(any_gpu):
+    source = """#define MAKE(name, n) \\
+kernel void add_##name(global int *x) { x[get_global_id(0)] += n; }
+MAKE(one, 1)
+MAKE(two, 2)
+"""
+    write({"src/k.cl": source})
+    succeed("port src -o out")
+    write({"out/k.cu": read("out/k.cu").replace("(two, 2)", "(two, 3)")})
+    x = np.zeros(2, np.int32)
+    with ported.using(Path("out")):
+        cl2cuda.build(source, device=any_gpu).add_two(1, 1, x, global_offset=1)
+    assert x.tolist() == [0, 3]
+
+
 def test_the_program_is_found_after_both_trees_have_moved(cpu_tree):
     cpu_tree.edit("7 *", "8 *")
     shutil.rmtree("src")

@@ -26,6 +26,10 @@ _C_ERRORS = ("implicit-function-declaration", "incompatible-pointer-types", "int
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")  # they name more headers
 _REFUSAL = re.compile(r"^(?!.*cl2cuda.check).*(#\s*error|static.assert)", re.MULTILINE)
 _SHOWN_LINES = 20  # of a compiler's log
+_HINTS = {  # by words of the first error
+    "cl_here": "A function that calls get_global_id or its kin takes `const cl_range &cl_here`.",
+    "translate again": "If you have changed that macro on purpose, delete its assertion.",
+}
 
 
 class FileError(BackendError):
@@ -118,8 +122,8 @@ def _explained(log: str, path: Path, text: str, kernels: Collection[Signature]) 
             place = ":".join([str(path), *map(str, _definitions(text, kernel.symbol))][:2])
             lacking = FileError(f"{place}: it lacks the kernel '{kernel.symbol}'")
             error = _changed(place, kernel) if "assert" in lines[start] else lacking
-    if "cl_here" in "".join(lines[start : start + 1]):
-        hint = "a function that calls get_global_id and its kin must take `const cl_range &cl_here`"
-        error = FileError(f"{error}\n{hint}")
+    for sign, hint in _HINTS.items():
+        if lines and sign in lines[start]:
+            error = FileError(f"{error}\n{hint}")
     error.refusal = lines[start] if _REFUSAL.search(log) else ""
     return error

@@ -26,6 +26,7 @@ CHECK = "cl2cuda-check-"  # and a kernel's symbol: the file name of its assertio
 _EXPORTED = re.compile(r'extern "C" __global__[^;{}/]*?(\w+)\(([^;{}()]*)\)\s*\{')
 # A file hides options from its helpers with `push_macro` and `pop_macro`, which NVRTC lacks.
 _SHIELD = re.compile(r"#ifndef __CUDACC_RTC__(?=\n#pragma (?:push|pop)_macro)")
+_OUTSIDE_MACROS = r'(?m)(?<!\\\n)^(?:extern "C" )?'  # and outside the guards that repeat them
 _OWN_INCLUDE = re.compile(r'^([ \t]*#[ \t]*include[ \t]*)"([^"\n]+)"', re.MULTILINE)
 
 
@@ -93,9 +94,10 @@ def _with_heads_expanded(text: str, kernels: Collection[Signature]) -> tuple[str
     found = []
     for name in sorted(names - {kernel.symbol for kernel in kernels if kernel.takes_range}):
         head = rf"(\b__global__\b[^;{{}}/]*?)\b{re.escape(name)}[ \t]*\("
-        found += [name] if re.search(head, text) else []
-        text = re.sub(rf"{head}[ \t]*(?:void)?[ \t]*\)", rf"\1CL_KERNEL_OF_VOID({name})", text)
-        text = re.sub(head, rf"\1CL_KERNEL({name}, ", text)
+        if 0 < len(re.findall(head, text)) == len(re.findall(_OUTSIDE_MACROS + head, text)):
+            found.append(name)
+            text = re.sub(rf"{head} *(?:void)? *\)", rf"\1CL_KERNEL_OF_VOID({name})", text)
+            text = re.sub(head, rf"\1CL_KERNEL({name}, ", text)
     return text, found
 
 
