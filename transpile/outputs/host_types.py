@@ -197,7 +197,7 @@ class HostTypes:
         element = innermost(field.type)
         if isinstance(element, Struct) and not field.name:
             body = self._body(element.record, "", members, offset, packed=packed)
-            return f"CL2CUDA_NAMELESS {body};"
+            return f"{body};"
         if isinstance(element, Struct) and self._is_written_inside(field, element.record):
             base = self._body(element.record, "", [], packed=packed)
         else:

@@ -21,13 +21,13 @@ from ...language import tree
 from ...language.preprocessed import PassageKind
 from ...language.types import SAMPLER, UINT, VOID, ImageType, round_up
 from ...language.walk import without_spans
-from ...launch.signature import Signature
+from ...launch.signature import Kind, Signature
 from .. import nodes
 from ..module import Item, Module
 from ..nodes import PLACE, RANGE, Entry
 from .generic import written_block_size
 from .memory import DEFAULT_SHARED, is_local_pointer, local_address
-from .work_items import implied_range, is_deep, range_variable
+from .work_items import implied_range, is_deep, is_for_any_range, range_variable
 
 _MOST_THREADS = 1024
 _MOST_PARAMETER_BYTES = 32_000  # CUDA has 32,764, and a variant adds a few of its own
@@ -233,12 +233,23 @@ def _entry(
     bounds = [prod(size)] if size and prod(size) <= _MOST_THREADS else []
     if bounds and module.schedule.least_blocks:
         bounds.append(module.schedule.least_blocks)
-    advice = [] if module.is_variant else launch_advice(signature)
-    if advice and bounds and written_block_size(module.program, head) and not is_deep(size):
-        advice[0] = "The block must have the three sizes that its launch bounds multiply."
+    advice = [] if module.is_variant else _advice(module, signature, head)
     range_ = range_variable(module, RANGE.qualified(const=True))
     place = nodes.temporary("place", PLACE)
     return Entry(kernel, head, body, range_, place, tuple(bounds), " ".join(advice))
+
+
+def _advice(module: Module, kernel: Signature, head: tree.Declaration) -> list[str]:
+    """It has no number that differs from one configuration to the next. In a tree it is brief."""
+    is_brief, size = is_for_any_range(module), kernel.required_size
+    fits = size and prod(size) <= _MOST_THREADS and not is_deep(size)
+    advice = launch_advice(replace(kernel, parameters=()) if is_brief else kernel)
+    if fits and written_block_size(module.program, head):
+        sentence = "The block must have the three sizes that its launch bounds multiply."
+        advice[:1] = [] if is_brief else [sentence]
+    if is_brief and any(parameter.kind == Kind.LOCAL for parameter in kernel.parameters):
+        advice.append("Each __local argument is an aligned byte offset into dynamic shared memory.")
+    return advice
 
 
 def _offsets(kernel: tree.Function) -> dict[tree.Variable, tree.Variable]:
