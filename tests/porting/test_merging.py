@@ -184,3 +184,13 @@ def test_an_edit_that_is_saved_during_a_port_is_not_lost(monkeypatch):
     monkeypatch.setattr(tree, "as_html", lambda *_: change("out/a.cu", "100", "101") or "")
     assert "out/a.cu was saved while" in fail("port src -o out")
     assert "= 101;" in read("out/a.cu")
+
+
+def test_a_file_names_its_base_without_the_record():
+    change("out/a.cu", "100", "101")
+    change("src/a.cl", "200", "202")
+    Path("out/.cl2cuda-written.json").unlink()
+    assert "also drops your edits" in fail("port src -o out")
+    for report in Path("out").glob("report.*"):
+        report.unlink()
+    assert port() == (0, {"a.cu": "merged"})

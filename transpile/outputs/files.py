@@ -23,6 +23,10 @@ _DRAFT = ".cl2cuda-draft-"
 _ABANDONED_SECONDS = 3600  # a draft lives for milliseconds, unless its process is killed
 
 
+class Kept(Error):
+    """Nothing was written, as that would have replaced a file that may be the user's."""
+
+
 class Output(NamedTuple):
     path: Path
     content: str | bytes
@@ -113,7 +117,7 @@ def _refuse_losses(outputs: Sequence[Output]) -> None:
         if not (ours or is_replaceable(present) or normalised(present) == normalised(content)):
             kept.append(str(path))
     if kept:
-        raise Error(
+        raise Kept(
             f"will not write over {', '.join(kept)}, which may hold your work: only unedited "
             "output with cl2cuda's checksum is replaced. Move it away, or give --force"
         )

@@ -23,7 +23,7 @@ from ..outputs.checksums import (
     stated_checksum,
     with_checksum,
 )
-from ..outputs.files import Output, present_bytes, write_all
+from ..outputs.files import Kept, Output, present_bytes, write_all
 from ..outputs.merging import merged
 from ..outputs.record import Record
 from ..toolchain.includes import conflict_lines
@@ -87,7 +87,10 @@ class OutputFolder:
         for path, seen in self._replaced.items():
             if present_bytes(path) != seen:
                 raise Error(f"{path} was saved while it was being ported; port again")
-        write_all(outputs, inputs, force=self.force, make_folders=True, removed_first=away)
+        try:
+            write_all(outputs, inputs, force=self.force, make_folders=True, removed_first=away)
+        except Kept as error:
+            raise Error(f"{error}, which also drops your edits to the translations") from None
         with suppress(OSError, Error):
             needed = set(map(self._base_name, self.record.checksums))
             for base in (self.path / BASES).iterdir():

@@ -97,7 +97,8 @@ class Ported:
         self.folder, self.manifests = folder, read_manifests(folder)
         self._source = outline
         self._units = recipe.units or (recipe,)
-        self._options = parse_options(self._units[0].options)[0]
+        self._unit_options = [parse_options(unit.options)[0] for unit in self._units]
+        self._options = self._unit_options[0]
         self._identity = self._identify()
         self.outline = replace(
             outline,
@@ -150,7 +151,7 @@ class Ported:
             one
             for one in manifest.configurations
             if one.identity.tokens == own.tokens or self._may_follow(one, manifest)
-            if serves(parse_options(one.options)[0], self._options)
+            if all(serves(parse_options(one.options)[0], asked) for asked in self._unit_options)
         )
         return max(usable, key=nearness, default=None)
 
@@ -192,8 +193,8 @@ class Ported:
         if found := cache.fetch(name):
             return Identity(**json.loads(found))
         units = []
-        for unit in self._units:
-            source, options = unit.source, parse_options(unit.options)[0]
+        for unit, options in zip(self._units, self._unit_options, strict=True):
+            source = unit.source
             if isinstance(source, str):
                 source = RANDOM_LINE.sub("", source)
             with deep_recursion():
