@@ -27,7 +27,7 @@ HOST = r"""
 #include "k.h"
 
 #define CHECK(fact) if (!(fact)) return printf("line %d: %s\n", __LINE__, #fact), 1
-#define OK(call) CHECK((call) == CL2CUDA_SUCCESS)
+#define OK(call) CHECK((call) == 0)
 
 int main()
 {

@@ -167,10 +167,10 @@ def _sections(found: Sequence[Launcher], target: str) -> dict[str, str]:
         sections["images"] = _code("launch", "images", target=target)
     if target == "cuda":
         if any(parameter.filter for parameter in parameters):
-            sections["faster_allocations"] = _code("faster", "allocations")
+            sections["faster_driver"] = _code("faster", "driver")
             sections["textures"] = _code("textures", "definitions")
         for kind in sorted({launcher.faster.kind for launcher in found if launcher.faster}):
-            for part in ("common", *(() if kind == "images" else ("allocations", "apart")), kind):
+            for part in ("common", *(() if kind == "images" else ("driver", "apart")), kind):
                 sections[f"faster_{part}"] = _code("faster", part)
         most = max((len(launcher.arguments) for launcher in found), default=0)
         for start in range(0, most, _ROWS):

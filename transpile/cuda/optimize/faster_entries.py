@@ -36,7 +36,7 @@ from .interleaving import is_real_loop
 from .schedules import possible_bins
 
 _OPERATORS = {"add": "+", "min": "<", "max": ">", "and": "&", "or": "|", "xor": "^"}
-_MOST_NODES = 4000  # a larger kernel uses many registers anyway, and is slow to compile once more
+_MOST_NODES = 12_000  # a larger kernel uses many registers anyway, and is slow to compile once more
 
 
 class FasterEntry(NamedTuple):
