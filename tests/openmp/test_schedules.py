@@ -17,7 +17,7 @@ SOURCE = """kernel void k(global int *counts, global const int *x, global int *y
     y[get_global_id(0)] = v;
     atomic_inc(counts + (v & 7));
 }"""
-SCHEDULES = [Schedule(bins=frozenset(b), lanes=n) for b in ([0], []) for n in (64, 32, 16, 8, 1)]
+SCHEDULES = [Schedule(bins=frozenset(b), lanes=n) for b in ([0], []) for n in (64, 16, 1)]
 
 
 def candidates(source, facts=FACTS, options=""):
@@ -32,7 +32,7 @@ def generated(source, schedule=None):
 
 def test_only_what_is_legal_is_offered():
     assert candidates(SOURCE) == [Schedule(bins=frozenset([0]), quick=True), *SCHEDULES]
-    assert candidates(SOURCE, Facts())[1:] == SCHEDULES[5:]  # `counts` may overlap `x`
+    assert candidates(SOURCE, Facts())[1:] == SCHEDULES[3:]  # `counts` may overlap `x`
     assert candidates(SOURCE, options="-cl-opt-disable") == [Schedule()]
     assert candidates('kernel void k() { printf("a"); }') == [Schedule()]
 
@@ -46,7 +46,7 @@ def test_a_schedule_is_obeyed_and_reported():
         assert (f"lane < {schedule.lanes};" in result.code) == (schedule.lanes > 1)
 
 
-@pytest.mark.parametrize("schedule", [SCHEDULES[3], SCHEDULES[4], SCHEDULES[6], Schedule()])
+@pytest.mark.parametrize("schedule", [SCHEDULES[1], SCHEDULES[2], SCHEDULES[3], Schedule()])
 def test_a_schedule_changes_no_result(schedule, monkeypatch):
     monkeypatch.setattr(Kernel, "schedules", lambda *_: iter([schedule]))
     x, y = np.arange(1000, dtype=np.int32), zeros(1000)

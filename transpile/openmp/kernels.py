@@ -34,7 +34,7 @@ from .lower.storage import Storage
 _LARGEST = 30_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
 _LARGEST_WITHOUT_LANES = 4 * _LARGEST
 _DEEPEST = 150  # levels of the tree: some passes take time with the square of this
-_LANES = (64, 32, 16, 8)  # from four vectors of 512 bits, to one of 256
+_LANES = (64, 16)  # up to four vectors of 512 bits, or one
 
 _TOO_LARGE = (
     "kernel '{}' is too large for the CPU: with the functions that hold barriers inlined, it has "
