@@ -17,6 +17,10 @@ int cl_threads(void) { return (int)pool_size(); }
 
 const char *cl_compiler(void) { return __VERSION__; }
 
+#ifdef __clang__
+const int cl_is_clang = 1;
+#endif
+
 // The interrupts that a launch lets pass: 1 while the program handles them in its own way.
 volatile int cl_patience;
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import cl2cuda
 from support import run, zeros
 
 COUNT = 200
@@ -55,3 +56,24 @@ def test_quick_plain_and_lanes_agree(name, options, monkeypatch):
 def test_a_fused_sum_keeps_the_order_of_calls():
     source = SOURCE % "own[0] = next(&state) + 10.0f * next(&state);"
     assert run("cpu", source, zeros(16, np.float32), zeros(3, np.float32))[0] == 21
+
+
+@pytest.mark.parametrize("shape", [(9, 13), (9, 13, 4)], ids=["float", "bytes"])
+def test_lanes_read_an_image_as_one_work_item_does(shape, monkeypatch):
+    source = """constant sampler_t EDGE = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+    float4 at(read_only image2d_t in, sampler_t how, float2 where) {
+        return read_imagef(in, how, where);
+    }
+    kernel void k(global float4 *out, read_only image2d_t in, sampler_t given) {
+        int i = get_global_id(0);
+        float2 where = (float2)(i % 17 - 2.3f, i / 17 - 1.1f);
+        if (i % 3) out[i] = at(in, EDGE, where) + 2 * at(in, given, where / 7);
+    }"""
+    pixels = np.random.default_rng(1).uniform(0, 255, shape)
+    image = cl2cuda.Image(pixels.astype(np.float32 if len(shape) == 2 else np.uint8), "2d")
+    sampler, results = cl2cuda.Sampler(True, "REPEAT", "NEAREST"), []
+    for variant in ("0", "off"):
+        monkeypatch.setenv("CL2CUDA_TUNING", variant)
+        out = zeros((COUNT, 4), np.float32)
+        results.append(run("cpu", source, out, image, sampler, size=COUNT).tobytes())
+    assert out.any() and results[0] == results[1]

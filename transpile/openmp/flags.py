@@ -9,7 +9,9 @@ from .lower import nodes
 # With ivopts, gcc 12 may take the address of a masked access from a register that it has reused.
 _ALWAYS = ("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno",
            "-fno-trapping-math", "-fno-ivopts", "-w")  # fmt: skip
-_IN_LANES = ("-O2", "-fpeel-loops")  # the loops to vectorise are marked, and then unrolled
+# The loops to vectorise are marked, and then unrolled. Threading jumps leaves tests that are the
+# same in all lanes, such as those of a clamp, which gcc 12 cannot vectorise.
+_IN_LANES = ("-O2", "-fpeel-loops", "-fno-thread-jumps")
 _MANY = 300  # branches, or places to resume at: gcc takes time with the square of either
 
 

@@ -15,6 +15,7 @@ from .lower import nodes
 from .lower.atomics import Tuner
 from .lower.contraction import all_contracted
 from .lower.flatten import Flattener
+from .lower.images import with_gathers
 from .lower.operators import with_c_operators
 from .lower.ordering import Order
 from .lower.overflow import with_wrapping
@@ -75,6 +76,11 @@ def propagate_copies(module: Module) -> None:
             group.body = Liveness(body, group.registers).pruned(body) or [
                 nodes.Scope(nodes.label("finish"), [])
             ]
+
+
+def gather_pixels(module: Module) -> None:
+    for group in module.each(Form.REGIONS):
+        group.body = with_gathers(group.body, group.parameters, group.geometry.launch)
 
 
 def widen_integers(module: Module) -> None:
@@ -157,6 +163,7 @@ PASSES = (
     flatten,
     split_aggregates,
     propagate_copies,
+    gather_pixels,
     widen_integers,
     cut_at_barriers,
     make_coroutines,

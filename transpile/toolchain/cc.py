@@ -24,6 +24,7 @@ from .scratch import scratch_folder
 
 INSTALL = "Install gcc or clang (Debian: apt install gcc), or name a C compiler in CC."
 _TUNING = (("-march=native", "-mprefer-vector-width=512"), ("-mcpu=native",), ())
+_UNKNOWN_TO_CLANG = frozenset({"-fno-thread-jumps"})
 _SUPPORT_FLAGS = ("-O2", "-pthread")
 
 # Runs the compiler, prints the library and removes the folder, also if the caller has been killed.
@@ -135,6 +136,8 @@ class CCompiler:
         return f"{shlex.join(self._command)} ({version})"
 
     def compile(self, code: str, flags: Sequence[str] = ()) -> Binary:
+        if hasattr(self.support.symbols, "cl_is_clang"):
+            flags = [flag for flag in flags if flag not in _UNKNOWN_TO_CLANG]
         return Binary(link(self._command, code, (*self.flags, *flags)))
 
     def _probe(self) -> tuple[list[str], bytes]:

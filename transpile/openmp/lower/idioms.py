@@ -21,6 +21,8 @@ def is_serial(node: tree.Node) -> bool:
         case tree.Binary("/" | "%", _, right) if is_integer(node.type) and node.type.size >= 8:
             divisor = fold(right)
             return not (isinstance(divisor, int) and divisor > 0 and divisor.bit_count() == 1)
+        case nodes.Gather():
+            return False
     return isinstance(node, tree.BuiltinCall) and node.overload.cost == Cost.SERIAL
 
 

@@ -159,6 +159,11 @@ class Update(tree.BuiltinCall):
     manner: str = ""
 
 
+@classes.node
+class Gather(tree.BuiltinCall):
+    """A read of an image that may run in lanes: see images.py."""
+
+
 class Builder:
     """A pass that appends statements to `_out`."""
 

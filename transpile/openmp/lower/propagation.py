@@ -17,11 +17,11 @@ from typing import Any
 from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.folding import peek
-from ...language.types import Pointer, Scalar, is_integer
+from ...language.types import Handle, Pointer, Scalar, is_integer
 from ...language.walk import children, map_children
 from . import nodes
 from .nodes import Body, Branch, Repeat, Set
-from .places import is_place, key
+from .places import is_aggregate, is_place, key
 
 _LONGEST_ADDRESS = 12  # nodes that are repeated at each use
 _OPERATIONS = (tree.Binary, tree.Unary, tree.Cast, tree.Measure)
@@ -83,7 +83,7 @@ class Propagator:
     def _assign(self, target: tree.Variable, value: tree.Expr) -> tree.Expr:
         """Returns the value to assign."""
         self._epoch += nodes.acts(value) or value.type.volatile
-        plain = isinstance(value.type, Scalar | Pointer) and not value.type.volatile
+        plain = not (is_aggregate(value.type) or value.type.volatile)
         plain &= value.type.unqualified() == target.type.unqualified()
         loads = plain and is_place(value) and root_variable(value) is None
         load = (self._epoch, key(value)) if loads else None
@@ -108,8 +108,15 @@ class Propagator:
             return variable in self._registers or variable in self._fixed
         if isinstance(value.type, Scalar):
             return isinstance(value, tree.Literal)
+        if isinstance(value.type, Handle):
+            return peek(value, through_variables=True) is not None
         computed = isinstance(value, tree.Binary | tree.Cast | tree.AddressOf)
-        return computed and not is_place(value) and nodes.size(value) <= _LONGEST_ADDRESS
+        return (
+            computed
+            and isinstance(value.type, Pointer)
+            and not is_place(value)
+            and nodes.size(value) <= _LONGEST_ADDRESS
+        )
 
     def _changed(self, node: Any) -> Any:
         if isinstance(node, tree.Name):
