@@ -171,6 +171,10 @@ def is_quick():
     launch = kernel._planner.plan((64, None, None), (x,))
     return launch.tuner.code(launch.facts).entry.quick
 
+def each_launch_takes(seconds):
+    type(kernel.device).timed = lambda device, start: (start(), lambda: seconds)[1]
+
+each_launch_takes(0)
 assert is_quick() and is_quick()
 while not background._pool.workers:
     time.sleep(0.01)
@@ -178,7 +182,7 @@ print(*(worker.process.pid for worker in background._pool.workers), flush=True)
 if sys.argv[1] == "fork" and (child := os.fork()):
     sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 if sys.argv[1] == "long":
-    type(kernel.device).timed = lambda device, start: (start(), lambda: 1.0)[1]
+    each_launch_takes(1)
     assert [is_quick() for _ in range(5)][-1] is False  # a launch has waited
 while sys.argv[1] != "exit" and is_quick():
     time.sleep(0.01)

@@ -10,7 +10,7 @@ from cl2cuda.launch import encoding
 from cl2cuda.launch.choice import UNTUNED
 from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.wire import Reader, Writer
-from cl2cuda.toolchain.worker import Status, answer
+from cl2cuda.toolchain.worker import Status, _get_ready, answer
 from support import zeros
 
 SOURCE = """#include "n.h"
@@ -35,6 +35,12 @@ def request(name, folder, source=SOURCE, files=(), kernel=None, facts=None):
         encoding.write_facts(out, facts or Facts())
         out.words(UNTUNED)
     return bytes(out.message)
+
+
+def test_an_idle_worker_compiles_its_targets_templates(monkeypatch):
+    monkeypatch.setattr("cl2cuda.toolchain.worker.spare_cores", lambda: 8)
+    loaded = {getattr(step, "name", "") for step in _get_ready(CPU)}
+    assert {name.partition("/")[0] for name in loaded} == {"", "c", "shared"}
 
 
 @pytest.fixture

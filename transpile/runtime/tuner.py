@@ -204,9 +204,9 @@ class Tuner:
         assert self._first
         size = self._facts.local_size
         dynamic = any(own.kind == Kind.LOCAL for own in self._kernel.parameters)
-        return rival.max_group_size >= (
-            prod(size) if size else self._first.max_group_size
-        ) and not (dynamic and rival.local_bytes > self._first.local_bytes)
+        if dynamic and rival.local_bytes > self._first.local_bytes:
+            return False
+        return rival.max_group_size >= (prod(size) if size else self._first.max_group_size)
 
     def _judge(self, contest: _Contest, heat: _Heat) -> None:
         for reading, items in heat.readings[len(heat.times) :]:

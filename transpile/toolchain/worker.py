@@ -22,21 +22,26 @@ from __future__ import annotations
 import gc
 import os
 import pickle
+import random
 import select
 import sys
 import threading
 import traceback
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
+from typing import BinaryIO
 
 from ..language.errors import CompileError, DeviceError, Error
 from ..language.source import COMMAND_LINE
 from ..launch import encoding
 from ..launch.plan import Module
 from ..launch.schedule import Specialization
+from ..launch.tuning import RIVALS
 from ..launch.wire import WORD, Reader, Writer
 from . import cache
+from .background import spare_cores
 from .builder import Builder
 from .cc import CCompiler, find_compiler, stop_compilers
 from .compiler import Compiler
@@ -65,28 +70,46 @@ def main(target: int | None = None) -> None:
     threading.Thread(target=_end_with, args=[replies.fileno()], daemon=True).start()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
     requests = sys.stdin.buffer
+    chores: Iterator[object] = iter(())
     if target is not None:
-        _get_ready(target, requests.fileno())
+        _give_way(target)
+        chores = _get_ready(target)
     with suppress(OSError):
-        while select.select([requests], [], [], IDLE_SECONDS)[0] and (size := requests.read(WORD)):
+        while _await_request(requests, chores) and (size := requests.read(WORD)):
             reply = answer(requests.read(int.from_bytes(size, "little")))
             replies.write(len(reply).to_bytes(WORD, "little") + reply)
             replies.flush()
     os._exit(0)  # freeing the trees one by one takes seconds
 
 
-def _get_ready(architecture: int, requests: int) -> None:
-    """Loads the translator and the compiler, until there is real work."""
-    _give_way(architecture)
+def _await_request(requests: BinaryIO, chores: Iterator[object]) -> bool:
+    """False if none has come for too long."""
+    while not select.select([requests], [], [], 0)[0]:
+        if not next(chores, None):
+            return bool(select.select([requests], [], [], IDLE_SECONDS)[0])
+    return True
+
+
+def _get_ready(architecture: int) -> Iterator[object]:
+    """Loads the translator and the compiler, a step at a time.
+
+    Then it compiles the templates, which in a new installation the caller would have to.
+    """
+    if spare_cores() < RIVALS:
+        return
     from .. import translation
+    from ..emit.environment import environment, find_template
 
     with suppress(Error):
-        compiler = _compiler(architecture)
-        if not select.select([requests], [], [], 0)[0]:
-            program = translation.analyse(_EXERCISE)
-            generated = translation.generate(program, compiler.target, Specialization("k"))
-            if architecture:  # a C compiler is a new process each time
-                compiler.compile(generated.code)
+        yield (compiler := _compiler(architecture))
+        program = translation.analyse(_EXERCISE)
+        yield (generated := translation.generate(program, compiler.target, Specialization("k")))
+        if architecture:  # a C compiler is a new process each time
+            yield compiler.compile(generated.code)
+        names = environment().list_templates(["j2"])
+        own = [name for name in names if name.startswith((f"{compiler.target}/", "shared/"))]
+        random.shuffle(own)  # so that several workers share them out
+        yield from map(find_template, own)
 
 
 def _give_way(architecture: int) -> None:
