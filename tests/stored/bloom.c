@@ -601,52 +601,46 @@ static void insert_group(cl_item *item, const void *cl_block)
     cl_int width = cl_side(item, 0);
     cl_int depth = cl_side(item, 2);
     {
-        cl_uint words_2;
         cl_int k;
         cl_int k_;
         {
             __label__ finish;
-            words_2 = words;
             k = 0;
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_int k_2;
-                        cl_ulong t;
-                        cl_ulong key;
-                        cl_ulong key_;
-                        cl_ulong key_2;
-                        cl_ulong result;
-                        cl_ulong hash;
-                        cl_ulong hash_;
-                        cl_uint result_;
-                        cl_ulong hash_2;
-                        cl_ulong bits;
-                        cl_ulong result_2;
-                        k_2 = k;
-                        t = keys[first_id + (cl_ulong)x];
-                        key = t;
-                        key_ = (key ^ key >> 30) * 0xbf58476d1ce4e5b9ULL;
-                        key_2 = (key_ ^ key_ >> 27) * 0x94d049bb133111ebULL;
-                        result = key_2 ^ key_2 >> 31;
-                        hash = result;
-                        hash_ = hash;
-                        result_ = cl_remainder_uint((cl_uint)(hash_ >> 32), words_2);
-                        hash_2 = hash;
-                        bits = 0;
-                        {
-                            __label__ done;
-                            for (;;) {
-                                if (!(k_2 < 4)) {
-                                    goto done;
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        start = 0;
+                        stop = width;
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_int k_2;
+                            cl_ulong t;
+                            cl_ulong key;
+                            cl_ulong key_;
+                            cl_ulong result;
+                            cl_uint result_;
+                            cl_ulong bits;
+                            k_2 = k;
+                            t = keys[first_id + (cl_ulong)x];
+                            key = (t ^ t >> 30) * 0xbf58476d1ce4e5b9ULL;
+                            key_ = (key ^ key >> 27) * 0x94d049bb133111ebULL;
+                            result = key_ ^ key_ >> 31;
+                            result_ = cl_remainder_uint((cl_uint)(result >> 32), words);
+                            bits = 0ull;
+                            {
+                                __label__ done;
+                                for (;;) {
+                                    if (!(k_2 < 4)) {
+                                        goto done;
+                                    }
+                                    bits = bits | 1ULL << (result >> ((cl_int)((cl_uint)6 * k_2) & 63) & 63ull);
+                                    k_2 = (cl_uint)k_2 + 1;
                                 }
-                                bits = bits | 1ULL << (hash_2 >> ((cl_int)((cl_uint)6 * k_2) & 63) & (cl_ulong)63);
-                                k_2 = (cl_uint)k_2 + 1;
+                                done:;
                             }
-                            done:;
+                            cl_load_first_or_ulong(&filter[result_], bits);
                         }
-                        result_2 = bits;
-                        cl_load_first_or_ulong(&filter[result_], result_2);
                     }
                 }
             }

@@ -590,28 +590,33 @@ static void bounds_group(cl_item *item, const void *cl_block)
             __label__ finish;
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_ulong i;
-                        cl_long t;
-                        cl_long stamp;
-                        cl_int result;
-                        cl_int holds;
-                        cl_long t_;
-                        cl_long t_2;
-                        i = first_id + (cl_ulong)x;
-                        if (i < (cl_ulong)count) {
-                            t = stamps[i];
-                            stamp = t;
-                            result = stamp != 0LL;
-                            holds = !!(cl_bool)result;
-                        } else {
-                            holds = 0;
-                        }
-                        if (holds != 0) {
-                            t_ = stamps[i];
-                            cl_load_first_min_long(&range[0], t_);
-                            t_2 = stamps[i];
-                            cl_load_first_max_long(&range[1], t_2);
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        cl_int guard;
+                        start = 0;
+                        stop = width;
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_ulong i;
+                            cl_long t;
+                            cl_int result;
+                            cl_int holds;
+                            cl_long t_;
+                            cl_long t_2;
+                            i = first_id + (cl_ulong)x;
+                            if (i < (cl_ulong)count) {
+                                t = stamps[i];
+                                result = t != 0LL;
+                                holds = !!(cl_bool)result;
+                            } else {
+                                holds = 0;
+                            }
+                            if (holds != 0) {
+                                t_ = stamps[i];
+                                cl_load_first_min_long(&range[0], t_);
+                                t_2 = stamps[i];
+                                cl_load_first_max_long(&range[1], t_2);
+                            }
                         }
                     }
                 }

@@ -588,14 +588,14 @@ static void checksum_group(cl_item *item, const void *cl_block)
                                 {
                                     cl_int count_2;
                                     count_2 = (cl_uint)width - start;
-                                    guard = (cl_ulong)start == (cl_ulong)0;
-                                    count_2 = cl_run_at_rising_ulong((cl_ulong)start, (cl_ulong)0, 1, count_2);
+                                    guard = (cl_ulong)start == 0ull;
+                                    count_2 = cl_run_at_rising_ulong((cl_ulong)start, 0ull, 1, count_2);
                                     stop = (cl_uint)start + count_2;
                                 }
                                 if (guard ? 1 : 0) {
                                     for (cl_int x = start; x < stop; x++) {
                                         if (guard) {
-                                            *partial = 0;
+                                            *partial = 0ull;
                                         }
                                     }
                                 }
@@ -630,16 +630,12 @@ static void checksum_group(cl_item *item, const void *cl_block)
                                     for (cl_int x = start_; x < stop_; x++) {
                                         cl_ulong i;
                                         cl_ulong t;
-                                        cl_ulong word;
-                                        cl_ulong position;
                                         cl_ulong mixed;
                                         cl_ulong result;
                                         i = first_id + (cl_ulong)x;
                                         if (guard_) {
                                             t = words[i];
-                                            word = t;
-                                            position = i;
-                                            mixed = (word + position * 0x9e3779b97f4a7c15ULL) * 0xff51afd7ed558ccdULL;
+                                            mixed = (t + i * 0x9e3779b97f4a7c15ULL) * 0xff51afd7ed558ccdULL;
                                             result = mixed ^ mixed >> 33;
                                             cl_local_xor_ulong(&*partial, result);
                                         }
@@ -668,8 +664,8 @@ static void checksum_group(cl_item *item, const void *cl_block)
                                 {
                                     cl_int count_4;
                                     count_4 = (cl_uint)width - start_2;
-                                    guard_2 = (cl_ulong)start_2 == (cl_ulong)0;
-                                    count_4 = cl_run_at_rising_ulong((cl_ulong)start_2, (cl_ulong)0, 1, count_4);
+                                    guard_2 = (cl_ulong)start_2 == 0ull;
+                                    count_4 = cl_run_at_rising_ulong((cl_ulong)start_2, 0ull, 1, count_4);
                                     stop_2 = (cl_uint)start_2 + count_4;
                                 }
                                 if (guard_2 ? 1 : 0) {

@@ -654,105 +654,119 @@ static void measure_group(cl_item *item, const void *cl_block)
     cl_int *results_ = (cl_int *)cl_scratch(item, 0ull, 16ull);
     cl_int *x_2 = (cl_int *)cl_scratch(item, 0ull, 20ull);
     cl_int *sample_ = (cl_int *)cl_scratch(item, 0ull, 24ull);
-    cl_long *sum_ = (cl_long *)cl_scratch(item, 0ull, 32ull);
-    cl_int *most_ = (cl_int *)cl_scratch(item, 0ull, 40ull);
+    cl_long *t_4 = (cl_long *)cl_scratch(item, 0ull, 32ull);
+    cl_long *sum_ = (cl_long *)cl_scratch(item, 0ull, 40ull);
+    cl_int *most_ = (cl_int *)cl_scratch(item, 0ull, 48ull);
     {
         {
             __label__ finish;
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_short t;
-                        cl_int t_;
-                        cl_int sample;
-                        cl_long t_2;
-                        cl_long value;
-                        t = samples[first_id + (cl_ulong)x];
-                        t_ = t;
-                        sample = t_;
-                        t_2 = square(sample);
-                        value = t_2;
-                        x_[(cl_int)(((cl_uint)z * height + y) * width + x)] = value;
-                        sample_[(cl_int)(((cl_uint)z * height + y) * width + x)] = sample;
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        start = 0;
+                        stop = width;
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_short t;
+                            cl_int t_;
+                            cl_int sample;
+                            cl_long t_2;
+                            t = samples[first_id + (cl_ulong)x];
+                            t_ = t;
+                            sample = t_;
+                            t_2 = square(sample);
+                            x_[(cl_int)(((cl_uint)z * height + y) * width + x)] = t_2;
+                            sample_[(cl_int)(((cl_uint)z * height + y) * width + x)] = sample;
+                        }
                     }
                 }
             }
             cl_sub_group_reduce_add_long_32(item, (cl_int *)0, 0, (cl_int)((cl_uint)width * height * depth), results, x_);
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_int sample;
-                        cl_long t_3;
-                        cl_long value_;
-                        cl_long sum;
-                        sample = sample_[(cl_int)(((cl_uint)z * height + y) * width + x)];
-                        t_3 = results[(cl_int)(((cl_uint)z * height + y) * width + x)];
-                        value_ = t_3;
-                        sum = value_;
-                        x_2[(cl_int)(((cl_uint)z * height + y) * width + x)] = (cl_int)cl_abs_int(sample);
-                        sum_[(cl_int)(((cl_uint)z * height + y) * width + x)] = sum;
+                    {
+                        cl_int start_;
+                        cl_int stop_;
+                        start_ = 0;
+                        stop_ = width;
+                        for (cl_int x = start_; x < stop_; x++) {
+                            cl_int sample;
+                            cl_long t_3;
+                            cl_long sum;
+                            sample = sample_[(cl_int)(((cl_uint)z * height + y) * width + x)];
+                            t_3 = results[(cl_int)(((cl_uint)z * height + y) * width + x)];
+                            sum = t_3;
+                            x_2[(cl_int)(((cl_uint)z * height + y) * width + x)] = (cl_int)cl_abs_int(sample);
+                            t_4[(cl_int)(((cl_uint)z * height + y) * width + x)] = t_3;
+                            sum_[(cl_int)(((cl_uint)z * height + y) * width + x)] = sum;
+                        }
                     }
                 }
             }
             cl_sub_group_reduce_max_int_32(item, (cl_int *)0, 0, (cl_int)((cl_uint)width * height * depth), results_, x_2);
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_long sum;
-                        cl_int t_4;
-                        cl_int value_2;
-                        cl_int most;
-                        sum = sum_[(cl_int)(((cl_uint)z * height + y) * width + x)];
-                        t_4 = results_[(cl_int)(((cl_uint)z * height + y) * width + x)];
-                        value_2 = t_4;
-                        most = value_2;
-                        if ((cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) % 32u == (cl_uint)0) {
-                            sums[(cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) / 32u] = sum;
-                            peaks[(cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) / 32u] = most;
+                    {
+                        cl_int start_2;
+                        cl_int stop_2;
+                        start_2 = 0;
+                        stop_2 = width;
+                        for (cl_int x = start_2; x < stop_2; x++) {
+                            cl_long t_3;
+                            cl_int t_5;
+                            cl_int most;
+                            t_3 = t_4[(cl_int)(((cl_uint)z * height + y) * width + x)];
+                            t_5 = results_[(cl_int)(((cl_uint)z * height + y) * width + x)];
+                            most = t_5;
+                            if ((cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) % 32u == 0u) {
+                                sums[(cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) / 32u] = t_3;
+                                peaks[(cl_uint)(cl_int)(((cl_uint)z * height + y) * width + x) / 32u] = t_5;
+                            }
+                            most_[(cl_int)(((cl_uint)z * height + y) * width + x)] = most;
                         }
-                        most_[(cl_int)(((cl_uint)z * height + y) * width + x)] = most;
                     }
                 }
             }
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
                     {
-                        cl_int start;
-                        cl_int stop;
+                        cl_int start_3;
+                        cl_int stop_3;
                         cl_int guard;
-                        start = 0;
+                        start_3 = 0;
                         {
                             __label__ row;
                             for (;;) {
                                 {
                                     cl_int count;
-                                    count = (cl_uint)width - start;
-                                    guard = (cl_ulong)start == (cl_ulong)0;
-                                    count = cl_run_at_rising_ulong((cl_ulong)start, (cl_ulong)0, 1, count);
-                                    stop = (cl_uint)start + count;
+                                    count = (cl_uint)width - start_3;
+                                    guard = (cl_ulong)start_3 == 0ull;
+                                    count = cl_run_at_rising_ulong((cl_ulong)start_3, 0ull, 1, count);
+                                    stop_3 = (cl_uint)start_3 + count;
                                 }
                                 if (guard ? 1 : 0) {
-                                    for (cl_int x = start; x < stop; x++) {
+                                    for (cl_int x = start_3; x < stop_3; x++) {
                                         cl_long sum;
                                         cl_int most;
                                         cl_uint team;
-                                        cl_long t_5;
-                                        cl_int t_6;
+                                        cl_long t_6;
+                                        cl_int t_7;
                                         sum = sum_[(cl_int)(((cl_uint)z * height + y) * width + x)];
                                         most = most_[(cl_int)(((cl_uint)z * height + y) * width + x)];
                                         if (guard) {
-                                            team = 1;
+                                            team = 1u;
                                             {
                                                 __label__ done;
                                                 for (;;) {
                                                     if (!(team < num_sub_groups)) {
                                                         goto done;
                                                     }
-                                                    t_5 = sums[cl_opaque_long(team)];
-                                                    sum = (cl_ulong)sum + t_5;
-                                                    t_6 = peaks[cl_opaque_long(team)];
-                                                    most = cl_max_int(most, t_6);
-                                                    team = team + (cl_uint)1;
+                                                    t_6 = sums[cl_opaque_long(team)];
+                                                    sum = (cl_ulong)sum + t_6;
+                                                    t_7 = peaks[cl_opaque_long(team)];
+                                                    most = cl_max_int(most, t_7);
+                                                    team = team + 1u;
                                                 }
                                                 done:;
                                             }
@@ -761,10 +775,10 @@ static void measure_group(cl_item *item, const void *cl_block)
                                         }
                                     }
                                 }
-                                if (stop == width) {
+                                if (stop_3 == width) {
                                     goto row;
                                 }
-                                start = stop;
+                                start_3 = stop_3;
                             }
                             row:;
                         }
@@ -778,7 +792,7 @@ static void measure_group(cl_item *item, const void *cl_block)
 
 static const cl_code measure_code = {
     .run_group = measure_group,
-    .fixed_bytes = 0ull, .item_bytes = 44ull, .alignment = 128, .locals = {0, 0},
+    .fixed_bytes = 0ull, .item_bytes = 52ull, .alignment = 128, .locals = {0, 0},
     .sub_group_size = 32,
     .local_count = 2, .local_fields = (const size_t[]){offsetof(struct measure_arguments, sums_bytes), offsetof(struct measure_arguments, peaks_bytes)},
 };

@@ -646,29 +646,25 @@ static void relax_group(cl_item *item, const void *cl_block)
             __label__ finish;
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_uint t;
-                        cl_uint t_;
-                        cl_uint t_2;
-                        cl_uint edge;
-                        cl_uint edge_;
-                        cl_uint edge_2;
-                        cl_ulong t_3;
-                        cl_ulong label;
-                        cl_ulong label_;
-                        cl_uint result;
-                        t = edges[first_id + (cl_ulong)x].from;
-                        t_ = edges[first_id + (cl_ulong)x].to;
-                        t_2 = edges[first_id + (cl_ulong)x].length;
-                        edge = t;
-                        edge_ = t_;
-                        edge_2 = t_2;
-                        t_3 = labels[edge];
-                        label = t_3;
-                        if (label != 0xffffffffffffffffULL) {
-                            label_ = label;
-                            result = label_ >> 32;
-                            cl_load_first_min_ulong(&labels[edge_], (cl_ulong)(result + edge_2) << 32 | (cl_ulong)edge);
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        start = 0;
+                        stop = width;
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_uint t;
+                            cl_uint t_;
+                            cl_uint t_2;
+                            cl_ulong t_3;
+                            cl_uint result;
+                            t = edges[first_id + (cl_ulong)x].from;
+                            t_ = edges[first_id + (cl_ulong)x].to;
+                            t_2 = edges[first_id + (cl_ulong)x].length;
+                            t_3 = labels[t];
+                            if (t_3 != 0xffffffffffffffffULL) {
+                                result = t_3 >> 32;
+                                cl_load_first_min_ulong(&labels[t_], (cl_ulong)(result + t_2) << 32 | (cl_ulong)t);
+                            }
                         }
                     }
                 }

@@ -26,6 +26,11 @@ typedef unsigned long long __attribute__((may_alias)) cl_ulong;
 
 typedef int __attribute__((may_alias)) cl_int;
 
+static inline void cl_in_bin_and_ulong(cl_ulong *bin, cl_ulong v)
+{
+    *bin = (cl_ulong)((cl_ulong)*bin & v);
+}
+
 static inline cl_ulong cl_atomic_and_ulong(volatile cl_ulong *p, cl_ulong v)
 {
     return __atomic_fetch_and(p, v, __ATOMIC_SEQ_CST);
@@ -48,12 +53,10 @@ static inline void cl_unseen_and_ulong(volatile cl_ulong *p, cl_ulong v)
 static inline void cl_binned_and_ulong(volatile cl_ulong *p, cl_ulong v, const volatile void *buffer, void *bins, size_t size)
 {
     size_t offset = (size_t)p - (size_t)buffer;
-    if (__builtin_expect(offset < size, 1)) {
-        cl_ulong *bin = (cl_ulong *)((char *)bins + offset);
-        *bin = (cl_ulong)((cl_ulong)*bin & v);
-    } else {
+    if (__builtin_expect(offset < size, 1))
+        cl_in_bin_and_ulong((cl_ulong *)((char *)bins + offset), v);
+    else
         cl_unseen_and_ulong(p, v);
-    }
 }
 
 // A launch, the group that a thread is running, and the work-item that it has reached.
@@ -620,34 +623,36 @@ static void sieve_group(cl_item *item, const void *cl_block)
             __label__ finish;
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_ulong factor;
-                        cl_ulong first;
-                        cl_ulong n;
-                        cl_ulong *candidates_2;
-                        cl_ulong number;
-                        factor = first_id + (cl_ulong)y;
-                        {
-                            __label__ finish_;
-                            if (factor > (cl_ulong)2 & factor % (cl_ulong)2 == (cl_ulong)0) {
-                                goto finish_;
-                            }
-                            first = factor * (factor + (first_id_ + (cl_ulong)x));
-                            n = first;
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        start = 0;
+                        stop = width;
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_ulong factor;
+                            cl_ulong first;
+                            cl_ulong n;
+                            factor = first_id + (cl_ulong)y;
                             {
-                                __label__ done;
-                                for (;;) {
-                                    if (!(n < limit)) {
-                                        goto done;
-                                    }
-                                    candidates_2 = candidates;
-                                    number = n;
-                                    cl_binned_and_ulong(&candidates_2[number / (cl_ulong)64], ~(1ULL << (number % (cl_ulong)64 & 63)), candidates, bins, binned);
-                                    n = n + factor * global_size;
+                                __label__ finish_;
+                                if (factor > 2ull & factor % 2ull == 0ull) {
+                                    goto finish_;
                                 }
-                                done:;
+                                first = factor * (factor + (first_id_ + (cl_ulong)x));
+                                n = first;
+                                {
+                                    __label__ done;
+                                    for (;;) {
+                                        if (!(n < limit)) {
+                                            goto done;
+                                        }
+                                        cl_binned_and_ulong(&candidates[n / 64ull], ~(1ULL << (n % 64ull & 63)), candidates, bins, binned);
+                                        n = n + factor * global_size;
+                                    }
+                                    done:;
+                                }
+                                finish_:;
                             }
-                            finish_:;
                         }
                     }
                 }
@@ -714,22 +719,27 @@ static void count_primes_group(cl_item *item, const void *cl_block)
             __label__ finish;
             for (cl_int z = 0; z < depth; z++) {
                 for (cl_int y = 0; y < height; y++) {
-                    for (cl_int x = 0; x < width; x++) {
-                        cl_ulong i;
-                        cl_ulong t;
-                        cl_ulong chosen;
-                        cl_ulong t_;
-                        cl_ulong word;
-                        i = first_id + (cl_ulong)x;
-                        if (i == (cl_ulong)0) {
-                            t = candidates[i];
-                            chosen = t & ~3ULL;
-                        } else {
-                            t_ = candidates[i];
-                            chosen = t_;
+                    {
+                        cl_int start;
+                        cl_int stop;
+                        cl_int guard;
+                        start = 0;
+                        stop = width;
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_ulong i;
+                            cl_ulong t;
+                            cl_ulong chosen;
+                            cl_ulong t_;
+                            i = first_id + (cl_ulong)x;
+                            if (i == 0ull) {
+                                t = candidates[i];
+                                chosen = t & 18446744073709551612ull;
+                            } else {
+                                t_ = candidates[i];
+                                chosen = t_;
+                            }
+                            cl_atomic_add_ulong(primes, cl_popcount_ulong(chosen));
                         }
-                        word = chosen;
-                        cl_atomic_add_ulong(primes, cl_popcount_ulong(word));
                     }
                 }
             }

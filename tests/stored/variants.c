@@ -1,9 +1,57 @@
 // ==== scale: Facts()
+// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=32)
 // Schedule(lanes=16)
 // Schedule(lanes=8)
 // Schedule()
+
+// ---- Schedule(quick=True)
+
+const cl_runtime *cl2cuda_runtime;  // whoever loads this sets it
+
+static inline void scale_item(cl_float *y, const cl_float *x, cl_float a, cl_uint n, cl_item *item)
+{
+    cl_ulong i = cl_get_global_id(item, 0);
+    if (i < (cl_ulong)n) {
+        y[i] = cl_mad_float(a, x[i], y[i]);
+    }
+}
+
+struct __attribute__((packed)) scale_arguments {
+    size_t cl_sizes[10];
+    cl_float *y_;
+    const cl_float *x_;
+    cl_float a_;
+    cl_uint n_;
+};
+
+static void scale_group(cl_item *item, const void *cl_block)
+{
+    cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
+    const cl_float *x = ((const struct scale_arguments *)cl_block)->x_;
+    cl_float a = ((const struct scale_arguments *)cl_block)->a_;
+    cl_uint n = ((const struct scale_arguments *)cl_block)->n_;
+    cl_int width = cl_side(item, 0);
+    cl_int height = cl_side(item, 1);
+    for (cl_int y_2 = 0; y_2 < height; y_2++) {
+        for (cl_int x_2 = 0; x_2 < width; x_2++) {
+            (cl_move(item, x_2, y_2, 0), scale_item(y, x, a, n, item));
+        }
+    }
+}
+
+cl_code cl_code_scale = {
+    .run_group = scale_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32, .expects_successor = 1,
+    .widest = 256, .lanes = 64, .least = 1,
+};
+
+int cl_run_scale(const void *cl_block)
+{
+    return cl2cuda_runtime->run(&cl_code_scale, cl_block);
+}
 
 // ---- Schedule(lanes=64)
 
@@ -46,16 +94,6 @@ static inline int cl_any_lane(const cl_int *lanes, int count)
     return cl_fold_or_int(lanes, count) != 0;
 }
 
-const cl_runtime *cl2cuda_runtime;  // whoever loads this sets it
-
-struct __attribute__((packed)) scale_arguments {
-    size_t cl_sizes[10];
-    cl_float *y_;
-    const cl_float *x_;
-    cl_float a_;
-    cl_uint n_;
-};
-
 static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_block)
 {
     cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
@@ -94,15 +132,15 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                         {
                                             cl_ulong i_0;
                                             const cl_float *start_;
-                                            cl_long zero;
+                                            cl_long hidden;
                                             cl_long expected;
                                             const cl_float *first;
                                             cl_float *start_2;
-                                            cl_long zero_;
+                                            cl_long hidden_;
                                             cl_long expected_;
                                             cl_float *first_;
                                             cl_float *start_3;
-                                            cl_long zero_2;
+                                            cl_long hidden_2;
                                             cl_long expected_2;
                                             cl_float *first_2;
                                             cl_long index_lanes[32] __attribute__((aligned(64)));
@@ -127,13 +165,13 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                             }
                                             if (guard) {
                                                 start_ = (const cl_float *)x;
-                                                zero = cl_opaque_long(0);
+                                                hidden = cl_opaque_long(0ll);
                                                 #pragma omp simd
                                                 for (cl_int lane = 0; lane < 32; lane++) {
                                                     cl_long index;
                                                     cl_ulong i;
                                                     i = i_lanes[lane];
-                                                    index = 0ll + (cl_long)i * 1ll ^ zero;
+                                                    index = 0ll + (cl_long)i * 1ll ^ hidden;
                                                     index_lanes[lane] = index;
                                                 }
                                                 expected = index_lanes[0];
@@ -142,7 +180,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     cl_int astray;
                                                     cl_long index;
                                                     index = index_lanes[lane];
-                                                    astray = index - (cl_long)lane != expected;
+                                                    astray = index - (cl_long)(lane * 1) != expected;
                                                     astray_lanes[lane] = astray;
                                                 }
                                                 if (!cl_any_lane(astray_lanes, 32)) {
@@ -159,12 +197,12 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                         cl_float loaded;
                                                         cl_long index;
                                                         index = index_lanes[lane];
-                                                        loaded = start_[index];
+                                                        loaded = *(const cl_float *)(start_ + index);
                                                         loaded_lanes_[lane] = loaded;
                                                     }
                                                 }
                                                 start_2 = (cl_float *)y;
-                                                zero_ = cl_opaque_long(0);
+                                                hidden_ = cl_opaque_long(0ll);
                                                 #pragma omp simd
                                                 for (cl_int lane = 0; lane < 32; lane++) {
                                                     cl_float t;
@@ -174,7 +212,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     loaded = loaded_lanes_[lane];
                                                     i = i_lanes[lane];
                                                     t = loaded;
-                                                    index_ = 0ll + (cl_long)i * 1ll ^ zero_;
+                                                    index_ = 0ll + (cl_long)i * 1ll ^ hidden_;
                                                     t_lanes[lane] = t;
                                                     index_lanes_[lane] = index_;
                                                 }
@@ -184,7 +222,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     cl_int astray_;
                                                     cl_long index_;
                                                     index_ = index_lanes_[lane];
-                                                    astray_ = index_ - (cl_long)lane != expected_;
+                                                    astray_ = index_ - (cl_long)(lane * 1) != expected_;
                                                     astray_lanes_[lane] = astray_;
                                                 }
                                                 if (!cl_any_lane(astray_lanes_, 32)) {
@@ -201,12 +239,12 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                         cl_float loaded_;
                                                         cl_long index_;
                                                         index_ = index_lanes_[lane];
-                                                        loaded_ = start_2[index_];
+                                                        loaded_ = *(cl_float *)(start_2 + index_);
                                                         loaded_lanes[lane] = loaded_;
                                                     }
                                                 }
                                                 start_3 = (cl_float *)y;
-                                                zero_2 = cl_opaque_long(0);
+                                                hidden_2 = cl_opaque_long(0ll);
                                                 #pragma omp simd
                                                 for (cl_int lane = 0; lane < 32; lane++) {
                                                     cl_float t_;
@@ -220,7 +258,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     i = i_lanes[lane];
                                                     t_ = loaded_;
                                                     stored = cl_mad_float(a, t, t_);
-                                                    index_2 = 0ll + (cl_long)i * 1ll ^ zero_2;
+                                                    index_2 = 0ll + (cl_long)i * 1ll ^ hidden_2;
                                                     stored_lanes[lane] = stored;
                                                     index_lanes_2[lane] = index_2;
                                                 }
@@ -230,7 +268,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                     cl_int astray_2;
                                                     cl_long index_2;
                                                     index_2 = index_lanes_2[lane];
-                                                    astray_2 = index_2 - (cl_long)lane != expected_2;
+                                                    astray_2 = index_2 - (cl_long)(lane * 1) != expected_2;
                                                     astray_lanes_2[lane] = astray_2;
                                                 }
                                                 if (!cl_any_lane(astray_lanes_2, 32)) {
@@ -247,7 +285,7 @@ static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_b
                                                         cl_float stored;
                                                         index_2 = index_lanes_2[lane];
                                                         stored = stored_lanes[lane];
-                                                        start_3[index_2] = stored;
+                                                        *(cl_float *)(start_3 + index_2) = stored;
                                                     }
                                                 }
                                             }
@@ -289,126 +327,45 @@ cl_code cl_code_scale = {
     .widest = 4096, .lanes = 32, .least = 4096,
 };
 
-int cl_run_scale(const void *cl_block)
-{
-    return cl2cuda_runtime->run(&cl_code_scale, cl_block);
-}
-
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False)
+// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=32)
 // Schedule(lanes=16)
 // Schedule(lanes=8)
 // Schedule()
 
-// ---- Schedule(lanes=64)
+// ---- Schedule(quick=True)
 
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=32)
 // Schedule(lanes=16)
 // Schedule(lanes=8)
 // Schedule()
 
-// ---- Schedule(lanes=64)
-
-static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_block)
-{
-    cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
-    const cl_float *x = ((const struct scale_arguments *)cl_block)->x_;
-    cl_float a = ((const struct scale_arguments *)cl_block)->a_;
-    cl_uint n = ((const struct scale_arguments *)cl_block)->n_;
-    cl_ulong first_id = cl_first_id(item, 0);
-    cl_int height = cl_side(item, 1);
-    cl_int width = cl_side(item, 0);
-    {
-        {
-            __label__ finish;
-            for (cl_int y_2 = 0; y_2 < height; y_2++) {
-                {
-                    cl_int start;
-                    cl_int stop;
-                    cl_int guard;
-                    start = 0;
-                    {
-                        __label__ row;
-                        for (;;) {
-                            {
-                                cl_int count;
-                                count = width - start;
-                                guard = first_id + (cl_ulong)start < (cl_ulong)n;
-                                count = cl_run_below_rising_ulong(first_id + (cl_ulong)start, (cl_ulong)n, 1, count);
-                                stop = start + count;
-                            }
-                            if (guard ? 1 : 0) {
-                                {
-                                    __label__ rest;
-                                    for (;;) {
-                                        if (stop - start < 32) {
-                                            goto rest;
-                                        }
-                                        {
-                                            cl_ulong i_0;
-                                            cl_uchar *start_;
-                                            cl_uchar *start_2;
-                                            i_0 = first_id + (cl_ulong)start;
-                                            if (guard) {
-                                                start_ = (cl_uchar *)x + (cl_long)(cl_int)i_0 * 4ll;
-                                                start_2 = (cl_uchar *)y + (cl_long)(cl_int)i_0 * 4ll;
-                                                #pragma omp simd
-                                                for (cl_int lane = 0; lane < 32; lane++) {
-                                                    cl_float loaded;
-                                                    cl_float t;
-                                                    cl_float loaded_;
-                                                    cl_float t_;
-                                                    cl_float stored;
-                                                    loaded = ((const cl_float *)start_)[(cl_long)lane];
-                                                    t = loaded;
-                                                    loaded_ = ((cl_float *)start_2)[(cl_long)lane];
-                                                    t_ = loaded_;
-                                                    stored = cl_mad_float(a, t, t_);
-                                                    ((cl_float *)start_2)[(cl_long)lane] = stored;
-                                                }
-                                            }
-                                        }
-                                        start = start + 32;
-                                    }
-                                    rest:;
-                                }
-                                for (cl_int x_2 = start; x_2 < stop; x_2++) {
-                                    cl_ulong i;
-                                    cl_float t;
-                                    cl_float t_;
-                                    i = first_id + (cl_ulong)x_2;
-                                    if (guard) {
-                                        t = x[i];
-                                        t_ = y[i];
-                                        y[i] = cl_mad_float(a, t, t_);
-                                    }
-                                }
-                            }
-                            if (stop == width) {
-                                goto row;
-                            }
-                            start = stop;
-                        }
-                        row:;
-                    }
-                }
-            }
-            finish:;
-        }
-    }
-}
+// ---- Schedule(quick=True)
 
 // ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, constants=((3, 5),))
+// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=32)
 // Schedule(lanes=16)
 // Schedule(lanes=8)
 // Schedule()
 
-// ---- Schedule(lanes=64)
+// ---- Schedule(quick=True)
+
+static inline void filter_item(cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps, cl_item *item)
+{
+    cl_int i = cl_get_global_id(item, 1) * cl_get_global_size(item, 0) + cl_get_global_id(item, 0);
+    cl_int sum = 0;
+    for (cl_int k = 0; k < taps; k++) {
+        sum += weights[k] * in[i + k];
+    }
+    out[i] = sum;
+}
 
 struct __attribute__((packed)) filter_arguments {
     size_t cl_sizes[10];
@@ -418,116 +375,17 @@ struct __attribute__((packed)) filter_arguments {
     cl_int taps_;
 };
 
-static __attribute__((flatten)) void filter_group(cl_item *item, const void *cl_block)
+static void filter_group(cl_item *item, const void *cl_block)
 {
     cl_int *out = ((const struct filter_arguments *)cl_block)->out_;
     const cl_int *in = ((const struct filter_arguments *)cl_block)->in_;
     const cl_int *weights = ((const struct filter_arguments *)cl_block)->weights_;
     cl_int taps = ((const struct filter_arguments *)cl_block)->taps_;
-    cl_ulong first_id = cl_first_id(item, 1);
-    cl_ulong global_size = cl_get_global_size(item, 0);
-    cl_ulong first_id_ = cl_first_id(item, 0);
-    cl_int height = cl_side(item, 1);
     cl_int width = cl_side(item, 0);
-    {
-        cl_int k;
-        cl_int k_;
-        {
-            __label__ finish;
-            k = 0;
-            for (cl_int y = 0; y < height; y++) {
-                {
-                    cl_int start;
-                    cl_int stop;
-                    start = 0;
-                    stop = width;
-                    if (1) {
-                        {
-                            __label__ rest;
-                            for (;;) {
-                                if (stop - start < 64) {
-                                    goto rest;
-                                }
-                                {
-                                    cl_int k_2;
-                                    cl_int t;
-                                    cl_int i_0;
-                                    cl_uchar *start_;
-                                    cl_uchar *start_2;
-                                    cl_int sum_lanes[64] __attribute__((aligned(64)));
-                                    k_2 = k;
-                                    i_0 = (first_id + (cl_ulong)y) * global_size + (first_id_ + (cl_ulong)start);
-                                    #pragma omp simd
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_int sum;
-                                        sum = 0;
-                                        sum_lanes[lane] = sum;
-                                    }
-                                    {
-                                        __label__ done;
-                                        for (;;) {
-                                            if (!(k_2 < taps)) {
-                                                goto done;
-                                            }
-                                            t = weights[k_2];
-                                            start_ = (cl_uchar *)in + (cl_long)(i_0 + k_2) * 4ll;
-                                            #pragma omp simd
-                                            for (cl_int lane = 0; lane < 64; lane++) {
-                                                cl_int loaded;
-                                                cl_int t_;
-                                                cl_int sum;
-                                                sum = sum_lanes[lane];
-                                                loaded = ((const cl_int *)start_)[(cl_long)lane];
-                                                t_ = loaded;
-                                                sum = sum + t * t_;
-                                                sum_lanes[lane] = sum;
-                                            }
-                                            k_2 = k_2 + 1;
-                                        }
-                                        done:;
-                                    }
-                                    start_2 = (cl_uchar *)out + (cl_long)i_0 * 4ll;
-                                    #pragma omp simd
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_int stored;
-                                        cl_int sum;
-                                        sum = sum_lanes[lane];
-                                        stored = sum;
-                                        ((cl_int *)start_2)[(cl_long)lane] = stored;
-                                    }
-                                }
-                                start = start + 64;
-                            }
-                            rest:;
-                        }
-                        for (cl_int x = start; x < stop; x++) {
-                            cl_int k_2;
-                            cl_int i;
-                            cl_int sum;
-                            cl_int t;
-                            cl_int t_;
-                            k_2 = k;
-                            i = (first_id + (cl_ulong)y) * global_size + (first_id_ + (cl_ulong)x);
-                            sum = 0;
-                            {
-                                __label__ done_;
-                                for (;;) {
-                                    if (!(k_2 < taps)) {
-                                        goto done_;
-                                    }
-                                    t = weights[k_2];
-                                    t_ = in[i + k_2];
-                                    sum = sum + t * t_;
-                                    k_2 = k_2 + 1;
-                                }
-                                done_:;
-                            }
-                            out[i] = sum;
-                        }
-                    }
-                }
-            }
-            finish:;
+    cl_int height = cl_side(item, 1);
+    for (cl_int y = 0; y < height; y++) {
+        for (cl_int x = 0; x < width; x++) {
+            (cl_move(item, x, y, 0), filter_item(out, in, weights, taps, item));
         }
     }
 }
@@ -535,7 +393,7 @@ static __attribute__((flatten)) void filter_group(cl_item *item, const void *cl_
 cl_code cl_code_filter = {
     .run_group = filter_group,
     .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32,
+    .sub_group_size = 32, .expects_successor = 1,
     .widest = 256, .lanes = 64, .least = 1,
 };
 
@@ -545,6 +403,7 @@ int cl_run_filter(const void *cl_block)
 }
 
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
+// Schedule(bins=frozenset({0, 1}), quick=True)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
 // Schedule(bins=frozenset({0, 1}), lanes=32)
 // Schedule(bins=frozenset({0, 1}), lanes=16)
@@ -556,11 +415,11 @@ int cl_run_filter(const void *cl_block)
 // Schedule(lanes=8)
 // Schedule()
 
-// ---- Schedule(bins=frozenset({0, 1}), lanes=64)
+// ---- Schedule(bins=frozenset({0, 1}), quick=True)
 
-static inline void cl_prefetch(const volatile void *p)
+static inline void cl_in_bin_add_uint(cl_uint *bin, cl_uint v)
 {
-    __builtin_prefetch((const void *)p, 1);
+    *bin = (cl_uint)((cl_uint)*bin + v);
 }
 
 static inline cl_uint cl_atomic_add_uint(volatile cl_uint *p, cl_uint v)
@@ -577,12 +436,16 @@ static inline void cl_unseen_add_uint(volatile cl_uint *p, cl_uint v)
 static inline void cl_binned_add_uint(volatile cl_uint *p, cl_uint v, const volatile void *buffer, void *bins, size_t size)
 {
     size_t offset = (size_t)p - (size_t)buffer;
-    if (__builtin_expect(offset < size, 1)) {
-        cl_uint *bin = (cl_uint *)((char *)bins + offset);
-        *bin = (cl_uint)((cl_uint)*bin + v);
-    } else {
+    if (__builtin_expect(offset < size, 1))
+        cl_in_bin_add_uint((cl_uint *)((char *)bins + offset), v);
+    else
         cl_unseen_add_uint(p, v);
-    }
+}
+
+static inline void cl_in_bin_min_ulong(cl_ulong *bin, cl_ulong v)
+{
+    if (__builtin_expect(v < *bin, 0))
+        *bin = v;
 }
 
 static inline void cl_unseen_min_ulong(volatile cl_ulong *p, cl_ulong v)
@@ -594,26 +457,10 @@ static inline void cl_unseen_min_ulong(volatile cl_ulong *p, cl_ulong v)
 static inline void cl_binned_min_ulong(volatile cl_ulong *p, cl_ulong v, const volatile void *buffer, void *bins, size_t size)
 {
     size_t offset = (size_t)p - (size_t)buffer;
-    if (__builtin_expect(offset < size, 1)) {
-        cl_ulong *bin = (cl_ulong *)((char *)bins + offset);
-        if (v < *bin)
-            *bin = v;
-    } else {
+    if (__builtin_expect(offset < size, 1))
+        cl_in_bin_min_ulong((cl_ulong *)((char *)bins + offset), v);
+    else
         cl_unseen_min_ulong(p, v);
-    }
-}
-
-static inline cl_ulong cl_apply_min_ulong(cl_ulong old, cl_ulong v)
-{
-    return cl_min_ulong(old, v);
-}
-
-static inline cl_ulong cl_fold_min_ulong(const cl_ulong *lanes, int count)
-{
-    cl_ulong all = lanes[0];
-    for (int lane = 0; lane < count; lane++)
-        all = cl_apply_min_ulong(all, lanes[lane]);
-    return all;
 }
 
 static inline void cl_clear_bins_uint(const cl_item *item, size_t set, cl_uint identity)
@@ -660,7 +507,7 @@ struct __attribute__((packed)) count_arguments {
     const cl_uint *in_;
 };
 
-static __attribute__((flatten)) void count_group(cl_item *item, const void *cl_block)
+static void count_group(cl_item *item, const void *cl_block)
 {
     cl_uint *bins = ((const struct count_arguments *)cl_block)->bins_;
     cl_ulong *least = ((const struct count_arguments *)cl_block)->least_;
@@ -680,63 +527,11 @@ static __attribute__((flatten)) void count_group(cl_item *item, const void *cl_b
                     cl_int stop;
                     start = 0;
                     stop = width;
-                    if (1) {
-                        {
-                            __label__ rest;
-                            for (;;) {
-                                if (stop - start < 64) {
-                                    goto rest;
-                                }
-                                {
-                                    cl_uchar *start_;
-                                    cl_ulong amount_lanes[64] __attribute__((aligned(64)));
-                                    cl_uint value_lanes[64] __attribute__((aligned(64)));
-                                    start_ = (cl_uchar *)in + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
-                                    #pragma omp simd
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_uint loaded;
-                                        cl_uint t;
-                                        cl_uint value;
-                                        loaded = ((const cl_uint *)start_)[(cl_long)lane];
-                                        t = loaded;
-                                        value = t;
-                                        value_lanes[lane] = value;
-                                    }
-                                    #pragma omp simd
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_uint value;
-                                        value = value_lanes[lane];
-                                        cl_prefetch((volatile cl_uint *)(bins + value % (cl_uint)256));
-                                    }
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_uint value;
-                                        value = value_lanes[lane];
-                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
-                                    }
-                                    #pragma omp simd
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_ulong amount;
-                                        cl_uint value;
-                                        cl_int x;
-                                        value = value_lanes[lane];
-                                        x = start + lane * 1;
-                                        amount = (cl_ulong)value << 32 | first_id + (cl_ulong)x;
-                                        amount_lanes[lane] = amount;
-                                    }
-                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_3, binned);
-                                }
-                                start = start + 64;
-                            }
-                            rest:;
-                        }
-                        for (cl_int x = start; x < stop; x++) {
-                            cl_uint t;
-                            cl_uint value;
-                            t = in[first_id + (cl_ulong)x];
-                            value = t;
-                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
-                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_3, binned);
-                        }
+                    for (cl_int x = start; x < stop; x++) {
+                        cl_uint t;
+                        t = in[first_id + (cl_ulong)x];
+                        cl_binned_add_uint(bins + t % 256u, 1u, bins, bins_2, binned);
+                        cl_binned_min_ulong(least, (cl_ulong)t << 32 | first_id + (cl_ulong)x, least, bins_3, binned);
                     }
                 }
             }
@@ -760,8 +555,8 @@ static void count_merge(cl_item *cl_own, const void *cl_block)
 cl_code cl_code_count = {
     .run_group = count_group,
     .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32,
-    .widest = 4096, .lanes = 64, .least = 4096,
+    .sub_group_size = 32, .expects_successor = 1,
+    .widest = 256, .lanes = 64, .least = 1,
     .bin_sets = 2, .clear_bins = count_clear, .merge_bins = count_merge,
 };
 
@@ -771,6 +566,7 @@ int cl_run_count(const void *cl_block)
 }
 
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
+// Schedule(bins=frozenset({0, 1}), quick=True)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
 // Schedule(bins=frozenset({0, 1}), lanes=32)
 // Schedule(bins=frozenset({0, 1}), lanes=16)
@@ -782,102 +578,24 @@ int cl_run_count(const void *cl_block)
 // Schedule(lanes=8)
 // Schedule()
 
-// ---- Schedule(bins=frozenset({0, 1}), lanes=64)
-
-static __attribute__((flatten)) void count_group(cl_item *item, const void *cl_block)
-{
-    cl_uint *bins = ((const struct count_arguments *)cl_block)->bins_;
-    cl_ulong *least = ((const struct count_arguments *)cl_block)->least_;
-    const cl_uint *in = ((const struct count_arguments *)cl_block)->in_;
-    cl_ulong first_id = cl_first_id(item, 0);
-    void *bins_2 = cl_bins(item, 0);
-    cl_ulong binned = cl_bin_bytes(item);
-    void *bins_3 = cl_bins(item, 1);
-    cl_int height = cl_side(item, 1);
-    cl_int width = cl_side(item, 0);
-    {
-        {
-            __label__ finish;
-            for (cl_int y = 0; y < height; y++) {
-                {
-                    cl_int start;
-                    cl_int stop;
-                    start = 0;
-                    stop = width;
-                    if (1) {
-                        {
-                            __label__ rest;
-                            for (;;) {
-                                if (stop - start < 64) {
-                                    goto rest;
-                                }
-                                {
-                                    cl_uchar *start_;
-                                    cl_ulong amount_lanes[64] __attribute__((aligned(64)));
-                                    cl_uint value_lanes[64] __attribute__((aligned(64)));
-                                    start_ = (cl_uchar *)in + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
-                                    #pragma omp simd
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_uint loaded;
-                                        cl_uint t;
-                                        cl_uint value;
-                                        loaded = ((const cl_uint *)start_)[(cl_long)lane];
-                                        t = loaded;
-                                        value = t;
-                                        value_lanes[lane] = value;
-                                    }
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_uint value;
-                                        value = value_lanes[lane];
-                                        cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
-                                    }
-                                    #pragma omp simd
-                                    for (cl_int lane = 0; lane < 64; lane++) {
-                                        cl_ulong amount;
-                                        cl_uint value;
-                                        cl_int x;
-                                        value = value_lanes[lane];
-                                        x = start + lane * 1;
-                                        amount = (cl_ulong)value << 32 | first_id + (cl_ulong)x;
-                                        amount_lanes[lane] = amount;
-                                    }
-                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes, 64), least, bins_3, binned);
-                                }
-                                start = start + 64;
-                            }
-                            rest:;
-                        }
-                        for (cl_int x = start; x < stop; x++) {
-                            cl_uint t;
-                            cl_uint value;
-                            t = in[first_id + (cl_ulong)x];
-                            value = t;
-                            cl_binned_add_uint(bins + value % (cl_uint)256, 1u, bins, bins_2, binned);
-                            cl_binned_min_ulong(least, (cl_ulong)value << 32 | first_id + (cl_ulong)x, least, bins_3, binned);
-                        }
-                    }
-                }
-            }
-            finish:;
-        }
-    }
-}
+// ---- Schedule(bins=frozenset({0, 1}), quick=True)
 
 // ==== reverse: Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
+// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=32)
 // Schedule(lanes=16)
 // Schedule(lanes=8)
 // Schedule()
 
-// ---- Schedule(lanes=64)
+// ---- Schedule(quick=True)
 
 struct __attribute__((packed)) reverse_arguments {
     size_t cl_sizes[10];
     cl_int *data_;
 };
 
-static __attribute__((flatten)) void reverse_group(cl_item *item, const void *cl_block)
+static void reverse_group(cl_item *item, const void *cl_block)
 {
     cl_int *data = ((const struct reverse_arguments *)cl_block)->data_;
     cl_ulong first_id = cl_first_id(item, 0);
@@ -890,78 +608,25 @@ static __attribute__((flatten)) void reverse_group(cl_item *item, const void *cl
                 cl_int stop;
                 start = 0;
                 stop = 128;
-                if (1) {
-                    {
-                        __label__ rest;
-                        for (;;) {
-                            if (stop - start < 32) {
-                                goto rest;
-                            }
-                            {
-                                cl_int own_0;
-                                cl_uchar *start_;
-                                cl_uchar *start_2;
-                                own_0 = (cl_ulong)start;
-                                start_ = (cl_uchar *)data + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
-                                start_2 = (cl_uchar *)tile + (cl_long)own_0 * 4ll;
-                                #pragma omp simd
-                                for (cl_int lane = 0; lane < 32; lane++) {
-                                    cl_int loaded;
-                                    cl_int t;
-                                    cl_int stored;
-                                    loaded = ((cl_int *)start_)[(cl_long)lane];
-                                    t = loaded;
-                                    stored = t;
-                                    ((cl_int *)start_2)[(cl_long)lane] = stored;
-                                }
-                            }
-                            start = start + 32;
-                        }
-                        rest:;
-                    }
+                for (cl_int x = start; x < stop; x++) {
+                    cl_int own;
+                    cl_int t;
+                    own = (cl_ulong)x;
+                    t = data[first_id + (cl_ulong)x];
+                    (*tile)[own] = t;
                 }
             }
             {
-                cl_int start_3;
+                cl_int start_;
                 cl_int stop_;
-                start_3 = 0;
+                start_ = 0;
                 stop_ = 128;
-                if (1) {
-                    {
-                        __label__ rest_;
-                        for (;;) {
-                            if (stop_ - start_3 < 32) {
-                                goto rest_;
-                            }
-                            {
-                                cl_int own_0_;
-                                cl_uchar *start_4;
-                                cl_uchar *start_5;
-                                cl_int loaded_lanes[32] __attribute__((aligned(64)));
-                                own_0_ = (cl_ulong)start_3;
-                                start_4 = (cl_uchar *)tile + (cl_long)(cl_int)((cl_ulong)128 - (cl_ulong)1 - (cl_ulong)own_0_) * 4ll;
-                                start_5 = (cl_uchar *)data + (cl_long)(cl_int)(first_id + (cl_ulong)start_3) * 4ll;
-                                #pragma omp simd
-                                for (cl_int lane_ = 0; lane_ < 32; lane_++) {
-                                    cl_int loaded_;
-                                    loaded_ = ((cl_int *)start_4)[(cl_long)lane_ * -1ll];
-                                    loaded_lanes[lane_] = loaded_;
-                                }
-                                #pragma omp simd
-                                for (cl_int lane_ = 0; lane_ < 32; lane_++) {
-                                    cl_int t_;
-                                    cl_int loaded_;
-                                    cl_int stored_;
-                                    loaded_ = loaded_lanes[lane_];
-                                    t_ = loaded_;
-                                    stored_ = t_;
-                                    ((cl_int *)start_5)[(cl_long)lane_] = stored_;
-                                }
-                            }
-                            start_3 = start_3 + 32;
-                        }
-                        rest_:;
-                    }
+                for (cl_int x = start_; x < stop_; x++) {
+                    cl_int own;
+                    cl_int t_;
+                    own = (cl_ulong)x;
+                    t_ = (*tile)[127ull - (cl_ulong)own];
+                    data[first_id + (cl_ulong)x] = t_;
                 }
             }
             finish:;
@@ -972,7 +637,7 @@ static __attribute__((flatten)) void reverse_group(cl_item *item, const void *cl
 cl_code cl_code_reverse = {
     .run_group = reverse_group,
     .fixed_bytes = 1024ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 1024},
-    .sub_group_size = 32,
+    .sub_group_size = 32, .expects_successor = 1,
 };
 
 int cl_run_reverse(const void *cl_block)
@@ -981,13 +646,14 @@ int cl_run_reverse(const void *cl_block)
 }
 
 // ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
+// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=32)
 // Schedule(lanes=16)
 // Schedule(lanes=8)
 // Schedule()
 
-// ---- Schedule(lanes=64)
+// ---- Schedule(quick=True)
 
 static inline __attribute__((always_inline)) cl_uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
 {
@@ -1073,6 +739,12 @@ static inline __attribute__((always_inline)) cl_float4 cl_read_imagef_2d_int2(cl
     return cl_fetch_float_2d(image, (sampler & cl_sampler_ADDRESS) == cl_sampler_CLAMP, coord.x, coord.y);
 }
 
+static inline void fetch_item(cl_float *out, cl_image picture, cl_sampler sampler, cl_item *item)
+{
+    cl_int x = cl_get_global_id(item, 0);
+    out[x] = cl_read_imagef_2d_int2(picture, sampler, make_cl_int2(x, 0)).x;
+}
+
 struct __attribute__((packed)) fetch_arguments {
     size_t cl_sizes[10];
     cl_float *out_;
@@ -1087,24 +759,11 @@ static void fetch_group(cl_item *item, const void *cl_block)
     picture.order = 4272, picture.type = 4318;
     cl_sampler sampler = ((const struct fetch_arguments *)cl_block)->sampler_;
     sampler = 18;
-    cl_ulong first_id = cl_first_id(item, 0);
-    cl_int height = cl_side(item, 1);
     cl_int width = cl_side(item, 0);
-    {
-        {
-            __label__ finish;
-            for (cl_int y = 0; y < height; y++) {
-                for (cl_int x = 0; x < width; x++) {
-                    cl_int x_;
-                    cl_float4 t;
-                    cl_float t_;
-                    x_ = first_id + (cl_ulong)x;
-                    t = cl_read_imagef_2d_int2(picture, sampler, make_cl_int2(x_, 0));
-                    t_ = t.x;
-                    out[x_] = t_;
-                }
-            }
-            finish:;
+    cl_int height = cl_side(item, 1);
+    for (cl_int y = 0; y < height; y++) {
+        for (cl_int x = 0; x < width; x++) {
+            (cl_move(item, x, y, 0), fetch_item(out, picture, sampler, item));
         }
     }
 }
@@ -1112,8 +771,8 @@ static void fetch_group(cl_item *item, const void *cl_block)
 cl_code cl_code_fetch = {
     .run_group = fetch_group,
     .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32,
-    .widest = 4096, .lanes = 1, .least = 4096,
+    .sub_group_size = 32, .expects_successor = 1,
+    .widest = 256, .lanes = 64, .least = 1,
 };
 
 int cl_run_fetch(const void *cl_block)

@@ -638,13 +638,8 @@ static void splat_group(cl_item *item, const void *cl_block)
                                         cl_float t;
                                         cl_float t_;
                                         cl_float t_2;
-                                        cl_float p;
-                                        cl_float p_;
-                                        cl_float p_2;
                                         cl_int x_;
                                         cl_int y_;
-                                        cl_float depth_;
-                                        cl_uint index;
                                         cl_ulong result;
                                         i = first_id + (cl_ulong)x;
                                         {
@@ -655,17 +650,12 @@ static void splat_group(cl_item *item, const void *cl_block)
                                             t = points[i].x;
                                             t_ = points[i].y;
                                             t_2 = points[i].z;
-                                            p = t;
-                                            p_ = t_;
-                                            p_2 = t_2;
-                                            x_ = (cl_int)__builtin_floorf((p + 1.0f) * (0.5f * (cl_float)width));
-                                            y_ = (cl_int)__builtin_floorf((p_ + 1.0f) * (0.5f * (cl_float)height));
-                                            if (p_2 <= 0.0f | x_ < 0 | x_ >= width | y_ < 0 | y_ >= height) {
+                                            x_ = (cl_int)__builtin_floorf((t + 1.0f) * (0.5f * (cl_float)width));
+                                            y_ = (cl_int)__builtin_floorf((t_ + 1.0f) * (0.5f * (cl_float)height));
+                                            if (t_2 <= 0.0f | x_ < 0 | x_ >= width | y_ < 0 | y_ >= height) {
                                                 goto finish_;
                                             }
-                                            depth_ = p_2;
-                                            index = i;
-                                            result = (cl_ulong)cl_as_uint_float(depth_) << 32 | (cl_ulong)index;
+                                            result = (cl_ulong)cl_as_uint_float(t_2) << 32 | (cl_ulong)i;
                                             cl_load_first_min_ulong(&zbuffer[(cl_int)((cl_uint)y_ * width + x_)], result);
                                             finish_:;
                                         }

@@ -17,8 +17,8 @@ static __device__ inline float as_float(unsigned int x) { return __uint_as_float
 
 // CL_SAME_TYPE(M, type) lets the macro M take any other value of that type.
 #ifndef CL_SAME_TYPE
-template <class A, class B> __host__ __device__ constexpr bool cl_same_type(A, B) { return false; }
-template <class A> __host__ __device__ constexpr bool cl_same_type(A, A) { return true; }
+template <class cl_A, class cl_B> __host__ __device__ constexpr bool cl_same_type(cl_A, cl_B) { return false; }
+template <class cl_A> __host__ __device__ constexpr bool cl_same_type(cl_A, cl_A) { return true; }
 #define CL_SAME_TYPE(macro, type) \
     static_assert(cl_same_type((macro), (type)0) && sizeof((char)macro) == 1, \
                   #macro " needs parentheses, or has another type: translate again")

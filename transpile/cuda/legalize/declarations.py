@@ -108,8 +108,7 @@ def add_specifiers(module: Module) -> None:
         if isinstance(definition, tree.EnumDefinition):  # the names are declared apart, as `int`s
             parts.insert(0, tree.Declaration(node.base, []))
             if any(d.symbol.name == definition.enumeration.name for d in declarators):
-                nameless = replace(definition.enumeration, name="")
-                definition = replace(definition, enumeration=nameless)
+                definition = replace(definition, enumeration=tree.Enumeration(""))
         parts[0].definition = definition
         return replace(parts[0] if len(parts) == 1 else nodes.Sequence([*parts]), span=node.span)
 

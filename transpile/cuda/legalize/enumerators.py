@@ -9,12 +9,13 @@ except where the wider type changes nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import INT, LONG, UINT, ULONG, Scalar, Type, is_integer
+from ...language.walk import walk
 from .. import nodes
 from ..module import Module
 from .jumps import cases
@@ -23,16 +24,17 @@ _BITWISE_OR_SUM = frozenset("&|^+-")
 
 
 def cast_enumerators(module: Module) -> None:
-    if not any(underlying_type(node.enumeration) for node in module.find(tree.EnumDefinition)):
+    for node in module.find(tree.EnumDefinition):
+        if type_ := _underlying_type(node, module.types):
+            module.types.update(dict.fromkeys(node.enumeration.enumerators, type_))
+    if not any(isinstance(symbol, tree.Enumerator) for symbol in module.types):
         return
     harmless = _harmless_uses(module.find(tree.Node))
 
     def needs_cast(name: tree.Name) -> bool:
-        """Inside its enum's braces, an enumerator may have a third type."""
         if not isinstance(name.symbol, tree.Enumerator):
             return False
-        assert isinstance(name.symbol.type, Scalar) and name.symbol.type.enumeration
-        if underlying_type(name.symbol.type.enumeration) in (None, name.type.unqualified()):
+        if module.types.get(name.symbol) in (None, name.type.unqualified()):
             return False
         if name in harmless:
             fold(name)  # it is harmless only while it is not negative
@@ -41,12 +43,19 @@ def cast_enumerators(module: Module) -> None:
     module.rewrite(tree.Name, _with_own_type, needs_cast)
 
 
-def underlying_type(enumeration: tree.Enumeration) -> Scalar | None:
-    """The type of an enum that `int` cannot hold. MSVC would cut its values, unless it is told."""
-    values = [enumerator.value for enumerator in enumeration.enumerators]
-    least, greatest = min(values, default=0), max(values, default=0)
-    fitting = (t for t in (INT, UINT, LONG, ULONG) if t.least <= least and greatest <= t.greatest)
-    return None if (found := next(fitting)) == INT else found
+def _underlying_type(node: tree.EnumDefinition, typed: Container[tree.Symbol]) -> Scalar | None:
+    """The type that an enum must state, if any.
+
+    MSVC cuts values to `int`, unless it is told. And until the closing brace, C++ gives an
+    enumerator the type of its initialiser, which matters if a later one names it.
+    """
+    own = node.enumeration.enumerators
+    least, greatest = min(each.value for each in own), max(each.value for each in own)
+    type_ = next(t for t in (INT, UINT, LONG, ULONG) if t.least <= least and greatest <= t.greatest)
+    values = [item.value for item in node.enumerators if item.value]
+    named = {n.symbol for value in values for n in walk(value) if isinstance(n, tree.Name)}
+    is_mixed = any(v.type.unqualified() != INT for v in values) or any(s in typed for s in named)
+    return type_ if type_ != INT or (is_mixed and not named.isdisjoint(own)) else None
 
 
 def is_widened(symbol: tree.Symbol) -> bool:

@@ -29,7 +29,7 @@ from ...language.types import (
 from ...language.walk import walk
 from .. import nodes
 from ..legalize.arithmetic import is_wide
-from ..legalize.enumerators import is_widened, underlying_type
+from ..legalize.enumerators import is_widened
 from ..legalize.generic import written_block_size
 from ..legalize.layouts import gnu_attributes
 from ..module import Module
@@ -229,8 +229,8 @@ class CudaDeclarations(Declarations):
             value = (" = ", self._integer(item.value)) if item.value else ""
             each.append(spanned((self.namer.of(item.enumerator), value), item.span))
         tag = (self.namer.of(node.enumeration), " ") if node.enumeration.name else ""
-        wide = underlying_type(node.enumeration)
-        base = f": {self.library.spell(wide)} " if wide else ""
+        stated = self.module.types.get(node.enumerators[0].enumerator)
+        base = f": {self.library.spell(stated)} " if stated else ""
         last = node.enumerators[-1].span if node.enumerators else None
         comma = "," if last and self.module.program.tokens[last[1]].text == "," else ""
         return "enum ", tag, base, "{\n", joined(",\n", each), comma, "\n}"
