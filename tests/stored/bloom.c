@@ -107,6 +107,8 @@ static inline cl_ulong cl_get_global_id(const cl_item *item, cl_uint dim)
 
 static inline cl_ulong cl_atomic_or_ulong(volatile cl_ulong *p, cl_ulong v)
 {
+    if (__builtin_constant_p(v) && v == 0)  // how OpenCL 1 spells an atomic load
+        return __atomic_load_n(p, __ATOMIC_SEQ_CST);
     return __atomic_fetch_or(p, v, __ATOMIC_SEQ_CST);
 }
 

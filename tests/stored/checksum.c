@@ -56,6 +56,8 @@ static inline cl_ulong cl_local_xor_ulong(volatile cl_ulong *p, cl_ulong v)
 
 static inline cl_ulong cl_atomic_xor_ulong(volatile cl_ulong *p, cl_ulong v)
 {
+    if (__builtin_constant_p(v) && v == 0)  // how OpenCL 1 spells an atomic load
+        return __atomic_load_n(p, __ATOMIC_SEQ_CST);
     return __atomic_fetch_xor(p, v, __ATOMIC_SEQ_CST);
 }
 

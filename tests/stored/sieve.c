@@ -582,6 +582,8 @@ static inline int cl_run(const cl_code *code, const void *block)
 
 static inline cl_ulong cl_atomic_add_ulong(volatile cl_ulong *p, cl_ulong v)
 {
+    if (__builtin_constant_p(v) && v == 0)  // how OpenCL 1 spells an atomic load
+        return __atomic_load_n(p, __ATOMIC_SEQ_CST);
     return __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST);
 }
 

@@ -1,9 +1,7 @@
 // ==== scale: Facts()
 // Schedule(quick=True)
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(quick=True)
@@ -330,9 +328,7 @@ cl_code cl_code_scale = {
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False)
 // Schedule(quick=True)
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(quick=True)
@@ -340,9 +336,7 @@ cl_code cl_code_scale = {
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
 // Schedule(quick=True)
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(quick=True)
@@ -350,9 +344,7 @@ cl_code cl_code_scale = {
 // ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, constants=((3, 5),))
 // Schedule(quick=True)
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(quick=True)
@@ -405,14 +397,10 @@ int cl_run_filter(const void *cl_block)
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
 // Schedule(bins=frozenset({0, 1}), quick=True)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
-// Schedule(bins=frozenset({0, 1}), lanes=32)
 // Schedule(bins=frozenset({0, 1}), lanes=16)
-// Schedule(bins=frozenset({0, 1}), lanes=8)
 // Schedule(bins=frozenset({0, 1}))
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(bins=frozenset({0, 1}), quick=True)
@@ -424,6 +412,8 @@ static inline void cl_in_bin_add_uint(cl_uint *bin, cl_uint v)
 
 static inline cl_uint cl_atomic_add_uint(volatile cl_uint *p, cl_uint v)
 {
+    if (__builtin_constant_p(v) && v == 0)  // how OpenCL 1 spells an atomic load
+        return __atomic_load_n(p, __ATOMIC_SEQ_CST);
     return __atomic_fetch_add(p, v, __ATOMIC_SEQ_CST);
 }
 
@@ -568,14 +558,10 @@ int cl_run_count(const void *cl_block)
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
 // Schedule(bins=frozenset({0, 1}), quick=True)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
-// Schedule(bins=frozenset({0, 1}), lanes=32)
 // Schedule(bins=frozenset({0, 1}), lanes=16)
-// Schedule(bins=frozenset({0, 1}), lanes=8)
 // Schedule(bins=frozenset({0, 1}))
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(bins=frozenset({0, 1}), quick=True)
@@ -583,9 +569,7 @@ int cl_run_count(const void *cl_block)
 // ==== reverse: Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
 // Schedule(quick=True)
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(quick=True)
@@ -648,9 +632,7 @@ int cl_run_reverse(const void *cl_block)
 // ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
 // Schedule(quick=True)
 // Schedule(lanes=64)
-// Schedule(lanes=32)
 // Schedule(lanes=16)
-// Schedule(lanes=8)
 // Schedule()
 
 // ---- Schedule(quick=True)
