@@ -48,7 +48,8 @@ enum {
     SLOTS = 8,  // launches that get help at one time
     STACK_BYTES = 8 << 20,
     GAP_NANOSECONDS = 30000,  // more than lies between two launches of a loop in Python
-    SPIN_NANOSECONDS = 200000,  // several times what it takes to wake a thread
+    IDLE_NANOSECONDS = 2000000,  // before a thread sleeps; meanwhile any other may have its core
+    WAIT_NANOSECONDS = 200000,  // before one that launched sleeps: several times a waking
     OPEN = 1 << 30,  // in a slot's state: threads may join
     AWAITED = 1 << 29,  // the last to leave must wake the thread that launched
     MEMBERS = AWAITED - 1,
@@ -150,7 +151,7 @@ static void *pool_serve(void *unused)
         int slot = pool_open_slot();
         if (slot >= 0) {
             pool_join(slot);
-        } else if (pool_clock() - busy < SPIN_NANOSECONDS) {
+        } else if (pool_clock() - busy < IDLE_NANOSECONDS) {
             if (pool_clock() - busy > GAP_NANOSECONDS)
                 sched_yield();  // if it must give up its core, now is the time: it holds no group
             continue;
@@ -236,7 +237,7 @@ static void pool_withdraw(int slot)
 {
     atomic_int *state = &pool.states[slot];
     if (atomic_fetch_and(state, ~OPEN) & MEMBERS) {
-        for (long long start = pool_clock(); *state && pool_clock() - start < SPIN_NANOSECONDS;) {
+        for (long long start = pool_clock(); *state && pool_clock() - start < WAIT_NANOSECONDS;) {
         }
         if (*state && atomic_fetch_or(state, AWAITED) & MEMBERS)
             pool_sleep(&pool.left[slot]);

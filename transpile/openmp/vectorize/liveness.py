@@ -40,8 +40,9 @@ class Liveness:
 
     def target(self, statement: tree.Stmt) -> tree.Variable | None:
         """The register that a statement assigns."""
-        symbol = nodes.named(statement.target) if isinstance(statement, Set) else None
-        return symbol if symbol in self.registers else None
+        if not (isinstance(statement, Set) and isinstance(name := statement.target, tree.Name)):
+            return None
+        return name.symbol if name.symbol in self.registers else None  # type: ignore[return-value]
 
     def reads(self, node: tree.Node) -> Live:
         if node not in self._reads:
