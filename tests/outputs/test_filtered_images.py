@@ -49,6 +49,7 @@ int main()
         OK(flat_launch(1, &one, NULL, NULL, out, &image, smooth, NULL));
         OK(cl2cuda_copy(got, out, sizeof got, NULL));
         CHECK(got[0] == given[start] + 4 * (1 + row) && got[1] == 1);
+        TEXTURED
         image.depth = 2, image.slice_pitch += turn % 5 ? 0 : 4;  // some no copy can take
         OK(deep_launch(1, &one, NULL, NULL, out, &image, NULL));
         OK(cl2cuda_copy(got, out, sizeof got, NULL));
@@ -70,6 +71,7 @@ int main()
     return !puts("right");
 }
 """
+SOME = "extern int emulated_textures; CHECK(emulated_textures);"  # at once, for the sampler given
 COUNTED = """extern int emulated_textures, emulated_arrays;
     CHECK(emulated_arrays && emulated_arrays <= emulated_textures && emulated_textures <= 256);"""
 
@@ -81,7 +83,7 @@ GRAPH = """
     OK(cudaStreamCreate(&stream) || cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     OK(flat_launch(1, &one, NULL, NULL, out, &odd, smooth, stream));
     OK(cudaStreamEndCapture(stream, &graph) || cudaGraphInstantiate(&replay, graph));
-    OK(cudaGraphDestroy(graph));
+    CHECK(!cudaGraphDestroy(graph));
     for (int turn = 0; turn < 600; turn++) {
         odd.data = pixels + turn;
         OK(flat_launch(1, &one, NULL, NULL, out, &odd, smooth, stream));
@@ -99,6 +101,10 @@ def test_the_formats_of_a_faster_entry_follow_from_the_reads():
         for (int k = 0; k < 9; k++)
             p[k] = read_imagef(a, (int2)k) * read_imagef(b, (int2)k).x * read_imageui(c, (int2)k).y
                 * get_image_dim(b).x * get_image_dim(d).x;
+    }
+    kernel void split(image2d_t in, write_only image2d_t all, write_only image2d_t one) {
+        write_imagef(all, (int2)0, read_imagef(in, (int2)0));
+        write_imagef(one, (int2)0, 1.0f);
     }"""
     write({"k.cl": KERNELS + source})
     succeed("k.cl -o k.cu --header k.h")
@@ -107,12 +113,13 @@ def test_the_formats_of_a_faster_entry_follow_from_the_reads():
         ".F+",
         ".t",
         ".FfU.+",
+        "FWw",
     ]
 
 
 @pytest.mark.slow
 def test_on_the_emulator(emulator):
-    write({"k.cl": KERNELS, "main.cpp": HOST.replace("MORE", COUNTED)})
+    write({"k.cl": KERNELS, "main.cpp": HOST.replace("MORE", COUNTED).replace("TEXTURED", SOME)})
     succeed("k.cl -o k.cu --header k.h")
     quietly("c++", "-c", "main.cpp")
     link_program("main", "main.o", "k.cu")
@@ -120,7 +127,7 @@ def test_on_the_emulator(emulator):
 
 
 def test_on_the_gpu_and_in_a_graph(gpu):
-    write({"k.cl": KERNELS, "main.cu": HOST.replace("MORE", GRAPH)})
+    write({"k.cl": KERNELS, "main.cu": HOST.replace("MORE", GRAPH).replace("TEXTURED", "")})
     succeed("k.cl -o k.cu --header k.h")
     quietly("nvcc", "-arch=native", "main.cu", "k.cu", "-o", "main")
     assert tool("./main").stdout == "right\n"

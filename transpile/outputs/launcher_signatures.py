@@ -100,7 +100,8 @@ def _argument(parameter: Parameter, types: HostTypes, taken: set[str]) -> Argume
         return Argument(parameter, name, *forms, names_a_struct=is_struct)
     if kind == Kind.SAMPLER or (isinstance(type_, Scalar) and type_.bits <= 64):
         declared = types.declare(type_, "{}")
-        return Argument(parameter, name, declared, own, _briefly(declared))
+        form = "cl2cuda_sampler" if kind == Kind.SAMPLER else _briefly(declared)
+        return Argument(parameter, name, declared, own, form)
     declared = types.declare(Pointer(type_.qualified(const=True)), "{}")
     form = "cl2cuda_image" if kind == Kind.IMAGE else f"cl2cuda_struct<{type_.size}>"
     if parameter.filter:
