@@ -65,8 +65,8 @@ def port(
         if name.endswith(_OWN_SUFFIXES[settings.target]) and (out / name).is_file()
     ]
     if helpers:  # files that are not written anew may need the helpers that they had
-        is_shared = report.left_over or any(map(folder.is_edited, [*made, helpers]))
-        base = folder.base_of(helpers).decode(errors="surrogateescape") if is_shared else ""
+        keeps = report.left_over or any(map(folder.is_edited, [*made, helpers]))
+        base = folder.base_of(helpers).decode(errors="surrogateescape") if keeps else ""
         report.files.append(_helpers(helpers, base, found.programs, settings.target))
 
     inputs = {os.path.realpath(path) for path in (*found.inputs, *others, project.file or "")}

@@ -11,7 +11,7 @@ expanded here wherever a kernel's head can be seen:
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from ..cuda import ranges
@@ -24,7 +24,6 @@ from ..launch.signature import Kind, Parameter, Signature
 CHECK = "cl2cuda-check-"  # and a kernel's symbol: the file name of its assertion
 
 _EXPORTED = re.compile(r'extern "C" __global__[^;{}/]*?(\w+)\(([^;{}()]*)\)\s*\{')
-# A file hides options from its helpers with `push_macro` and `pop_macro`, which NVRTC lacks.
 _SHIELD = re.compile(r"#ifndef __CUDACC_RTC__(?=\n#pragma (?:push|pop)_macro)")
 _OUTSIDE_MACROS = r'(?m)(?<!\\\n)^(?:extern "C" )?'  # and outside the guards that repeat them
 _OWN_INCLUDE = re.compile(r'^([ \t]*#[ \t]*include[ \t]*)"([^"\n]+)"', re.MULTILINE)
@@ -46,9 +45,6 @@ def wrapper(
     if target == "cuda":
         text, expanded = _with_heads_expanded(text, kernels)
     macros = dict(map(_directive, defines))
-    text = _SHIELD.sub("#if 1", text, count=2)
-    for name, directive in macros.items():
-        text = text.replace(f'#pragma pop_macro("{name}")', directive, 1)
     template = environment().get_template("runtime/ported.j2")
     code = template.render(
         target=target,
@@ -56,7 +52,7 @@ def wrapper(
         macros=macros.values(),
         expanded=expanded,
         path=path.as_posix(),
-        text=_OWN_INCLUDE.sub(lambda line: _anchored(line, path.parent), text),
+        text=_OWN_INCLUDE.sub(lambda line: _anchored(line, path.parent), _shielded(text, macros)),
         checks={CHECK + kernel.symbol: kernel for kernel in kernels},
         shape=_shape,
     )
@@ -78,6 +74,19 @@ def _directive(flag: str) -> tuple[str, str]:
     head, equals, body = flag[2:].replace("\n", " ").partition("=")
     line = f"#undef {head}" if flag[:2] == "-U" else f"#define {head} {body if equals else 1}"
     return head.partition("(")[0], line
+
+
+def _shielded(text: str, macros: Mapping[str, str]) -> str:
+    """A file hides options from its helpers with `push_macro` and `pop_macro`, which NVRTC lacks.
+
+    So each is defined again in place of its `pop_macro`, unless an edit has set macros above.
+    """
+    above, *below = _SHIELD.split(text, maxsplit=2)
+    if not below or re.search(r'#\s*(define|include\s*")', above):
+        return text
+    for name, directive in macros.items():
+        below[-1] = below[-1].replace(f'#pragma pop_macro("{name}")', directive, 1)
+    return "#if 1".join([above, *below])
 
 
 def _libraries(text: str, folder: Path) -> list[str]:
