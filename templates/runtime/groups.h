@@ -9,6 +9,7 @@ typedef struct {
     const size_t *local_starts;  // in scratch: each __local argument
     size_t stack;  // the top of the thread's stack
     size_t stack_floor;  // a recursion may not go below this
+    size_t part;  // of the launch, from which the thread takes its groups
     unsigned int sub_group_size;
     unsigned int turns, starved;  // of work-items that wait for one another
     struct cl_launch *launch;
@@ -31,17 +32,25 @@ typedef struct cl_code {
 // Says, between two shares of groups, whether a thread is to take no more.
 typedef int (*cl_pause)(struct cl_launch *launch);
 
+// Consecutive groups. Each thread starts with a part of its own, which is the same at each launch,
+// so that it finds its data in its own cache. Then it helps with the others.
+enum { cl_most_parts = 64 };
+struct cl_part {
+    _Alignas(64) size_t next;
+    size_t start, stop;
+};
+
 // What the threads of a launch share.
-struct cl_launch {  // NOLINT: its padding is on purpose
+struct cl_launch {
     cl_item range;
     const cl_code *code;
     const void *block;
-    size_t groups, threads;
-    void (*work)(struct cl_launch *launch, cl_pause pause);  // what each thread runs
-    void (*take_shares)(cl_item *item, cl_pause pause);  // the part of that which may be stopped
+    size_t groups, threads, part_count;
+    struct cl_part *parts;
+    void (*work)(struct cl_launch *launch, size_t thread, cl_pause pause);
+    void (*take_shares)(cl_item *item, cl_pause pause);  // what of its work may be stopped
     void (*hold)(int held);  // puts off a stop, if there can be one
-    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
-    _Alignas(64) int too_deep;
+    int too_deep;
     struct cl_helper *helpers;  // for groups that wait for one another: see cl_stalled
     size_t helped;
 };

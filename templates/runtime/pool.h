@@ -118,9 +118,9 @@ static int has_successor(struct cl_launch *launch)
     return next && !next->lanes == !launch->code->lanes;  // it must take these very groups
 }
 
-static void pool_work(struct cl_launch *launch)
+static void pool_work(struct cl_launch *launch, size_t thread)
 {
-    cl_work(launch, launch->code->expects_successor ? has_successor : NULL);
+    cl_work(launch, thread, launch->code->expects_successor ? has_successor : NULL);
 }
 
 static int pool_open_slot(void)
@@ -131,26 +131,27 @@ static int pool_open_slot(void)
     return -1;
 }
 
-static void pool_join(int slot)
+static void pool_join(int slot, size_t thread)
 {
     atomic_int *state = &pool.states[slot];
     for (int seen = *state; !(seen & OPEN && atomic_compare_exchange_weak(state, &seen, seen + 1));)
         if (!(seen & OPEN))
             return;
     pool_wake(2);  // so the launching thread pays for one, and all are soon awake
-    pool_work(pool.launches[slot]);
+    pool_work(pool.launches[slot], thread);
     if (*state & OPEN)
         *state &= ~OPEN;
     if (atomic_fetch_sub(state, 1) == AWAITED + 1)
         sem_post(&pool.left[slot]);
 }
 
-static void *pool_serve(void *unused)
+static void *pool_serve(void *handle)
 {
+    size_t thread = (size_t)((pthread_t *)handle - pool.threads) + 1;
     for (long long busy = pool_clock(); !pool.retiring;) {
         int slot = pool_open_slot();
         if (slot >= 0) {
-            pool_join(slot);
+            pool_join(slot, thread);
         } else if (pool_clock() - busy < IDLE_NANOSECONDS) {
             if (pool_clock() - busy > GAP_NANOSECONDS)
                 sched_yield();  // if it must give up its core, now is the time: it holds no group
@@ -162,7 +163,7 @@ static void *pool_serve(void *unused)
         }
         busy = pool_clock();
     }
-    return unused;
+    return NULL;
 }
 
 static void pool_start(void)
@@ -173,9 +174,11 @@ static void pool_start(void)
         return;
     if (!pthread_attr_getstacksize(&attributes, &bytes) && bytes < STACK_BYTES)
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    while (pool.thread_count + 1 < pool_size()
-        && !pthread_create(&pool.threads[pool.thread_count], &attributes, pool_serve, NULL))
+    for (pthread_t *own = pool.threads; pool.thread_count + 1 < pool_size(); own++) {
+        if (pthread_create(own, &attributes, pool_serve, own))
+            break;
         pool.thread_count++;
+    }
     pthread_attr_destroy(&attributes);
 }
 
@@ -261,7 +264,8 @@ static int pool_run(const cl_code *code, const void *block)
     code = successor ? successor : code;
     struct cl_launch launch;
     size_t starts[code->local_count + 1];
-    cl_begin(&launch, code, block, pool_size());
+    struct cl_part parts[cl_most_parts];
+    cl_begin(&launch, parts, code, block, pool_size());
     bool stoppable = hooks.begin();
     if (stoppable) {
         launch.take_shares = take_shares_stoppably;
@@ -270,11 +274,12 @@ static int pool_run(const cl_code *code, const void *block)
     do {
         cl_lay_out(&launch, code, starts);
         int slot = pool_offer(&launch);
-        pool_work(&launch);
+        pool_work(&launch, 0);
         if (slot >= 0)
             pool_withdraw(slot);
         code = has_successor(&launch) ? code->successor : NULL;
-    } while (code && launch.next < launch.groups && !(stoppable && hooks.stopped()));
+    } while (
+        code && !launch.too_deep && cl_has_groups_left(&launch) && !(stoppable && hooks.stopped()));
     int result = cl_end(&launch);
     return stoppable && hooks.end() ? STOPPED : result;
 }
