@@ -21,7 +21,7 @@ from ..lower import nodes, places
 from ..lower.components import zero
 from ..lower.nodes import Body, Branch, Set, assign, binary, element, number, read
 from ..lower.places import Address
-from .costs import WORD_BYTES, WORDS
+from .costs import INTERLEAVED, WORD_BYTES, WORDS
 from .fusion import Kind, LoopBuilder, Member
 from .records import Record
 from .strides import Strides
@@ -204,10 +204,12 @@ class Memory:
         if stores:
             self._order(own)
         self._refresh()
+        # A vector that is put together in memory cannot be read until all earlier stores are done.
+        gathers = not stores and size >= WORD_BYTES and abs(stride or 0) > size * max(INTERLEAVED)
         if not aligned or stride == 0 or self._strides.of(address.base) is None:
             self.scattered |= stride != 0
             access.add(builder, place, Kind.SERIAL)
-        elif stride:
+        elif stride and not gathers:
             if key not in self._starts:
                 start = self._start(address, 0, short=self._strides.is_short(type_))
                 self._starts[key] = builder.shared("start", start.type)
