@@ -64,8 +64,7 @@ def results(launch):
 
 @pytest.mark.slow
 def test_a_launch_is_kept_with_its_data_as_it_was_before():
-    portable = "assert context.devices[0].max_work_group_size == 1024"
-    errors = capture(f"scale([1, 2, 3], 5); {portable}")
+    errors = capture("scale([1, 2, 3], 5)")
     assert "captured 1 program in 1 configuration, and 1 of 1 launches" in errors
     assert "100.0%" in errors
     assert toml("cl2cuda.toml")["program"] == [{"sources": ["scale.cl"]}]

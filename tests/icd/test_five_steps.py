@@ -26,6 +26,9 @@ int main(void)
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     const char *settings[] = {"#define GAIN 2\n", "#define GAIN 3\n#define SQUARE\n"};
+    size_t group;
+    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof group, &group, NULL);
+    fprintf(stderr, "groups of %zu\n", group);
     for (int k = 0; k < 2; k++) {
         float levels[] = {1, 2, 3, 4};
         size_t count = 3;
@@ -95,6 +98,7 @@ def test_the_five_steps(khronos, request, target, suffix):
     used = cl2cuda("exec --use out -- ./app")
     assert used.stdout == printed
     assert ported in used.stderr
+    assert all("groups of 1024" in done.stderr for done in (captured, used))
 
     write({ported: read(ported).replace("0.25f", "0.26f")})
     assert "2 mismatched" in cl2cuda("verify seen --use out", status=1).stdout

@@ -43,7 +43,8 @@ void start_capture(void)
 
 size_t told_limit(size_t own, size_t portable)
 {
-    return tallies ? cl2cuda_min(own, portable) : own;
+    const char *ported = getenv("CL2CUDA_USE");
+    return tallies || (ported && *ported) ? cl2cuda_min(own, portable) : own;
 }
 
 static bool send_all(int connection, const void *data, size_t size)

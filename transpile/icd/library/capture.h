@@ -8,6 +8,7 @@ enum { PORTABLE_GROUP = 1024, PORTABLE_LOCAL_BYTES = 48 << 10 };  // those of NV
 
 void start_capture(void);
 // A limit as the application is told it. What it then launches can be replayed on other devices.
+// Under `--use` it is told the same, so that it builds the configurations that were ported.
 size_t told_limit(size_t own, size_t portable);  // it may have the lock
 void capture_build(build *);  // an executable one
 bool is_captured(cl_event command);  // a launch of such a build; it may have the lock
