@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import astuple, replace
+from functools import lru_cache
 from typing import Any
 
 from ..language.diagnostics import Diagnostic
@@ -99,8 +100,13 @@ def decode_module(message: bytes) -> Module:
 
 
 def write_facts(out: Writer, facts: Facts) -> None:
-    for guard in out.each(facts.guards):
-        out.words(*guard)
+    out.words(*_words_of(facts))
+
+
+@lru_cache(maxsize=64)  # the same facts name several modules
+def _words_of(facts: Facts) -> tuple[int, ...]:
+    guards = facts.guards
+    return len(guards), *(word for guard in guards for word in guard)
 
 
 def read_facts(given: Reader) -> Facts:

@@ -6,6 +6,7 @@ guard in the launch plan. The defaults say nothing, and hold of all launches.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -114,7 +115,9 @@ class Facts:
 
     @staticmethod
     def of(guards: list[Guard]) -> Facts:
-        found = {kind: [g[1:] for g in guards if g.condition == kind] for kind in Condition}
+        found: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        for guard in guards:
+            found[guard.condition].append(guard[1:])
         return Facts(
             local_size=next(iter(found[Condition.GROUP_SIZE]), None),
             ranged=not found[Condition.ONE_GRID],

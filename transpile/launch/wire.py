@@ -55,7 +55,7 @@ class Reader:
         return struct.unpack(f"<{count}Q", self._take(count * WORD))
 
     def word(self) -> int:
-        return self.words(1)[0]
+        return int.from_bytes(self._take(WORD), "little")
 
     def flags(self, count: int) -> list[bool]:
         bits = self.word()

@@ -60,11 +60,8 @@ class Modules:
     ) -> Job:
         name = self._name(kernel, facts, choice)
         request = self.builder.recipe, self._variant(kernel, facts), choice, name
-        job = Job(self.device.architecture, request, on_end, start, _fetch(name))
-        if job.module:
-            job.ended = True
-        else:
-            background.submit(job)
+        job = Job(self.device.architecture, request, on_end, start, name)
+        background.submit(job)
         return job
 
     def winner(self, kernel: str, facts: Facts, place: int) -> Module | None:

@@ -7,6 +7,7 @@ Translating in a thread would hold the GIL, for which each of the caller's launc
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import os
 import pickle
@@ -43,6 +44,7 @@ class Job:
     request: object  # the fields of its "build" request
     on_end: Callable[[Job], object]  # called on another thread
     start: float = 0  # on the monotonic clock; until then it waits, and can be withdrawn
+    name: str = ""  # of its module, which the cache may have
     module: Module | None = None  # stays None if it failed
     ended: bool = False
     process: int = field(default_factory=os.getpid)
@@ -173,9 +175,7 @@ class _Pool:
     def add_thread(self, architecture: int, *, early: bool = False) -> None:
         if self.threads < max(1, min(RIVALS, spare_cores())) and not self.closed:
             with suppress(RuntimeError):  # no more threads can start
-                threading.Thread(
-                    None, self._serve, "cl2cuda", (architecture, early), daemon=True
-                ).start()
+                _thread.start_new_thread(self._serve, (architecture, early))  # `Thread` would wait
                 self.architecture = architecture
                 self.threads += 1
                 self.idle += 1
@@ -189,8 +189,11 @@ class _Pool:
                 worker.stop()
                 worker = None
             with suppress(Exception):  # whatever went wrong, the job must end
-                worker = worker or _Worker(job.architecture)
-                job.module = worker.build(job)
+                if job.name and (found := disk.fetch(job.name)):
+                    job.module = encoding.decode_module(found)
+                else:
+                    worker = worker or _Worker(job.architecture)
+                    job.module = worker.build(job)
             with self.changed:
                 self.idle += 1
                 job.ended = True

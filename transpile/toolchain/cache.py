@@ -64,9 +64,9 @@ def key(*parts: str | bytes) -> str:
 
 
 def fetch(name: str) -> bytes | None:
-    path = folder() / f"{name}.entry"
+    path = os.path.join(_folder_name(), f"{name}.entry")  # a `Path` costs more than the read
     try:
-        with path.open("rb") as file:
+        with open(path, "rb") as file:
             if not is_private(os.fstat(file.fileno())):
                 return None
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
@@ -137,9 +137,14 @@ def _files() -> list[tuple[int, int, Path]]:
 
 
 def folder() -> Path:
+    return Path(_folder_name())
+
+
+def _folder_name() -> str:
     if chosen := os.environ.get("CL2CUDA_CACHE_DIR"):
-        return Path(os.path.expanduser(chosen))
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "cl2cuda")
+        return os.path.expanduser(chosen)
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(caches, "cl2cuda")
 
 
 def _limit() -> int:

@@ -22,7 +22,7 @@ _PREFIX = "cl2cuda-build-"
 @contextmanager
 def scratch_folder() -> Iterator[tuple[Path, int]]:
     """The folder, and the descriptor that holds its lock."""
-    try:
+    with _explained():
         _remove_abandoned(tempfile.gettempdir())
         folder = tempfile.mkdtemp(prefix=_PREFIX)
         try:
@@ -30,6 +30,25 @@ def scratch_folder() -> Iterator[tuple[Path, int]]:
                 yield Path(folder), lock
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def scratch_file(library: bytes) -> Iterator[str]:
+    """Its path, for the moment that loading takes. A folder would cost as much again."""
+    with _explained():
+        descriptor, path = tempfile.mkstemp(".so", "cl2cuda-")
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(library)
+            yield path
+        finally:
+            os.unlink(path)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise Unavailable(
             f"cannot build and load code in the temporary folder: {error}",
