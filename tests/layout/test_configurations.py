@@ -110,6 +110,35 @@ def test_values_that_no_condition_can_read_are_still_told_from_others(use, named
         compile_with_nvrtc(code, *shlex.split(unknown))
 
 
+def test_a_default_does_not_leak_into_the_next_file_of_a_translation_unit():
+    sources = {f"kernel void k{n}(global int *p) {{ *p = N; }}": n for n in (111, 222)}
+    both = "".join(merged(source, f"-DN={n}").code for source, n in sources.items())
+    assert re.findall(r"\b(?:111|222|333)\b", instructions(both)) == ["111", "222"]
+    assert re.findall(r"\b(?:111|222|333)\b", instructions(both, "-DN=333")) == ["333", "333"]
+
+
+def test_a_tree_ends_just_the_macros_that_another_of_its_programs_names():
+    source = "#define {0} 1\nkernel void k{0}(global int *p) {{ *p = N + {0}; }}"
+    programs = [analyse(source.format(name), f"-DN={n}") for name, n in (("A", 110), ("B", 221))]
+    one, other = merge([drafts([program], "cuda", Style()) for program in programs])
+    assert re.findall("#undef .*", one.code) == ["#undef N"]
+    assert re.findall(r"\b(?:111|222)\b", instructions(one.code + other.code)) == ["111", "222"]
+
+
+@pytest.mark.parametrize(
+    ("default", "use", "option"),
+    [
+        ("W long", "*p = (W)n << n;", "-DW=int"),
+        ("W int", "*p = (W)n << n;", "-DW=long"),
+        ("W(x) *p = x", "W(n);", "'-DW(x)=*p = x << x'"),
+    ],
+)
+def test_an_option_cannot_replace_a_default_unnoticed(default, use, option):
+    source = f"kernel void k(global long *p, int n) {{\n#ifndef OFF\n#ifndef W\n#define {default}\n"
+    code = cl2cuda.translate(f"{source}#endif\n{use}\n#endif\n}}").code
+    assert instructions(code) and instructions(code, "-DOFF") and not instructions(code, option)
+
+
 def test_a_configuration_with_no_options_is_what_no_options_give():
     file = merged(PRECISION, "-DUSE_DOUBLE", "")
     assert serves(PRECISION, file.code, "", "-DUSE_DOUBLE")

@@ -180,3 +180,25 @@ def test_giving_up_on_macros_is_reported(monkeypatch):
     assert "n=1+2;" in unit.code
     assert "has every macro expanded" in unit.diagnostics[0].message
     assert not cl2cuda.translate(source, options="-Wno-lost-layout").diagnostics
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_file_of_raw_strings_is_a_program(restored, tmp_path, ending):
+    text = '// Licence.\nR"(\n// )\nkernel void k() {\n)" R"x( printf("(a)"); )x"\nR"(})";\n// End.'
+    (tmp_path / "k.opencl").write_bytes(text.replace("\n", ending).encode())
+    code = restored(tmp_path / "k.opencl")
+    assert code.startswith("// Licence.\n\n// )\n") and code.endswith("}\n// End.\n")
+    assert 'printf("(a)");' in code
+
+
+def test_a_fault_in_a_raw_string_keeps_its_place():
+    with pytest.raises(cl2cuda.CompileError) as raised:
+        cl2cuda.translate('\nR"cl(kernel void k() { x; })cl"')
+    assert (raised.value.diagnostics[0].line, raised.value.diagnostics[0].column) == (2, 24)
+
+
+def test_joined_files_each_keep_their_layout(restored, tmp_path):
+    (tmp_path / "a.cl").write_text("typedef int T; // no last newline")
+    (tmp_path / "b.cl").write_text("kernel void k(T n) {}  // second")
+    code = restored([tmp_path / "a.cl", tmp_path / "b.cl"])
+    assert "typedef int T; // no last newline\n// ---- end of a.cl ----\nextern" in code

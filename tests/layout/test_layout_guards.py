@@ -90,7 +90,6 @@ RELIED_ON = [
     ("#define M f[1]", "f[0] = sqrt(M);", "n"),
     ("#pragma OPENCL FP_CONTRACT ON\n#define M 2", "f[0] = n * M;", "2.5f"),
     ("#define M 2", 'printf("%d", M);', "2.5"),
-    ("#define M 0", "int4 a[2] = {M}; f[0] = a[n].y;", "1"),
     ("#define M 2\n#define N (1 << 33)", "f[0] = n >> (M + N);", "30"),
     ("#define M 13000", "local int a[3], b[M]; a[n] = b[n] = n; f[0] = a[0] + b[0];", "20000"),
     ("#define M", "M int a = n; f[0] = a << n;", "long"),
@@ -201,13 +200,19 @@ def test_two_guarded_files_compile_as_one_with_nvcc():
 
 
 def test_a_long_macro_is_guarded_on_several_lines():
-    body = "; ".join(f'f[{k}] = sqrt(x) + sizeof("a  b, c")' for k in range(12))
-    source = f"#define M(x) {body}\nkernel void k(global float *f) {{\nM(f[20]);\n#undef M\n;}}"
+    body = ", ".join(f'f[{k}] = sqrt(x) + sizeof("a  b, c")' for k in range(12))
+    source = f"#define M(x) {body}\nkernel void k(global float *f) {{\n(M(f[20]));\n#undef M\n;}}"
     code = cl2cuda.translate(source, line_directives=True).code
-    assert "M(f[20]);\nCL_UNCHANGED(M(x), f[0] = sqrt(x)" in code
+    assert "(M(f[20]));\nCL_UNCHANGED(M(x), f[0] = sqrt(x)" in code
     compile_with_nvrtc(code)
     with pytest.raises(AssertionError, match="has changed: translate again"):
         compile_with_nvrtc(code.replace("f[11]", "f[12]", 1))
+
+
+def test_a_macro_that_is_whole_statements_can_be_edited_like_any_code():
+    source = "#define M(x) x = 2 * x\nkernel void k(global float *f) {\n%s;\n}"
+    assert "CL_UNCHANGED" not in cl2cuda.translate(source % "if (*f) M(f[1])").code
+    assert "CL_UNCHANGED(M(x)" in cl2cuda.translate(source % "M(f[1]); *f = M(f[2])").code
 
 
 def test_the_length_of_a_member_is_fixed_only_where_a_launcher_has_it():

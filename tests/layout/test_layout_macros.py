@@ -198,3 +198,10 @@ def test_random_macros_keep_their_tokens_and_comments_at_the_first_attempt(resto
 def test_names_that_nvrtc_cannot_read_are_expanded(defines, value):
     code = generate(analyse(program(defines, f"f[0] = {value};")), "cuda").code
     assert "1077936128" in compile_with_nvrtc(code)  # the bits of 3.0f
+
+
+def test_a_use_that_comes_to_nothing_stays_in_another_macro(restored):
+    defines = "#define as_is\n#define CHECK(x, y)\n#define CONVERT as_is\n"
+    defines += "#define STORE(i) CHECK(i, (n + 1)); f[i] = CONVERT(n)"
+    code = restored(program(defines, "STORE(2); n = CONVERT(n);"))
+    assert defines in code and "STORE(2); n = CONVERT(n);" in code

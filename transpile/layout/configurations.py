@@ -10,9 +10,9 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from ..language.diagnostics import Diagnostic
 from .document import Document, comment, names_in, rendered
@@ -63,7 +63,10 @@ class _Tree:
             path: Merger(_names([p.state.of for p in parts]), self._output(path)).merged(parts)
             for path, parts in self._readers.items()
         }
-        self._texts = [document.write() for document in self._documents]
+        self._texts = [
+            document.write(self._must_end(own))
+            for own, document in zip(self._programs, self._documents, strict=True)
+        ]
 
     def failures(self) -> Iterator[Configuration]:
         if len(self._programs) == len(self._programs[0]) == 1:
@@ -105,6 +108,29 @@ class _Tree:
                 )
             )
         return files
+
+    def _must_end(self, own: list[Configuration]) -> Callable[[str], bool] | None:
+        """In a tree, the macros that another program names. A shared header is read only once, so
+        those that it names stay."""
+        if not self._programs[1:]:
+            return (
+                (lambda name: name not in self._in_headers)
+                if own[0].draft.style.launchers
+                else None
+            )
+        words = {word for each in own for word in each.page.words}
+        return lambda name: self._users[name] > (name in words) and name not in self._in_headers
+
+    @cached_property
+    def _users(self) -> Counter[str]:
+        """How many programs have each word."""
+        words = ({word for each in own for word in each.page.words} for own in self._programs)
+        return Counter(word for own in words for word in own)
+
+    @cached_property
+    def _in_headers(self) -> set[str]:
+        texts = (line.text for lines in self._headers.values() for line in lines)
+        return set(re.findall(r"\w+", "\n".join(texts)))
 
     def _output(self, path: str) -> str:
         return self._readers[path][0].state.of.draft.style.shared_headers[path]

@@ -93,16 +93,20 @@ class Document:
         self._prologue.explicit.update(each for each in configurations if each.is_numbered)
         self._sections: list[list[Output]] = []
 
-    def write(self) -> str:
-        """Merges the text, and gives the part of it that has to preprocess as each page does."""
-        prologue, style = self._prologue, self._first.style
+    def write(self, must_end: Callable[[str], bool] | None) -> str:
+        """Merges the text, and gives the part of it that has to preprocess as each page does.
+
+        `must_end` tells which macros would harm another file in the same translation unit. Without
+        it they all stay defined, for code that includes this file.
+        """
+        prologue = self._prologue
         program = self._program()
         private = self._definitions(lambda page: page.private)
         shared = self._standard_constants().values()
         constants = self._definitions(lambda page: [c for c in page.constants if c not in shared])
         last = prologue.last_guards()
         common, chosen = self._merger.statements([State(each, END) for each in self._all], last)
-        ending = self._ending() if style.launchers else []
+        ending = self._ending(must_end) if must_end else []
         adaptations = prologue.adaptations()
         numbering = prologue.numbering()
         early, late = prologue.guards() if self._first.is_cuda else ([], [])
@@ -110,7 +114,8 @@ class Document:
             numbering.append(Output(f"#define {self._all[0].program}"))
             ending.append([Output(f"#undef {self._all[0].program}")])
         opening = dict.fromkeys(x for e in self._all for x in e.draft.opening.splitlines()[:-1])
-        options = [*prologue.default_lines(), *numbering, *early, *adaptations, *private]
+        defaults = prologue.default_lines(can_remain=not must_end)
+        options = [*defaults, *numbering, *early, *adaptations, *private]
         guards = [*map(Output, packed([*common, *late])), *chosen]
         checked = [
             _section("From the build options.", options),
@@ -246,9 +251,11 @@ class Document:
         common, chosen = self._merger.statements(states, lists, are_definitions=True)
         return [*map(Output, common), *chosen]
 
-    def _ending(self) -> list[list[Output]]:
+    def _ending(self, must_end: Callable[[str], bool]) -> list[list[Output]]:
         """The launchers, and an end to the source's macros: first to those that they name."""
-        defined = dict.fromkeys(name for each in self._all for name in each.page.defined)
+        ours = (n for each in self._all for n in each.page.defined)
+        defined = dict.fromkeys([*self._prologue.defaults, *ours])
+        given = [n for each in self._all for n in each.page.given if n not in defined]
         words = {word for each in self._all for word in _WORD.findall(each.draft.closing)}
         names = [name for name in self._names if name not in words]
         texts = [([State(each, END)], each.draft.closing) for each in self._all]
@@ -256,9 +263,13 @@ class Document:
         if launchers and self._first.style.line_directives:
             launchers.insert(0, Output(_BACK_TO_OUTPUT))
         return [
-            [Output(f"#undef {name}") for name in defined if name in words],
+            [
+                Output(f"#undef {name}")
+                for name in dict.fromkeys([*defined, *given])
+                if name in words
+            ],
             launchers,
-            [Output(f"#undef {name}") for name in defined if name not in words],
+            [Output(f"#undef {name}") for name in defined if name not in words and must_end(name)],
         ]
 
     def _launchers_header(self) -> str:

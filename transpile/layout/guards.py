@@ -5,7 +5,8 @@
     #define REAL float       CL_UNCHANGED(REAL, float);
 
 Every macro that the code uses must stay as it is, except a constant (constants.py) whose value no
-decision used. A guard stands where its macro's life ends: before its `#undef`, or last in the file.
+decision used, and one that is whole statements, which is code to edit like any other. A guard
+stands where its macro's life ends: before its `#undef`, or last in the file.
 The bodies of `-D` options are guarded together, once they are merged (prologue.py).
 """
 
@@ -83,6 +84,7 @@ class Assumptions:
         conditions = self._asserted(free, kept)
         guards.fixed = used - free
         guarded -= guards.fixed.intersection(self._macros.passed)
+        guarded -= self._statement_macros(guarded - fixed - free - self._replaceable)
         helpers = set[str]()
 
         def add(line: str, place: Passage | None, macro: str = "") -> None:
@@ -107,8 +109,9 @@ class Assumptions:
             if not line or (place and place.position not in self._boundaries):
                 guards.impossible.add(macro.name.text)
             add(line, place, definition.name)
-            if not place and macro in self._in_branches:
-                if macro not in fixed and self._is_code(macro):
+            is_hidden = macro in self._replaceable and macro.parameters is not None  # from a row
+            if not place and macro in self._in_branches and not is_hidden:
+                if macro not in fixed and _is_no_operand(macro):
                     guards.beside[macro] = ""
                 elif self._in_branches[macro] in self._boundaries:
                     is_plain = not any(t.kind is TokenKind.IDENTIFIER for t in macro.body)
@@ -118,31 +121,30 @@ class Assumptions:
                         else text_guard(macro, definition, table)
                     )
                     guards.beside |= {macro: text} if text else {}
-        for line, place in conditions:
-            add(line, place)
+        for line, place, name in conditions:
+            add(line, place, name)
         guards.helpers = list(map(helper, sorted(helpers)))
         return guards
 
-    def _is_code(self, macro: Macro) -> bool:
-        """Whether it is whole statements or parameters, so that no code around a use follows it."""
-        texts = [token.text for token in macro.body]
-        if set(texts) <= {"static", "inline"} or texts[0] == ",":
-            return True
-        starts, ends = self._statement_edges
-        return all(a in starts and not ends.isdisjoint((b, b + 1)) for a, b in self._spans[macro])
+    def _statement_macros(self, macros: set[Macro]) -> set[Macro]:
+        """Those whose every use is whole statements: no code around one follows from its body."""
+        found = {macro for macro in macros if macro.body and (macro.parameters or macro.body[1:])}
+        spans = (
+            [n.span for n in self._nodes if isinstance(n, tree.Stmt) and n.span] if found else []
+        )
+        starts, ends = {start for start, _ in spans}, {end for _, end in spans}
+        uses = uses_of(self._program.tokens, found.__contains__) if found else {}
+        return {use.macro for use in uses} - {
+            use.macro
+            for use, runs in uses.items()
+            if not all(a in starts and not ends.isdisjoint((b, b + 1)) for a, b in runs)
+        }
 
     @cached_property
-    def _statement_edges(self) -> tuple[set[int], set[int]]:
-        spans = [node.span for node in self._nodes if isinstance(node, tree.Stmt) and node.span]
-        return {start for start, _ in spans}, {end for _, end in spans}
-
-    @cached_property
-    def _spans(self) -> dict[Macro, list[Span]]:
-        """The tokens of each use of the macros that are defined in branches."""
-        found: dict[Macro, list[Span]] = defaultdict(list)
-        for use, spans in uses_of(self._program.tokens, self._in_branches.__contains__).items():
-            found[use.macro] += spans
-        return found
+    def _replaceable(self) -> set[Macro]:
+        """Those that an option may stand in for."""
+        asked = {name for passage in self._program.source.passages for name in passage.consulted}
+        return {*self._macros.passed, *(m for m in self._macros.own if m.name.text in asked)}
 
     @cached_property
     def _in_branches(self) -> dict[Macro, int]:
@@ -166,8 +168,10 @@ class Assumptions:
                     free.discard(use.macro)
         return free
 
-    def _asserted(self, free: set[Macro], kept: Kept) -> Collection[tuple[str, Passage | None]]:
-        """The conditions, and their places. A macro whose own cannot be written leaves `free`."""
+    def _asserted(
+        self, free: set[Macro], kept: Kept
+    ) -> Collection[tuple[str, Passage | None, str]]:
+        """Each condition, its place and its macros. Those that it cannot name leave `free`."""
         conditions = {}
         for expr, op, bound in self._conditions:
             concerned = self._constants.behind([expr]) & free
@@ -179,7 +183,7 @@ class Assumptions:
             place, *others = {self._places.get(macro) for macro in concerned}
             if text and not others:
                 names = " or ".join(sorted(kept.definitions[macro].name for macro in concerned))
-                conditions[render("condition", f"{text} {op} {bound}", names), place] = True
+                conditions[render("condition", f"{text} {op} {bound}", names), place, names] = True
             else:
                 free -= concerned
         return conditions
@@ -278,6 +282,12 @@ class Assumptions:
         statements = [statement for block in blocks for statement in block.statements]
         inner = {end for node in statements if node.span for end in node.span}
         return inner | file_scope_boundaries(self._program)
+
+
+def _is_no_operand(macro: Macro) -> bool:
+    """Whether it is nothing, a function's specifiers, or further parameters."""
+    texts = [token.text for token in macro.body]
+    return set(texts) <= {"static", "inline"} or texts[0] == ","
 
 
 def _span_to_test(expr: tree.Expr, op: str, bound: int) -> Span | None:

@@ -195,9 +195,12 @@ def _guards_beside(parts: Sequence[Part], index: int) -> list[Output]:
         line = items[index]
         assert isinstance(line, Line) and line.defines
         name, guard = line.defines.name, line.defines.guard
-        is_default = name in state.of.page.defaults and not state.of.page.defaults[name].is_fixed
-        if guard is not None and not is_default:
-            state.of.guarded.add(name)
+        of, default = state.of, state.of.page.defaults.get(name)
+        if guard is not None and (not default or default.is_fixed):
+            of.guarded.add(name)
+            if line.defines.is_default:  # an option would skip the guard too, so a row must see it
+                of.is_varied = True
+                (of.compared if default else of.missing).add(name)
             indent = line.text[: len(line.text) - len(line.text.lstrip())]
             found[guard] = Output(indent + unchecked(guard))
     return [line for guard, line in found.items() if guard]
@@ -220,7 +223,7 @@ def _means_the_same(guard: Statement, owners: list[State], state: State) -> bool
         return False
     if guard.text.startswith("CL_UNCHANGED("):
         return bool(name) and state.merged_body_of(name) == owners[0].merged_body_of(name)
-    waiting = [name] if name else _words(guard.text.removeprefix("static_assert").partition('"')[0])
+    waiting = name.split(" or ")
     for word in waiting:  # which grows
         body = state.merged_body_of(word)
         if body != owners[0].merged_body_of(word) or (body is None and word not in _IN_CONSTANTS):

@@ -28,6 +28,7 @@ class Define:
     name: str
     body: str | None  # after any parameters; None if the output leaves the name undefined
     is_idle: bool = False  # this configuration never uses the macro, so another's line will do
+    is_default: bool = False  # it follows an `#ifndef` of its name
     guard: str | None = None  # that can follow the line, in place of one at the end of the file
 
 
@@ -102,7 +103,7 @@ class Statement:
     """A guard, or a `#define` that stands before the program."""
 
     text: str
-    macro: str = ""  # that it is about, if just one
+    macro: str = ""  # that it is about; for several, "A or B"
 
 
 @node
@@ -114,8 +115,9 @@ class Page:
     private: list[Statement] = field(default_factory=list)  # options that CUDA has the names of
     constants: list[Statement] = field(default_factory=list)  # OpenCL's
     guards: list[Statement] = field(default_factory=list)  # for the end of the file
+    words: set[str] = field(default_factory=set)  # that another file's macro would disturb
     compared: set[str] = field(default_factory=set)  # by any of its conditionals
-    defined: list[str] = field(default_factory=list)  # the macros that last, less the C library's
+    defined: list[str] = field(default_factory=list)  # by itself, and to the end
     history: dict[str, list[tuple[int, Define]]] = field(default_factory=dict)
     """For each macro of the output, what happens to it, and from when on that holds."""
 

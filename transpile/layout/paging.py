@@ -79,9 +79,12 @@ class Pager:
         page.constants = sorted(set(page.constants), key=lambda statement: statement.macro)
         choices = [item for item in descendants(page.body) if isinstance(item, Choice)]
         page.compared = {name for choice in choices for name in choice.compared}
+        asked = (name for choice in choices for name in choice.tested)
+        page.words = {*filter(str.isidentifier, self._macros.texts), *page.compared, *asked}
+        page.words.update(self._macros.by_name)
         page.history = self._history(page, defines)
         own = [found.name for found in self._kept.definitions.values() if not found.standard]
-        names = dict.fromkeys([*page.given, *own])
+        names = (n for n in dict.fromkeys(own) if n not in page.given or page.history[n][1:])
         page.defined = [name for name in names if page.history[name][-1][1].body is not None]
         return page
 
@@ -134,7 +137,10 @@ class Pager:
                     placed = self._kept.in_place(macro)
                     is_idle = self._is_idle(macro) and self._is_idle(ended.get(passage))
                     body = _body(macro, placed) if placed else None
-                    found[time] = Define(name, body, is_idle, guards.beside.get(macro))
+                    is_default = self._source.passages[time - _FIRST - 1].consulted == {
+                        macro.name.text: None
+                    }
+                    found[time] = Define(name, body, is_idle, is_default, guards.beside.get(macro))
         return found
 
     def _history(

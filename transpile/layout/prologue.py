@@ -27,7 +27,8 @@ from .page import END, START, Option, Statement
 from .selection import NUMBER, UNKNOWN, Configuration, State, alike, condition, directive
 from .spacing import INNER, WIDTH, packed, unchecked
 
-_MOST_SEPARATE = 6  # defaults. Each that has an `#ifndef` of its own takes three lines.
+_MOST_SEPARATE = 6  # defaults. Each that has an `#if` of its own takes several lines,
+_MOST_SEPARATE_IN_TREE = 3  # which add up where a capture gives each file many options.
 _ANY, _DEFINED, _UNDEFINED = "?", "", None  # what follows a name in a row
 _UNASKED = " "  # as _ANY or as _UNDEFINED, whichever a row need not say
 
@@ -54,7 +55,8 @@ class Prologue:
     def _is_separate(self) -> bool:
         """Whether each default stands alone. It must not, if it could leak into a configuration."""
         names = self.defaults.keys()
-        return len(names) <= _MOST_SEPARATE and all(names <= given.keys() for given in self._named)
+        most = _MOST_SEPARATE_IN_TREE if self._all[0].draft.style.helpers else _MOST_SEPARATE
+        return len(names) <= most and all(names <= given.keys() for given in self._named)
 
     @property
     def _triggers(self) -> list[str]:
@@ -72,17 +74,22 @@ class Prologue:
             return bool(self.defaults.keys() - given)
         return bool(self.defaults) and given.isdisjoint(self._triggers)
 
-    def default_lines(self) -> list[Output]:
+    def default_lines(self, *, can_remain: bool) -> list[Output]:
+        """If defaults `can_remain` after a file, the next must not take them for options."""
         lines = {
             n: f"#define {n}{o.parameters} {o.body}".rstrip() for n, o in self.defaults.items()
         }
-        if self._is_separate:
+        if self._is_separate and can_remain:
+            texts = [render("default", name, line) for name, line in lines.items()]
+        elif self._is_separate:
             texts = [t for name, line in lines.items() for t in (f"#ifndef {name}", line, "#endif")]
         else:
-            test = " && ".join(f"!defined({name})" for name in self._triggers)
-            head = f" \\{INNER}    ".join(textwrap.wrap(directive(test, is_first=True), WIDTH - 6))
+            test = f"!({' || '.join(f'defined {name}' for name in self._triggers)})"
+            head = f" \\{INNER}    ".join(
+                textwrap.wrap(f"#if {test}", WIDTH - 6, break_long_words=False)
+            )
             texts = [head, *lines.values(), "#endif"] if lines else []
-        return [Output(unchecked(text)) for text in texts]
+        return [Output(unchecked(text.replace("\n", INNER))) for text in texts]
 
     def adaptations(self) -> list[Output]:
         names, lines = list(self._names), []
@@ -115,7 +122,7 @@ class Prologue:
 
     def last_guards(self) -> list[list[Statement]]:
         """Of each configuration. Where no `#if` can choose a guard, options keep their values."""
-        found = {e: [g for g in e.page.guards if g.macro not in e.guarded] for e in self._all}
+        found = {each: [g for g in each.page.guards if _is_needed(g, each)] for each in self._all}
         for group in alike([State(each, END) for each in self._all], self._names):
             common = [g for g in found[group[0]] if all(g in found[each] for each in group[1:])]
             for each in group:
@@ -219,6 +226,18 @@ class Prologue:
         return True
 
 
+def _is_needed(guard: Statement, configuration: Configuration) -> bool:
+    """Not if a row holds its option to one value, or the like of it follows the `#define`."""
+    name = guard.macro
+    if (
+        name in configuration.page.given
+        and configuration.is_varied
+        and name in configuration.compared
+    ):
+        return False
+    return name not in configuration.guarded or guard.text.startswith("static_assert")
+
+
 def _settable(configuration: Configuration) -> Iterator[str]:
     """The names whose state at the start decides what the text means to it."""
     yield from configuration.page.given
@@ -247,22 +266,20 @@ def _table(names: list[str], rows: list[_Row]) -> str:
             families[base].append(instead(row, base))
         else:
             families[row] = []
-    pieces = _listed("CL_CHECKED(", [names[k] for k in optional], ",")
+    groups = [_listed("CL_CHECKED(", [names[k] for k in optional], ",")]
     for base, others in families.items():
-        pieces += [
-            *(["\n"] if optional or rows[1:] else []),
-            *_listed("CL_ROW(", whole(base), "),"),
-        ]
-        pieces += [piece for entries in others for piece in _listed("CL_BUT(", entries, "),")]
-    pieces[-1] = pieces[-1].removesuffix(",") + ");"
-    if len(line := " ".join(piece for piece in pieces if piece != "\n")) <= WIDTH:
-        return line
-    lines = [pieces[0]]
-    for piece in pieces[1:]:
-        if piece == "\n" or len(lines[-1]) + len(piece) >= WIDTH:
-            lines.append("   " if piece == "\n" else "       ")
-        lines[-1] += f" {piece}" if piece != "\n" else ""
-    return INNER.join(lines)
+        groups.append(_listed("CL_ROW(", whole(base), "),"))
+        groups += [_listed("CL_BUT(", entries, "),") for entries in others]
+    groups[-1][-1] = groups[-1][-1].removesuffix(",") + ");"
+    lines = [""]
+    for pieces in groups:  # each starts a line, unless all of it fits on the last
+        if lines[-1] not in ("", " CL_CHECKED(,") and len(" ".join([lines[-1], *pieces])) > WIDTH:
+            lines.append("   ")
+        for piece in pieces:
+            if lines[-1].strip() and len(lines[-1]) + len(piece) >= WIDTH:
+                lines.append("       ")
+            lines[-1] += f" {piece}"
+    return INNER.join(lines).lstrip()
 
 
 def _listed(opening: str, entries: list[str], closing: str) -> list[str]:
@@ -283,7 +300,7 @@ def _entry(configuration: Configuration, name: str) -> str | None:
     if (option := page.defaults.get(name)) and name not in configuration.missing:
         return f"?={option.body}" if option.is_fixed or is_compared else _ANY
     is_tested = name in configuration.tested | configuration.asked or name in page.history
-    if name not in configuration.missing:
+    if name not in configuration.missing and name not in page.history:
         return _UNASKED
     return "?=0" if is_compared and not is_tested else _UNDEFINED
 

@@ -13,7 +13,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from ..emit.words import QUALIFIERS, Word
 from ..language.classes import node
@@ -65,20 +65,22 @@ class _Unexpander:
         self.head = _Link("")
         self._names, self._accept = names, accept
         self._members: dict[Expansion | None, list[_Link]] = defaultdict(list)
-        self._vanished: dict[Expansion, dict[_Link, Macro]] = defaultdict(dict)  # in its body
+        self._vanished: dict[Expansion, list[Expansion]] = defaultdict(list)  # in its body
         links = [_Link(w.text, w.space, w.depth, w.token, w.exact, w.anchor) for w in words]
         self._insert(self.head, links, _Link(""))
 
     def step(self, expansion: Expansion) -> None:
         macro, members = expansion.macro, self._members.pop(expansion, [])
-        vanished = self._vanished.pop(expansion, {})
+        vanished = self._vanished.pop(expansion, [])
         if not members:
-            if self._vanish(expansion, [*reversed(vanished)]):
+            if self._vanish(
+                expansion, [link for use in vanished[::-1] for link in self._links(use)]
+            ):
                 return
             self.result.expanded.add(macro)
-        for link, inner in vanished.items():
-            if not self._stands_among(link, members):
-                self.result.expanded.add(inner)
+        for inner in vanished:
+            if not _stand_among(self._links(inner), members):
+                self.result.expanded.add(inner.macro)
         tokens = {link.token for link in members}
         seen: set[_Link] = set()
         for member in members:
@@ -98,33 +100,27 @@ class _Unexpander:
     def _vanish(self, expansion: Expansion, body: list[_Link]) -> bool:
         """Puts back a use that left no word, if its body was only uses that came to nothing."""
         macro, use = expansion.macro, expansion.use
-        is_nested = use.expansion is not None
         can_stand = len(body) == len(macro.body) and macro in self._names
-        can_stand &= not (is_nested and (use.argument or macro.parameters is not None))
+        can_stand &= use.argument is None
+        can_stand &= all(mark.expansion is use.expansion for mark in expansion.punctuation)
         if can_stand and body:
             match = match_use(expansion, list(body))
             can_stand = match is not None and self._accept(expansion, match, True)
         if can_stand and use.expansion:
-            link = _written(use)
-            link.text = self._names[macro]
-            self._vanished[use.expansion][link] = macro
+            self._vanished[use.expansion].append(expansion)
             self.result.kept.add(macro)
         elif can_stand:
             self.result.empty.append(expansion)
         return can_stand
 
-    @staticmethod
-    def _stands_among(link: _Link, members: list[_Link]) -> bool:
-        """Puts a use that came to nothing before the token that follows it in a macro's body."""
-        assert link.token
-        slot = link.token.slot + 1
-        following = [m for m in members if m.token and m.token.slot == slot and m.exact]
-        if len(following) != 1 or not (previous := (after := following[0]).previous):
-            return False
-        previous.next, link.previous, link.next, after.previous = link, previous, after, link
-        link.space, after.space = after.space, "" if after.text in "(;" else " "
-        members.append(link)
-        return True
+    def _links(self, expansion: Expansion) -> list[_Link]:
+        """A use as it was written."""
+        tokens = [expansion.use]
+        for mark, argument in zip_longest(expansion.punctuation, expansion.arguments):
+            tokens += [mark, *(argument or ())]
+        links = list(map(_written, tokens))
+        links[0].text = self._names[expansion.macro]
+        return links
 
     def _put_back(self, expansion: Expansion, run: list[_Link], match: Match) -> None:
         macro, use = expansion.macro, expansion.use
@@ -177,6 +173,20 @@ class _Unexpander:
             if link.token and link.token.expansion:
                 self._members[link.token.expansion].append(link)
         previous.next, following.previous = following, previous
+
+
+def _stand_among(links: list[_Link], members: list[_Link]) -> bool:
+    """Puts a use that came to nothing before the token that follows it in a macro's body."""
+    assert links[-1].token
+    slot = links[-1].token.slot + 1
+    following = [m for m in members if m.token and m.token.slot == slot and m.exact]
+    if len(following) != 1 or not (previous := (after := following[0]).previous):
+        return False
+    for one, other in pairwise([previous, *links, after]):
+        one.next, other.previous = other, one
+    links[0].space, after.space = after.space, "" if after.text in "(;" else " "
+    members += links
+    return True
 
 
 def _space_as_defined(macro: Macro, run: list[_Link]) -> None:
