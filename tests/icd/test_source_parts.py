@@ -70,3 +70,9 @@ def test_files_are_looked_for_beside_what_the_command_names_and_in_the_work_tree
     monkeypatch.chdir("tree/build")
     found = search_folders(["./app", "-n", "../../other/k.cl"])
     assert found == [root / "tree/build", root / "other", root / "tree"]
+
+
+def test_macros_in_front_of_a_file_may_follow_comments_and_pragmas():
+    write({"scale.cl": SCALE})
+    lead = "// Made by the host\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+    assert parts(f"{lead}#define N 4\n{SCALE}") == ([lead, "scale.cl"], [("N", "4")])

@@ -36,6 +36,7 @@ _TOKEN = re.compile(rf"""{_COMMENT}|\\\n|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*
 _RAW_STRING_MARK = re.compile(r'^[ \t]*(?:R"\w*\(|\)\w*"[;,]?)', re.M)
 _DEFINE = re.compile(r"[ \t]*#[ \t]*define[ \t]+(\w+(?:\(.*?\))?)(?!\S)((?:(?!//|/\*|\\).)*)\n")
 _DEFINES = re.compile(rf"^(?:{_DEFINE.pattern}(?:[ \t]*\n)*)+", re.M)
+_PRAGMA = re.compile(r"^[ \t]*#[ \t]*pragma\b.*", re.M)
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)", re.M)
 
 Macro = tuple[str, str]
@@ -88,6 +89,7 @@ def _without_macros(gap: str, before: str, after: str, macros: list[Macro]) -> I
     """The parts of text that is in no file. The host's #defines among them go to `macros`.
 
     They are the host's if they open the text, or if the text goes on to give a default for one.
+    In front of a file, comments and pragmas may come before them.
     """
     pieces, done = [], 0
     for run in _DEFINES.finditer(gap):
@@ -98,7 +100,8 @@ def _without_macros(gap: str, before: str, after: str, macros: list[Macro]) -> I
         movable = directives.count("if") == directives.count("endif") and not re.search(
             rf"\b({names})\b", _joined(_tokens(earlier))
         )
-        opens = not gap[: run.start()].strip()
+        lead = gap[: run.start()]
+        opens = not (_tokens(_PRAGMA.sub("", lead)) if after else lead.strip())
         if movable and (opens or re.search(rf"#\s*ifndef\s+({names})\s*#\s*define", later)):
             pieces.append(gap[done : run.start()])
             macros += defined
