@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cached_property
 
 from ..analysis.info import Info
 from ..language import tree
@@ -122,7 +122,7 @@ class Kernel:
         for function in self.accesses.reach.functions:
             if function in self.together and function in self.recursive:
                 return function, _RECURSIVE.format(function.name)
-        if _inlined_size(self.function, self.together) > MAX_INLINED_NODES:
+        if self._size(self.together) > MAX_INLINED_NODES:
             return self.function, _TOO_LARGE.format(self.function.name, MAX_INLINED_NODES)
         return None
 
@@ -138,7 +138,7 @@ class Kernel:
         if self._inlinable and (lanes > 1 or self._is_tuned):
             binned = {n: b for n, b in self._binnable(facts).items() if b.position in schedule.bins}
             return self._group(facts, Form.REGIONS, self._inlinable, lanes, binned, quick)
-        small = _inlined_size(self.function, self.together) <= _LARGEST_WITHOUT_LANES
+        small = self._size(self.together) <= _LARGEST_WITHOUT_LANES
         if self.together and small and self._shallow >= self.together:
             return self._group(facts, Form.REGIONS, self.together, 1, {}, quick)
         return self.plain_group(facts, quick)
@@ -170,6 +170,10 @@ class Kernel:
             self, form, inlined, lanes, binned, parameters, geometry, tile=tile, quick=quick
         )
 
+    def _size(self, inlined: Collection[tree.Function]) -> int:
+        assert self.function.body
+        return nodes.inlined_size(self.function.body, inlined)
+
     @cached_property
     def _is_tuned(self) -> bool:
         return self.options.tune_atomics and bool(self.accesses.tunable())
@@ -192,7 +196,7 @@ class Kernel:
         if not self._shallow >= needed or not needed.isdisjoint(self.recursive):
             return set()
         everything = needed | set(filter(_is_inlinable, self._shallow - self.recursive))
-        return everything if _inlined_size(self.function, everything) <= _LARGEST else set()
+        return everything if self._size(everything) <= _LARGEST else set()
 
 
 def _is_inlinable(function: tree.Function) -> bool:
@@ -212,14 +216,3 @@ def _depth(root: tree.Node) -> int:
     while level:
         level, depth = [child for node in level for child in children(node)], depth + 1
     return depth
-
-
-def _inlined_size(kernel: tree.Function, inlined: Collection[tree.Function]) -> int:
-    @cache
-    def size(function: tree.Function) -> int:
-        assert function.body
-        inside = list(walk(function.body))
-        calls = (node.function for node in inside if isinstance(node, tree.Call))
-        return len(inside) + sum(size(callee) for callee in calls if callee in inlined)
-
-    return size(kernel)

@@ -24,6 +24,7 @@ from .lower.resumable import Coroutines, reconverging
 from .lower.scalars import Splitter
 from .lower.storage import Frames
 from .lower.subscripts import with_opaque_subscripts
+from .lower.unrolling import Unroller
 from .lower.widening import Widener
 from .regions import DivergentError, Regions
 from .vectorize.liveness import Liveness
@@ -72,10 +73,8 @@ def split_aggregates(module: Module) -> None:
 def propagate_copies(module: Module) -> None:
     for group in module.each(Form.REGIONS):
         if not any(isinstance(s, nodes.Mark) for s in nodes.statements(group.body)):
-            body = Propagator(group.registers, group.fixed).body(group.body)
-            group.body = Liveness(body, group.registers).pruned(body) or [
-                nodes.Scope(nodes.label("finish"), [])
-            ]
+            (whole,) = body = Propagator(group.registers, group.fixed).body(group.body)
+            group.body = [nodes.with_bodies(whole, Liveness(body, group.registers).pruned)]
 
 
 def gather_pixels(module: Module) -> None:
@@ -190,15 +189,9 @@ def _flatten(module: Module, group: Group) -> None:
     cooperation = kernel.cooperation
     if geometry.local_size == (1, 1, 1):  # a lone work-item is in step with itself
         cooperation = replace(cooperation, lock_step=())
-    flattener = Flattener(
-        module.info.calls,
-        geometry,
-        group.storage,
-        group.inlined,
-        cooperation,
-        tuner,
-        unroll=group.lanes > 1,
-    )
+    calls, inlined = module.info.calls, group.inlined
+    unroller = Unroller(calls, inlined) if group.lanes > 1 else None
+    flattener = Flattener(calls, geometry, group.storage, inlined, cooperation, tuner, unroller)
     group.body = [flattener.kernel(kernel.function, arguments)]
 
 

@@ -20,7 +20,7 @@ from itertools import takewhile
 from ..language.errors import BackendError, Unavailable
 from . import cache
 from .compiler import Binary
-from .scratch import scratch_folder
+from .scratch import scratch_file, scratch_folder
 
 INSTALL = "Install gcc or clang (Debian: apt install gcc), or name a C compiler in CC."
 _TUNING = (("-march=native", "-mprefer-vector-width=512"), ("-mcpu=native",), ())
@@ -67,10 +67,9 @@ class Library:
     """A private copy of a shared library, with its own variables, unloaded when it is dropped."""
 
     def __init__(self, binary: bytes, mode: int = os.RTLD_LOCAL) -> None:
-        with scratch_folder() as (folder, _):
-            (folder / "kernel.so").write_bytes(binary)
+        with scratch_file(binary) as path:
             try:
-                self.symbols = ctypes.CDLL(str(folder / "kernel.so"), mode)
+                self.symbols = ctypes.CDLL(path, mode)
             except OSError as error:
                 if "undefined symbol" in str(error):
                     raise BackendError(f"the generated code does not link: {error}") from None

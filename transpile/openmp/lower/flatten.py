@@ -13,26 +13,25 @@ from itertools import pairwise
 from typing import cast
 
 from ...analysis.calls import Calls
-from ...analysis.variables import addressed
 from ...language import tree
 from ...language.builtins import Operation, Overload, Trait
 from ...language.folding import fold
 from ...language.types import INT, UINT, VOID, Array, Numeric, Pointer, Space, Vector, Void
-from ...language.walk import children, map_children, walk, without_casts, without_parens
+from ...language.walk import map_children, walk, without_casts, without_parens
 from ...lower import rewrites
-from . import initial, nodes, places, unrolling
+from . import initial, nodes, places
 from .atomics import Tuner
 from .contraction import contracted
 from .geometry import Geometry
 from .nodes import Body, Branch, Jump, Mark, Pause, Set, Yield, assign, read
 from .ordering import Order, operands_of, with_operands
-from .scopes import scoped
+from .scopes import cases, scoped
 from .spin_waits import SpinWaits, polls_global_memory
 from .storage import Storage
+from .unrolling import Unroller
 
 MEETING = Trait.BARRIER | Trait.SUB_GROUP
 _FEW_TURNS = 16  # of a loop that polls: most that do not wait, such as probes, end by then
-_MOST_UNROLLED = 4000  # nodes, for one nest of loops
 
 
 @dataclass(slots=True)
@@ -50,7 +49,7 @@ class _Activation:
     end: tree.Label
     result: tree.Variable | None
     written: set[tree.Variable]
-    addressed: set[tree.Variable | None] = field(default_factory=set)
+    function: tree.Function | None = None
     names: dict[tree.Variable, tree.Expr] = field(default_factory=dict)
     labels: dict[tree.Label | tree.Case, tree.Label] = field(default_factory=dict)
     breaks: list[tree.Label] = field(default_factory=list)
@@ -67,12 +66,10 @@ class Flattener(nodes.Builder):
         inlined: Collection[tree.Function],
         cooperation: Cooperation,
         tuner: Tuner | None,
-        *,
-        unroll: bool,
+        unroller: Unroller | None,
     ) -> None:
-        self._room = _MOST_UNROLLED if unroll else 0  # nodes that the loop at hand may grow to
         self._calls, self._geometry, self._storage = calls, geometry, storage
-        self._inlined, self._tuner = inlined, tuner
+        self._inlined, self._tuner, self._unroller = inlined, tuner, unroller
         self._spins, self._lock_step = cooperation.spins, cooperation.lock_step
         self._order = Order()
         self._out: Body = []
@@ -94,9 +91,8 @@ class Flattener(nodes.Builder):
         result: tree.Variable | None,
     ) -> None:
         assert function.body
-        caller, self._call = self._call, _Activation(end, result, nodes.written(function.body))
-        if self._room:
-            self._call.addressed = set(map(addressed, self._calls.nodes(function)))
+        written = nodes.written(function.body)
+        caller, self._call = self._call, _Activation(end, result, written, function)
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             if parameter not in self._call.written and (
                 end is caller.end or places.is_fixed(argument)
@@ -159,7 +155,7 @@ class Flattener(nodes.Builder):
                     self._out.append(Branch(test, first, second, span=node.span))
                 elif taken := then if known else otherwise:
                     self._statement(taken)
-            case tree.For() if self._unrolled(node):
+            case tree.For() if self._unroller and self._unrolled(node, self._unroller):
                 pass
             case tree.While() | tree.DoWhile() | tree.For():
                 self._loop(node)
@@ -248,41 +244,23 @@ class Flattener(nodes.Builder):
                 self._spin(node, turns)
         self._out += [nodes.Repeat(body, span=node.span), Mark(done)]
 
-    def _unrolled(self, loop: tree.For) -> bool:
+    def _unrolled(self, loop: tree.For, unroller: Unroller) -> bool:
         """Appends a copy of the body for each turn, if that pays."""
-        call, room = self._call, self._room
-        found = (
-            unrolling.turns(loop, self._resolved, min(room, places.MOST_LEAVES)) if room else None
-        )
+        names = self._call.names
+        found = unroller.turns(loop, self._call.function, names)
         if not found or loop in self._spins:
             return False
         counter, values = found
-        each = room // max(1, len(values) - 1)
-        size = self._size(loop.body)
-        if size > each or counter in call.addressed or self._calls.within(loop).traits & MEETING:
-            return False
         self._statement(loop.start)
-        place, done = call.names[counter], nodes.label("done")
-        self._room = each
-        for value, following in pairwise(values):
-            again, call.names[counter] = nodes.label("again"), value
-            self._turn(loop.body, done, again)
-            self._out.append(Set(place, following))
-        call.names[counter], self._room = place, room
+        place, done = names[counter], nodes.label("done")
+        with unroller.copying(loop, len(values) - 1):
+            for value, following in pairwise(values):
+                names[counter] = value
+                self._turn(loop.body, done, nodes.label("again"))
+                self._out.append(Set(place, following))
+        names[counter] = place
         self._out.append(Mark(done))
         return True
-
-    def _resolved(self, expr: tree.Expr) -> tree.Expr:
-        return nodes.substituted(expr, self._call.names)
-
-    def _size(self, code: tree.Node) -> int:
-        """In nodes, with calls inlined."""
-        return sum(
-            self._size(node.function.body)
-            if isinstance(node, tree.Call) and node.function in self._inlined and node.function.body
-            else 1
-            for node in walk(code)
-        )
 
     def _turn(self, body: tree.Stmt, done: tree.Label, again: tree.Label) -> None:
         self._call.breaks.append(done)
@@ -295,7 +273,7 @@ class Flattener(nodes.Builder):
     def _switch(self, node: tree.Switch) -> None:
         value = self._hold(self._value(node.value))
         done = default = nodes.label("done")
-        for case in _cases(node.body):
+        for case in cases(node.body):
             if case.value is None:
                 default = self._label(case)
                 continue
@@ -520,15 +498,3 @@ def _updated(node: tree.Assign, old: tree.Expr, value: tree.Expr) -> tree.Expr:
     left = rewrites.converted(old, node.operation, node.mode)
     result = tree.Binary(node.op, left, value, node.mode, type=node.operation)
     return rewrites.converted(result, old.type, node.mode)
-
-
-def _cases(node: tree.Node) -> list[tree.Case]:
-    """Those of one switch, in order."""
-    found, pending = [], [node]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, tree.Case):
-            found.append(node)
-        if isinstance(node, tree.Stmt) and not isinstance(node, tree.Switch):
-            pending += reversed(children(node))
-    return found

@@ -6,7 +6,7 @@ the whole value of a `Set`, or the expression of a `Do`, may be a call that has.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import field, replace
 from enum import IntEnum
@@ -248,6 +248,16 @@ def named(expr: tree.Node) -> tree.Variable | None:
 
 def size(node: tree.Node) -> int:
     return sum(1 for _ in walk(node))
+
+
+def inlined_size(code: tree.Node, inlined: Collection[tree.Function]) -> int:
+    @cache
+    def of(root: tree.Node) -> int:
+        inside = list(walk(root))
+        callees = (node.function for node in inside if isinstance(node, tree.Call))
+        return len(inside) + sum(of(f.body) for f in callees if f.body and f in inlined)
+
+    return of(code)
 
 
 def mentioned(*roots: tree.Node) -> dict[tree.Variable, None]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 
 from ...language import tree
+from ...language.walk import children
 from . import nodes
 from .nodes import Body, Jump, Mark
 
@@ -38,3 +39,15 @@ def _enclosed(body: Body, jumps: Counter[tree.Label]) -> Body:
             out[start:] = [nodes.Scope(statement.label, inside)] if inside else []
             first = {label: min(position, start) for label, position in first.items()}
     return out
+
+
+def cases(node: tree.Node) -> list[tree.Case]:
+    """Those of one switch, in order."""
+    found, pending = [], [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, tree.Case):
+            found.append(node)
+        if isinstance(node, tree.Stmt) and not isinstance(node, tree.Switch):
+            pending += reversed(children(node))
+    return found

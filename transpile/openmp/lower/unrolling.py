@@ -8,25 +8,62 @@ That pays where the counter indexes a small private array, whose elements then b
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 
-from ...analysis.variables import address_of, is_private, root_variable
+from ...analysis.calls import Calls
+from ...analysis.variables import address_of, addressed, is_private, root_variable
 from ...language import tree
+from ...language.builtins import Trait
 from ...language.folding import fold
 from ...language.types import Array, Pointer, Scalar, is_integer
 from ...language.walk import walk, without_casts, without_parens
 from . import nodes, places
 
 Resolve = Callable[[tree.Expr], tree.Expr]  # puts in the names whose values are known
+Turns = tuple[tree.Variable, list[tree.Expr]]  # the counter; its values, and the one at the end
 
+_MOST_IN_NEST, _MOST_IN_KERNEL = 4000, 6000  # nodes; more costs compile time, and then the lanes
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def turns(
-    loop: tree.For, resolve: Resolve, most: int
-) -> tuple[tree.Variable, list[tree.Expr]] | None:
-    """The counter and its values, with the one that ends the loop last. The body leaves it alone,
-    but the caller must see that no pointer to it exists."""
+class Unroller:
+    """Keeps the growth of one kernel within bounds."""
+
+    def __init__(self, calls: Calls, inlined: Collection[tree.Function]) -> None:
+        self._calls, self._inlined = calls, inlined
+        self._room = _MOST_IN_NEST  # nodes that the loop at hand may grow to
+        self._spare = _MOST_IN_KERNEL
+        self._depth = 0
+
+    def turns(
+        self,
+        loop: tree.For,
+        function: tree.Function | None,
+        names: Mapping[tree.Variable, tree.Expr],
+    ) -> Turns | None:
+        """`names` has what stands for the function's variables."""
+        if not (function and (self._spare > 0 or self._depth)):
+            return None
+        found = _turns(loop, lambda expr: nodes.substituted(expr, names))
+        if not found or self._calls.within(loop).traits & (Trait.BARRIER | Trait.SUB_GROUP):
+            return None
+        counter, values = found
+        fits = nodes.inlined_size(loop.body, self._inlined) * (len(values) - 1) <= self._room
+        return (
+            found if fits and counter not in map(addressed, self._calls.nodes(function)) else None
+        )
+
+    @contextmanager
+    def copying(self, loop: tree.For, count: int) -> Iterator[None]:
+        room = self._room
+        self._spare -= nodes.inlined_size(loop.body, self._inlined) * (count - 1)
+        self._room, self._depth = room // max(1, count), self._depth + 1
+        yield
+        self._room, self._depth = room, self._depth - 1
+
+
+def _turns(loop: tree.For, resolve: Resolve) -> Turns | None:
     start, test = _start(loop.start), loop.condition and without_parens(loop.condition)
     if not (start and isinstance(test, tree.Binary) and test.op in _TESTS and loop.step):
         return None
@@ -44,7 +81,7 @@ def turns(
     ):
         return None
     values = [value]
-    while _TESTS[test.op](values[-1], bound) and len(values) <= most:
+    while _TESTS[test.op](values[-1], bound) and len(values) <= places.MOST_LEAVES:
         values.append(values[-1] + step)
     exact = all(_holds(test.left, n) for n in (values[0], values[-1]))
     if _TESTS[test.op](values[-1], bound) or not exact:
