@@ -44,6 +44,7 @@ typedef struct {
     const size_t *local_starts;  // in scratch: each __local argument
     size_t stack;  // the top of the thread's stack
     size_t stack_floor;  // a recursion may not go below this
+    size_t part;  // of the launch, from which the thread takes its groups
     unsigned int sub_group_size;
     unsigned int turns, starved;  // of work-items that wait for one another
     struct cl_launch *launch;
@@ -66,17 +67,25 @@ typedef struct cl_code {
 // Says, between two shares of groups, whether a thread is to take no more.
 typedef int (*cl_pause)(struct cl_launch *launch);
 
+// Consecutive groups. Each thread starts with a part of its own, which is the same at each launch,
+// so that it finds its data in its own cache. Then it helps with the others.
+enum { cl_most_parts = 64 };
+struct cl_part {
+    _Alignas(64) size_t next;
+    size_t start, stop;
+};
+
 // What the threads of a launch share.
-struct cl_launch {  // NOLINT: its padding is on purpose
+struct cl_launch {
     cl_item range;
     const cl_code *code;
     const void *block;
-    size_t groups, threads;
-    void (*work)(struct cl_launch *launch, cl_pause pause);  // what each thread runs
-    void (*take_shares)(cl_item *item, cl_pause pause);  // the part of that which may be stopped
+    size_t groups, threads, part_count;
+    struct cl_part *parts;
+    void (*work)(struct cl_launch *launch, size_t thread, cl_pause pause);
+    void (*take_shares)(cl_item *item, cl_pause pause);  // what of its work may be stopped
     void (*hold)(int held);  // puts off a stop, if there can be one
-    _Alignas(64) size_t next;  // all threads write it, so it has a cache line of its own
-    _Alignas(64) int too_deep;
+    int too_deep;
     struct cl_helper *helpers;  // for groups that wait for one another: see cl_stalled
     size_t helped;
 };
@@ -407,8 +416,8 @@ static inline void cl_regroup(cl_item *range, const cl_code *code, size_t total,
     range->enqueued_size[2] = 1;
 }
 
-// The work-items in one of as many parts as let the threads finish together.
-static inline size_t cl_part(const struct cl_launch *launch)
+// The work-items in one of as many shares as let the threads finish together.
+static inline size_t cl_share(const struct cl_launch *launch)
 {
     const size_t *size = launch->range.global_size;
     return size[0] * size[1] * size[2] / (8 * launch->threads);
@@ -431,28 +440,51 @@ static inline void cl_lay_out(struct cl_launch *launch, const cl_code *code, siz
         starts[k] = cl_reserve(range, bytes, code->alignment);
     }
     if (code->bin_sets) {  // as many as repay clearing and merging, and as the caches hold
-        size_t bytes = cl_part(launch) * 4;
+        size_t bytes = cl_share(launch) * 4;
         range->bin_bytes = bytes < 1 << 20 ? (bytes | 255) + 1 : 1 << 20;
         range->bins = cl_reserve(range, code->bin_sets * range->bin_bytes, 64);
     }
 }
 
-// Takes some of the groups that are left: many at first, and fewer towards the end. A thread that
-// may pause starts with few instead, so that a share is short beside what has been done.
-static inline int cl_take(struct cl_launch *launch, int may_pause, size_t *first, size_t *stop)
+// Takes some of a part's groups: many at first, and fewer towards the end. A thread that may pause
+// starts with few instead, so that a share is short beside what has been done.
+static inline int cl_take_from(const struct cl_launch *launch, struct cl_part *part, int may_pause,
+    size_t *first, size_t *stop)
 {
-    size_t groups = launch->groups, parts = 4 * launch->threads, least = groups / (16 * parts);
-    *first = __atomic_load_n(&launch->next, __ATOMIC_RELAXED);
+    size_t ways = 4 * launch->threads / launch->part_count;
+    size_t least = (part->stop - part->start) / (16 * ways);
+    *first = __atomic_load_n(&part->next, __ATOMIC_RELAXED);
     do {
-        size_t left = groups - *first, count = left / parts;
+        size_t left = part->stop - *first, done = *first - part->start, count = left / ways;
         count = count < least ? least : count;
-        count = may_pause && *first / parts < count ? *first / parts : count;
+        count = may_pause && done / ways < count ? done / ways : count;
         count = launch->code->join_helpers || !count ? 1 : count;
         *stop = *first + (count < left ? count : left);
-    } while (*first < groups
+    } while (*first < part->stop
         && !__atomic_compare_exchange_n(
-            &launch->next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return *first < groups;
+            &part->next, first, *stop, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return *first < part->stop;
+}
+
+static inline int cl_take(cl_item *item, int may_pause, size_t *first, size_t *stop)
+{
+    const struct cl_launch *launch = item->launch;
+    if (__atomic_load_n(&launch->too_deep, __ATOMIC_RELAXED))
+        return 0;
+    for (size_t tried = 0; tried < launch->part_count; tried++) {
+        if (cl_take_from(launch, &launch->parts[item->part], may_pause, first, stop))
+            return 1;
+        item->part = (item->part + 1) % launch->part_count;
+    }
+    return 0;
+}
+
+static inline int cl_has_groups_left(const struct cl_launch *launch)
+{
+    for (size_t k = 0; k < launch->part_count; k++)
+        if (__atomic_load_n(&launch->parts[k].next, __ATOMIC_RELAXED) < launch->parts[k].stop)
+            return 1;
+    return 0;
 }
 
 // Moves to a group, which is the one after the last unless it is the `first` of a share.
@@ -473,7 +505,7 @@ static inline void cl_enter(cl_item *item, size_t index, int first)
 static inline void cl_take_shares(cl_item *item, cl_pause pause)
 {
     struct cl_launch *launch = item->launch;
-    for (size_t first, stop; cl_take(launch, !!pause, &first, &stop);) {
+    for (size_t first, stop; cl_take(item, !!pause, &first, &stop);) {
         for (size_t index = first; index < stop; index++) {
             cl_enter(item, index, index == first);
             launch->code->run_group(item, launch->block);
@@ -504,12 +536,13 @@ static inline unsigned long long cl_swap_float_mode(unsigned long long mode)
 }
 
 // A thread that gets no memory leaves the groups to the others.
-static inline void cl_work(struct cl_launch *launch, cl_pause pause)
+static inline void cl_work(struct cl_launch *launch, size_t thread, cl_pause pause)
 {
-    if (__atomic_load_n(&launch->next, __ATOMIC_RELAXED) >= launch->groups)
+    if (!cl_has_groups_left(launch))
         return;
     const cl_code *code = launch->code;
     cl_item item = launch->range;
+    item.part = thread % launch->part_count;
     item.stack = (size_t)__builtin_frame_address(0);
     char *memory = NULL;
     if (item.scratch_bytes || code->local_count) {
@@ -528,8 +561,24 @@ static inline void cl_work(struct cl_launch *launch, cl_pause pause)
     __builtin_free(memory);
 }
 
-static inline void cl_begin(
-    struct cl_launch *launch, const cl_code *code, const void *block, size_t threads)
+// Groups that may wait for one another are one part, since they must start in their order.
+static inline void cl_cut(struct cl_launch *launch, const cl_code *code)
+{
+    size_t count = launch->threads < cl_most_parts ? launch->threads : cl_most_parts;
+    count = code->join_helpers || !launch->groups ? 1
+        : count < launch->groups                  ? count
+                                                  : launch->groups;
+    size_t each = launch->groups / count, longer = launch->groups % count;
+    for (size_t k = 0, start = 0; k < count; k++) {
+        launch->parts[k] = (struct cl_part){start, start, start + each + (k < longer)};
+        start = launch->parts[k].stop;
+    }
+    launch->part_count = count;
+}
+
+// `parts` has room for cl_most_parts.
+static inline void cl_begin(struct cl_launch *launch, struct cl_part *parts, const cl_code *code,
+    const void *block, size_t threads)
 {
     size_t sizes[10], items = 1;
     __builtin_memcpy(sizes, block, sizeof sizes);
@@ -537,6 +586,7 @@ static inline void cl_begin(
         .block = block,
         .groups = 1,
         .threads = threads,
+        .parts = parts,
         .work = cl_work,
         .take_shares = cl_take_shares};
     cl_item *range = &launch->range;
@@ -546,13 +596,14 @@ static inline void cl_begin(
         range->global_offset[d] = sizes[7 + d];
     }
     if (code->lanes)
-        cl_regroup(range, code, sizes[1] * sizes[2] * sizes[3], cl_part(launch));
+        cl_regroup(range, code, sizes[1] * sizes[2] * sizes[3], cl_share(launch));
     for (int d = 0; d < 3; d++) {
         size_t size = range->global_size[d], side = range->enqueued_size[d];
         launch->groups *= range->num_groups[d] = size / side + (size % side != 0);
         items *= side;
     }
     range->column = (items + 15) / 16 * 16;
+    cl_cut(launch, code);
 }
 
 // Returns 0, or 1 if memory ran out, or 3 if recursion went too deep.
@@ -560,11 +611,12 @@ static inline int cl_end(struct cl_launch *launch)
 {
     if (launch->code->join_helpers)
         launch->code->join_helpers(launch);
-    return launch->too_deep ? 3 : launch->next < launch->groups;
+    return launch->too_deep ? 3 : cl_has_groups_left(launch);
 }
 
 #ifdef _OPENMP
 double omp_get_wtime(void);
+int omp_get_thread_num(void);
 
 // A team waits for each member, also for one whose core another program has. So after a launch
 // that was mostly such a wait, the caller works alone for a while, on launches that are shorter.
@@ -580,14 +632,14 @@ static inline void cl_work_in_team(struct cl_launch *launch)
     const double least_wait = 5e-4;  // seconds: far more than it takes to wake a thread
     cl_launched_at = omp_get_wtime();
     if (cl_launched_at < cl_alone_until)
-        cl_work(launch, cl_needs_team);
-    if (launch->next >= launch->groups)
+        cl_work(launch, 0, cl_needs_team);
+    if (!cl_has_groups_left(launch))
         return;
     double began = omp_get_wtime(), longest = 0;
 #pragma omp parallel reduction(max : longest)
     {
         double start = omp_get_wtime();
-        cl_work(launch, NULL);
+        cl_work(launch, (size_t)omp_get_thread_num(), NULL);
         longest = omp_get_wtime() - start;
     }
     double ended = omp_get_wtime(), wait = ended - began - longest;
@@ -595,19 +647,20 @@ static inline void cl_work_in_team(struct cl_launch *launch)
         cl_alone_until = ended + 20 * wait, cl_longest_alone = wait;
 }
 #else
-static inline void cl_work_in_team(struct cl_launch *launch) { cl_work(launch, NULL); }
+static inline void cl_work_in_team(struct cl_launch *launch) { cl_work(launch, 0, NULL); }
 #endif
 
 static inline int cl_run(const cl_code *code, const void *block)
 {
     struct cl_launch launch;
     size_t starts[code->local_count + 1];
-    cl_begin(&launch, code, block, cl_threads());
+    struct cl_part parts[cl_most_parts];
+    cl_begin(&launch, parts, code, block, cl_threads());
     cl_lay_out(&launch, code, starts);
     if (launch.groups > 1)
         cl_work_in_team(&launch);
     else
-        cl_work(&launch, NULL);
+        cl_work(&launch, 0, NULL);
     return cl_end(&launch);
 }
 #endif

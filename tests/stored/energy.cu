@@ -177,14 +177,14 @@ static __device__ inline unsigned int cl_num_sub_groups(unsigned int width = 32)
 }
 #endif
 
-#ifndef CL_HAS_OPAQUE_DABD3F46
-#define CL_HAS_OPAQUE_DABD3F46
+#ifndef CL_HAS_OPAQUE_8BCA2064
+#define CL_HAS_OPAQUE_8BCA2064
 // Costs nothing, and keeps nvcc from adding this product into a 64-bit sum with 32-bit dp4a.
-template <class T> static __device__ inline T cl_opaque(T product)
+template <class Type> static __device__ inline Type cl_opaque(Type product)
 {
     long long value = product;
     asm("" : "+l"(value));
-    return (T)value;
+    return (Type)value;
 }
 #endif
 
