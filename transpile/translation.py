@@ -169,7 +169,7 @@ def drafts(
             style = replace(style, common=common_spelling([*programs, *found]))
     made = {program: _draft(program, target, style) for program in programs}
     for program in found:
-        with suppress(Error):
+        with suppress(Exception):  # as in `discover`
             if not (draft := _draft(program, target, style)).diagnostics:
                 made[program] = replace(draft, is_named=False)
     provided = frozenset(name for draft in made.values() for name in draft.provided)

@@ -139,6 +139,14 @@ def test_an_option_cannot_replace_a_default_unnoticed(default, use, option):
     assert instructions(code) and instructions(code, "-DOFF") and not instructions(code, option)
 
 
+def test_a_constant_may_take_any_value_that_the_conditions_answer_as_a_checked_one():
+    steps = "".join(f"#if N >= {n}\np[{n}] = N;\n#endif\n" for n in (512, 256))
+    source = f"#ifndef N\n#define N 16\n#endif\nkernel void k(global int *p) {{\n{steps}*p = N;\n}}"
+    assert serves(source, cl2cuda.translate(source).code, "-DN=32", "-DN=300", "-DN=1024")
+    odd = cl2cuda.translate(source.replace("N >= 256", "N % 7 == 6").replace("512", "517")).code
+    assert instructions(odd, "-DN=2") and instructions(odd, "-DN=518") is None
+
+
 def test_a_configuration_with_no_options_is_what_no_options_give():
     file = merged(PRECISION, "-DUSE_DOUBLE", "")
     assert serves(PRECISION, file.code, "", "-DUSE_DOUBLE")
@@ -159,10 +167,10 @@ def test_an_option_may_name_a_built_in_or_a_macro():
 def test_nvcc_takes_an_option_that_has_the_name_of_a_variable_in_a_helper(tmp_path):
     if not shutil.which("nvcc"):
         pytest.skip("nvcc is not installed")
-    source = "kernel void k(global int *p) {\n#if is_listed > 1\np[2] = N;\n#endif\n}"
-    code = merged(source, "-Dis_listed=1 -DN=1", "-Dis_listed=2u -DN=2u").code
+    source = "kernel void k(global float *p) { p[edge0] = smoothstep(p[0], p[1], N); }"
+    code = merged(source, "-Dedge0=1 -DN=1.0f", "-Dedge0=2 -DN=2.0f").code
     (tmp_path / "k.cu").write_text(code)
-    flags = ["-ptx", "-Werror", "all-warnings", "-Dis_listed=2u", "-DN=2u"]
+    flags = ["-ptx", "-Werror", "all-warnings", "-Dedge0=2", "-DN=2.0f"]
     subprocess.run(["nvcc", *flags, "k.cu"], check=True, cwd=tmp_path)
     assert "+8]" in (tmp_path / "k.ptx").read_text()
 

@@ -12,7 +12,7 @@ and the pages of several configurations are merged into one file:
 | `restoring`, `paging` | Run those steps, check the result, and make a page of it |
 | `discovery` | Find configurations that reach the branches which the named ones do not |
 | `merging`, `selection` | Align pages, with a generated `#if` where they differ |
-| `prologue` | Give options their defaults, and stop a combination that was not checked |
+| `prologue`, `combinations` | Give options their defaults, and stop what was not checked |
 | `document`, `configurations` | Put each file together, and check it for each configuration |
 """
 

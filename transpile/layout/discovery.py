@@ -3,9 +3,9 @@
     #ifdef USE_DOUBLE ... #else ... #endif          with no options, it adds `-D USE_DOUBLE`
 
 For each branch that none has taken, hints.py finds `-D` and `-U` options that select it, and the
-source is checked with those. One that does not compile is passed over. Then come the flags that
-conditions test, each alone, and last every combination of what was found, if they are few. The work
-is bounded by a count of tokens, so the result is the same on every machine.
+source is checked with those. One that does not compile is passed over. Then come the first
+configuration's other branches and flags, each alone, and last every combination of what was found,
+if they are few. The work is bounded by a count of tokens, so the result is the same on any machine.
 """
 
 from __future__ import annotations
@@ -15,7 +15,6 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
-from ..language.errors import Error
 from ..language.option_parser import as_flags
 from ..language.tree import Program
 from .branches import Conditional, find_conditionals, is_settable
@@ -36,6 +35,8 @@ def discover(named: Sequence[Program], analysed: Callable[[list[str]], Program])
     for program in search.programs:  # which grows
         for changes in search.selectors(program):
             search.attempt(program, changes)
+    for changes in search.selectors(named[0], again=True):
+        search.attempt(named[0], changes)
     for name in search.flags():
         search.attempt(named[0], {name: "1"})
     for program, changes in search.combinations():
@@ -64,15 +65,15 @@ class _Search:
         added = [(name, body) for name, body in changes.items() if body is not None]
         try:
             program = self._analysed(as_flags(replace(base.options, macros=(*kept, *added))))
-        except Error:
+        except Exception:  # even a fault of ours must not stop what the user did ask for
             return
         self.programs.append(program)
         self._note(program)
         for name, body in changes.items():
             self._bodies.setdefault(name, {})[body] = None
 
-    def selectors(self, program: Program) -> Iterator[_Changes]:
-        """What would take this program into each branch that none has taken by then."""
+    def selectors(self, program: Program, *, again: bool = False) -> Iterator[_Changes]:
+        """What takes it into each branch that none has taken by then or, `again`, any other."""
         from .hints import Hints
 
         passages, given = program.source.passages, dict(program.options.macros)
@@ -84,8 +85,10 @@ class _Search:
                 continue
             for index in range(len(found.directives) - found.has_else):
                 attempts = self._attempts.get(key := _key(found, index), 0)
-                is_wanted = attempts < _MOST_ATTEMPTS and not found.is_refused(index, passages)
-                if not (is_wanted and self._can_afford(program)):
+                is_wanted = index != found.taken if again else attempts < _MOST_ATTEMPTS
+                if not (is_wanted and self._can_afford(program)) or found.is_refused(
+                    index, passages
+                ):
                     continue
                 if settings := hints.settings(found.directives, index, found.taken):
                     self._attempts[key] = attempts + 1

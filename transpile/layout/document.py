@@ -24,10 +24,11 @@ from ..language.option_parser import as_flags
 from ..language.source import printable
 from ..language.version import VERSION
 from ..launch.signature import Generated
+from .combinations import Combinations
 from .draft import Build, Draft, Merged
 from .guards import helper
 from .indentation import LineDirectives, back_to_output, shown_path
-from .merging import FORK, Merger, Output, Part
+from .merging import FORK, MAYBE_UNUSED, Merger, Output, Part
 from .page import END, START, Item, Line, Page, Statement, unarranged
 from .prologue import Prologue
 from .selection import NUMBER, Configuration, State
@@ -38,6 +39,7 @@ _CONDITIONAL = re.compile(r"(?m)^#(?:if|el|endif).*")
 _BACK_TO_OUTPUT = "\x10"  # stands for a `#line` that names the file itself
 _NOT_IN_NVRTC = "#ifndef __CUDACC_RTC__"  # which ignores push_macro
 _NOT_REPLACED = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"|#define \w+\((?:\\\n|.)*')
+_STATIC = re.compile(r"(?m)^(?=static __(?:device|constant)__)")
 _WORD = re.compile(r"\w+")
 
 
@@ -104,12 +106,14 @@ class Document:
         private = self._definitions(lambda page: page.private)
         shared = self._standard_constants().values()
         constants = self._definitions(lambda page: [c for c in page.constants if c not in shared])
-        last = prologue.last_guards()
+        combinations = Combinations(self._all, self._names)
+        last = combinations.last_guards()
         common, chosen = self._merger.statements([State(each, END) for each in self._all], last)
         ending = self._ending(must_end) if must_end else []
         adaptations = prologue.adaptations()
         numbering = prologue.numbering()
-        early, late = prologue.guards() if self._first.is_cuda else ([], [])
+        with_number = self._first.is_cuda and bool(prologue.explicit)
+        early, late = combinations.guards(with_number=with_number)
         if any(each.is_marked for each in self._all):
             numbering.append(Output(f"#define {self._all[0].program}"))
             ending.append([Output(f"#undef {self._all[0].program}")])
@@ -155,7 +159,7 @@ class Document:
         helpers = self.helpers()
         if first.style.helpers:
             parts = self._shielded([f'#include "{first.style.helpers}"'], helper_words)
-        elif text := _joined_helpers(helpers if first.is_cuda or not self._all[1:] else ()):
+        elif text := _joined_helpers(self._own_helpers(helpers)):
             parts = self._shielded([banner("Helpers"), text], cache(lambda: names_in(text)))
             parts.append(banner(first.source))
         else:
@@ -179,15 +183,24 @@ class Document:
 
     def helpers(self) -> tuple[tuple[str, str], ...]:
         text = "\n".join(line.text for lines in self._sections for line in lines)
-        is_guarded = any(each.guarded for each in self._all)  # perhaps in a shared header
-        entries = (
-            ["same_text"] if is_guarded or re.search(r"CL_(UNCHANGED|CHECKED)\(", text) else []
-        )
+        in_headers = self._first.style.shared_headers and any(each.guarded for each in self._all)
+        is_compared = in_headers or re.search(r"CL_(UNCHANGED|CHECKED)\(", text)
+        entries = ["same_text"] if is_compared else []
         entries += ["checked"] if "CL_CHECKED(" in text else []
         own = [(found.name, found.code) for found in map(helper, entries)]
         theirs = (pair for each in self._all for pair in each.draft.helpers)
         own += [(name, finished(found.text)) for name, found in self._standard_constants().items()]
         return tuple(dict.fromkeys([*theirs, *own, *self._word_helpers()]))
+
+    def _own_helpers(self, helpers: Sequence[tuple[str, str]]) -> Sequence[tuple[str, str]]:
+        """As they stand in the file. In C, each configuration has its own."""
+        if not self._first.is_cuda:
+            return () if self._all[1:] else helpers
+        used = set(helpers).intersection(*(each.draft.helpers for each in self._all))
+        return [
+            (name, code if (name, code) in used else _STATIC.sub(MAYBE_UNUSED, code))
+            for name, code in helpers
+        ]
 
     def _standard_constants(self) -> dict[str, Statement]:
         """Those that the C library may define, if there is a shared header to hold them."""

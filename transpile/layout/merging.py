@@ -28,6 +28,8 @@ from .spacing import packed, unchecked
 
 _IN_CONSTANTS = {*C_TYPE_WORDS, "float", "double", "sizeof"}
 
+MAYBE_UNUSED = "[[maybe_unused]] "  # harmless where a configuration does use the name
+
 FORK: Place = ("", 0)
 """The place of a directive after which a `#line` above it may or may not have been obeyed."""
 
@@ -132,7 +134,9 @@ class Merger:
         for index, item in enumerate(parts[0].items):
             if isinstance(item, Line):
                 if item.key is not None:
-                    lines.append(Output(item.text, item.place))
+                    alike = (part.items[index] for part in parts)
+                    text = max((line.text for line in alike if isinstance(line, Line)), key=len)
+                    lines.append(Output(text, item.place))
                 if item.defines and self._forks:
                     lines += _guards_beside(parts, index)
             elif isinstance(item, Include):
@@ -182,6 +186,10 @@ class Merger:
             of.tested |= choice.tested
             of.compared |= choice.compared
             names = choice.tested | choice.compared
+            if choice.answers:
+                of.answers.setdefault(min(names), {}).update(choice.answers)
+            else:
+                of.entangled |= names
             of.missing.update(
                 name for name in names if State(of, choice.time).body_of(name) is None
             )
@@ -288,7 +296,7 @@ def _grouped(parts: Sequence[Part]) -> list[list[Part]]:
 
 def _identity(item: Item) -> Hashable:
     if isinstance(item, Line):
-        return item.text
+        return item.text if item.defines else item.text.replace(MAYBE_UNUSED, "")
     return item.key, item.path if isinstance(item, Include) else len(item.branches)
 
 

@@ -67,6 +67,7 @@ class Choice:
     body: list[Item]  # of the branch that is taken
     tested: frozenset[str]  # the names that it asks to be defined
     compared: frozenset[str]  # those whose values it reads
+    answers: dict[str, bool]  # to each condition that was asked, if all read one and the same macro
     is_default: bool  # an include guard, or `#ifndef N` around a `#define N` alone
 
 

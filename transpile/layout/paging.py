@@ -244,6 +244,7 @@ class Pager:
             for name, macro in passage.consulted.items()
             if (renamed.get(name) if macro else is_settable(name))
         }
+        consulted = {renamed.get(name, name) for p in directives for name in p.consulted}
         compared = names - only_tested(directives)
         written = {t.text for p in directives for t in p.tokens}
         tests = written & {"ifdef", "ifndef", "defined"} or not names <= written
@@ -255,6 +256,7 @@ class Pager:
             [],
             frozenset(renamed.get(name) or name for name in names if tests),
             frozenset(renamed.get(name) or name for name in compared),
+            _answers(conditional) if names == consulted and len(names) == 1 else {},
             not conditional.is_choice(self._source.passages),
         )
 
@@ -272,6 +274,17 @@ class Pager:
         is_refused = conditional.is_refused(index, self._source.passages)
         branch.is_stopped = is_refused or passage in conditional.refusals
         return None if index == choice.taken else branch.skipped
+
+
+def _answers(conditional: Conditional) -> dict[str, bool]:
+    found = {}
+    for passage in conditional.directives[: conditional.taken + 1]:
+        word, rest = passage.tokens[1].text, passage.tokens[2:]
+        if word in ("ifdef", "ifndef"):
+            found[f"defined {rest[0].text}"] = passage.taken == (word == "ifdef")
+        elif word in ("if", "elif"):
+            found[spell(rest)] = passage.taken
+    return found
 
 
 def _body(macro: Macro, definition: Definition) -> str:

@@ -96,7 +96,9 @@ def preprocessed(
 
 
 def digest(tokens: list[Token]) -> bytes:
-    return sha256("\0".join(token.text for token in tokens).encode(errors="replace")).digest()
+    """Merging may add an attribute that only silences a warning."""
+    text = "\0".join(token.text for token in tokens).replace("[\0[\0maybe_unused\0]\0]\0", "")
+    return sha256(text.encode(errors="replace")).digest()
 
 
 def _check(tokens: list[Token], words: list[Word], kept: Kept) -> set[str] | None:

@@ -45,6 +45,8 @@ class Configuration:
     is_varied: bool = False  # some of the text that it reaches is for other configurations
     tested: set[str] = field(default_factory=set)  # by the source's conditionals
     compared: set[str] = field(default_factory=set)
+    answers: dict[str, dict[str, bool]] = field(default_factory=dict)  # of those on one name alone
+    entangled: set[str] = field(default_factory=set)  # the names that the others read
     asked: set[str] = field(default_factory=set)  # by generated ones
     missing: set[str] = field(default_factory=set)  # any of those, where it was not defined
     words: set[str] = field(default_factory=set)  # that CL_IS compares with
