@@ -30,7 +30,7 @@ from .guesses import Guess
 from .launch_file import read_launch_file
 from .workload import Data, View, element_of, make_workload
 
-_SECONDS = 5  # of processor time for a launch; a thousand work-items that need more do not end
+_SECONDS = 2  # of processor time for a launch; a thousand work-items rarely need more
 _MOST_BYTES = {Kind.BUFFER: 16 << 20, Kind.LOCAL: 16 << 10}
 
 Writer = Callable[[Sequence[Guess]], str]
