@@ -214,3 +214,10 @@ def test_a_required_size_may_come_from_a_macro_in_any_place(head):
         {head} {{}}"""
     code = generate(analyse(source, "-DN=64"), "cuda").code
     assert re.search(r"\.maxntid 64\b", compile_with_nvrtc(code))
+
+
+def test_a_list_that_a_macro_ends_with_a_comma_stays_as_it_is():
+    source = kernel("T a[] = { LIST }; *p = a[n];", before="#define ITEM(x) x,\n")
+    options = ["-DT=float -DLIST=ITEM(0.5f)ITEM(1)", "-DT=int -DLIST=ITEM(1)ITEM(2)ITEM(3)"]
+    assert lines_of(source, *options) == {"T a[] = { LIST }; *p = a[n];"}
+    assert "#define ITEM(x) x,\n" in generate(analyse(source, options[0]), "cuda").code

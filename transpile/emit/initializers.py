@@ -51,9 +51,10 @@ class Initializers:
             expected = position + 1
         return self.join(codes)
 
-    def join(self, codes: Sequence[Code]) -> Code:
+    def join(self, codes: Sequence[Code], ending: str = "") -> Code:
         starts = range(0, len(codes), _ITEMS_PER_LINE)
         body = joined(",\n", [joined(", ", codes[i : i + _ITEMS_PER_LINE]) for i in starts])
+        body = (body, ending) if body and ending else body
         return lines("{", body, "}") if len(starts) > 1 else ("{", body, "}")
 
     def _designator(self, node: tree.InitList, position: int) -> Code:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from ...emit.code import Code, spanned
 from ...emit.initializers import Initializers
+from ...emit.printer import Printer
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import Array, Scalar, Struct, Type, Vector
 
 
 class CudaInitializers(Initializers):
+    printer: Printer
+
     def characters(self, string: tree.String, array: Array) -> Code:
         """C drops the closing zero where the array has no room for it."""
         if array.length is None or len(string.value) < array.length:
@@ -27,7 +30,9 @@ class CudaInitializers(Initializers):
                 codes.append(self.initializer(given[position], static=static, nested=True))
             else:
                 codes.append("0" if isinstance(part, Scalar) and part.name != "half" else "{}")
-        return self.join(codes)
+        tokens = self.printer.program.tokens[slice(*node.span)][-2:] if node.span else []
+        has_comma = [token.text for token in tokens] == [",", "}"]  # a macro may end with it
+        return self.join(codes, "," if has_comma else "")
 
 
 def _part(owner: Type, position: int) -> Type:
