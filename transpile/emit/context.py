@@ -21,8 +21,8 @@ class Context(ABC):
     namer: Namer
 
     @abstractmethod
-    def initializer(self, expr: tree.Expr, *, static: bool = False, nested: bool = False) -> Code:
-        """What follows `=` in a declaration or, if `nested`, stands between braces."""
+    def initializer(self, expr: tree.Expr, *, static: bool = False) -> Code:
+        """What follows `=` in a declaration, or stands between its braces."""
 
     @abstractmethod
     def statement(self, node: tree.Stmt) -> Code: ...

@@ -189,7 +189,7 @@ class Expressions:
         if type_.space in (Space.CONSTANT, Space.GLOBAL):
             held = tree.Variable("literal", type_, static=True, synthetic=True, initializer=value)
             return Printed(self.declarations.variable(held))
-        code, type_name = self.printer.initializer(value, nested=True), self.declarations.type_name
+        code, type_name = self.printer.initializer(value), self.declarations.type_name
         if isinstance(value, tree.InitList):
             return Printed(("(", type_name(type_), ")", code))
         if isinstance(type_, Vector) or is_half(type_):  # braces would enter its struct

@@ -22,16 +22,16 @@ class Initializers:
         self.printer = printer
         self.expressions = expressions
 
-    def initializer(self, expr: tree.Expr, *, static: bool = False, nested: bool = False) -> Code:
+    def initializer(self, expr: tree.Expr, *, static: bool = False) -> Code:
         inner = without_parens(expr)
         if static and isinstance(inner, tree.CompoundLiteral):
-            return self.initializer(inner.initializer, static=True, nested=nested)
+            return self.initializer(inner.initializer, static=True)
         if isinstance(expr, tree.InitList):
             return spanned(self.aggregate(expr, static=static), expr.span)
         if isinstance(inner, tree.String) and isinstance(expr.type, Array):
             return spanned(self.characters(inner, expr.type), expr.span)
         if static and (source := _copied_variable(inner)):
-            return self.initializer(source, static=True, nested=nested)
+            return self.initializer(source, static=True)
         expressions = self.expressions
         return (expressions.constant(expr) if static else expressions.assigned(expr)).at(ASSIGNMENT)
 
@@ -44,7 +44,7 @@ class Initializers:
     def aggregate(self, node: tree.InitList, *, static: bool) -> Code:
         codes, expected = [], 0
         for position, item in zip(node.positions, node.items, strict=True):
-            code = self.initializer(item, static=static, nested=True)
+            code = self.initializer(item, static=static)
             if position != expected:
                 code = self._designator(node, position), " = ", code
             codes.append(code)

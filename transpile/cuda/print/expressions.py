@@ -99,7 +99,7 @@ class CudaExpressions(Expressions):
             name = self.printer.namer.of(type_.record)
         else:
             name = self.declarations.type_name(type_)
-        return Printed(("(", name, self.printer.initializer(value, nested=True), ")"))
+        return Printed(("(", name, self.printer.initializer(value), ")"))
 
     def statement_expression(self, node: tree.StatementExpr) -> Printed:
         each: list[Code] = []

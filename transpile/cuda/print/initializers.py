@@ -27,7 +27,7 @@ class CudaInitializers(Initializers):
             if not (part := _part(node.type, position)).size:
                 continue  # the struct's definition has left it out
             if position in given:
-                codes.append(self.initializer(given[position], static=static, nested=True))
+                codes.append(self.initializer(given[position], static=static))
             else:
                 codes.append("0" if isinstance(part, Scalar) and part.name != "half" else "{}")
         tokens = self.printer.program.tokens[slice(*node.span)][-2:] if node.span else []

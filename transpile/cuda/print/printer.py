@@ -53,7 +53,7 @@ class CudaPrinter(Printer):
                 name = self.library.named(text)
                 return printed.postfix(owner, f".{name}") if owner else Printed(name)
             case nodes.Boxed(box, initializer):
-                value = self.initializers.initializer(initializer, nested=True)
+                value = self.initializers.initializer(initializer)
                 return Printed(("(", self.namer.of(box), " = {", value, "}).value"))
         assert isinstance(node, Made) and isinstance(node.type, Numeric)
         maker = self.library.make_named(node.type, *(part.type for part in node.parts))
