@@ -36,6 +36,7 @@ class Namer:
         self._symbols: dict[tree.Symbol, bool] = {}  # in order, and whether anything refers to it
         self._attempts: dict[Hashable, int] = {}  # where the last search among like rivals ended
         self._names: dict[tree.Symbol, str] = {}
+        self._tags: dict[str, tuple[tree.Symbol, set[int]]] = {}  # with the items that name it
         self._written: set[str] = set()  # every name in the source: no new name takes one
 
     def of(self, symbol: tree.Symbol) -> Code:
@@ -72,6 +73,8 @@ class Namer:
         for symbol, name in self._names.items():
             for index in places[symbol]:
                 in_use[index].add(name)
+        for tag in () if self._flat else [s for s in self._names if _is_tag(s)]:
+            self._tags[self._names[tag]] = tag, set(places[tag])
         for symbol in sorted(symbols, key=lambda s: s in self.distinct or _is_synthetic(s)):
             if symbol not in self._names:
                 self._name_inner(symbol, places[symbol], bare, in_use)
@@ -83,7 +86,7 @@ class Namer:
         for symbol in symbols:
             if not isinstance(symbol, Record | tree.Enumeration | Field | tree.Label):
                 ordinary[symbol.name].append(symbol)
-        tags = [s for s in symbols if isinstance(s, Record | tree.Enumeration)]
+        tags = list(filter(_is_tag, symbols))
         outer = [
             s
             for named in ordinary.values()
@@ -97,10 +100,9 @@ class Namer:
             is_written = _is_synthetic(symbol) and name in self._written
             return name in taken or name in owners or is_written or is_taken_at_file_scope(name)
 
-        def tag_clashes(tag: Record | tree.Enumeration, name: str) -> bool:
-            """C keeps tags apart from other names, and C++ does not."""
-            rivals = [*ordinary.get(name, ()), *filter(None, [owners.get(name)])]
-            if not self._flat and not all(_is_typedef_of(rival, tag) for rival in rivals):
+        def tag_clashes(tag: tree.Symbol, name: str) -> bool:
+            """C keeps tags apart from other names, and C++ does not. A local name gives way."""
+            if not self._flat and name in owners and not _is_typedef_of(owners[name], tag):
                 return True
             return name in taken or name in tag_names or is_taken_at_file_scope(name)
 
@@ -117,9 +119,13 @@ class Namer:
             own = symbol.name if symbol in self.distinct else None
             self._choose(symbol, lambda name: name == own or is_taken_everywhere(name))
             return
+        is_label = isinstance(symbol, tree.Label)
         alone = self._flat or symbol in self.distinct or _is_synthetic(symbol)
 
         def clashes(name: str) -> bool:
+            tag, items = self._tags.get(name, (symbol, set()))
+            if not (items.isdisjoint(places) or _is_typedef_of(symbol, tag) or is_label):
+                return True
             return is_taken_everywhere(name) or any(
                 name in bare[i] or (name in in_use[i] and (alone or name != symbol.name))
                 for i in places
@@ -171,11 +177,15 @@ def _in_ascii(name: str) -> str:
     return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in name)
 
 
+def _is_tag(symbol: tree.Symbol) -> bool:
+    return isinstance(symbol, Record | tree.Enumeration)
+
+
 def _is_synthetic(symbol: tree.Symbol) -> bool:
     return isinstance(symbol, tree.Variable | tree.Label) and symbol.synthetic
 
 
-def _is_typedef_of(symbol: tree.Symbol, tag: Record | tree.Enumeration) -> bool:
+def _is_typedef_of(symbol: tree.Symbol, tag: tree.Symbol) -> bool:
     return (
         isinstance(symbol, tree.Typedef)
         and isinstance(tag, Record)
