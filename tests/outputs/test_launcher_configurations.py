@@ -2,7 +2,7 @@
 
 import pytest
 from emulation.compiler import compile_object, link_program
-from outputs.test_launchers import quietly, tool
+from outputs.test_launchers import STRICT, quietly, tool
 
 from command import read, succeed, write
 
@@ -62,8 +62,8 @@ def ported():
 
 def test_a_launcher_is_written_once_unless_its_parameters_differ_in_number():
     ported()
-    for text in (read("out/k.cu"), read("out/k.cl.h")):
-        counts = [text.count(f" {name}_launch") for name in ("scale", "extra", "clear")]
+    for text, end in ((read("out/k.cu"), ","), (read("out/k.cl.h"), "(")):
+        counts = [text.count(f" {name}_launch{end}") for name in ("scale", "extra", "clear")]
         assert counts == [1, 1, 2]
 
 
@@ -82,3 +82,22 @@ def test_each_configuration_runs(emulator, macros, printed):
     compile_object(read("out/k.cu"), "k.o", ["-Iout", *macros], runtime=True)
     link_program("main", "main.o", "k.o")
     assert tool("./main").stdout == printed
+
+
+@pytest.mark.parametrize("compiler", [["c++", "-xc++"], ["gcc", "-xc"]])
+def test_a_host_with_other_macros_than_the_kernels_does_not_link(compiler):
+    write({"k.cl": SOURCE, "main.txt": '#include "k.h"\nint main(void) { return 0; }\n'})
+    double = "-DPRECISION=64 -DGROUP=2"
+    succeed(f"k.cl -DPRECISION=32 -DGROUP=2 --also '{double}' -o k.c --header k.h")
+    quietly("cc", "-fopenmp", "-c", "k.c")
+    build = [*compiler, *STRICT, "-O2", "main.txt", "-xnone", "k.o", "-fopenmp", "-lm"]
+    quietly(*build)
+    assert "with_the_same_macros" in tool(*build, "-DCL_CONFIGURATION=2").stderr
+
+
+def test_a_header_for_the_named_options_alone_asks_about_no_macro():
+    write({"k.cl": SOURCE})
+    succeed("k.cl -DGROUP=2 -o k.cu --header k.h")
+    assert "MASKED" in read("k.h")
+    succeed("k.cl -DGROUP=2 -o k.cu --header k.h --named-only")
+    assert "MASKED" not in read("k.h") and "PRECISION" not in read("k.h")

@@ -61,6 +61,10 @@ def translate(
     ] = None,
     prefix: Annotated[str, typer.Option(help="Put this before the name of every kernel.")] = "",
     also: Also = None,
+    named_only: Annotated[
+        bool,
+        typer.Option("--named-only", help="Leave out the #if branches that no options select."),
+    ] = False,
     line_directives: LineDirectives = False,
     dependencies: Annotated[
         bool,
@@ -95,5 +99,7 @@ def translate(
     with as_usage():
         style = Style(line_directives=line_directives, prefix=check_prefix(prefix))
 
-    destinations = Destinations(output, helpers, dependency_file, rule_target, header, force)
+    destinations = Destinations(
+        output, helpers, dependency_file, rule_target, header, force, named_only
+    )
     translate_files(files, context.obj, language, style, destinations, configurations(also))

@@ -21,7 +21,7 @@ from .launcher_signatures import OWN, Argument, Launcher
 _FEW = 2  # types of one pointer; with more it takes any, or its definitions would be many
 
 
-class Definitions:
+class _Names:
     """Names whose meanings depend on the configuration. A meaning has `{}` in place of its name."""
 
     def __init__(self) -> None:
@@ -56,13 +56,18 @@ class Definitions:
 
 
 class Unified:
+    """Each list has an item for each configuration: the names that its header and its file define,
+    and the launchers that its file defines and its header declares."""
+
     def __init__(self, configurations: Sequence[Sequence[Launcher]]) -> None:
-        self.in_header, self.in_file = Definitions(), Definitions()
+        self._public, self._private = _Names(), _Names()
         groups: dict[Hashable, dict[int, Launcher]] = defaultdict(dict)
         for number, launchers in enumerate(configurations):
             for launcher in launchers:
                 groups[_shape(launcher)][number] = launcher
         alike = {shape: self._launcher(group) for shape, group in groups.items()}
+        self.in_header = self._public.of_each(len(configurations))
+        self.in_file = self._private.of_each(len(configurations))
         self.defined = [[alike[_shape(one)] for one in each] for each in configurations]
         # To declare a launcher that a configuration lacks does no harm, unless it needs a struct.
         names = [launcher.name for launcher in alike.values()]
@@ -74,6 +79,9 @@ class Unified:
         self.declared = [
             [one for one in alike.values() if one in own or one in anywhere] for own in self.defined
         ]
+
+    def has_structs(self, number: int) -> bool:
+        return any(launcher.names_a_struct for launcher in self.defined[number])
 
     def _launcher(self, group: Mapping[int, Launcher]) -> Launcher:
         first, signatures = group[min(group)], [one.signature for one in group.values()]
@@ -87,7 +95,7 @@ class Unified:
                 n: f"enum {{{{ {{}} = {one.required_size[axis]} }}}};" for n, one in group.items()
             }
             name = f"cl_{first.symbol}_{'xyz'[axis]}"
-            sides.append(self.in_file.name(name, values) if _differ(values.values()) else side)
+            sides.append(self._private.name(name, values) if _differ(values.values()) else side)
         signature = replace(
             first.signature,
             cooperative=any(one.cooperative for one in signatures),
@@ -122,9 +130,9 @@ class Unified:
         return Argument(
             first.parameter,
             first.name,
-            self.in_header.name(f"{stem}_type", public) + " {}",
-            self.in_header.name(f"{stem}_cuda", own) + " {}",
-            self.in_file.name(f"cl_{stem}", taken),
+            self._public.name(f"{stem}_type", public) + " {}",
+            self._public.name(f"{stem}_cuda", own) + " {}",
+            self._private.name(f"cl_{stem}", taken),
         )
 
 

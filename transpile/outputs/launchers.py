@@ -17,6 +17,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from textwrap import indent
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from ..analysis.info import Info
 from ..cuda import ranges
@@ -66,42 +67,38 @@ def launchers(
         info = Info(program)
         host_types.append(HostTypes(program, info.signatures.values(), style.prefix))
         found.append(list(described(info, generated, target, host_types[-1], style.prefix)))
-    unified, count = Unified(found), len(found)
+    unified = Unified(found)
     sections = _sections([one for each in unified.defined for one in each], target)
     inline = [] if style.helpers else list(sections.values())
     if target == "cuda":
         sections = {name: f"{_ONLY_FOR_HOSTS}\n{code}\n#endif" for name, code in sections.items()}
+    helpers = tuple(sections.items()) if style.helpers else ()
+
     source = shown_path(next(iter(configurations)).source.mains[-1].name)
     heading = comment(f"Launchers for the kernels of {source}, made by cl2cuda {VERSION}.")
-    interface = _interface(host_types, shared)
-    in_header, in_file = unified.in_header.of_each(count), unified.in_file.of_each(count)
-    helpers, texts = tuple(sections.items()) if style.helpers else (), []
-    for k, own in enumerate(found):
-        has_structs = any(launcher.names_a_struct for launcher in unified.defined[k])
-        records = host_types[k].records if has_structs else []
-        lines = [heading, "#pragma once", *interface, *map(_record, records)]
-        header = [*lines, *_together(in_header[k]), *_declarations(unified.declared[k])]
-        opening, closing = [], [banner("Launchers"), *inline, *map(_in_c, own)]
+    start = [heading, "#pragma once", *_interface(host_types, shared)]
+    forms = [_form(unified, number, types) for number, types in enumerate(host_types)]
+    marks = _marks(forms, found)
+    texts = []
+    for number, (own, form, mark) in enumerate(zip(found, forms, marks, strict=True)):
+        needed, offered = (
+            [f"CL2CUDA_{word}({mark})"] if mark else [] for word in ("NEEDS", "OFFERS")
+        )
+        header = [*start, *needed, *form]
+        opening, closing = [], [*inline, *offered, *map(_in_c, own)]
         if target == "cuda":
-            kernels = [launcher.signature for launcher in own]
-            opening = [
-                f"{_ONLY_FOR_HOSTS}  // for the launchers",
-                *ranges.definitions(kernels),
-                "#endif",
-            ]
-            ending = [
-                f"#undef {one.symbol}" for each in found for one in each if not one.takes_range
-            ]
-            closing = [banner("Launchers"), _ONLY_FOR_HOSTS, *dict.fromkeys(ending), *inline]
-            closing += [*_together(in_file[k]), *map(_in_cuda, unified.defined[k])]
-            closing += [*_layouts(own if has_structs else []), "#endif"]
+            macros = ranges.definitions([launcher.signature for launcher in own])
+            opening = [f"{_ONLY_FOR_HOSTS}  // for the launchers", *macros, "#endif"]
+            closing = [_ONLY_FOR_HOSTS, *_undefinitions(found), *inline, *offered]
+            closing += [*_definitions(unified, number, own), "#endif"]
+        closing.insert(0, banner("Launchers"))
         texts.append(LauncherText(_text(opening), _text(closing), _text(header), helpers))
     return texts
 
 
 def shared_header() -> str:
     opening = "// What the launchers that cl2cuda made have in common. Each NAME.cl.h includes it."
-    parts = ("basics", "declarations", "image", "aligned_struct")
+    parts = ("basics", "declarations", "image")
     return "\n\n".join([opening, *(_code("interface", part) for part in parts)]) + "\n"
 
 
@@ -109,17 +106,37 @@ def shared_header() -> str:
 
 
 def _interface(host_types: Sequence[HostTypes], shared: str) -> list[str]:
-    wanted = {
-        "basics": True,
-        "declarations": True,
-        "image": any(types.needs_images for types in host_types),
-        "aligned_struct": any(record.packed for types in host_types for record in types.records),
-    }
-    parts = [f"\n{_code('interface', part)}" for part in wanted if wanted[part]]
+    parts = ["basics", "declarations"]
+    if any(types.needs_images for types in host_types):
+        parts.append("image")
+    lines = [f'#include "{shared}"'] if shared else [f"\n{_code('interface', p)}" for p in parts]
+    if any("ALIGNED_AS" in record.definition for types in host_types for record in types.records):
+        lines.append(_code("interface", "aligned_struct"))
+    if any(types.needs_bool for types in host_types):
+        lines.append("#include <stdbool.h>")
+    return lines
+
+
+def _form(unified: Unified, number: int, types: HostTypes) -> list[str]:
+    """What a header declares in one configuration."""
     return [
-        *([f'#include "{shared}"'] if shared else parts),
-        *(["#include <stdbool.h>"] if any(types.needs_bool for types in host_types) else []),
+        *map(_record, types.records if unified.has_structs(number) else ()),
+        *_together(unified.in_header[number]),
+        *_declarations(unified.declared[number]),
     ]
+
+
+def _marks(forms: Sequence[list[str]], found: Sequence[Sequence[Launcher]]) -> list[str]:
+    """If a header has several forms, a symbol for each, which only a file compiled for it defines.
+
+    A host that is compiled with other macros than the file then fails to link. It would otherwise
+    pass, say, a float for a double.
+    """
+    digests = [crc32(_text(form).encode()) for form in forms]
+    if len(set(digests)) == 1:
+        return [""] * len(forms)
+    first = next(launcher for each in found for launcher in each)
+    return [f"{first.name}_with_the_same_macros_{digest:08x}" for digest in digests]
 
 
 def _record(record: HostRecord) -> str:
@@ -184,6 +201,20 @@ def _launch_code(target: str) -> str:
     text = _code("launch", "definitions", target=target)
     uses = Counter(re.findall(r"\w+", text + _code("launch", "images", target=target)))
     return _INLINE_FUNCTION.sub(lambda found: found[0] if uses[found[1]] > 1 else "", text)
+
+
+def _undefinitions(found: Sequence[Sequence[Launcher]]) -> Iterable[str]:
+    return dict.fromkeys(
+        f"#undef {one.symbol}" for each in found for one in each if not one.takes_range
+    )
+
+
+def _definitions(unified: Unified, number: int, own: Sequence[Launcher]) -> list[str]:
+    return [
+        *_together(unified.in_file[number]),
+        *map(_in_cuda, unified.defined[number]),
+        *_layouts(own if unified.has_structs(number) else ()),
+    ]
 
 
 def _in_cuda(launcher: Launcher) -> str:

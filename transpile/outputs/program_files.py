@@ -35,6 +35,7 @@ class Destinations:
     rule_target: str | None = None  # what that rule makes, if not `code`
     header: Path | None = None  # declares the launchers, which the code then has
     force: bool = False  # replace files that may hold the user's work
+    named_only: bool = False  # the code serves no configuration but those that are named
 
 
 def check_prefix(prefix: str) -> str:
@@ -82,7 +83,8 @@ def write_translation(
         from .launchers import launchers as made_by
 
         launchers = made_by
-    (generated,) = merge_drafts([drafts(programs, target, style, launchers, discovered)])
+    others = None if to.named_only else discovered
+    (generated,) = merge_drafts([drafts(programs, target, style, launchers, others)])
     code, outputs = generated.code, []
     if to.header:
         outputs.append(Output(to.header, with_checksum(generated.header)))

@@ -24,12 +24,13 @@ foreach(configuration "" ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
   string(REGEX REPLACE " (${switches})[^ ]*" "" ${variable} "${kept}")
 endforeach()
 
+# With --named-only, the header too is the same whatever macros the host has.
 set(code "${folder}/${name}.${suffix}")
 set(header "${folder}/${name}.cl.h")
 add_custom_command(
   OUTPUT "${code}" "${header}"
   COMMAND "${CL2CUDA_EXECUTABLE}" ${sources} ${options} "--prefix=${arg_PREFIX}"
-    -o "${code}" --header "${header}" -MF "${code}.d"
+    -o "${code}" --header "${header}" -MF "${code}.d" --named-only
   DEPENDS ${sources} "${CL2CUDA_EXECUTABLE}"
   DEPFILE "${code}.d"
   COMMENT "Translating ${name}.${suffix}"
