@@ -14,14 +14,14 @@ import json
 import re
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
-from cl2cuda import layout
 from cl2cuda.frontend.preprocess.files import as_text
 from cl2cuda.language import tree
 from cl2cuda.language.source import BUILT_IN, printable
-from cl2cuda.layout.page import unarranged
+from cl2cuda.layout import restoring
 from cl2cuda.translation import analyse, generate
 from support import compile_with_nvrtc
 
@@ -60,9 +60,9 @@ def plain_code(program, style=None):
     """The CUDA file as it would be with nothing restored."""
 
     def plainly(items, program, style, taken):
-        return layout.Restored(unarranged(layout.plain(items, program, line_directives=False)))
+        return restoring.unrestored(items, program, replace(style, line_directives=False))
 
-    with mock.patch.object(layout, "restore", plainly):
+    with mock.patch.object(restoring, "restore", plainly):
         return generate(program, "cuda", style=style).code
 
 

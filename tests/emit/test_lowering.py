@@ -5,7 +5,7 @@ import pytest
 from cl2cuda.emit.dialect import C
 from cl2cuda.emit.printer import Printer
 from cl2cuda.emit.style import Style
-from cl2cuda.layout import plain
+from cl2cuda.layout.indentation import plain
 from cl2cuda.lower.expressions import lower_expressions
 from cl2cuda.lower.helpers import HelperCalls
 from cl2cuda.translation import analyse

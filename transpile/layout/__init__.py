@@ -1,7 +1,7 @@
 """The last stage: takes what the printer gave, and gives the lines of a file.
 
-`plain` only indents. `restore` gives the CUDA of one configuration the author's layout, as a page,
-and the pages of several configurations are merged into one file:
+`indentation` only indents. `restoring` gives the CUDA of one configuration the author's layout, as
+a page, and the pages of several configurations are merged into one file:
 
 | Module | Step |
 | --- | --- |
@@ -13,10 +13,5 @@ and the pages of several configurations are merged into one file:
 | `discovery` | Find configurations that reach the branches which the named ones do not |
 | `merging`, `selection` | Align pages, with a generated `#if` where they differ |
 | `prologue`, `combinations` | Give options their defaults, and stop what was not checked |
-| `document`, `configurations` | Put each file together, and check it for each configuration |
+| `whole_file`, `configurations` | Put each file together, and check it for each configuration |
 """
-
-from .indentation import plain
-from .restoring import Restored, restore
-
-__all__ = ["Restored", "plain", "restore"]

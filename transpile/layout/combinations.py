@@ -17,10 +17,11 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from .guards import render
+from .indentation import WIDTH
 from .merging import Merger, Output
 from .page import END, START, Statement
 from .selection import NUMBER, UNKNOWN, Configuration, State, alike
-from .spacing import INNER, WIDTH, packed, unchecked
+from .spacing import INNER, packed, unchecked
 
 _MOST_ALONE = 6  # options with one value each. More are shorter as one row than as a guard each.
 _MOST_CONDITIONS = 10  # whose answers are tried in all combinations

@@ -15,7 +15,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from ..language.diagnostics import Diagnostic
-from .document import Document, comment, names_in, rendered
+from .document import comment
 from .draft import Draft, Merged
 from .headers import base_name
 from .merging import Merger, Output, Part
@@ -23,6 +23,7 @@ from .page import Choice, Include, descendants
 from .restoring import digest, preprocessed
 from .selection import IN_PROGRAM, Configuration, State
 from .spacing import checked_part, finished
+from .whole_file import WholeFile, names_in, rendered
 
 _NOWHERE = "/<merged>/"  # a folder that no disk has, for the headers while they are checked
 _APART = "the CUDA is right, but configuration {} has a whole copy of the program to itself"
@@ -53,7 +54,7 @@ class _Tree:
                     for n, draft in enumerate(kept, 1)
                 ]
             )
-        self._documents = [Document(own, _names(own)) for own in self._programs]
+        self._files = [WholeFile(own, _names(own)) for own in self._programs]
         self._readers: dict[str, list[Part]] = defaultdict(list)  # of each header, by its real path
         for each in (each for own in self._programs for each in own if not each.is_apart):
             for item in descendants(each.page.body):
@@ -64,8 +65,8 @@ class _Tree:
             for path, parts in self._readers.items()
         }
         self._texts = [
-            document.write(self._must_end(own))
-            for own, document in zip(self._programs, self._documents, strict=True)
+            file.write(self._must_end(own))
+            for own, file in zip(self._programs, self._files, strict=True)
         ]
 
     def failures(self) -> Iterator[Configuration]:
@@ -76,26 +77,24 @@ class _Tree:
             for path, lines in self._headers.items()
         }
         sharing = {p.state.of for parts in self._readers.values() if parts[1:] for p in parts}
-        for own, document, text in zip(self._programs, self._documents, self._texts, strict=True):
+        for own, file, text in zip(self._programs, self._files, self._texts, strict=True):
             name = _NOWHERE + (own[0].draft.style.output or "-")
             for each in own:
                 if not each.is_apart and (own[1:] or each in sharing):
-                    tokens = preprocessed(text, document.macros_of(each), name, dict(headers))
+                    tokens = preprocessed(text, file.macros_of(each), name, dict(headers))
                     if not tokens or digest(tokens) != each.page.digest:
                         yield each
 
     def files(self) -> list[Merged]:
         @cache
         def helper_words() -> set[str]:
-            codes = {code for document in self._documents for _, code in document.helpers()}
+            codes = {code for file in self._files for _, code in file.helpers()}
             return names_in("\n".join(codes))
 
         headers = {path: self._header(path) for path in self._headers}
         files = []
-        for drafts, own, document in zip(
-            self._drafts, self._programs, self._documents, strict=True
-        ):
-            merged = document.merged(helper_words)
+        for drafts, own, file in zip(self._drafts, self._programs, self._files, strict=True):
+            merged = file.merged(helper_words)
             read = [
                 p for p, parts in self._readers.items() if any(r.state.of in own for r in parts)
             ]
@@ -103,7 +102,7 @@ class _Tree:
                 replace(
                     merged,
                     includes=tuple((path, headers[path]) for path in read),
-                    builds=tuple(map(document.build, drafts)),
+                    builds=tuple(map(file.build, drafts)),
                     diagnostics=(*merged.diagnostics, *_warnings(own)),
                 )
             )

@@ -9,10 +9,13 @@ from collections.abc import Iterator
 from ..emit.code import Named
 from ..language.source import Span, Token, printable
 from ..language.tree import Program
-from .page import Place
 
 INDENT = "    "
+WIDTH = 100  # of the lines that are ours
 DEEPEST = 24  # levels; past it the text would grow with the square of the nesting
+Place = tuple[str, int]
+"""A source file's name, and a line of it."""
+
 _NOT_CODE = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|//.*|/\*.*?\*/""")
 
 

@@ -21,7 +21,8 @@ from typing import NamedTuple
 
 from ..emit.words import C_TYPE_WORDS
 from .headers import banners
-from .page import Choice, Include, Item, Line, Place, Statement
+from .indentation import Place
+from .page import Choice, Include, Item, Line, Statement
 from .placement import longest_rise
 from .selection import Configuration, State, condition, directive
 from .spacing import packed, unchecked

@@ -13,9 +13,7 @@ from dataclasses import field
 from operator import itemgetter
 
 from ..language.classes import frozen, node
-
-Place = tuple[str, int]
-"""A source file's name, and a line of it."""
+from .indentation import Place
 
 START, END = 0, 1 << 60
 """The time when only the options are defined, and the time after the program's last line."""

@@ -15,10 +15,11 @@ import textwrap
 from collections.abc import Sequence
 
 from .guards import render
+from .indentation import WIDTH
 from .merging import Merger, Output
 from .page import START, Option
 from .selection import NUMBER, Configuration, State, condition, directive
-from .spacing import INNER, WIDTH, unchecked
+from .spacing import INNER, unchecked
 
 _MOST_SEPARATE = 6  # defaults. Each that has an `#if` of its own takes several lines,
 _MOST_SEPARATE_IN_TREE = 3  # which add up where a capture gives each file many options.

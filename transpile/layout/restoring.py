@@ -74,8 +74,11 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
         if suspects <= refused:
             suspects, lost = every_macro, _NO_MACROS
         refused |= suspects
-    code = plain(items, program, line_directives=style.line_directives)
-    return Restored(unarranged(code), lost=_NO_LAYOUT)
+    return unrestored(items, program, style)._replace(lost=_NO_LAYOUT)
+
+
+def unrestored(items: list[Named], program: Program, style: Style) -> Restored:
+    return Restored(unarranged(plain(items, program, line_directives=style.line_directives)))
 
 
 def preprocessed(
