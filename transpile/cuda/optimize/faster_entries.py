@@ -96,6 +96,8 @@ def _bins(info: Info, kernel: tree.Function) -> dict[int, tuple[str, Scalar]]:
     facts = Facts(disjoint=True, small_buffers=frozenset(updated))
     if not (facts.small_buffers and info.program.options.tune_atomics):
         return {}
+    if any(kernel in info.calls.callees(function) for function in info.program.functions):
+        return {}  # its body is a function of its own, which is given no copies
     possible = possible_bins(info, kernel, facts)
     return {
         position: (op, type_)
