@@ -17,11 +17,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from .guards import render
-from .indentation import WIDTH
 from .merging import Merger, Output
 from .page import END, START, Statement
 from .selection import NUMBER, UNKNOWN, Configuration, State, alike
-from .spacing import INNER, packed, unchecked
+from .spacing import INNER, WIDTH, packed, unchecked
 
 _MOST_ALONE = 6  # options with one value each. More are shorter as one row than as a guard each.
 _MOST_CONDITIONS = 10  # whose answers are tried in all combinations
@@ -41,10 +40,14 @@ class Combinations:
         found = {each: [g for g in each.page.guards if _is_needed(g, each)] for each in self._all}
         for group in alike([State(each, END) for each in self._all], self._names):
             common = [g for g in found[group[0]] if all(g in found[each] for each in group[1:])]
+            options = [each.page.defaults | each.page.given for each in group]
+            bodies = {(name, option.body) for own in options for name, option in own.items()}
+            counts = Counter(name for name, _ in bodies)
+            names = {name for name, count in counts.items() if count > 1}
             for each in group:
                 if len(found[each]) > len(common):
                     each.is_varied = True
-                    each.compared |= (names := each.page.given.keys() | each.page.defaults.keys())
+                    each.compared |= names
                     each.entangled |= names
                     found[each] = common
         pins = self._pins()

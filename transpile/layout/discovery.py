@@ -22,6 +22,7 @@ from .branches import Conditional, find_conditionals, is_settable
 _MOST_TOKENS = 200_000  # for discovered configurations: several seconds of work
 _MOST_TRIED = 96
 _MOST_COMBINATIONS = 64  # six flags
+_MOST_COMBINED = 3  # named configurations. With more, the user has said which combinations matter.
 _MOST_ATTEMPTS = 2  # for one branch, each from another configuration
 
 _Changes = dict[str, str | None]  # a body for each macro that is set, and None for one removed
@@ -116,7 +117,8 @@ class _Search:
         counts = [prod(map(len, own)) for own in choices]
         cost = (sum(counts) - len(self.programs)) * max(map(_cost, self._named))
         names = list(self._bodies)
-        if sum(counts) <= _MOST_COMBINATIONS and cost <= self._tokens:
+        is_few = len(self._named) <= _MOST_COMBINED and sum(counts) <= _MOST_COMBINATIONS
+        if is_few and cost <= self._tokens:
             for base, own in zip(self._named, choices, strict=True):
                 yield from ((base, dict(zip(names, b, strict=True))) for b in product(*own))
 

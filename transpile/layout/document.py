@@ -10,7 +10,9 @@ from ..language.diagnostics import Reporter
 from ..language.folding import size_of
 from ..language.source import printable
 from ..launch.signature import Generated
-from .indentation import WIDTH, plain, shown_path
+from .indentation import plain, shown_path
+
+_BANNER_WIDTH = 100
 
 
 def assemble(
@@ -61,4 +63,4 @@ def comment(text: str) -> str:
 
 
 def banner(title: str) -> str:
-    return comment(f"---- {title} ----".ljust(WIDTH - 3, "-"))
+    return comment(f"---- {title} ----".ljust(_BANNER_WIDTH - 3, "-"))

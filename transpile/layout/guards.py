@@ -44,7 +44,7 @@ from .page import Statement
 from .spacing import must_part
 
 _LONGEST_EXPANSION = 4000  # tokens; the compiler compares a guard's two texts letter by letter
-_WIDTH = 90  # of a line of a guard's text
+_WIDTH = 100  # of a line of a guard's text
 _SAME_IN_CUDA = re.compile(r"[-+*/%()&|^~]|<<|>>|(?:0x[\da-f]{1,7}|\d{1,9})u?", re.IGNORECASE)
 
 
@@ -87,11 +87,11 @@ class Assumptions:
         guarded -= self._statement_macros(guarded - fixed - free - self._replaceable)
         helpers = set[str]()
 
-        def add(line: str, place: Passage | None, macro: str = "") -> None:
+        def add(line: str, place: Passage | None, macro: str, *, is_minor: bool = False) -> None:
             if place:
                 guards.lines[place].append(line)
             elif line:
-                guards.last.append(Statement(line, macro))
+                guards.last.append(Statement(line, macro, is_minor))
 
         for macro, table in self._in_force(guarded, kept):
             definition, place = kept.definitions[macro], self._places.get(macro)
@@ -108,10 +108,11 @@ class Assumptions:
                 helpers.add("same_text")
             if not line or (place and place.position not in self._boundaries):
                 guards.impossible.add(macro.name.text)
-            add(line, place, definition.name)
+            is_minor = macro not in fixed and _is_no_operand(macro)
+            add(line, place, definition.name, is_minor=is_minor and macro not in self._replaceable)
             is_hidden = macro in self._replaceable and macro.parameters is not None  # from a row
             if not place and macro in self._in_branches and not is_hidden:
-                if macro not in fixed and _is_no_operand(macro):
+                if is_minor:
                     guards.beside[macro] = ""
                 elif self._in_branches[macro] in self._boundaries:
                     is_plain = not any(t.kind is TokenKind.IDENTIFIER for t in macro.body)

@@ -11,7 +11,6 @@ from ..language.source import Span, Token, printable
 from ..language.tree import Program
 
 INDENT = "    "
-WIDTH = 100  # of the lines that are ours
 DEEPEST = 24  # levels; past it the text would grow with the square of the nesting
 Place = tuple[str, int]
 """A source file's name, and a line of it."""

@@ -106,7 +106,8 @@ class Merger:
             if len(own) < len(states):
                 holds = _defines_nothing_else if are_definitions else _means_the_same
                 own = [s for s in states if s in own or holds(statement, own, s)]
-            groups.setdefault(tuple(own), []).append(statement.text)
+            if len(own) == len(states) or not statement.is_minor:
+                groups.setdefault(tuple(own), []).append(statement.text)
         common = groups.pop(tuple(states))
         chains: list[list[tuple[list[State], list[Output]]]] = []
         for group, lines in groups.items():

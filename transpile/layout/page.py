@@ -103,6 +103,7 @@ class Statement:
 
     text: str
     macro: str = ""  # that it is about; for several, "A or B"
+    is_minor: bool = False  # not worth an `#if` of its own
 
 
 @node

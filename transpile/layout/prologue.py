@@ -1,6 +1,6 @@
 """Takes the merged configurations of one program, and gives the lines that deal with their options.
 
-#if !(defined T || defined FAST)         With no option, the file is its first configuration.
+#if !(defined(T) || defined(FAST))       With no option, the file is its first configuration.
 #define T float
 #endif
 #if CL_IS(T, long)                       An option is given as OpenCL had it, and then gets
@@ -11,11 +11,9 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 
 from .guards import render
-from .indentation import WIDTH
 from .merging import Merger, Output
 from .page import START, Option
 from .selection import NUMBER, Configuration, State, condition, directive
@@ -74,15 +72,14 @@ class Prologue:
         elif self._is_separate:
             texts = [t for name, line in lines.items() for t in (f"#ifndef {name}", line, "#endif")]
         else:
-            test = f"!({' || '.join(f'defined {name}' for name in self._triggers)})"
-            head = f" \\{INNER}    ".join(
-                textwrap.wrap(f"#if {test}", WIDTH - 6, break_long_words=False)
-            )
+            tests = " || ".join(f"defined({name})" for name in self._triggers)
+            head = directive(f"!({tests})", is_first=True)
             texts = [head, *lines.values(), "#endif"] if lines else []
         return [Output(unchecked(text.replace("\n", INNER))) for text in texts]
 
     def adaptations(self) -> list[Output]:
-        names, lines = list(self._names), []
+        """One `#if` for each option, or for several that divide the configurations alike."""
+        divisions: dict[tuple[tuple[State, ...], ...], list[tuple[str, list[str]]]] = {}
         for name in dict.fromkeys(name for each in self._all for name in each.page.given):
             cases: dict[str, list[State]] = {}
             for each in self._all:
@@ -92,9 +89,16 @@ class Prologue:
                     text += f"{INNER}#define {option.witness}"
                 cases.setdefault(text, []).append(State(each, START))
             if any(cases):
-                texts = [(states, [Output(text)] if text else []) for text, states in cases.items()]
-                lines += Merger(sorted(names, key=name.__ne__)).chosen(texts)
-                names = [other for other in names if other != name]
+                division = tuple(map(tuple, cases.values()))
+                divisions.setdefault(division, []).append((name, list(cases)))
+        names, lines = list(self._names), []
+        for division, options in divisions.items():
+            branches = [
+                (list(states), [Output(texts[index]) for _, texts in options if texts[index]])
+                for index, states in enumerate(division)
+            ]
+            lines += Merger(names).chosen(branches)
+            names = [name for name in names if name not in dict(options)]
         return lines
 
     def numbering(self) -> list[Output]:

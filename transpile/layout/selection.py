@@ -11,6 +11,7 @@ number or, in a shared header, the program's name.
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import field
 from functools import reduce
@@ -21,6 +22,7 @@ from ..emit.reserved import is_taken_everywhere
 from ..language.classes import node
 from .draft import Draft
 from .page import Define, Page
+from .spacing import INNER, WIDTH
 
 NUMBER = "CL_CONFIGURATION"
 WAS = "CL_WAS_"  # and the name of an option that gets another body, and its first
@@ -150,7 +152,8 @@ def directive(text: str, *, is_first: bool) -> str:
     """The `#if` or `#elif` of a condition."""
     if is_first and (simple := re.fullmatch(r"(!?)defined\((\w+)\)", text)):
         return f"#{'ifndef' if simple[1] else 'ifdef'} {simple[2]}"
-    return f"#{'if' if is_first else 'elif'} {text}"
+    line = f"#{'if' if is_first else 'elif'} {text}"
+    return f" \\{INNER}    ".join(textwrap.wrap(line, WIDTH, break_long_words=False))
 
 
 def _joined(operator: str, texts: list[str], terms: list[list[_Test]]) -> str:

@@ -11,13 +11,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from ..language.source import Token, TokenKind, printable
-from .indentation import WIDTH
 
 DROPPED = "\x00"  # stands for a token that the output does not have
 INNER = "\x06"
 COMMENTED = "\x07"  # the rest of the line is a comment
 _UNCHECKED, _CHECKED = "\x0e", "\x0f"
 
+WIDTH = 120  # of the lines of guards and options
 _MOST_UNPACKED = 8
 
 _SPLICE_IN_DELIMITER = re.compile(r"(?<=[/*])(?:\\\n)++(?=[/*])")

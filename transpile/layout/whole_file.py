@@ -26,6 +26,7 @@ from .prologue import Prologue
 from .selection import NUMBER, Configuration, State
 from .spacing import finished, packed
 
+_MOST_LISTED = 5  # configurations in the opening comment
 _UNIT = re.compile(r"(?<!\\)\n(?![ \t{})])")  # ends an unindented line and those that continue it
 _CONDITIONAL = re.compile(r"(?m)^#(?:if|el|endif).*")
 _BACK_TO_OUTPUT = "\x10"  # stands for a `#line` that names the file itself
@@ -184,15 +185,19 @@ class WholeFile:
     def _heading(self) -> str:
         first = self._first
         lines = [f"Translated from {first.source} by cl2cuda {VERSION}."]
-        for each in self._all:
+        named = [each for each in self._all if each.draft.is_named]
+        is_listed = len(named) <= _MOST_LISTED or bool(self._prologue.explicit)
+        for each in named if is_listed else named[:1]:
             options = shlex.join(as_flags(each.draft.options, include_dirs=False))
-            if each in self._prologue.explicit and each.draft.is_named:
+            if each in self._prologue.explicit:
                 options = f"{options or 'no options'}, selected by -D{NUMBER}={each.number}"
             if each.number == 1:
                 lines += [f"Options: {options}"] if options else []
-            elif each.draft.is_named:
+            else:
                 lines.append(f"Also: {options or 'no options'}")
-        if any("T" in each.page.given for each in self._all[1:] if each.draft.is_named):
+        if not is_listed:
+            lines.append(f"Also: {len(named) - 1} more configurations, which CL_CHECKED admits.")
+        if any("T" in each.page.given for each in named[1:]):
             lines.append(
                 "CUDA's headers use the name T: set options in a file for -include, not by -D."
             )
