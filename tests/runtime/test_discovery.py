@@ -97,7 +97,6 @@ def test_nvrtc_gives_a_cubin_or_for_a_newer_gpu_ptx():
     code = cl2cuda.translate(SOURCE).code
     assert Nvrtc(90).compile(code).code.startswith(b"\x7fELF")
     assert b".entry k(" in Nvrtc(990).compile(code).code
-    assert 0 < Nvrtc(90).compile(code).registers < 32
     with pytest.raises(BackendError, match="undeclared"):
         Nvrtc(90).compile("undeclared x;")
     with pytest.raises(DeviceError, match="no longer compiles for sm_20"):

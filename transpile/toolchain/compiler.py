@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 
 class Binary(NamedTuple):
     code: bytes
-    registers: int = 0  # the most that a thread of any kernel takes; 0 if that is not known
 
 
 class Compiler(Protocol):
