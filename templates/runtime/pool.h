@@ -61,7 +61,7 @@ static struct {
     _Alignas(64) _Atomic(struct cl_launch *) launches[SLOTS];
     atomic_int sleepers, started, retiring;
     semaphore offered, left[SLOTS];
-    atomic_size_t thread_count;
+    atomic_size_t thread_count, numbered;
     pthread_t threads[MOST_THREADS];
 } pool;
 
@@ -145,9 +145,9 @@ static void pool_join(int slot, size_t thread)
         sem_post(&pool.left[slot]);
 }
 
-static void *pool_serve(void *handle)
+static void *pool_serve(void *unused)
 {
-    size_t thread = (size_t)((pthread_t *)handle - pool.threads) + 1;
+    size_t thread = ++pool.numbered;
     for (long long busy = pool_clock(); !pool.retiring;) {
         int slot = pool_open_slot();
         if (slot >= 0) {
@@ -163,7 +163,7 @@ static void *pool_serve(void *handle)
         }
         busy = pool_clock();
     }
-    return NULL;
+    return unused;
 }
 
 static void pool_start(void)
@@ -174,11 +174,10 @@ static void pool_start(void)
         return;
     if (!pthread_attr_getstacksize(&attributes, &bytes) && bytes < STACK_BYTES)
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    for (pthread_t *own = pool.threads; pool.thread_count + 1 < pool_size(); own++) {
-        if (pthread_create(own, &attributes, pool_serve, own))
-            break;
+    pool.numbered = 0;
+    while (pool.thread_count + 1 < pool_size()
+        && !pthread_create(&pool.threads[pool.thread_count], &attributes, pool_serve, NULL))
         pool.thread_count++;
-    }
     pthread_attr_destroy(&attributes);
 }
 
