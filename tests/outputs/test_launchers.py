@@ -237,6 +237,17 @@ def test_structs_are_declared_with_the_layout_that_kernels_see(language):
     quietly("cc", "-fopenmp", "-c", "k.c")
 
 
+@pytest.mark.parametrize("language", [["-xc", "-std=c11"], ["-xc++", "-std=c++14"]])
+def test_the_header_suits_microsoft_s_abi_and_nothing_uses_a_gnu_keyword(language):
+    write({"k.cl": KERNELS, "host.txt": '#include "k.h"\n'})
+    succeed("k.cl -cl-std=CL2.0 -o k.cu --header k.h")
+    windows = "--target=x86_64-pc-windows-msvc", "-ffreestanding"
+    quietly("clang", *windows, *language, *STRICT, "-fsyntax-only", "host.txt")
+    assert not re.findall(
+        r"__(?:attribute|extension|typeof|builtin)\w*", read("k.cu") + read("k.h")
+    )
+
+
 PAIR = "typedef struct { int a; T b; } Pair; kernel void k(global Pair *p) { p->b = 1; }"
 
 

@@ -156,12 +156,9 @@ def _declarations(found: Sequence[Launcher]) -> Iterator[str]:
         is_fixed = size and all(isinstance(side, int) for side in size)
         note = "  // The local size is {} x {} x {}.".format(*size) if is_fixed else ""
         yield _wrapped(f"CL2CUDA_API int {launcher.name}(", parameters, f");{note}")
-    yield "#if defined __CUDACC__ && !defined CL2CUDA_NO_KERNELS"
-    for launcher in found:
         own = [argument.own.format(argument.name) for argument in launcher.arguments]
         own += ["cl2cuda_range cl_here"] if launcher.takes_range else []
-        yield _wrapped(f'extern "C" __global__ void {launcher.symbol}(', own, ");")
-    yield "#endif"
+        yield _wrapped(f'CL2CUDA_IN_CUDA(extern "C" __global__ void {launcher.symbol}(', own, ");)")
 
 
 def _layout_assertion(record: HostRecord) -> str:
