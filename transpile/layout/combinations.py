@@ -67,7 +67,7 @@ class Combinations:
                 and re.fullmatch(r"\w+", body)
                 and not (is_option or any(name in e.guarded for e in self._all))
             ):
-                found.append(Statement(render("text", name, body), name))
+                found.append(Statement(render("text", name, body), name, "text"))
         return found
 
     def guards(self, *, with_number: bool) -> tuple[list[Output], list[str]]:
@@ -178,7 +178,7 @@ def _is_needed(guard: Statement, configuration: Configuration) -> bool:
     is_held = name in configuration.compared & configuration.entangled and configuration.is_varied
     if is_held and name in configuration.page.given:
         return False
-    return name not in configuration.guarded or guard.text.startswith("static_assert")
+    return name not in configuration.guarded or guard.form == "condition"
 
 
 def _settable(configuration: Configuration) -> Iterator[str]:

@@ -65,7 +65,7 @@ class _Tree:
             for path, parts in self._readers.items()
         }
         self._texts = [
-            file.write(self._must_end(own))
+            file.write(self._must_end(own), self._in_headers)
             for own, file in zip(self._programs, self._files, strict=True)
         ]
 

@@ -35,7 +35,6 @@ def assemble(
             for parameter in kernel.parameters:  # the host's types have their lengths as numbers
                 size_of(getattr(parameter.type, "target", parameter.type))
         body = restoring.restore(items, program, style, library.names() | style.taken)
-        library.helpers += body.helpers
     reporter = Reporter(program.options)
     if body.lost:
         reporter.warning("lost-layout", program.tokens[0], body.lost)

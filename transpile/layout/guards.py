@@ -50,7 +50,6 @@ _SAME_IN_CUDA = re.compile(r"[-+*/%()&|^~]|<<|>>|(?:0x[\da-f]{1,7}|\d{1,9})u?", 
 
 @node
 class Guards:
-    helpers: list[Helper] = field(default_factory=list)
     lines: dict[Passage, list[str]] = field(default_factory=lambda: defaultdict(list))
     """What stands before a passage."""
     last: list[Statement] = field(default_factory=list)  # what ends the file
@@ -85,31 +84,30 @@ class Assumptions:
         guards.fixed = used - free
         guarded -= guards.fixed.intersection(self._macros.passed)
         guarded -= self._statement_macros(guarded - fixed - free - self._replaceable)
-        helpers = set[str]()
 
-        def add(line: str, place: Passage | None, macro: str, *, is_minor: bool = False) -> None:
+        def add(guard: Statement, place: Passage | None) -> None:
             if place:
-                guards.lines[place].append(line)
-            elif line:
-                guards.last.append(Statement(line, macro, is_minor))
+                guards.lines[place].append(guard.text)
+            elif guard.text:
+                guards.last.append(guard)
 
         for macro, table in self._in_force(guarded, kept):
             definition, place = kept.definitions[macro], self._places.get(macro)
             is_needed = macro in put_back or macro.name.file in self._headers.shared
+            form = "text"
             if macro in free:
                 type_ = self._constants.types[macro]
                 form = "type_64" if type_.bits == 64 and not type_.floating else "type"
                 line = render(form, definition.name, CUDA.scalars[type_.name])
-                helpers |= {"same_type", f"same_{form}"}
             elif macro.parameters and not is_needed:
                 line = ""  # nothing uses it any more, so it is not worth repeating
             else:
                 line = text_guard(macro, definition, table)
-                helpers.add("same_text")
             if not line or (place and place.position not in self._boundaries):
                 guards.impossible.add(macro.name.text)
             is_minor = macro not in fixed and _is_no_operand(macro)
-            add(line, place, definition.name, is_minor=is_minor and macro not in self._replaceable)
+            can_go = is_minor and macro not in self._replaceable
+            add(Statement(line, definition.name, form, can_go), place)
             is_hidden = macro in self._replaceable and macro.parameters is not None  # from a row
             if not place and macro in self._in_branches and not is_hidden:
                 if is_minor:
@@ -123,8 +121,7 @@ class Assumptions:
                     )
                     guards.beside |= {macro: text} if text else {}
         for line, place, name in conditions:
-            add(line, place, name)
-        guards.helpers = list(map(helper, sorted(helpers)))
+            add(Statement(line, name, "condition"), place)
         return guards
 
     def _statement_macros(self, macros: set[Macro]) -> set[Macro]:

@@ -225,13 +225,13 @@ def _means_the_same(guard: Statement, owners: list[State], state: State) -> bool
     """Whether a guard that a state does not need holds there, as it does for one that needs it."""
     name = guard.macro
     if name in state.of.page.given or name in state.of.page.defaults:
-        if guard.text.startswith("CL_SAME_TYPE("):  # of any two plain numbers that look alike
+        if guard.form == "type":  # of any two plain numbers that look alike
             shapes = [
                 re.sub(r"\b\d{1,9}", "0", s.merged_body_of(name) or "") for s in (state, *owners)
             ]
             return shapes[0] in shapes[1:] and bool(re.fullmatch(r"[-0.f]+", shapes[0]))
         return False
-    if guard.text.startswith("CL_UNCHANGED("):
+    if guard.form == "text":
         return bool(name) and state.merged_body_of(name) == owners[0].merged_body_of(name)
     waiting = name.split(" or ")
     for word in waiting:  # which grows

@@ -15,8 +15,9 @@ from operator import itemgetter
 from ..language.classes import frozen, node
 from .indentation import Place
 
-START, END = 0, 1 << 60
-"""The time when only the options are defined, and the time after the program's last line."""
+START = 0  # the time when only the options are defined, as OpenCL had them
+FIRST = 1  # the time of the program's first line: the options have their meanings in CUDA
+END = 1 << 60
 
 
 @frozen
@@ -103,6 +104,7 @@ class Statement:
 
     text: str
     macro: str = ""  # that it is about; for several, "A or B"
+    form: str = ""  # a guard's entry in templates/layout/guards.j2
     is_minor: bool = False  # not worth an `#if` of its own
 
 

@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections import defaultdict
 from itertools import accumulate
 
 from ..frontend.preprocess.lexer import spell
 from ..frontend.preprocess.macros import MacroTable
 from ..language.diagnostics import Reporter
 from ..language.options import Options
-from ..language.preprocessed import Passage, PassageKind, Preprocessed
+from ..language.preprocessed import PassageKind, Preprocessed
 from ..language.source import Macro, printable
-from .branches import Branches, Conditional, is_settable, original
+from .branches import Branches
 from .guards import Guards, body_text, text_guard
-from .indentation import place_of
 from .macros import Definition, Kept, Macros
+from .outline import Outliner
 from .page import (
+    FIRST,
     START,
-    Branch,
     Choice,
     Define,
-    Include,
-    Item,
-    Line,
     Option,
     Page,
     Statement,
@@ -33,10 +28,9 @@ from .page import (
 )
 from .selection import WAS
 from .spacing import INNER, commented
-from .writer import DIRECTIVE_MARK, LINE_MARK, MARKS, Writer, define
+from .writer import Writer, define
 
 _IN_QUOTES = re.compile(r".+[;()]")
-_FIRST = START + 1  # the time of the first passage: the options have their meanings in CUDA
 
 
 class Pager:
@@ -55,8 +49,9 @@ class Pager:
         self, text: str, writer: Writer, branches: Branches, guards: Guards, digest: bytes
     ) -> Page:
         defines = self._defines(guards)
-        page = Page(self._items(text, writer, branches, defines), digest, guards=guards.last)
         passages = self._source.passages
+        body = Outliner(passages, branches, defines, self._macros.renamed).items(text, writer)
+        page = Page(body, digest, guards=guards.last)
         for macro in self._source.given:
             definition = self._kept.definitions.get(macro)
             if macro in self._macros.passed:
@@ -129,7 +124,7 @@ class Pager:
         """What each `#define` and `#undef` does, by its time."""
         ended = {passage: macro for macro, passage in self._macros.ends.items()}
         found = {}
-        for time, passage in enumerate(self._source.passages, _FIRST):
+        for time, passage in enumerate(self._source.passages, FIRST):
             if passage.kind in (PassageKind.DEFINE, PassageKind.UNDEF):
                 name = self._macros.renamed.get(passage.tokens[2].text) or passage.tokens[2].text
                 found[time] = Define(name, None)
@@ -137,9 +132,8 @@ class Pager:
                     placed = self._kept.in_place(macro)
                     is_idle = self._is_idle(macro) and self._is_idle(ended.get(passage))
                     body = _body(macro, placed) if placed else None
-                    is_default = self._source.passages[time - _FIRST - 1].consulted == {
-                        macro.name.text: None
-                    }
+                    previous = self._source.passages[time - FIRST - 1]
+                    is_default = previous.consulted == {macro.name.text: None}
                     found[time] = Define(name, body, is_idle, is_default, guards.beside.get(macro))
         return found
 
@@ -150,9 +144,9 @@ class Pager:
         for name, option in page.given.items():
             history[name].append((START, Define(name, option.parameters + option.body)))
             if option.adapted:
-                history[name].append((_FIRST, Define(name, None)))
+                history[name].append((FIRST, Define(name, None)))
             if option.witness:
-                history[option.witness].append((_FIRST, Define(option.witness, "")))
+                history[option.witness].append((FIRST, Define(option.witness, "")))
         given = set(self._source.given)
         for macro, found in self._kept.definitions.items():
             is_passed = macro in self._macros.passed
@@ -160,131 +154,10 @@ class Pager:
             if found.early or (macro in given and not is_verbatim):
                 # The others are merged in no set order, so no condition may rely on them.
                 change = Define(found.name, _body(macro, found), is_idle=not is_passed)
-                history[found.name].append((_FIRST, change))
+                history[found.name].append((FIRST, change))
         for time, change in defines.items():
             history[change.name].append((time + 1, change))
         return dict(history)
-
-    def _items(
-        self, text: str, writer: Writer, branches: Branches, defines: dict[int, Define]
-    ) -> list[Item]:
-        passages = self._source.passages
-        owners = {p: (c, k) for c in branches.kept for k, p in enumerate(c.directives)}
-        bodies: list[list[Item]] = [[]]  # that are open
-        parents: list[Choice | Include] = []
-        skipped: list[str] | None = None
-        counts = Counter[Hashable]()
-        time, mark = _FIRST, ("", 0)
-
-        def key_of(*place: Hashable) -> Hashable:
-            counts[place] += 1
-            return place, counts[place]
-
-        def close() -> None:
-            bodies.pop().append(Line(None, time, ""))
-
-        for line in text.split("\n") if text else ():
-            plain = MARKS.sub("", line)
-            if found := DIRECTIVE_MARK.search(line):
-                passage, rest = passages[int(found[1])], MARKS.sub("", line[found.end() :])
-                token = passage.tokens[0]
-                mark = os.path.basename(token.file.name), -token.offset
-                time = _FIRST + int(found[1])
-                if passage in owners:
-                    conditional, index = owners[passage]
-                    if not index:
-                        parents.append(self._choice(conditional, key_of(*mark), time))
-                        bodies[-1].append(parents[-1])
-                    choice = parents[-1]
-                    assert isinstance(choice, Choice)
-                    if index == choice.taken + 1:
-                        close()
-                    indent = MARKS.sub("", line[: found.start()])
-                    choice.branches.append(Branch(indent, found[2], original(passage), rest))
-                    skipped = self._enter(choice, conditional, branches)
-                    if index == len(conditional.directives) - 1:
-                        parents.pop()
-                    elif index == choice.taken:
-                        bodies.append(choice.body)
-                elif passage.kind is PassageKind.END_OF_FILE:
-                    close()
-                    include = parents.pop()
-                    assert isinstance(include, Include)
-                    include.rest = rest
-                elif passage.path:
-                    is_read = passage.kind is PassageKind.INCLUDE
-                    include = Include(key_of(*mark), time, passage.path, rest, None)
-                    bodies[-1].append(include)
-                    if is_read:
-                        include.body = []
-                        bodies.append(include.body)
-                        parents.append(include)
-                else:
-                    bodies[-1].append(Line(key_of(*mark), time, plain, None, defines[time]))
-                time += 1
-            elif skipped is not None:
-                skipped.append(plain)
-            elif found := LINE_MARK.search(line):
-                token = writer.tokens[int(found[1])]
-                place = place_of(token, line.count(INNER, 0, found.start()))
-                mark = os.path.basename(place[0]), place[1]
-                bodies[-1].append(Line(key_of(*mark), time, plain, place))
-            else:
-                bodies[-1].append(Line(key_of(*mark, plain), time, plain))
-        bodies[0].append(Line(None, time, ""))
-        return bodies[0]
-
-    def _choice(self, conditional: Conditional, key: Hashable, time: int) -> Choice:
-        from .hints import only_tested
-
-        directives, renamed = conditional.directives, self._macros.renamed
-        names = {
-            name
-            for passage in directives
-            for name, macro in passage.consulted.items()
-            if (renamed.get(name) if macro else is_settable(name))
-        }
-        consulted = {renamed.get(name, name) for p in directives for name in p.consulted}
-        compared = names - only_tested(directives)
-        written = {t.text for p in directives for t in p.tokens}
-        tests = written & {"ifdef", "ifndef", "defined"} or not names <= written
-        return Choice(
-            key,
-            time,
-            [],
-            conditional.taken,
-            [],
-            frozenset(renamed.get(name) or name for name in names if tests),
-            frozenset(renamed.get(name) or name for name in compared),
-            _answers(conditional) if names == consulted and len(names) == 1 else {},
-            not conditional.is_choice(self._source.passages),
-        )
-
-    def _enter(
-        self, choice: Choice, conditional: Conditional, branches: Branches
-    ) -> list[str] | None:
-        """Completes the last branch, and gives the list for its lines if they are skipped."""
-        index, branch = len(choice.branches) - 1, choice.branches[-1]
-        passage: Passage = conditional.directives[index]
-        if index == len(conditional.directives) - 1:
-            if error := branches.missing.get(conditional):
-                branch.skipped = ["#else", error]
-            branch.is_stopped = bool(error) or conditional.has_else
-            return None
-        is_refused = conditional.is_refused(index, self._source.passages)
-        branch.is_stopped = is_refused or passage in conditional.refusals
-        return None if index == choice.taken else branch.skipped
-
-
-def _answers(conditional: Conditional) -> dict[str, bool]:
-    found = {}
-    for passage in conditional.directives[: conditional.taken + 1]:
-        word, rest = passage.tokens[1].text, passage.tokens[2:]
-        if word in ("ifdef", "ifndef"):
-            found[f"defined {rest[0].text}"] = passage.taken == (word == "ifdef")
-        elif word in ("if", "elif"):
-            found[spell(rest)] = passage.taken
-    return found
 
 
 def _body(macro: Macro, definition: Definition) -> str:

@@ -11,7 +11,6 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ..emit.code import Named
-from ..emit.library import Helper
 from ..emit.style import Style
 from ..emit.words import Word, trail, words_of
 from ..frontend.preprocess.preprocessor import preprocess
@@ -39,7 +38,6 @@ _NO_LAYOUT = "the CUDA is right, but has none of the source's comments, macros o
 
 class Restored(NamedTuple):
     page: Page
-    helpers: Sequence[Helper] = ()  # that its guards need
     lost: str = ""  # a warning, if restoring gave up
 
 
@@ -68,7 +66,7 @@ def restore(items: list[Named], program: Program, style: Style, taken: Collectio
         suspects = _check(tokens, words, kept)
         if suspects is None:
             page = pager.page(text, writer, branches, guards, digest(tokens))
-            return Restored(page, guards.helpers, lost)
+            return Restored(page, lost)
         if refused >= every_macro:
             break
         if suspects <= refused:

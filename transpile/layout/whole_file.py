@@ -21,12 +21,19 @@ from .draft import Build, Draft, Merged
 from .guards import helper
 from .indentation import LineDirectives, back_to_output
 from .merging import FORK, MAYBE_UNUSED, Merger, Output, Part
-from .page import END, START, Item, Line, Page, Statement
+from .page import END, FIRST, START, Item, Line, Page, Statement
 from .prologue import Prologue
 from .selection import NUMBER, Configuration, State
 from .spacing import finished, packed
 
 _MOST_LISTED = 5  # configurations in the opening comment
+_GUARDS = {  # and the entries of templates/layout/guards.j2 that define each
+    "CL_UNCHANGED": ["same_text"],
+    "CL_SAME_TYPE": ["same_type"],
+    "CL_SAME_TYPE_64": ["same_type", "same_type_64"],
+    "CL_CHECKED": ["same_text", "checked"],
+}
+_GUARD = re.compile(r"CL_\w+")
 _UNIT = re.compile(r"(?<!\\)\n(?![ \t{})])")  # ends an unindented line and those that continue it
 _CONDITIONAL = re.compile(r"(?m)^#(?:if|el|endif).*")
 _BACK_TO_OUTPUT = "\x10"  # stands for a `#line` that names the file itself
@@ -48,13 +55,16 @@ class WholeFile:
         self._header = self._launchers_header()
         self._prologue.explicit.update(each for each in configurations if each.is_numbered)
         self._sections: list[list[Output]] = []
+        self._in_headers: set[str] = set()
 
-    def write(self, must_end: Callable[[str], bool] | None) -> str:
+    def write(self, must_end: Callable[[str], bool] | None, in_headers: set[str]) -> str:
         """Merges the text, and gives the part of it that has to preprocess as each page does.
 
         `must_end` tells which macros would harm another file in the same translation unit. Without
-        it they all stay defined, for code that includes this file.
+        it they all stay defined, for code that includes this file. `in_headers` are the words of
+        the shared headers.
         """
+        self._in_headers = in_headers
         prologue = self._prologue
         program = self._program()
         private = self._definitions(lambda page: page.private)
@@ -136,12 +146,10 @@ class WholeFile:
         )
 
     def helpers(self) -> tuple[tuple[str, str], ...]:
-        text = "\n".join(line.text for lines in self._sections for line in lines)
-        in_headers = self._first.style.shared_headers and any(each.guarded for each in self._all)
-        is_compared = in_headers or re.search(r"CL_(UNCHANGED|CHECKED)\(", text)
-        entries = ["same_text"] if is_compared else []
-        entries += ["checked"] if "CL_CHECKED(" in text else []
-        own = [(found.name, found.code) for found in map(helper, entries)]
+        words = set(_GUARD.findall("\n".join(x.text for lines in self._sections for x in lines)))
+        words |= self._in_headers if self._first.style.shared_headers else set()
+        entries = (e for name, needed in _GUARDS.items() if name in words for e in needed)
+        own = [(found.name, found.code) for found in map(helper, dict.fromkeys(entries))]
         theirs = (pair for each in self._all for pair in each.draft.helpers)
         own += [(name, finished(found.text)) for name, found in self._standard_constants().items()]
         return tuple(dict.fromkeys([*theirs, *own, *self._word_helpers()]))
@@ -186,7 +194,8 @@ class WholeFile:
         first = self._first
         lines = [f"Translated from {first.source} by cl2cuda {VERSION}."]
         named = [each for each in self._all if each.draft.is_named]
-        is_listed = len(named) <= _MOST_LISTED or bool(self._prologue.explicit)
+        is_uniform = all(each.draft.flags == first.flags for each in named)
+        is_listed = len(named) <= _MOST_LISTED or bool(self._prologue.explicit) or not is_uniform
         for each in named if is_listed else named[:1]:
             options = shlex.join(as_flags(each.draft.options, include_dirs=False))
             if each in self._prologue.explicit:
@@ -194,7 +203,9 @@ class WholeFile:
             if each.number == 1:
                 lines += [f"Options: {options}"] if options else []
             else:
-                lines.append(f"Also: {options or 'no options'}")
+                flags = " ".join([first.compiler, *each.draft.flags])
+                own = f"; compile it with: {flags}" if each.draft.flags != first.flags else ""
+                lines.append(f"Also: {options or 'no options'}{own}")
         if not is_listed:
             lines.append(f"Also: {len(named) - 1} more configurations, which CL_CHECKED admits.")
         if any("T" in each.page.given for each in named[1:]):
@@ -205,7 +216,7 @@ class WholeFile:
         return "\n".join(map(comment, lines))
 
     def _program(self) -> list[Output]:
-        parts = [Part(State(each, START + 1), each.page.body) for each in self._all]
+        parts = [Part(State(each, FIRST), each.page.body) for each in self._all]
         together = [part for part in parts if not part.state.of.is_apart]
         copies: dict[tuple[Output, ...], list[State]] = {}
         for group in filter(None, [together, *([p] for p in parts if p.state.of.is_apart)]):
@@ -217,7 +228,7 @@ class WholeFile:
 
     def _definitions(self, of: Callable[[Page], list[Statement]]) -> list[Output]:
         """Definitions that follow the options."""
-        states = [State(each, START + 1) for each in self._all]
+        states = [State(each, FIRST) for each in self._all]
         lists = [of(each.page) for each in self._all]
         common, chosen = self._merger.statements(states, lists, are_definitions=True)
         return [*map(Output, common), *chosen]
