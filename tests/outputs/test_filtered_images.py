@@ -55,7 +55,16 @@ int main()
         OK(cl2cuda_copy(got, out, sizeof got, NULL));
         CHECK(got[0] == given[start] + 4 * (1 + row) + image.slice_pitch);
     }
-    const float floats[] = {1, 2, 3, 4, 5, 6, 7, 8};  // the bytes of 1 and 2 are 0, 0, ...
+    unsigned char bytes[3 * 21];  // rows that end within a word, and start anywhere
+    for (int k = 0; k < 3 * 21; k++)
+        bytes[k] = k % 21 == 20 ? 255 : 0;
+    OK(cl2cuda_copy(pixels, bytes, sizeof bytes, NULL));
+    cl2cuda_image narrow = {(char *)pixels + 19, 21, 0, 2, 3, 1, CL2CUDA_R, CL2CUDA_UNORM_INT8};
+    OK(flat_launch(1, &one, NULL, NULL, out, &narrow, smooth, NULL));
+    OK(cl2cuda_copy(got, out, sizeof got, NULL));
+    CHECK(got[0] > 0.4999f && got[0] < 0.5001f);
+
+    const float floats[] = {1, 2, 3, 4, 5, 6, 7, 8};  // 1 has the bytes 0, 0, 128, 63
     OK(cl2cuda_copy(pixels, floats, sizeof floats, NULL));
     const struct { int order, type; float sum; } formats[] = {{CL2CUDA_RGBA, CL2CUDA_FLOAT, 8},
         {CL2CUDA_RG, CL2CUDA_FLOAT, 6}, {CL2CUDA_R, CL2CUDA_FLOAT, 0},
