@@ -101,3 +101,30 @@ def test_a_header_for_the_named_options_alone_asks_about_no_macro():
     assert "MASKED" in read("k.h")
     succeed("k.cl -DGROUP=2 -o k.cu --header k.h --named-only")
     assert "MASKED" not in read("k.h") and "PRECISION" not in read("k.h")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("macros", [[], ["-DSHIFT"]])
+def test_a_kernel_may_ask_for_its_range_or_have_parameters_in_one_branch_only(emulator, macros):
+    source = """
+    #ifdef SHIFT
+    kernel void k(global int *p) { *p = get_global_id(0) - get_global_offset(0); }
+    kernel void z(int n) {}
+    #else
+    kernel void k(global int *p) { *p = get_global_id(0); }
+    kernel void z(void) {}
+    #endif
+    """
+    host = """#include "k.h"
+    int main() {
+        size_t one = 1, offset = 7;
+        int32_t *p, got = -1;
+        cl2cuda_allocate(&p, 4), k_launch(1, &one, 0, &offset, p, 0), cl2cuda_copy(&got, p, 4, 0);
+        return got;
+    }"""
+    write({"k.cl": source, "main.cpp": host})
+    succeed("k.cl -o k.cu --header k.h")
+    quietly("c++", *macros, "-c", "main.cpp")
+    compile_object(read("k.cu"), "k.o", macros, runtime=True)
+    link_program("main", "main.o", "k.o")
+    assert tool("./main").returncode == (0 if macros else 7)

@@ -53,6 +53,7 @@ class WholeFile:
         self._merger = Merger(names, self._first.style.output)
         self._prologue = Prologue(configurations, names)
         self._header = self._launchers_header()
+        self._opening = self._before_defaults(lambda draft: draft.opening)
         self._prologue.explicit.update(each for each in configurations if each.is_numbered)
         self._sections: list[list[Output]] = []
         self._in_headers: set[str] = set()
@@ -81,7 +82,6 @@ class WholeFile:
         if any(each.is_marked for each in self._all):
             numbering.append(Output(f"#define {self._all[0].program}"))
             ending.append([Output(f"#undef {self._all[0].program}")])
-        opening = dict.fromkeys(x for e in self._all for x in e.draft.opening.splitlines()[:-1])
         defaults = prologue.default_lines(can_remain=not must_end)
         options = [*defaults, *numbering, *early, *adaptations, *private]
         guards = [*map(Output, packed([*common, *late])), *chosen]
@@ -91,7 +91,7 @@ class WholeFile:
             program,
         ]
         self._sections = [
-            [*map(Output, [*opening, "#endif"])] if opening else [],
+            self._opening,
             *checked,
             _section("The translation holds only while these assertions do.", guards),
             *ending,
@@ -255,7 +255,12 @@ class WholeFile:
         ]
 
     def _launchers_header(self) -> str:
-        """The host's compiler sees the options alone, and not their defaults."""
+        lines = self._before_defaults(lambda draft: draft.header)
+        lines[1:1] = [Output(code) for _, code in self._word_helpers()]
+        return rendered([lines], line_directives=False)
+
+    def _before_defaults(self, text_of: Callable[[Draft], str]) -> list[Output]:
+        """Merges text that sees the options alone, as the host's compiler does."""
         first, texts = self._all[0].page.given, []
         is_implied = all(each.page.given for each in self._all if each.draft.is_named)
         for each in self._all:
@@ -263,10 +268,8 @@ class WholeFile:
             has_first = all(n in given and given[n].body == o.body for n, o in first.items())
             if is_implied and has_first and (each.number == 1 or not each.draft.is_named):
                 states.append(State(each, START, tuple(first)))
-            texts.append((states, each.draft.header))
-        lines = _merged_units(texts, self._merger)
-        lines[1:1] = [Output(code) for _, code in self._word_helpers()]
-        return rendered([lines], line_directives=False)
+            texts.append((states, text_of(each.draft)))
+        return _merged_units(texts, self._merger)
 
 
 def _merged_units(texts: Sequence[tuple[list[State], str]], merger: Merger) -> list[Output]:

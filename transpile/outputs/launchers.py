@@ -87,7 +87,7 @@ def launchers(
         header = [*start, *needed, *form]
         opening, closing = [], [*inline, *offered, *map(_in_c, own)]
         if target == "cuda":
-            macros = ranges.definitions([launcher.signature for launcher in own])
+            macros = _macros(found, own)
             opening = [f"{_ONLY_FOR_HOSTS}  // for the launchers", *macros, "#endif"]
             closing = [_ONLY_FOR_HOSTS, *_undefinitions(found), *inline, *offered]
             closing += [*_definitions(unified, number, own), "#endif"]
@@ -198,6 +198,13 @@ def _launch_code(target: str) -> str:
     text = _code("launch", "definitions", target=target)
     uses = Counter(re.findall(r"\w+", text + _code("launch", "images", target=target)))
     return _INLINE_FUNCTION.sub(lambda found: found[0] if uses[found[1]] > 1 else "", text)
+
+
+def _macros(found: Sequence[Sequence[Launcher]], own: Sequence[Launcher]) -> list[str]:
+    """Also those of the kernels that only other configurations have, so that they need no `#if`."""
+    kernels = {one.symbol: one.signature for each in (*reversed(found), own) for one in each}
+    in_order = dict.fromkeys(one.symbol for each in found for one in each)
+    return ranges.definitions([kernels[symbol] for symbol in in_order])
 
 
 def _undefinitions(found: Sequence[Sequence[Launcher]]) -> Iterable[str]:
