@@ -22,6 +22,7 @@ enum {
 #define CL2CUDA_SHORTEST_SECONDS 20e-6
 #define CL2CUDA_QUICK_SECONDS 5e-3
 #define CL2CUDA_HASTY_SECONDS 0.02
+#define CL2CUDA_BURST_SECONDS 0.25
 #define CL2CUDA_GPU_SECONDS 1e-3
 #define CL2CUDA_CPU_SECONDS 2.0
 #define CL2CUDA_COSTLY_SECONDS 20.0
@@ -36,10 +37,11 @@ static inline int cl2cuda_is_worth_rivals(
 }
 
 static inline int cl2cuda_awaits_successor(
-    const cl2cuda_kernel *kernel, size_t launches, double seconds)
+    const cl2cuda_kernel *kernel, size_t launches, double seconds, double age)
 {
     return !(kernel->demands.traits & CL2CUDA_COSTLY)
-        && ((double)launches - 1) * seconds >= CL2CUDA_HASTY_SECONDS;
+        && ((double)launches - 1) * seconds >= CL2CUDA_HASTY_SECONDS
+        && age >= CL2CUDA_BURST_SECONDS;
 }
 
 static inline size_t cl2cuda_runner_of(size_t launch, size_t runners)

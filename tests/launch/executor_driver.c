@@ -124,7 +124,8 @@ static void race(cl2cuda_reader *in)
     while (
         launches < 1 << 20 && !cl2cuda_is_worth_rivals(&kernel, &device, launches, times[0] / 1e6))
         launches *= 2;
-    printf(" waits %d", cl2cuda_awaits_successor(&kernel, length * 50, times[0] / 1e6));
+    printf(" waits %d",
+        cl2cuda_awaits_successor(&kernel, length * 50, times[0] / 1e6, (double)length / 16));
     printf(" rivals after %zu\n", launches);
 }
 

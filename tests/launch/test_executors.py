@@ -264,7 +264,7 @@ def race_in_python(laps, alike):
     kernel = replace(outline(PLAIN, "").kernels["k"], costly=runners % 2)
     device, counts = Grouping(1, 1, 1, 1, alike), (1 << n for n in range(20))
     worth = (n for n in counts if tuning.is_worth_rivals(kernel, device, n, times[0] / 1e6))
-    waits = tuning.awaits_successor(kernel, length * 50, times[0] / 1e6)
+    waits = tuning.awaits_successor(kernel, length * 50, times[0] / 1e6, length / 16)
     return f" winner {winner} after {length} waits {waits:d} rivals after {next(worth, 1 << 20)}"
 
 

@@ -183,6 +183,7 @@ if sys.argv[1] == "fork" and (child := os.fork()):
     sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 if sys.argv[1] == "long":
     each_launch_takes(1)
+    cl2cuda.launch.tuning.BURST_SECONDS = 0
     assert [is_quick() for _ in range(5)][-1] is False  # a launch has waited
 while sys.argv[1] != "exit" and is_quick():
     time.sleep(0.01)

@@ -30,6 +30,7 @@ SHORTEST_SECONDS = 20e-6  # of a launch; a shorter one is mostly overhead
 EAGER_ITEMS = 1024  # of a first launch, for idle cores to compile its rivals at once
 QUICK_SECONDS = 5e-3  # of a first launch, before quick code is worth a successor
 HASTY_SECONDS = 0.02  # that quick code runs in all, before launches wait for that successor
+BURST_SECONDS = 0.25  # from the first launch, in which none waits: that would outlast the burst
 GPU_SECONDS = 1e-3  # that a kernel has run in all, before idle cores compile for it
 CPU_SECONDS = 2.0  # there a compiler takes a core from the kernel
 COSTLY_SECONDS = 20.0  # about what the rivals of a costly kernel take to compile
@@ -42,10 +43,10 @@ def is_worth_rivals(kernel: Signature, device: Grouping, launches: int, seconds:
     return seconds >= SHORTEST_SECONDS and launches * seconds >= total
 
 
-def awaits_successor(kernel: Signature, launches: int, seconds: float) -> bool:
+def awaits_successor(kernel: Signature, launches: int, seconds: float, age: float) -> bool:
     """Quick code gains little while it takes cores from the compiler. And a program that ended
     before the compiler did would run that code every time."""
-    return not kernel.costly and (launches - 1) * seconds >= HASTY_SECONDS
+    return not kernel.costly and (launches - 1) * seconds >= HASTY_SECONDS and age >= BURST_SECONDS
 
 
 def runner_of(launch: int, runners: int) -> int:

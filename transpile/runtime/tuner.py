@@ -66,6 +66,7 @@ class Tuner:
         self._reading: Reading | None = None
         self._launches = self._restarts = self._granted = self.rest = 0
         self._seconds = self._quick_seconds = 0.0  # of a recent launch
+        self._began = 0.0  # when quick code first ran
         self.winners: list[Code] = []
         if modules.choice != FIRST:
             self.winners.append(self._load(modules.module(kernel.name, facts, modules.choice)))
@@ -136,7 +137,9 @@ class Tuner:
         if not job or job.is_lost:
             start = time.monotonic() + tuning.QUICK_SECONDS if self._launches == 1 else 0
             job = self._successor = self._job(self._facts, UNTUNED, start)
-        if tuning.awaits_successor(self._kernel, self._launches, self._quick_seconds):
+        self._began = self._began or time.monotonic()
+        age = time.monotonic() - self._began
+        if tuning.awaits_successor(self._kernel, self._launches, self._quick_seconds, age):
             background.wait(job)
         if job.ended and self._first is quick:
             self._succeed(

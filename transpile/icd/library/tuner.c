@@ -43,6 +43,7 @@ typedef struct tuner {
     size_t winner_count, launches, restarts, granted, rest;
     const code *winners[CL2CUDA_MOST_WINNERS], *first;
     compilation *successor;  // of a first that is quick
+    cl_ulong began;  // when that first ran
     reading recent, recent_quick;
     double seconds;  // of a recent launch
     contest contest;
@@ -338,8 +339,10 @@ static cl_int launch_quick(tuner *own, void *stream, launch *job)
     if (!own->successor)
         own->successor =
             submit_job(&wanted, own->launches == 1 ? CL2CUDA_QUICK_SECONDS : 0, succeed, own);
-    bool waits =
-        cl2cuda_awaits_successor(&own->kernel->kernel, own->launches, own->recent_quick.seconds);
+    own->began = own->began ? own->began : nanoseconds();
+    double age = (double)(nanoseconds() - own->began) / 1e9;
+    bool waits = cl2cuda_awaits_successor(
+        &own->kernel->kernel, own->launches, own->recent_quick.seconds, age);
     while (waits && own->successor && !own->successor->ended)
         await_job();
     if (own->first->export->quick && (!own->successor || own->successor->ended)) {
