@@ -19,7 +19,8 @@ from ..language.option_parser import as_flags
 from ..language.tree import Program
 from .branches import Conditional, find_conditionals, is_settable
 
-_MOST_TOKENS = 200_000  # for discovered configurations: several seconds of work
+_MOST_TOKENS = 600_000  # for all discovered configurations: about ten seconds of work
+_LARGEST = 60_000  # tokens. Too few tries of a larger program would fit in that to be of use.
 _MOST_TRIED = 96
 _MOST_COMBINATIONS = 64  # six flags
 _MOST_COMBINED = 3  # named configurations. With more, the user has said which combinations matter.
@@ -123,7 +124,8 @@ class _Search:
                 yield from ((base, dict(zip(names, b, strict=True))) for b in product(*own))
 
     def _can_afford(self, program: Program) -> bool:
-        return self._tokens >= _cost(program) and len(self._tried) < len(self._named) + _MOST_TRIED
+        has_tries = len(self._tried) < len(self._named) + _MOST_TRIED
+        return has_tries and _cost(program) <= min(self._tokens, _LARGEST)
 
     def _note(self, program: Program) -> None:
         for conditional in find_conditionals(program.source.passages).values():

@@ -32,10 +32,10 @@ class Setting(NamedTuple):
     body: str | None
 
 
-def only_tested(directives: Iterable[Passage]) -> set[str]:
-    """The names of which some directives ask nothing but whether they are defined."""
+def tested_and_compared(directives: Iterable[Passage]) -> tuple[set[str], set[str]]:
+    """The names that some directives ask to be defined, and the other words in them."""
     lines = " ".join(spell(directive.tokens) for directive in directives)
-    return set(_TESTED.findall(lines)) - set(re.findall(r"\w+", _TESTED.sub("", lines)))
+    return set(_TESTED.findall(lines)), set(re.findall(r"\w+", _TESTED.sub("", lines)))
 
 
 class Hints:
@@ -86,9 +86,9 @@ class Hints:
         names = dict.fromkeys(t.text for t in tokens if t.kind is TokenKind.IDENTIFIER)
         numbers = [int(t.text) for t in tokens if t.text.isdecimal() and len(t.text) < 10]
         values = [*numbers, *(n + step for n in numbers for step in (1, -1) if n + step > 0), 1, 0]
-        tested = only_tested(directives)
+        tested, compared = tested_and_compared(directives)
         choices = [
-            self._settings(name, [] if name in tested else values)
+            self._settings(name, [] if name in tested - compared else values)
             for name in filter(self._may_set, names)
         ]
         choices = [found for found in choices if found]

@@ -101,7 +101,7 @@ class Outliner:
             self._skipped = branch.skipped
 
     def _choice(self, conditional: Conditional) -> Choice:
-        from .hints import only_tested
+        from .hints import tested_and_compared
 
         directives, renamed = conditional.directives, self._renamed
         names = {
@@ -111,17 +111,16 @@ class Outliner:
             if (renamed.get(name) if macro else is_settable(name))
         }
         consulted = {renamed.get(name, name) for p in directives for name in p.consulted}
-        compared = names - only_tested(directives)
-        written = {t.text for p in directives for t in p.tokens}
-        tests = written & {"ifdef", "ifndef", "defined"} or not names <= written
+        tested, compared = tested_and_compared(directives)
+        indirect = names - tested - compared  # in the body of a macro, where they may be either
         return Choice(
             self._key(),
             self._time,
             [],
             conditional.taken,
             [],
-            frozenset(renamed.get(name) or name for name in names if tests),
-            frozenset(renamed.get(name) or name for name in compared),
+            frozenset(renamed.get(name) or name for name in names & tested | indirect),
+            frozenset(renamed.get(name) or name for name in names & compared | indirect),
             _answers(conditional) if names == consulted and len(names) == 1 else {},
             not conditional.is_choice(self._passages),
         )
