@@ -175,6 +175,13 @@ def test_a_file_whose_kernels_are_all_behind_a_condition_is_not_a_header(source)
     assert "warning: every kernel is in a branch" in cl2cuda("src/a.cl -I src").err
 
 
+@pytest.mark.parametrize("options", ["", "--headers"])
+def test_such_a_file_is_written_all_the_same_with_the_kernels_that_are_discovered(options):
+    write({"src/a.cl": HIDDEN["plain"]})
+    assert statuses(options) == (1, {"a.cl": "failed"})
+    assert "__global__ void k(" in read("out/a.cu")
+
+
 def test_a_condition_does_not_make_a_header_a_program():
     macros = "#ifdef X\n#define Q kernel\n// a kernel\nstatic void f(void) {}\n#endif"
     write({"src/macros.cl": macros, "src/part.cl": HIDDEN["plain"]})

@@ -104,9 +104,9 @@ class _Drafter:
             except Exception as error:
                 self.faults[configuration] = _faults(self.job, error)
         if not any(program.kernels for program in self.programs.values()):
-            for configuration, program in list(self.programs.items()):
+            for configuration, program in self.programs.items():
                 if hidden := hidden_kernels(program, "error"):
-                    self._drop(configuration, [hidden])
+                    self.faults[configuration] = [hidden]  # it stays, to discover the others from
         try:
             made = self._drafts(list(self.programs.values()), discover=True)
         except Exception:
@@ -116,6 +116,8 @@ class _Drafter:
                 except Exception as error:
                     self._drop(configuration, _faults(self.job, error))
             made = self._drafts(list(self.programs.values()), discover=True)
+        if self.faults and not any(draft.kernels for draft in made):
+            made, self.programs = [], {}
         identities = [self.identities[draft.options] for draft in made]
         return Drafted(self.job, self._findings(made), list(self.included), made, identities)
 
@@ -180,7 +182,8 @@ class _Drafter:
                 first = next((d for d in faults if d.severity == "error"), faults[0])
                 file.notes.append(f"fails with '{shlex.join(flags)}': {first.message}")
         if several and self.programs:
-            file.notes.append(f"serves {len(self.programs)} of the configurations that were named")
+            served = len(self.programs.keys() - self.faults.keys())
+            file.notes.append(f"serves {served} of the configurations that were named")
         file.diagnostics = list(dict.fromkeys(file.diagnostics))
         if self.faults:
             file.status = Status.FAILED

@@ -111,7 +111,8 @@ def _mark_headers(results: Sequence[Drafted]) -> None:
         elif findings.status != Status.FAILED:
             note = "has no kernel with these options, and no program includes it"
             result.findings = FileFindings(findings.sources, Status.HEADER, notes=[note])
-        result.drafts = []
+        if result.findings.status == Status.HEADER:
+            result.drafts = []
 
 
 def _complete(program: Drafted, file: Merged, settings: Settings) -> None:
