@@ -32,6 +32,7 @@ VARIANTS = [
     ("count", USUAL),
     ("count", usual(small_buffers=frozenset({0, 1}), small_bytes=1024, waves=RESIDENT_WAVES)),
     ("reverse", usual(local_size=(128, 1, 1), waves=MANY_WAVES)),
+    ("total", usual(aligned=True, waves=FILLING_WAVES)),
     (
         "fetch",
         usual(

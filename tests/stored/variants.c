@@ -629,6 +629,71 @@ int cl_run_reverse(const void *cl_block)
     return cl2cuda_runtime->run(&cl_code_reverse, cl_block);
 }
 
+// ==== total: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, aligned=True)
+// Schedule(quick=True)
+// Schedule(lanes=64)
+// Schedule(lanes=16)
+// Schedule()
+
+// ---- Schedule(quick=True)
+
+static inline cl_int cl_as_int_float(cl_float x)
+{
+    union { cl_float from; cl_int to; } both = {x};
+    return both.to;
+}
+
+static inline cl_float cl_as_float_int(cl_int x)
+{
+    union { cl_int from; cl_float to; } both = {x};
+    return both.to;
+}
+
+static inline cl_int cl_atomic_cmpxchg_int(volatile cl_int *p, cl_int expected, cl_int v)
+{
+    __atomic_compare_exchange(p, &expected, &v, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    return expected;
+}
+
+static inline void total_item(cl_float *sum, const cl_uchar *in, cl_item *item)
+{
+    cl_int i = (cl_ulong)2 * cl_get_global_id(item, 0);
+    cl_int seen;
+    cl_float value = (cl_int)in[i] + (cl_int)in[i + 1];
+    do {
+        seen = cl_as_int_float(*(volatile cl_float *)sum);
+    } while (({
+        cl_int operand = cl_atomic_cmpxchg_int((cl_int *)sum, seen, cl_as_int_float(cl_as_float_int(seen) + value));
+        operand != seen;
+    }));
+}
+
+struct __attribute__((packed)) total_arguments {
+    size_t cl_sizes[10];
+    cl_float *sum_;
+    const cl_uchar *in_;
+};
+
+static void total_group(cl_item *item, const void *cl_block)
+{
+    cl_float *sum = ((const struct total_arguments *)cl_block)->sum_;
+    const cl_uchar *in = ((const struct total_arguments *)cl_block)->in_;
+    for (cl_int x = 0; x < 256; x++) {
+        (cl_move(item, x, 0, 0), total_item(sum, in, item));
+    }
+}
+
+cl_code cl_code_total = {
+    .run_group = total_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32, .expects_successor = 1,
+};
+
+int cl_run_total(const void *cl_block)
+{
+    return cl2cuda_runtime->run(&cl_code_total, cl_block);
+}
+
 // ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
 // Schedule(quick=True)
 // Schedule(lanes=64)

@@ -34,3 +34,11 @@ kernel void fetch(global float *out, read_only image2d_t picture, sampler_t samp
     int x = get_global_id(0);
     out[x] = read_imagef(picture, sampler, (int2)(x, 0)).x;
 }
+
+kernel void total(global float *sum, global const uchar *in)
+{
+    int i = 2 * get_global_id(0), seen;
+    float value = in[i] + in[i + 1];
+    do seen = as_int(*(volatile global float *)sum);
+    while (atomic_cmpxchg((global int *)sum, seen, as_int(as_float(seen) + value)) != seen);
+}

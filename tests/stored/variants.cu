@@ -429,6 +429,39 @@ extern "C" __global__ void __launch_bounds__(128) reverse(int *data)
     reverse_body(data);
 }
 
+// ==== total: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, aligned=True)
+// Schedule()
+// Schedule(throttled=True)
+// Schedule(aligned=True)
+
+// ---- Schedule()
+
+static __device__ inline int as_int(float x) { return __float_as_int(x); }
+
+static __device__ inline float as_float(int x) { return __int_as_float(x); }
+
+static __device__ __forceinline__ void total_body(float *sum, const uchar *__restrict__ in)
+{
+    int i = 2 * (blockIdx.x * 256u + threadIdx.x), seen;
+    float value = in[i] + in[i + 1];
+    do seen = as_int(*(volatile float *)sum); while (atomicCAS((int *)sum, seen, as_int(as_float(seen) + value)) != seen);
+}
+
+extern "C" __global__ void __launch_bounds__(256) total(float *sum, const uchar *__restrict__ in)
+{
+    total_body(sum, in);
+}
+
+// ---- Schedule(throttled=True)
+
+// ---- Schedule(aligned=True)
+
+extern "C" __global__ void __launch_bounds__(256) total(float *sum, const uchar *__restrict__ in)
+{
+    in = (const uchar *)__builtin_assume_aligned((void *)in, 16);
+    total_body(sum, in);
+}
+
 // ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
 // Schedule(least_blocks=1)
 // Schedule()
