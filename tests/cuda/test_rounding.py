@@ -64,6 +64,7 @@ def test_all_the_candidates_give_the_same_bits(any_gpu, monkeypatch, name):
         ("sum = scaled(3, n);", "div.full"),
         ("float w[2] = {3, 7}; sum = native_log2(w[n & 1]);", "lg2.approx"),
         ("sum = 2; sum /= n;", "div.full"),
+        ("local float own[64]; own[i & 63] = n; sum = native_sin(own[i & 63]);", "sin.approx"),
     ],
 )
 def test_a_value_that_is_built_in_is_not_folded(body, instruction):
@@ -76,6 +77,41 @@ def test_a_value_that_is_built_in_is_not_folded(body, instruction):
 @pytest.mark.parametrize("body", ["sum = rsqrt(x * x + n) / y;", "sum = x / 3 + exp(1.0f);"])
 def test_loaded_values_and_literals_are_not_hidden(body):
     assert "cl_unknown" not in variant(body).code
+
+
+@pytest.mark.parametrize(
+    "division",
+    [
+        "int q = i / (n - 7);",
+        "long q = i; q %= n - 7;",
+        "uchar q = i; q /= (uchar)(n - 7);",
+        "int q = ((int3)(i) / (int3)(n, n - 7, 1)).y;",
+        "short4 v = (short4)(i); v /= (short)(n - 7); int q = v.x;",
+    ],
+)
+def test_dividing_by_a_zero_that_is_built_in_deletes_no_code(division):
+    generated = variant(division + " if (q > 3) out[i + 64] = 1; sum = 5;")
+    assert compile_with_nvrtc(generated.code, *generated.flags).count("st.global") == 2
+
+
+def test_a_divisor_that_is_built_in_is_folded():
+    generated = variant("sum = i / n + i % (n + 1);")
+    ptx = compile_with_nvrtc(generated.code, *generated.flags)
+    assert not re.search(r"div\.|rem\.|ld\.const", ptx)
+
+
+def test_constant_expressions_stay_constant():
+    generated = variant("""
+        constant float table[] = {0.1f * 3 + 1, 1.0f / 3 * 7 - 2};
+        constant float2 pair = (float2)(1, 2) * 3 + (float2)(1) / 3;
+        constant int2 halves = (int2)(8, 6) / (int2)(2, 3);
+        const float width = 2.0f * 3 + 1;
+        enum { LAST = (int)(1.5f * 2 + 1) };
+        float window[(int)width] = {x};
+        switch (i) { case (int)(2.0f * 2 + 1): sum = table[i & 1] + pair.y + window[LAST]; }
+        sum += halves.x;
+    """)
+    assert "st.global" in compile_with_nvrtc(generated.code, *generated.flags)
 
 
 def test_a_product_is_fused_within_its_expression_only(any_gpu):

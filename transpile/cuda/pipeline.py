@@ -56,6 +56,7 @@ PASSES: list[Callable[[Module], None]] = [
     arithmetic.limit_contraction,
     volatiles.keep_in_registers,
     rounding.hide_constant_operands,
+    rounding.hide_zero_divisors,
     rounding.fuse_products,
     arithmetic.lower_operators,
     # Built-ins become CUDA's own functions and our helpers.

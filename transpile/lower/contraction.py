@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from ..language import tree
 from ..language.builtins import exact_overload
+from ..language.folding import peek
 from ..language.walk import map_children, without_parens
 from . import rewrites
 from .expressions import is_floating
@@ -25,14 +26,24 @@ N = TypeVar("N", bound=tree.Node)
 
 def contract(root: N) -> N:
     def visit(node: Any) -> Any:
+        if is_static(node):
+            return node
         if isinstance(node, tree.Assign) and _may_fuse(node) and _factors(node.value):
             node = replace(rewrites.as_plain_assignment(node), span=node.span)
         if isinstance(node, tree.Binary) and _may_fuse(node):
+            if peek(node, through_variables=True) is not None:  # it must stay a constant
+                return node
             node = _fused(node)
         return map_children(node, visit)
 
     result: N = visit(root)
     return result
+
+
+def is_static(node: tree.Node) -> bool:
+    """Whether it declares a variable whose initialiser no call may be put into."""
+    symbol = node.symbol if isinstance(node, tree.Declarator) else None
+    return isinstance(symbol, tree.Variable) and symbol.static
 
 
 def _may_fuse(node: tree.Binary | tree.Assign) -> bool:

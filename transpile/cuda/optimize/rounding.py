@@ -6,6 +6,8 @@ computes exactly where it knows the operands. An argument that is built in, or t
 that is unrolled, is known in one variant and not in the next. So it is hidden in all:
 
     sum / (float)n + sqrt(in[i]) * exp(1.0f)       sum / cl_unknown((float)n) + ...
+
+An integer divisor is hidden only if it is zero: the compiler deletes the code that follows that.
 """
 
 from __future__ import annotations
@@ -16,11 +18,12 @@ from ...analysis.flow import Holder, ValueFlow
 from ...language import tree
 from ...language.builtins import Cost, Operation
 from ...language.folding import peek
-from ...language.types import FLOAT, Numeric, Space, Type, is_integer
-from ...language.walk import without_parens
+from ...language.types import FLOAT, Numeric, Type, is_integer
+from ...language.walk import walk, without_parens
 from ...lower import rewrites
-from ...lower.contraction import contract
+from ...lower.contraction import contract, is_static
 from ...lower.expressions import is_floating
+from ..legalize.arithmetic import is_wide
 from ..legalize.overloads import exact
 from ..module import Module
 from ..nodes import Helper, Intrinsic
@@ -39,6 +42,7 @@ def hide_constant_operands(module: Module) -> None:
         return
     module.rewrite(tree.Assign, _plain, lambda node: node.op == "/" and _is_single(node.operation))
     chosen: dict[tree.Expr, list[bool]] = {}
+    fixed = _in_static_initializers(module)
 
     def may_be_known(operand: tree.Expr) -> bool:
         if not isinstance(operand.type, Numeric) or _is_literal(operand):
@@ -47,7 +51,7 @@ def hide_constant_operands(module: Module) -> None:
         return known.may_be(operand)
 
     def choose(node: tree.Expr) -> bool:
-        if not (module.function and (operands := _approximated(node))):
+        if node in fixed or not (module.function and (operands := _approximated(node))):
             return False
         chosen[module.origin(node)] = list(map(may_be_known, operands))
         return any(chosen[module.origin(node)])
@@ -61,6 +65,30 @@ def hide_constant_operands(module: Module) -> None:
 
     module.rewrite(tree.Binary, change, choose)
     module.rewrite(tree.BuiltinCall, change, choose)
+
+
+def hide_zero_divisors(module: Module) -> None:
+    if not (module.schedule.constants or module.schedule.unroll > 1):
+        return
+    fixed = _in_static_initializers(module)
+
+    def divides(node: tree.Binary | tree.Assign) -> bool:
+        divisor = node.right if isinstance(node, tree.Binary) else node.value
+        if node.op not in ("/", "%") or node in fixed or not module.function:
+            return False
+        return not (is_floating(divisor.type) or is_wide(divisor.type) or _is_literal(divisor))
+
+    def guarded(divisor: tree.Expr) -> tree.Expr:
+        type_ = divisor.type.unqualified()
+        assert isinstance(type_, Numeric)
+        return Intrinsic(Helper("unknown.divisor", (type_.element,)), [exact(divisor)], type=type_)
+
+    module.rewrite(tree.Binary, lambda node: replace(node, right=guarded(node.right)), divides)
+    module.rewrite(tree.Assign, lambda node: replace(node, value=guarded(node.value)), divides)
+
+
+def _in_static_initializers(module: Module) -> set[tree.Node]:
+    return {node for own in module.find(tree.Declarator) if is_static(own) for node in walk(own)}
 
 
 def _is_literal(expr: tree.Expr) -> bool:
@@ -118,9 +146,7 @@ class _Constants:
             case tree.Name(tree.Enumerator()):
                 return True
             case tree.Name() | tree.Deref() | tree.Index() | tree.Member() | tree.Swizzle():
-                return expr.type.space != Space.LOCAL and any(
-                    map(self._holder, self._flow.copied(expr))
-                )
+                return any(map(self._holder, self._flow.copied(expr)))
             case tree.Call(function):
                 return self._holder(function)
             case tree.Cast(operand) | tree.Unary(_, operand) | tree.Step(_, operand):
