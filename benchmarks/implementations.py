@@ -199,7 +199,7 @@ class CudaFile(Product):
             kernels = generated.kernels.values()
             code = ranges.wrapped(generated.code, kernels) if ranged else generated.code
             module = cupy.cuda.Module()
-            module.load(self.device.toolchain.compile(code, generated.flags).code)
+            module.load(self.device.toolchain.compile(code, generated.flags))
             modules[ranged] = module, generated.kernels
         module, signatures = modules[ranged]
         signature = signatures[launch.kernel]

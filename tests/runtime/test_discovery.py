@@ -95,8 +95,8 @@ def test_either_compiler_serves(monkeypatch, compiler):
 def test_nvrtc_gives_a_cubin_or_for_a_newer_gpu_ptx():
     pytest.importorskip("cuda.bindings.nvrtc", reason="NVRTC is not installed")
     code = cl2cuda.translate(SOURCE).code
-    assert Nvrtc(90).compile(code).code.startswith(b"\x7fELF")
-    assert b".entry k(" in Nvrtc(990).compile(code).code
+    assert Nvrtc(90).compile(code).startswith(b"\x7fELF")
+    assert b".entry k(" in Nvrtc(990).compile(code)
     with pytest.raises(BackendError, match="undeclared"):
         Nvrtc(90).compile("undeclared x;")
     with pytest.raises(DeviceError, match="no longer compiles for sm_20"):

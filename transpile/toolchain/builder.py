@@ -92,7 +92,7 @@ class Builder:
                 self.info, compiler.target, replace(variant, facts=facts, schedule=schedule)
             )
             binary = compiler.compile(generated.code, generated.flags)
-            return Module(binary.code, _entries(generated, facts))
+            return Module(binary, _entries(generated, facts))
 
         # CUDA finds its first schedule much sooner than all of them.
         if not variant.kernel or variant.check or (choice == FIRST and compiler.target == "cuda"):

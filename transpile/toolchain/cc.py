@@ -19,7 +19,6 @@ from itertools import takewhile
 
 from ..language.errors import BackendError, Unavailable
 from . import cache
-from .compiler import Binary
 from .scratch import scratch_file, scratch_folder
 
 INSTALL = "Install gcc or clang (Debian: apt install gcc), or name a C compiler in CC."
@@ -134,10 +133,10 @@ class CCompiler:
         version = self.support.symbols.cl_compiler().decode(errors="replace")
         return f"{shlex.join(self._command)} ({version})"
 
-    def compile(self, code: str, flags: Sequence[str] = ()) -> Binary:
+    def compile(self, code: str, flags: Sequence[str] = ()) -> bytes:
         if hasattr(self.support.symbols, "cl_is_clang"):
             flags = [flag for flag in flags if flag not in _UNKNOWN_TO_CLANG]
-        return Binary(link(self._command, code, (*self.flags, *flags)))
+        return link(self._command, code, (*self.flags, *flags))
 
     def _probe(self) -> tuple[list[str], bytes]:
         source = files("cl2cuda.templates") / "runtime" / "interrupts.c"

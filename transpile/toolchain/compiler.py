@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
-
-
-class Binary(NamedTuple):
-    code: bytes
+from typing import Protocol
 
 
 class Compiler(Protocol):
@@ -17,4 +13,4 @@ class Compiler(Protocol):
     @property
     def description(self) -> str: ...
 
-    def compile(self, code: str, flags: Sequence[str] = ()) -> Binary: ...
+    def compile(self, code: str, flags: Sequence[str] = ()) -> bytes: ...

@@ -16,14 +16,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..language.errors import BackendError
-from .compiler import Binary, Compiler
+from .compiler import Compiler
 from .nvrtc import Nvrtc
 from .scratch import scratch_folder
 
 _CUPY_LIBRARIES = ("cub", "libcudacxx", "thrust")  # CuPy has its own copy of each
 
 
-def compile_any(compiler: Compiler, code: str, flags: Sequence[str]) -> Binary:
+def compile_any(compiler: Compiler, code: str, flags: Sequence[str]) -> bytes:
     assert isinstance(compiler, Nvrtc)
     own = [f"-I{folder}" for folder in _header_folders()]
     own += ["--device-int128"] if sys.platform == "linux" else []
@@ -46,7 +46,7 @@ def compile_any(compiler: Compiler, code: str, flags: Sequence[str]) -> Binary:
         if done.returncode:
             log = (done.stdout + done.stderr).decode(errors="replace")
             raise BackendError(f"nvcc refused the code:\n{log}")
-        return Binary(output.read_bytes() + b"\0")  # PTX must end in one
+        return output.read_bytes() + b"\0"  # PTX must end in one
 
 
 def _header_folders() -> Iterator[str]:

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..language.errors import BackendError, Unavailable
-from .compiler import Binary
 
 INSTALL = (
     "Install the extra that matches the CUDA version in nvidia-smi: "
@@ -46,7 +45,7 @@ class Nvrtc:
         self.architecture = f"sm_{architecture}" if self._native else f"compute_{max(usable)}"
         self.identity = self.description = f"{name}, {self.architecture}"
 
-    def compile(self, code: str, flags: Sequence[str] = ()) -> Binary:
+    def compile(self, code: str, flags: Sequence[str] = ()) -> bytes:
         """A cubin, or PTX for a GPU that is newer than this NVRTC."""
         api = self._api
         options = [f"--gpu-architecture={self.architecture}", *self._flags, *flags]
@@ -62,7 +61,7 @@ class Nvrtc:
             if status != api.nvrtcResult.NVRTC_SUCCESS:
                 log = self._output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
                 raise BackendError(f"NVRTC refused the code:\n{log.strip() or status.name}")
-            return Binary(self._output(program, "CUBIN" if self._native else "PTX"))
+            return self._output(program, "CUBIN" if self._native else "PTX")
         finally:
             api.nvrtcDestroyProgram(program)
 

@@ -75,7 +75,7 @@ def compile_file(
         if is_known:
             _failures[name] = explained
         raise explained from None
-    module = Module(binary.code, entries)
+    module = Module(binary, entries)
     if is_known and closure(path, folder) == read:  # nothing was saved while it compiled
         cache.store(name, encoding.encode_module(module))
     return module
