@@ -147,6 +147,13 @@ def test_a_constant_may_take_any_value_that_the_conditions_answer_as_a_checked_o
     assert instructions(odd, "-DN=2") and instructions(odd, "-DN=518") is None
 
 
+def test_flags_that_choose_among_the_branches_of_one_conditional_need_no_guard():
+    cases = "".join(f"#elif defined OP_{n}\n*p = {n};\n" for n in range(1, 5))
+    source = f"kernel void k(global int *p) {{\n#ifdef OP_0\n*p = 9;\n{cases}#endif\n}}"
+    code = cl2cuda.translate(source).code
+    assert "static_assert" not in code and serves(source, code, "-DOP_3", "-DOP_4 -DOP_2")
+
+
 def test_a_configuration_with_no_options_is_what_no_options_give():
     file = merged(PRECISION, "-DUSE_DOUBLE", "")
     assert serves(PRECISION, file.code, "", "-DUSE_DOUBLE")

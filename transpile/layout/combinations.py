@@ -7,21 +7,25 @@
 A row holds only what its translation depends on; templates/layout/guards.j2 explains the entries.
 A macro that was checked with every combination of the others stands apart, and often needs no
 guard. If only conditions read its value, any value will do that they answer as a checked one.
+Flags that only choose among the branches of one conditional need none either.
 """
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 
 from .guards import render
 from .merging import Merger, Output
-from .page import END, START, Statement
+from .page import END, START, Choice, Include, Statement, descendants
 from .selection import NUMBER, UNKNOWN, Configuration, State, alike
 from .spacing import INNER, WIDTH, packed, unchecked
 
+_ADVICE = (
+    "// For another combination, translate again with --also; or check the code, and add a row."
+)
 _MOST_ALONE = 6  # options with one value each. More are shorter as one row than as a guard each.
 _MOST_CONDITIONS = 10  # whose answers are tried in all combinations
 _ANY, _DEFINED, _UNDEFINED = "?", "", None  # what follows a name in a row
@@ -92,12 +96,15 @@ class Combinations:
             is_late = all(map(self._is_stable, table))
             if len(table) == 1 and self._is_free(table[0], {row[0] for row in its_rows}):
                 continue
+            if its_rows[1:] and self._only_choose_a_branch(table):
+                continue
             if len(table) == 1 and is_late and self._can_vary(table[0]):
                 tables[True] += self._like_a_checked_value(table[0])
             elif len(its_rows) == 1:
                 constant[is_late][self._label(table[0])] = its_rows[0][0]
             else:
-                tables[is_late].append(_table([*map(self._label, table)], its_rows))
+                text = _table([*map(self._label, table)], its_rows)
+                tables[is_late].append(f"{_ADVICE}{INNER}{text}")
         for is_late, entries in constant.items():
             bodies = {name: e[1:] for name, e in entries.items() if e and e.startswith("=")}
             if len(bodies) == len(entries) <= _MOST_ALONE:
@@ -106,6 +113,43 @@ class Combinations:
                 tables[is_late].append(_table(list(entries), [tuple(entries.values())]))
         early = [*map(Output, packed(tables[False])), *chosen]
         return [line._replace(text=unchecked(line.text)) for line in early], tables[True]
+
+    def _only_choose_a_branch(self, names: list[str]) -> bool:
+        """Whether they decide one conditional and no more, so that any values take a checked path.
+
+        Two conditionals would not do, even of plain statements: a `return` in one changes the
+        masks that a sub-group function needs in the other.
+        """
+        pages = [each.page for each in self._all]
+        options = (p.given.get(name) or p.defaults.get(name) for p in pages for name in names)
+        asked = (each.asked | (each.compared & each.entangled) for each in self._all)
+        if (
+            NUMBER in names
+            or any(o and o.is_fixed for o in options)
+            or set().union(*asked) & {*names}
+        ):
+            return False
+        readers: dict[Hashable, list[Choice]] = {}
+        for page in pages:
+            headers = (item for item in descendants(page.body) if isinstance(item, Include))
+            shared = {inner for header in headers for inner in descendants(header.body or ())}
+            for item in descendants(page.body):
+                if isinstance(item, Choice) and (item.tested | item.compared) & {*names}:
+                    if item in shared:  # another program's branch has no `#error`
+                        return False
+                    readers.setdefault(item.key, []).append(item)
+        forks = 0
+        for choices in readers.values():
+            taken = {choice.taken for choice in choices}
+            stopped = {
+                k for c in choices for k, branch in enumerate(c.branches) if branch.is_stopped
+            }
+            others = {name for c in choices for name in c.tested | c.compared} - {*names}
+            is_covered = len(taken | stopped) == len(choices[0].branches)
+            if not is_covered or any(name in page.history for page in pages for name in others):
+                return False
+            forks += len(taken) > 1
+        return forks == 1
 
     def _can_vary(self, name: str) -> bool:
         """Whether nothing depends on its value but conditions that read no other macro."""

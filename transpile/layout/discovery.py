@@ -119,9 +119,15 @@ class _Search:
         cost = (sum(counts) - len(self.programs)) * max(map(_cost, self._named))
         names = list(self._bodies)
         is_few = len(self._named) <= _MOST_COMBINED and sum(counts) <= _MOST_COMBINATIONS
-        if is_few and cost <= self._tokens:
+        if is_few and self._readers() > 1 and cost <= self._tokens:
             for base, own in zip(self._named, choices, strict=True):
                 yield from ((base, dict(zip(names, b, strict=True))) for b in product(*own))
+
+    def _readers(self) -> int:
+        """How many conditionals ask about what was found. With one, combinations add no path."""
+        found = (c for p in self.programs for c in find_conditionals(p.source.passages).values())
+        asking = (c for c in found if any(self._bodies.keys() & p.consulted for p in c.directives))
+        return len({_key(conditional, 0) for conditional in asking}) + len(self._named) - 1
 
     def _can_afford(self, program: Program) -> bool:
         has_tries = len(self._tried) < len(self._named) + _MOST_TRIED

@@ -23,6 +23,7 @@ _MOST_UNPACKED = 8
 _SPLICE_IN_DELIMITER = re.compile(r"(?<=[/*])(?:\\\n)++(?=[/*])")
 _WOULD_CLOSE = re.compile(r"\*(?=(?:(?:\\|\?\?/) *\n)+/)")  # once odd spaces are plain ones
 _TRIVIUM = re.compile(r"(/\*.*?\*/)|(//(?:\\\n|[^\n])*+)|\\\n", re.DOTALL)
+_OWN_LINE = re.compile("#|//")
 _CONTINUES = re.compile(r"(?:\\|\?\?/)\s*$")
 _JOINED = re.compile(r"([-+<>&|#/.?])\1|[-+*/%&|^<>=!]=|->|/\*|<[:%]|[:%]>|%:")
 
@@ -123,7 +124,11 @@ def packed(statements: Sequence[str]) -> list[str]:
     """Lines of statements: one each if they are few, and else as many as fit."""
     lines: list[str] = []
     for text in statements:
-        fits = bool(lines) and len(lines[-1]) + len(text) < WIDTH and "#" not in lines[-1] + text
+        fits = (
+            bool(lines)
+            and len(lines[-1]) + len(text) < WIDTH
+            and not _OWN_LINE.search(lines[-1] + text)
+        )
         if fits and len(statements) > _MOST_UNPACKED:
             lines[-1] += f" {text}"
         else:
