@@ -60,7 +60,7 @@ int main()
         std::vector<uint32_t> wanted(7, 10);
         uint64_t flipped = 1;
         for (size_t id = 0; id < items; id++)
-            wanted[id % 7] += STEP, flipped ^= 1ull << id % 64;
+            wanted[id % 7] += 1, flipped ^= 1ull << id % 64;
         CHECK(got(counts, 7) == wanted && got(bits, 1)[0] == flipped);
         CHECK(got(least, 3) == std::vector<int64_t>({8 - (long)items, INT64_MIN, 6 - (long)items}));
         std::vector<int32_t> places = got(seen, items);
@@ -85,15 +85,80 @@ int main()
 }
 """
 
-# An update that is not marked, as an edit may add, goes to the buffer itself.
-EDIT = "    seen[id] =", "    atomicAdd(&counts[id % 7], 2);\n    seen[id] ="
+EDITED = """
+kernel void total(global uint *sum, global uint *last) { atomic_inc(sum); /* 1 */ }
+kernel void relay(global const int *in, global int *out, int n) {
+    int id = get_local_id(0);
+    for (int k = 0; k < n; k++) out[id] += in[id];
+    /* 2 */
+}
+kernel void widths(global int *out) { out[get_global_id(0)] = 1; /* 3 */ }
+"""
+
+# Each breaks what was known of its kernel: the first reads its bins, the second writes its input
+# through a cast and synchronises, and the third counts on whole blocks.
+EDITS = {
+    "/* 1 */": "__threadfence(); if (atomicInc(last + 1, ~0u) == gridDim.x * blockDim.x - 1) "
+    "*last = atomicAdd(sum, 0);",
+    "/* 2 */": "int before = in[id]; __syncthreads(); if (id == 0) ((int *)in)[n] = before + 5; "
+    "__syncthreads(); out[id] = in[id];",
+    "/* 3 */": "__shared__ int n; n = 0; __syncthreads(); atomicAdd(&n, 1); __syncthreads(); "
+    "out[get_global_id(0)] = n == blockDim.x;",
+}
+
+EDITED_HOST = (
+    HOST[: HOST.index("int main")]
+    + r"""
+int main()
+{
+    const size_t many = 1 << 22, group = 64, prime = 1009;
+    uint32_t *sum = sent<uint32_t>({0}), *last = sent<uint32_t>({0, 0});
+    OK(total_launch(1, &many, &group, NULL, sum, last, NULL));
+    CHECK(got(last, 1)[0] == many);
+    int *in = sent(std::vector<int>(group, 1)), *out = sent(std::vector<int>(prime));
+    OK(relay_launch(1, &group, &group, NULL, in, out, 40, NULL));
+    CHECK(got(out, group)[40] == 6);
+    OK(widths_launch(1, &prime, NULL, NULL, out, NULL));
+    CHECK(got(out, prime) == std::vector<int>(prime, 1));
+    return !puts("right");
+}
+"""
+)
 
 
 def translated(rows):
     write({"k.cl": KERNELS, "main.cpp": HOST})
     succeed("k.cl -o k.cu --header k.h")
-    write({"k.cu": read("k.cu").replace(*EDIT)})
-    quietly("c++", f"-DROWS={rows}", "-DSTEP=3", "-c", "main.cpp")
+    quietly("c++", f"-DROWS={rows}", "-c", "main.cpp")
+
+
+def edited():
+    write({"k.cl": EDITED})
+    succeed("k.cl -o k.cu --header k.h")
+    return re.sub(r"/\* \d \*/", lambda place: EDITS[place[0]], read("k.cu"))
+
+
+def marked(code, architecture):
+    """The entries whose launcher can see that nvcc has not proved them."""
+    write({"built.cu": code})
+    log = tool("nvcc", f"-arch={architecture}", "-cubin", "-Xptxas=-v", "built.cu").stderr
+    entries = re.findall(r"entry function '\w*?(cl_(?:faster|probe)_[a-z]+)[\s\S]*?Used (.*)", log)
+    return {name: "smem" in uses for name, uses in entries}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_100"])
+def test_an_edit_turns_off_the_entry_that_it_breaks(architecture):
+    after = edited()
+    proved = {"cl_faster_relay": False, "cl_faster_total": False, "cl_probe_total": False}
+    assert marked(read("k.cu"), architecture) == proved
+    assert marked(after, architecture) == proved | {"cl_faster_relay": True, "cl_probe_total": True}
+
+
+def test_edits_on_the_gpu(gpu):
+    write({"k.cu": edited(), "main.cpp": EDITED_HOST})
+    quietly("nvcc", "-arch=native", "main.cpp", "k.cu", "-o", "main")
+    assert tool("./main").stdout == "right\n"
 
 
 def test_each_kernel_gets_the_entry_that_suits_it():

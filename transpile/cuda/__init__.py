@@ -56,7 +56,7 @@ def generate(info: Info, variant: Specialization | None, style: Style) -> Genera
         module = _lowered(info, variant, style)
         printer = CudaPrinter(module)
         items = printer.items()
-        if style.launchers and module.kernels:
+        if style.launchers:
             printer.library.use("ranges.kernel")
         generated = assemble(printer, items, style, "nvcc -c", flags)
     kernels = {

@@ -21,6 +21,7 @@ from zlib import crc32
 
 from ..analysis.info import Info
 from ..cuda import ranges
+from ..cuda.optimize.faster_entries import MARK_BYTES
 from ..emit.declarations import is_read_only
 from ..emit.environment import environment
 from ..emit.reserved import is_plain, is_taken_everywhere
@@ -347,6 +348,7 @@ def _module(template: str, target: str) -> Any:
             start + word: n for start, family in families.items() for word, n in family.items()
         },
         "scalars": {scalar.name: scalar_name(scalar) for scalar in lanes},
+        "mark_bytes": MARK_BYTES,
         "resident_waves": RESIDENT_WAVES,
         "small_buffer": SMALL_BUFFER,
     }

@@ -11,6 +11,9 @@ So a kernel gets at most one more entry to its body (templates/launchers/faster.
 - *Images* of the likeliest formats, or with textures, for which all tests of formats fold away.
 - *Few groups*: where they all fit the GPU at once, a loop may use every register, and
   `__restrict__` lets it load ahead.
+
+What is found here may be false after an edit. So the launcher checks the formats, and nvcc has to
+prove the rest from the C++ as it then stands.
 """
 
 from __future__ import annotations
@@ -19,7 +22,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...analysis.info import Info
-from ...emit.declarations import is_read_only
 from ...language import tree
 from ...language.builtins import AtomicOperation
 from ...language.source import Span
@@ -27,14 +29,15 @@ from ...language.types import VOID, Atomic, Pointer, Scalar, Type
 from ...launch.facts import Facts
 from ...launch.signature import Kind, Parameter
 from .. import nodes
+from ..legalize.memory import DEFAULT_SHARED
 from ..legalize.work_items import takes_range_in_file
 from ..module import Module
-from .arguments import synchronises
 from .atomics import Form, binnable, choose_forms, in_form
 from .image_formats import image_letters
 from .interleaving import is_real_loop
 from .schedules import possible_bins
 
+MARK_BYTES = 128  # of shared memory, in an entry that is not proved; more than any padding
 _OPERATORS = {"add": "+", "min": "<", "max": ">", "and": "&", "or": "|", "xor": "^"}
 _MOST_NODES = 12_000  # a larger kernel uses many registers anyway, and is slow to compile once more
 
@@ -57,8 +60,9 @@ def faster_entry(info: Info, kernel: tree.Function) -> FasterEntry | None:
     body = [node for nodes_of_one in accesses.flow.nodes.values() for node in nodes_of_one]
     if len(body) > _MOST_NODES or not any(map(is_real_loop, body)) or accesses.waits:
         return None  # one that waits may need all its groups to be resident
-    traced, alone = all(access.roots for access in accesses.all), not synchronises(accesses)
-    marks = (_restriction(parameter, alone=alone) if traced else "." for parameter in parameters)
+    traced = all(access.roots for access in accesses.all)
+    can_prove = traced and info.signature(kernel).local_bytes + MARK_BYTES <= DEFAULT_SHARED
+    marks = ("r" if can_prove and _is_input(p) else "." for p in parameters)
     return FasterEntry("few_groups", "".join(marks))
 
 
@@ -113,9 +117,5 @@ def _element(type_: Type) -> Type:
     return (target.value if isinstance(target, Atomic) else target).unqualified()
 
 
-def _restriction(parameter: Parameter, *, alone: bool) -> str:
-    """ "c" asks for `__restrict__` as long as the pointer is to const, and "r" in any case."""
-    if parameter.kind != Kind.BUFFER or parameter.writes:
-        return "."
-    assert isinstance(parameter.type, Pointer)
-    return "c" if is_read_only(parameter.type.target) else "r" if alone else "."
+def _is_input(parameter: Parameter) -> bool:
+    return parameter.kind == Kind.BUFFER and not parameter.writes
