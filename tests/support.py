@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 from functools import cache
 from pathlib import Path
 
@@ -52,6 +53,14 @@ def run_python(script, *arguments, status=0, cwd=None, **environment):
         )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
+
+
+def wait_until(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.1)
+    pytest.fail("it did not come about")
 
 
 def compile_with(command, code, suffix):

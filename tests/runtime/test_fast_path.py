@@ -164,3 +164,20 @@ def test_an_array_that_is_now_read_only_is_refused():
     frozen.flags.writeable = False
     with pytest.raises(LaunchError, match="read-only"):
         Warm("cpu")(frozen)
+
+
+def test_a_size_that_changes_in_place_is_read_again():
+    class Count:
+        """It is hashable by identity, as a tensor is."""
+
+        value = 1
+
+        def __index__(self):
+            return self.value
+
+    source = "kernel void k(global int *x) { x[get_global_id(0)] = get_local_size(0); }"
+    kernel, x, count = cl2cuda.build(source, device="cpu").k, zeros(4), Count()
+    for size, local in ((count, count), ((count,), (count,)), (4, count)):
+        for count.value in (1, 1, 1, 1, 4):
+            kernel(size, local, x)
+            assert x[: count.value].tolist() == [count.value] * count.value

@@ -110,3 +110,26 @@ def test_a_tensor_that_has_moved_is_refused():
     x.resize_(1 << 20)
     with pytest.raises(LaunchError, match="resized or moved"):
         graph.replay()
+
+
+def test_an_image_that_has_moved_to_another_device_is_refused(any_gpu):
+    source = "kernel void k(write_only image2d_t out) { write_imagef(out, (int2)0, 1); }"
+    image = cl2cuda.Image(zeros((1, 1), np.float32))
+    with Graph() as graph:
+        built(any_gpu, source).k(1, None, image)
+    with Graph() as outer:
+        graph.replay()
+    built("cpu", source).k(1, None, image)
+    for stale in (graph, outer):
+        with pytest.raises(LaunchError, match="used on another device"):
+            stale.replay()
+
+
+def test_an_empty_array_may_be_anywhere(any_gpu):
+    kernel = built(any_gpu, "kernel void k(global int *x, global int *none) { ++*x; }").k
+    x = kernel.device.upload(zeros(1))
+    with Graph() as graph:
+        kernel(1, None, x, zeros(0))
+    for _ in range(3):
+        graph.replay()
+    assert kernel.device.download(x)[0] == 3

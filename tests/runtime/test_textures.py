@@ -121,3 +121,9 @@ def test_the_copy_of_an_image_lasts_as_long_as_the_image(emulator, program, monk
     gc.collect()
     program.device.upload(np.zeros(1))
     assert count("arrays") == before - 3
+
+
+def test_an_image_too_wide_for_a_texture_may_follow_small_ones(program):
+    for width in (8, 8, 8, 70_000, 70_000, 70_000, 8):
+        pixels = program.device.upload(np.full((2, width), width, np.float32))
+        assert middle(program, cl2cuda.Image(pixels)) == width

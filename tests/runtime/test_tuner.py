@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 
@@ -12,7 +13,7 @@ from cl2cuda.launch.schedule import Schedule
 from cl2cuda.runtime.launching import Launch
 from cl2cuda.toolchain import background
 from cl2cuda.toolchain.builder import Builder
-from support import run_python, zeros
+from support import run_python, wait_until, zeros
 
 SOURCE = "kernel void k(global int *x, int a, int b) { x[get_global_id(0)] += a + b; }"
 
@@ -195,3 +196,57 @@ while sys.argv[1] != "exit" and is_quick():
 def test_another_process_compiles_and_is_not_left_behind(ending):
     for process in run_python(BUSY, ending, CL2CUDA_TUNING="on").split():
         assert not os.path.exists(f"/proc/{process}")
+
+
+@pytest.fixture
+def hasty(monkeypatch, tmp_path):
+    """A kernel that starts with quick code on the CPU, and whose jobs all fail."""
+    cl2cuda.get_device("cpu")
+    monkeypatch.setenv("CL2CUDA_CACHE_DIR", str(tmp_path))
+    monkeypatch.delenv("CL2CUDA_TUNING", raising=False)
+    monkeypatch.setattr(translation, "candidates", lambda *_: [Schedule(quick=True), Schedule()])
+    monkeypatch.setattr(background, "submit", lambda job: setattr(job, "ended", True))
+    monkeypatch.setattr(background, "spare_cores", lambda: 0)
+    return cl2cuda.build(SOURCE, device="cpu").k
+
+
+def is_quick(kernel):
+    launch = kernel._planner.plan((4, None, None), (zeros(4), 1, 2))
+    return launch.tuner.code(launch.facts).entry.quick
+
+
+@pytest.mark.parametrize("has_code", [False, True])
+def test_prepare_compiles_the_optimised_code(hasty, has_code):
+    assert not has_code or is_quick(hasty)
+    hasty.prepare(4, None, zeros(4), 1, 2)
+    assert not is_quick(hasty)
+
+
+def test_quick_code_goes_on_if_its_successor_cannot_be_compiled(hasty, monkeypatch):
+    assert is_quick(hasty)
+    monkeypatch.setattr(Builder, "module", module := Mock(side_effect=cl2cuda.BackendError("full")))
+    x = zeros(4)
+    for _ in range(20):
+        hasty(4, None, x, 1, 2)
+    assert (x.tolist(), module.call_count) == ([60] * 4, 1)
+
+
+SHORT = """
+import sys
+import numpy as np
+import cl2cuda
+
+kernel, x = cl2cuda.build(sys.argv[1], device="cpu").k, np.zeros(4, np.int32)
+for _ in range(2):
+    kernel(4, None, x, 1, 2)
+"""
+
+
+@pytest.mark.slow
+def test_a_short_program_that_is_run_again_leaves_its_optimised_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("CL2CUDA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("CL2CUDA_TUNING", "on")
+    run_python(SHORT, SOURCE)
+    assert is_quick(cl2cuda.build(SOURCE, device="cpu").k)
+    run_python(SHORT, SOURCE)
+    wait_until(lambda: not is_quick(cl2cuda.build(SOURCE, device="cpu").k))

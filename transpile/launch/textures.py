@@ -10,6 +10,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..language.constants import CHANNEL_TYPES, FILTERS
@@ -85,6 +86,13 @@ class Pixels(NamedTuple):
         return bool(filter_ & _SHAPE or misaligned or row > _MOST_PITCH)
 
 
+@lru_cache
+def fits_a_texture(layout: bytes, filter_: int) -> bool:
+    pixels = Pixels(*IMAGE.unpack(bytes(8) + layout))
+    sides = pixels.width, pixels.height, pixels.depth
+    return all(map(int.__le__, sides, _MOST_SIDES[filter_ & _SHAPE]))
+
+
 def mark_textures(kernel: Signature, arguments: Sequence[Argument]) -> None:
     """Puts the sampler into the `format` of each image that is to have a texture."""
     own = list(zip(kernel.parameters, arguments, strict=True))
@@ -95,9 +103,7 @@ def mark_textures(kernel: Signature, arguments: Sequence[Argument]) -> None:
         given = (s for k, s in enumerate(samplers) if parameter.filter & Filter.FIRST_ARGUMENT << k)
         linear = [s for s in (parameter.filter & Filter.SAMPLER, *given) if s & FILTERS["LINEAR"]]
         pixels = Pixels(*IMAGE.unpack(bytes(8) + image.layout))._replace(data=image.address)
-        sides = pixels.width, pixels.height, pixels.depth
-        fits = all(map(int.__le__, sides, _MOST_SIDES[parameter.filter & _SHAPE]))
         if image.nbytes > _MOST_COPY and pixels.needs_copy(parameter.filter):
             continue
-        if linear and fits and pixels.type in FORMATS:
+        if linear and fits_a_texture(image.layout, parameter.filter) and pixels.type in FORMATS:
             image.format = pixels.order | linear[0] << SAMPLER_SHIFT, pixels.type

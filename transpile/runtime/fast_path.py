@@ -34,6 +34,7 @@ from ..language.types import Pointer, Scalar
 from ..launch.arguments import Argument, LocalMemory, disjoint, packed
 from ..launch.facts import SHORT_BUFFER, SMALL_BUFFER
 from ..launch.signature import Parameter
+from ..launch.textures import fits_a_texture
 from . import tensors
 from .arguments import holds_triples
 from .device import ArrayArgument, NativeArrays
@@ -77,6 +78,8 @@ def make_fast_path(
     buffers = {k: given for k, given in enumerate(arguments) if isinstance(given, ArrayArgument)}
     if not all(in_place(buffer, device) for buffer in buffers.values()):
         return None
+    if any(given.parameter.filter and given.nbytes > SHORT_BUFFER for given in buffers.values()):
+        return None  # whether it gets a texture depends on more than is checked here
     writer.lines.append(f"[{', '.join(f'a{k}' for k in range(len(values)))}] = values")
     for k, value in enumerate(values):
         array = value.pixels if isinstance(value, Image) else value
@@ -120,6 +123,9 @@ class _Writer:
             self._require(f"type({a}) is Image", f"{a}.format == {value.format}")
             self._require(f"{a}.kind == {value.kind!r}")
             self.lines.append(f"{a}, layout{k} = {a}.pixels, {a}.layout")
+            if filter_ := parameter.filter:
+                fits = fits_a_texture(value.layout, filter_)
+                self._require(f"fits_a_texture(layout{k}, {filter_:d}) is {fits}")
         dtype = self._name(f"dtype{k}", buffer.memory.owner.dtype)
         kind = self._name(f"class{k}", native.type)
         usable = native.writable if parameter.writes and native.writable else native.usable
@@ -189,6 +195,7 @@ class _Writer:
         self.lines.append(f"block = pack({', '.join(text for _, text in self.fields)})")
         names = self.names | {
             "Image": Image,
+            "fits_a_texture": fits_a_texture,
             "encode": encode,
             "pack": struct.Struct("=" + "".join(code for code, _ in self.fields)).pack,
             "refusals": (LaunchError, OverflowError, RuntimeError, ValueError, struct.error),

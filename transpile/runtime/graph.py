@@ -40,6 +40,7 @@ class Graph:
         self._complete = False
         self._launches: list[Launch] = []
         self._foreign: dict[int, ArrayArgument] = {}  # arrays whose library has streams of its own
+        self._images: dict[Image, object] = {}  # with the pixels that its launches use
         self._codes: list[Code] = []
         self._tuners: Counter[Tuner] = Counter()  # the launches of each that is still choosing
         self._replay: Callable[[], object] | None = None
@@ -76,15 +77,21 @@ class Graph:
             foreign = not isinstance(buffer.memory.owner, device.native.type)
             if foreign and (buffer.parameter.writes or key not in self._foreign):
                 self._foreign[key] = buffer
+        for image in values:
+            if isinstance(image, Image):
+                self._images.setdefault(image, image.pixels)
         self._launches.append(launch)
 
     def replay(self) -> None:
         """Runs the launches in order. On a GPU it returns at once, as a launch does."""
         if not self._complete:
             raise LaunchError("the graph's recording did not finish, so it cannot be replayed")
+        if self._images and any(i.pixels is not pixels for i, pixels in self._images.items()):
+            raise LaunchError("an image has since been used on another device; record a new graph")
         if (outer := recordings.get(threading.get_ident())) is not None:
             for launch in self._launches:
                 outer.add(launch)
+            outer._images = self._images | outer._images
             return
         if not self._launches:
             return
@@ -105,11 +112,12 @@ class Graph:
 
     def _look_at_arrays(self) -> None:
         for buffer in self._foreign.values():
-            buffer.memory = memory_of(buffer.memory.owner)  # for its stream
-            if (buffer.memory.address, buffer.memory.nbytes) != (buffer.address, buffer.nbytes):
+            now = memory_of(buffer.memory.owner)
+            if (now.address, now.nbytes) != (buffer.memory.address, buffer.nbytes):
                 raise LaunchError(
                     f"'{buffer.parameter.name}' has been resized or moved; record a new graph"
                 )
+            buffer.memory = now  # for its stream
             if buffer.parameter.writes and tensors.is_tensor(buffer.memory.owner):
                 tensors.mark_written(buffer.memory.owner)
 

@@ -72,9 +72,9 @@ class Kernel:
         *arguments: Any,
         global_offset: Size | None = None,
     ) -> None:
-        """Checks a launch and compiles its code, but does not run it."""
+        """Checks a launch and compiles its optimised code, but does not run it."""
         try:
-            self._planner.plan((global_size, local_size, global_offset), arguments)
+            self._planner.plan((global_size, local_size, global_offset), arguments, hurry=False)
         except LaunchError as error:
             raise self._named(error) from error.__cause__
 

@@ -43,7 +43,7 @@ class Planner:
         """The code that serves any launch."""
         return self._tuner(Facts()).code(Facts())
 
-    def plan(self, sizes: Sizes, values: Sequence[Any]) -> Launch | None:
+    def plan(self, sizes: Sizes, values: Sequence[Any], *, hurry: bool = True) -> Launch | None:
         """Compiles what it needs. None for an empty range."""
         signature, grouping = self.signature, self.modules.device.grouping
         extent = extent_of(signature, *sizes, grouping)
@@ -59,9 +59,9 @@ class Planner:
         if not (tuner := self._tuners.get(wanted)):
             worthwhile = is_worth_a_variant(signature, extent, grouping)
             tuner = self._tuner(within_limits(wanted, [*self._tuners]) if worthwhile else Facts())
-        if (code := tuner.code(facts, prod(extent.size))).max_group_size < items:
+        if (code := tuner.code(facts, prod(extent.size), hurry=hurry)).max_group_size < items:
             tuner = self._tuner(wanted)  # told the size, the compiler spares registers
-            code = tuner.code(facts)
+            code = tuner.code(facts, hurry=hurry)
         if code.max_group_size < items:
             raise LaunchError(
                 f"local_size is {items} work-items, but with its {code.registers} registers each, "

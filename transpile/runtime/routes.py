@@ -13,6 +13,8 @@ from itertools import accumulate
 from math import prod
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ..launch.arguments import Argument, Buffer, packed
 from ..launch.facts import VECTOR_ALIGNMENT, Facts
 from ..launch.grids import MOST_BLOCKS
@@ -60,6 +62,7 @@ class Routes:
         and lie between the same thresholds, so they have the facts of the first."""
         size, local, offset, known = key[0], key[1], key[2], self.known
         kind = extent = None
+        lasting = True
         try:
             size = (size,) if type(size) is int else size
             offset = (offset,) if type(offset) is int else offset
@@ -86,15 +89,14 @@ class Routes:
             route = self._routes.get(shared) or self._add(shared, key, values)
             if prod(extent.local) > route.largest_group:
                 return []
-            if kind and (chosen or (extent.uniform and not extent.chosen)):
+            lasting = _cannot_change(key[:3])
+            if lasting and kind and (chosen or (extent.uniform and not extent.chosen)):
                 _keep(self._usual, kind, (route, extent.local))
         steps = []
         for mask, wanted, tuner, submit, place in route.steps:
             steps.append((mask, wanted, tuner, submit, place(extent)))
-        try:  # noqa: SIM105 - `suppress` would cost as much as all the rest
+        if lasting:
             _keep(known, key, steps)
-        except TypeError:  # a size is a list or an array
-            pass
         return steps
 
     def refresh(self) -> None:
@@ -131,6 +133,13 @@ def _keep(kept: dict[Hashable, T], key: Hashable, value: T) -> None:
     if len(kept) >= MOST_KEPT:
         kept.clear()
     kept[key] = value
+
+
+def _cannot_change(sizes: object) -> bool:
+    """A list can. So can a tensor, which even stays the same key."""
+    if isinstance(sizes, tuple):
+        return all(map(_cannot_change, sizes))
+    return sizes is None or isinstance(sizes, (int, np.integer))
 
 
 def _choices(tuner: Tuner) -> tuple[list[Code], int]:

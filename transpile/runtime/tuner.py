@@ -61,6 +61,8 @@ class Tuner:
         self._attending = threading.Lock()
         self._first: Code | None = None
         self._successor: Job | None = None  # of a first that is quick
+        self._recalled = False  # the first came from the cache
+        self._stays_quick = False  # its successor cannot be had
         self._contest: _Contest | None = None
         self._steady: Facts | None = None  # with the values that have not changed
         self._reading: Reading | None = None
@@ -86,13 +88,15 @@ class Tuner:
         busy = self._contest or (self._first and self._first.entry.quick)
         return not busy and 0 < self._seconds < tuning.SHORTEST_SECONDS
 
-    def code(self, facts: Facts, items: int = 0) -> Code:
-        """For a launch of which `facts` are true. Only here is anything compiled in the open."""
+    def code(self, facts: Facts, items: int = 0, *, hurry: bool = True) -> Code:
+        """For a launch of which `facts` are true. Only in a `hurry` may it be quick code."""
+        if not hurry and self._first and self._first.entry.quick:
+            self._succeed(self._lasting_module())
         for code in self.codes:
             if facts.has_values_of(code.entry.guards):
                 return code
         with self._modules.lock:
-            self._first = self._first or self._load(self._first_module(facts, items))
+            self._first = self._first or self._load(self._first_module(facts, items, hurry))
         return self._first
 
     def launch(self, facts: Facts, size: Triple, starter: Starter) -> None:
@@ -105,7 +109,9 @@ class Tuner:
         try:
             self._launches += self._granted + 1
             self._observe(facts)
-            if code.entry.quick:
+            if code.entry.quick and self._stays_quick:
+                starter(code)()
+            elif code.entry.quick:
                 self._launch_quick(code, starter)
             else:
                 self._advance(facts, size)
@@ -118,10 +124,13 @@ class Tuner:
 
     # The first code
 
-    def _first_module(self, facts: Facts, items: int) -> Module:
+    def _first_module(self, facts: Facts, items: int, hurry: bool) -> Module:
         modules, name = self._modules, self._kernel.name
+        if not hurry and modules.device.gpu is None:
+            return self._lasting_module()
         for choice in (UNTUNED, FIRST):
             if found := modules.cached(name, self._facts, choice):
+                self._recalled = True
                 return found
         # A large launch is likely to be repeated, and idle cores can have its rivals ready by then.
         background.start_early(modules.device.architecture)
@@ -131,22 +140,27 @@ class Tuner:
             self._open_contest()
         return modules.module(name, self._facts, FIRST)
 
+    def _lasting_module(self) -> Module:
+        return self._modules.module(self._kernel.name, self._facts, UNTUNED)
+
     def _launch_quick(self, quick: Code, starter: Starter) -> None:
         """Its successor is not compiled for a single short launch."""
         job = self._successor
         if not job or job.is_lost:
             start = time.monotonic() + tuning.QUICK_SECONDS if self._launches == 1 else 0
             job = self._successor = self._job(self._facts, UNTUNED, start)
+            job.overdue = self._recalled and not self._kernel.costly
         self._began = self._began or time.monotonic()
         age = time.monotonic() - self._began
         if tuning.awaits_successor(self._kernel, self._launches, self._quick_seconds, age):
             background.wait(job)
         if job.ended and self._first is quick:
-            self._succeed(
-                job.module or self._modules.module(self._kernel.name, self._facts, UNTUNED)
-            )
+            with suppress(Error):  # tuning fails no launch
+                self._succeed(job.module or self._lasting_module())
+            self._stays_quick = self._first is quick
         self._quick_seconds = self._modules.device.timed(starter(self._first or quick))() or 0
-        if self._first is not quick or (self._launches == 1 and background.withdraw(job)):
+        settled = self._stays_quick or self._first is not quick
+        if settled or (self._launches == 1 and background.withdraw(job)):
             self._successor = None
 
     def _succeed(self, module: Module) -> None:

@@ -3,6 +3,8 @@
 The work is done by a few processes of `worker.py`, each fed by a thread that mostly sleeps.
 Translating in a thread would hold the GIL, for which each of the caller's launches would then wait
 5 ms; and a process that ends while one of its threads is in NVRTC can crash.
+
+They end with the caller. Only `overdue` jobs are then left to one more, which fills the cache.
 """
 
 from __future__ import annotations
@@ -14,10 +16,11 @@ import pickle
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -31,10 +34,12 @@ from .recipe import Recipe
 IDLE_SECONDS = 30  # then a process gives its memory back
 ENDING_SECONDS = 0.05  # that a process gets to stop its C compiler, before it is killed
 
-_SCRIPT = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from cl2cuda.toolchain.worker import main; main(int(sys.argv[1]))"
+_SCRIPT = (  # replies go to the socket that requests come from
+    "import os, sys; sys.path[:] = sys.argv[2:]; "
+    "from cl2cuda.toolchain.worker import main; "
+    "os.path.isfile(0) or os.dup2(0, 1); main(int(sys.argv[1]))"
 )
+_FLAGS = {"ignore_environment": "-E", "no_user_site": "-s", "dont_write_bytecode": "-B"}
 _SETTINGS = ("CL2CUDA_", "CC", "PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "XDG_CACHE_HOME", "TMPDIR")
 
 
@@ -45,6 +50,7 @@ class Job:
     on_end: Callable[[Job], object]  # called on another thread
     start: float = 0  # on the monotonic clock; until then it waits, and can be withdrawn
     name: str = ""  # of its module, which the cache may have
+    overdue: bool = False  # an earlier process has ended without it, and so would every later one
     module: Module | None = None  # stays None if it failed
     ended: bool = False
     process: int = field(default_factory=os.getpid)
@@ -89,6 +95,8 @@ def withdraw(job: Job) -> bool:
 
 def wait(job: Job) -> None:
     with _pool.changed:
+        job.start = -1  # before all that nobody waits for
+        _pool.changed.notify_all()
         _pool.changed.wait_for(lambda: job.ended or _pool.closed)
 
 
@@ -110,32 +118,46 @@ def check_early(recipe: Recipe) -> None:
             submit(Job(_pool.architecture, (replace(recipe, files={}), None, 0, ""), id))
 
 
-class _Worker:
+def _start(architecture: int, requests: int) -> subprocess.Popen[bytes]:
     """Raises `OSError` where there is no Python to start, as in a frozen application."""
+    is_python = os.path.basename(sys.executable or "").lower().startswith("python")
+    if os.name != "posix" or not is_python:
+        raise OSError("no interpreter")
+    flags = [flag for name, flag in _FLAGS.items() if getattr(sys.flags, name)]
+    return subprocess.Popen(
+        [sys.executable, *flags, "-c", _SCRIPT, str(architecture), *map(str, sys.path)],
+        stdin=requests,
+        stdout=subprocess.DEVNULL,  # a `sitecustomize` may print
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C is for the caller
+    )
 
+
+def _framed(*fields: str | bytes) -> bytes:
+    out = Writer()
+    out.strings(*fields)
+    return len(out.message).to_bytes(WORD, "little") + out.message
+
+
+def _request(job: Job) -> bytes:
+    return _framed("build", pickle.dumps((job.architecture, job.request)))
+
+
+class _Worker:
     def __init__(self, architecture: int) -> None:
-        is_python = os.path.basename(sys.executable or "").lower().startswith("python")
-        if os.name != "posix" or not is_python:
-            raise OSError("no interpreter")
         self.settings, self.runs_cc = _settings(), False
-        self.socket, theirs = socket.socketpair()
-        self.socket.settimeout(None)
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", _SCRIPT, str(architecture), *map(str, sys.path)],
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the caller
-            )
-        _pool.workers.add(self)
+        with _starting:
+            self.socket, theirs = socket.socketpair()
+            self.socket.settimeout(None)
+            with theirs, ExitStack() as on_failure:
+                on_failure.enter_context(self.socket)
+                self.process = _start(architecture, theirs.fileno())
+                on_failure.pop_all()
+            _pool.workers.add(self)
 
     def build(self, job: Job) -> Module | None:
         self.runs_cc |= not job.architecture
-        out = Writer()
-        out.strings("build", pickle.dumps((job.architecture, job.request)))
-        message = len(out.message).to_bytes(WORD, "little") + out.message
-        self.socket.sendall(message, getattr(socket, "MSG_NOSIGNAL", 0))
+        self.socket.sendall(_request(job), getattr(socket, "MSG_NOSIGNAL", 0))
         reply = Reader(self._read(int.from_bytes(self._read(WORD), "little")))
         status, _text = reply.word(), reply.text()
         return None if status else encoding.decode_module(reply.data())
@@ -167,6 +189,7 @@ class _Pool:
     def __init__(self) -> None:
         self.changed = threading.Condition()
         self.jobs: list[Job] = []
+        self.running: set[Job] = set()
         self.workers: set[_Worker] = set()
         self.threads = self.idle = 0
         self.architecture = 0  # of the latest thread
@@ -182,13 +205,13 @@ class _Pool:
 
     def _serve(self, architecture: int, early: bool) -> None:
         worker = None
-        with suppress(OSError):
+        with suppress(Exception):
             worker = _Worker(architecture) if early else None
         while job := self._next_job():
-            if worker and (worker.settings != _settings() or worker.process.poll() is not None):
-                worker.stop()
-                worker = None
             with suppress(Exception):  # whatever went wrong, the job must end
+                if worker and (worker.settings != _settings() or worker.process.poll() is not None):
+                    worker.stop()
+                    worker = None
                 if job.name and (found := disk.fetch(job.name)):
                     job.module = encoding.decode_module(found)
                 else:
@@ -196,10 +219,12 @@ class _Pool:
                     job.module = worker.build(job)
             with self.changed:
                 self.idle += 1
+                self.running.remove(job)
                 job.ended = True
                 self.changed.notify_all()
             if not self.closed:
-                job.on_end(job)
+                with suppress(Exception):  # others count on this thread
+                    job.on_end(job)
             del job
         if worker:
             worker.stop()
@@ -211,6 +236,7 @@ class _Pool:
                 job = min(self.jobs, key=lambda job: job.start, default=None)
                 if job and job.start <= now:
                     self.jobs.remove(job)
+                    self.running.add(job)
                     self.idle -= 1
                     return job
                 wait = (job.start if job else limit) - now
@@ -229,15 +255,22 @@ def _settings() -> dict[str, str]:
 @atexit.register
 def _close() -> None:
     _pool.closed = True
+    overdue = [job for job in [*_pool.jobs, *_pool.running] if job.overdue]
     workers = list(_pool.workers)
     for worker in workers:
         worker.hang_up()
     for worker in workers:
         worker.stop()
+    if overdue:
+        with suppress(OSError), tempfile.TemporaryFile() as requests:
+            requests.writelines([_framed("linger"), *map(_request, overdue)])
+            requests.seek(0)
+            _start(0, requests.fileno()).returncode = 0  # nobody will wait for it
 
 
 def _leave_to_parent() -> None:
     global _pool
+    _starting.release()
     for worker in _pool.workers:
         worker.socket.close()
         worker.process.returncode = 0  # it is not this process's child
@@ -245,5 +278,10 @@ def _leave_to_parent() -> None:
 
 
 _pool = _Pool()
+_starting = threading.Lock()  # `Popen` waits for a pipe to close, which a forked child would hold
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_to_parent)
+    os.register_at_fork(
+        before=_starting.acquire,
+        after_in_parent=_starting.release,
+        after_in_child=_leave_to_parent,
+    )

@@ -10,6 +10,7 @@ when it has been idle for a while. Every request stands by itself, so it can alw
 | "check" | folder, units, whether definitions may be missing | the outline, the files read |
 | "compile" | folder, units, target, kernel, facts, choice | the module |
 | "build" | the same from `background.py`, pickled | the module |
+| "linger" | none: the caller has ended, and left the next requests in a file | none |
 
 A target is a word: 0 for the CPU, or a GPU's architecture, such as 90. Relative paths start from
 the folder. `recipe.py` has the form of units and files. An empty kernel name asks for them all,
@@ -19,12 +20,14 @@ A reply starts with a `Status` and a text, and has its own fields only after `DO
 
 from __future__ import annotations
 
+import fcntl
 import gc
 import os
 import pickle
 import random
 import select
 import sys
+import tempfile
 import threading
 import traceback
 from collections.abc import Iterator
@@ -71,8 +74,9 @@ def main(target: int | None = None) -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
     requests = sys.stdin.buffer
     chores: Iterator[object] = iter(())
+    if target:  # only on the CPU is the running kernel slow enough to be worth a share of its cores
+        _give_way()
     if target is not None:
-        _give_way(target)
         chores = _get_ready(target)
     with suppress(OSError):
         while _await_request(requests, chores) and (size := requests.read(WORD)):
@@ -112,11 +116,9 @@ def _get_ready(architecture: int) -> Iterator[object]:
         yield from map(find_template, own)
 
 
-def _give_way(architecture: int) -> None:
-    """Only on the CPU is the running kernel slow enough to be worth a share of its cores."""
-    if architecture:
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
+def _give_way() -> None:
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
 
 
 def _end_with(descriptor: int) -> None:
@@ -183,7 +185,23 @@ def _build(given: Reader, out: Writer) -> None:
     out.strings(encoding.encode_module(builder.module(compiler, variant, choice)))
 
 
-_REQUESTS = {"compiler": _describe, "check": _check, "compile": _compile, "build": _build}
+def _linger(given: Reader, out: Writer) -> None:
+    """It ends unless it can write the cache, and is the only one that lingers for it."""
+    try:
+        fcntl.flock(os.open(cache.folder(), os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        tempfile.TemporaryFile(dir=cache.folder()).close()
+    except OSError:
+        os._exit(0)
+    _give_way()
+
+
+_REQUESTS = {
+    "compiler": _describe,
+    "check": _check,
+    "compile": _compile,
+    "build": _build,
+    "linger": _linger,
+}
 _builders: dict[str, Builder] = {}  # by their outline's key, the most recently used last
 
 

@@ -77,10 +77,14 @@ void forget_compiler(void);  // in the child of a fork
 void start_background_worker(size_t place, int architecture);
 bytes ask_in_background(size_t place, int architecture, const cl2cuda_writer *request);
 void stop_background_worker(size_t place);  // may hold the lock
+// If the process ends while any request is overdue, a worker lingers to fill the cache. These two
+// need the lock.
+void add_overdue(const cl2cuda_writer *request);
+void remove_overdue(void);
 
 // jobs.c. These need the lock. `submit_job` may give NULL, which the next two take.
 compilation *submit_job(const wish *, double delay, void (*on_end)(compilation *), void *owner);
-void await_job(void);  // until one has ended, or sooner
+void await_job(compilation *);  // until it has ended, or sooner
 void free_job(compilation *);
 bytes take_result(compilation **);  // and frees it
 bool is_background_free(void);  // work that may never be needed would be in nobody's way

@@ -131,7 +131,14 @@ compilation *submit_job(
     return made;
 }
 
-void await_job(void) { await(&pool.changed); }
+void await_job(compilation *given)
+{
+    if (!given->started) {  // before all that nobody waits for
+        take_out(given);
+        given->next = pool.first, pool.first = given, pool.waiting++;
+    }
+    await(&pool.changed);
+}
 
 void free_job(compilation *given)
 {

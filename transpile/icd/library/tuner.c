@@ -44,6 +44,7 @@ typedef struct tuner {
     const code *winners[CL2CUDA_MOST_WINNERS], *first;
     compilation *successor;  // of a first that is quick
     cl_ulong began;  // when that first ran
+    bool is_old, is_overdue, stays_quick;  // it came from the cache; the successor cannot be had
     reading recent, recent_quick;
     double seconds;  // of a recent launch
     contest contest;
@@ -321,6 +322,8 @@ static void succeed(compilation *ended)
     tuner *own = ended->owner;
     const code *quick = own->first;
     own->rest = 0;
+    if (own->is_overdue)
+        own->is_overdue = false, remove_overdue();
     if (!ended->result.data || !quick->export->quick || !is(own->build, BUILD))
         return;
     hold(own->build);
@@ -344,16 +347,20 @@ static cl_int launch_quick(tuner *own, void *stream, launch *job)
     bool waits = cl2cuda_awaits_successor(
         &own->kernel->kernel, own->launches, own->recent_quick.seconds, age);
     while (waits && own->successor && !own->successor->ended)
-        await_job();
+        await_job(own->successor);
     if (own->first->export->quick && (!own->successor || own->successor->ended)) {
         const code *next;
         free(take_result(&own->successor).data);
         if (!compile_code(own->build, own->kernel, wanted.facts, wanted.choice, &next))
             own->first = next;
+        own->stays_quick = own->first->export->quick;
     }
     cl_int result = start(own, own->first, &own->recent_quick, stream, job);
     if (own->launches == 1 && own->successor && !own->successor->started)
         free_job(own->successor), own->successor = NULL;
+    bool costly = own->kernel->kernel.demands.traits & CL2CUDA_COSTLY;
+    if (own->is_old && !costly && own->successor && !own->successor->ended && !own->is_overdue)
+        own->is_overdue = true, add_overdue(&own->successor->request);
     return result;
 }
 
@@ -381,7 +388,7 @@ static cl_int find_first(tuner *own, cl2cuda_facts facts, size_t items)
         own->winners[own->winner_count++] = found;
     own->recalled = true;
     if (code_for(own, facts, &settled) || (own->first = from_cache(own, CL2CUDA_UNTUNED, SIZE_MAX))
-        || (own->first = from_cache(own, CL2CUDA_FIRST, SIZE_MAX)))
+        || (own->is_old = (own->first = from_cache(own, CL2CUDA_FIRST, SIZE_MAX))))
         return CL_SUCCESS;
     cl_device_id device = own->build->device;
     start_early(device);
@@ -429,7 +436,7 @@ cl_int launch_tuned(void *stream, launch *job)
     LOCKED;
     bool settled;
     const code *current = code_for(own, facts, &settled);
-    if (settled || own->rest || own->attending) {
+    if (settled || own->rest || own->attending || own->stays_quick) {
         own->rest -= own->rest && !settled;
         return start(own, current, NULL, stream, job);
     }

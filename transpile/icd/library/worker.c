@@ -3,6 +3,7 @@
 //
 // None is our child, for the application may wait for all of its own: the process that we start
 // forks and ends. It ends when its socket is closed, or when it has been idle for a while.
+// Only one that is given a file of overdue requests outlasts the application.
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,6 +29,8 @@ static const char script[] = "import os, sys\n"
 static pthread_mutex_t talking = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int foreground, background[CL2CUDA_RIVALS];  // sockets; 0 for none
 static _Atomic bool ending;
+static _Atomic int overdue;  // a file of requests; 0 for none
+static size_t overdue_count;
 
 // The application's environment, less what it preloads, and with our settings for Python in place
 // of its own.
@@ -44,26 +48,28 @@ static char **worker_environment(void)
     return copy;
 }
 
-// With a `target`, it is for the background.
-static int start_worker(_Atomic int *connection, const char *target)
+// A standard stream that the application has closed is not for us.
+static int raised(int descriptor)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-        return errno;
-    for (int k = 0; k < 2;
-         k++) {  // a standard stream that the application has closed is not for us
-        int low = ends[k];
-        ends[k] = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(low);
-    }
+    int high = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return high;
+}
+
+// With a `target`, it is for the background. One that `lingers` holds no stream of ours.
+static int spawn(pid_t *child, int requests, const char *target, bool lingers)
+{
     sigset_t none, all;
     sigemptyset(&none), sigfillset(&all);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions), posix_spawnattr_init(&attributes);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    if (fcntl(STDERR_FILENO, F_GETFD) != 0)
+    posix_spawn_file_actions_adddup2(&actions, requests, STDIN_FILENO);
+    if (lingers)
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    else
+        posix_spawn_file_actions_adddup2(&actions, requests, STDOUT_FILENO);
+    if (lingers || fcntl(STDERR_FILENO, F_GETFD) != 0)
         posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawnattr_setsigmask(&attributes, &none),
         posix_spawnattr_setsigdefault(&attributes, &all);
@@ -71,12 +77,22 @@ static int start_worker(_Atomic int *connection, const char *target)
         &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
     char *arguments[] = {(char *)settings.python, "-P", "-c", (char *)script, (char *)target, NULL},
          **environment = worker_environment();
-    pid_t child;
     int error = environment
-        ? posix_spawn(&child, settings.python, &actions, &attributes, arguments, environment)
+        ? posix_spawn(child, settings.python, &actions, &attributes, arguments, environment)
         : ENOMEM;
     posix_spawn_file_actions_destroy(&actions), posix_spawnattr_destroy(&attributes);
     free(environment);
+    return error;
+}
+
+static int start_worker(_Atomic int *connection, const char *target)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return errno;
+    ends[0] = raised(ends[0]), ends[1] = raised(ends[1]);
+    pid_t child = 0;
+    int error = spawn(&child, ends[1], target, false);
     close(ends[1]);
     while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
     }
@@ -158,6 +174,32 @@ bytes ask_in_background(size_t place, int architecture, const cl2cuda_writer *re
 
 void stop_background_worker(size_t place) { hang_up(&background[place]); }
 
+static void write_overdue(const cl2cuda_writer *request)
+{
+    if (request->failed || write(overdue, &request->size, sizeof request->size) <= 0
+        || write(overdue, request->data, request->size) != (ssize_t)request->size)
+        hang_up(&overdue);
+}
+
+void add_overdue(const cl2cuda_writer *request)
+{
+    int file = overdue_count++ ? -1 : raised(memfd_create("cl2cuda", MFD_CLOEXEC));
+    if (file > 0) {
+        cl2cuda_writer first = cl2cuda_start();
+        write_text(&first, "linger");
+        overdue = file, write_overdue(&first);
+        free(first.data);
+    }
+    if (overdue)
+        write_overdue(request);
+}
+
+void remove_overdue(void)
+{
+    if (overdue_count && !--overdue_count)
+        hang_up(&overdue);
+}
+
 outcome ask_compiler(cl2cuda_writer *request, bytes *reply, cl2cuda_reader *fields)
 {
     *reply = (bytes){NULL, 0};
@@ -200,7 +242,6 @@ void stop_compiler(void)
     pthread_mutex_unlock(&talking);
 }
 
-// So that no process outlasts the application.
 __attribute__((destructor)) static void stop_all(void)
 {
     ending = true;
@@ -209,12 +250,16 @@ __attribute__((destructor)) static void stop_all(void)
     stop_compiler();
     for (size_t k = 0; k < COUNT(background); k++)
         see_out(background[k], BACKGROUND_ENDING_MILLISECONDS);
+    int requests = atomic_exchange(&overdue, 0);
+    if (requests && !lseek(requests, 0, SEEK_SET))
+        spawn(&(pid_t){0}, requests, "0", true);
 }
 
 void forget_compiler(void)
 {
     talking = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     hang_up(&foreground);
+    hang_up(&overdue), overdue_count = 0;
     for (size_t k = 0; k < COUNT(background); k++)
         hang_up(&background[k]);
     forget_jobs();
