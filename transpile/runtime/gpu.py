@@ -174,7 +174,7 @@ class GpuDevice(Device):
                 wanted //= 2
 
     def load(self, binary: bytes) -> LoadedModule:
-        with self.current():
+        with self.current(), self.textures.relaxed():
             module = self.cupy.cuda.Module()
             module.load(binary)
         return partial(GpuCode, self, module)
@@ -195,7 +195,12 @@ class GpuDevice(Device):
         before.record(stream)
         start()
         after.record(stream)
-        return lambda: cuda.get_elapsed_time(before, after) / 1e3 if after.done else None
+
+        def read() -> float | None:
+            with self.textures.relaxed():
+                return cuda.get_elapsed_time(before, after) / 1e3 if after.done else None
+
+        return read
 
     def is_capturing(self) -> bool:
         stream = self.stream().ptr

@@ -136,7 +136,7 @@ class Textures:
     def _find(self, keys: list[_Key], capturing: bool) -> list[_Texture]:
         with suppress(KeyError):
             return [self._kept[key] for key in keys]
-        with self._current(), self._relaxed():
+        with self._current(), self.relaxed():
             if not capturing:
                 self.limit()
             try:
@@ -201,7 +201,8 @@ class Textures:
                 self._call("cuArrayDestroy", array)
 
     @contextmanager
-    def _relaxed(self) -> Iterator[None]:
+    def relaxed(self) -> Iterator[None]:
+        """Without this, a call that CUDA deems unsafe ends the capture of any thread's graph."""
         mode = c_int(_RELAXED)
         self._call("cuThreadExchangeStreamCaptureMode", byref(mode))
         try:
