@@ -46,6 +46,7 @@ class Module:
     types: dict[tree.Symbol, Type] = field(default_factory=dict)  # declared with another type
     fixed_width: set[tree.Symbol] = field(default_factory=set)  # `size_t` may not be spelt so
     distinct: set[tree.Symbol] = field(default_factory=set)  # may hide no other name
+    lengths: dict[object, tree.Expr] = field(default_factory=dict)  # by declarator span and length
     operators: dict[Helper, None] = field(default_factory=dict)  # the overloads to define, in order
 
     entry_arguments: dict[tree.Function, list[tree.Expr]] = field(default_factory=dict)

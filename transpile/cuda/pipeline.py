@@ -12,6 +12,7 @@ from .legalize import (
     arithmetic,
     assembly,
     atomics,
+    constants,
     declarations,
     entries,
     enumerators,
@@ -94,4 +95,5 @@ PASSES: list[Callable[[Module], None]] = [
     operators.call_helpers,
     overloads.pin_overloads,
     operators.copy_volatile_objects,
+    constants.fold_constants,
 ]

@@ -21,7 +21,7 @@ class Context(ABC):
     namer: Namer
 
     @abstractmethod
-    def initializer(self, expr: tree.Expr, *, static: bool = False) -> Code:
+    def initializer(self, expr: tree.Expr) -> Code:
         """What follows `=` in a declaration, or stands between its braces."""
 
     @abstractmethod

@@ -116,7 +116,7 @@ class Declarations:
             head = "static ", self.declared(variable)
             self._prototypes.append((head, ";"))  # initialisers may point to one another
             if variable.initializer:
-                value = self.printer.initializer(variable.initializer, static=True)
+                value = self.printer.initializer(variable.initializer)
                 self._statics.append((head, " = ", value, ";"))
         return name
 

@@ -19,7 +19,6 @@ from ..language.types import (
     Array,
     Pointer,
     Scalar,
-    Space,
     Struct,
     Type,
     Vector,
@@ -27,7 +26,8 @@ from ..language.types import (
     is_integer,
 )
 from ..language.walk import without_casts, without_parens
-from ..lower.expressions import is_half, with_folded_parts
+from ..lower.constants import Address, Lanes
+from ..lower.expressions import is_half
 from ..lower.helpers import Intrinsic
 from ..lower.printf import NativePrintf
 from . import literals, printed
@@ -74,17 +74,6 @@ class Expressions:
     def operand(self, expr: tree.Expr) -> Printed:
         """For the operand of one of the target's own operators."""
         return self.value(expr)
-
-    def constant(self, expr: tree.Expr) -> Printed:
-        """For where the target wants a constant: a case label, a length, a static initialiser."""
-        value = fold(expr, through_variables=True)
-        if value is None:  # an address
-            return self.value(with_folded_parts(expr))
-        if isinstance(value, tuple):
-            assert isinstance(expr.type, Vector)
-            lanes = (self._constant(lane, expr.type.element).code for lane in value)
-            return Printed(("{", joined(", ", lanes), "}")).spanned(expr.span)
-        return self._constant(value, expr.type).spanned(expr.span)
 
     def number(self, value: int | float, type_: Scalar) -> Printed:
         if type_.bits == 128:
@@ -169,6 +158,11 @@ class Expressions:
                 return self.compound_literal(expr.type, expr)
             case tree.StatementExpr():
                 return self.statement_expression(expr)
+            case Address(value):
+                return self.value(value)
+            case Lanes(parts):
+                lanes = (self.assigned(part).at(ASSIGNMENT) for part in parts)
+                return Printed(("{", joined(", ", lanes), "}"))
         return self.printer.target_expression(expr)
 
     # What C++ does differently
@@ -186,9 +180,6 @@ class Expressions:
         return self.number(value, node.type)
 
     def compound_literal(self, type_: Type, value: tree.Expr) -> Printed:
-        if type_.space in (Space.CONSTANT, Space.GLOBAL):
-            held = tree.Variable("literal", type_, static=True, synthetic=True, initializer=value)
-            return Printed(self.declarations.variable(held))
         code, type_name = self.printer.initializer(value), self.declarations.type_name
         if isinstance(value, tree.InitList):
             return Printed(("(", type_name(type_), ")", code))
@@ -218,6 +209,8 @@ class Expressions:
         type_, text = node.type, node.text
         if not isinstance(type_, Scalar):
             return self.cast(type_, Printed(str(node.value)))
+        if is_half(type_):  # only as a constant
+            return Printed(self.half_constant(literals.half_bits(node.value)))
         if type_.floating:
             tiny = abs(node.value) < _LEAST_NORMAL[type_.bits]
             exact = math.isfinite(node.value) and not (tiny and re.match(r"[0.xX]*[1-9]", text))
@@ -260,13 +253,6 @@ class Expressions:
         """The right operand of one of the target's own operators."""
         is_offset = isinstance(left, Pointer) and is_integer(right.type)
         return self.subscript(right) if is_offset else self.operand(right)
-
-    def _constant(self, value: int | float, type_: Type) -> Printed:
-        if not isinstance(type_, Scalar):
-            return self.cast(type_, Printed(str(value)))
-        if is_half(type_):
-            return Printed(self.half_constant(literals.half_bits(value)))
-        return self.number(value, type_)
 
     def _printed_value(self, value: tree.Expr) -> Printed:
         """`printf` takes text as plain `char`, which no type of ours is."""

@@ -22,18 +22,13 @@ class Initializers:
         self.printer = printer
         self.expressions = expressions
 
-    def initializer(self, expr: tree.Expr, *, static: bool = False) -> Code:
+    def initializer(self, expr: tree.Expr) -> Code:
         inner = without_parens(expr)
-        if static and isinstance(inner, tree.CompoundLiteral):
-            return self.initializer(inner.initializer, static=True)
         if isinstance(expr, tree.InitList):
-            return spanned(self.aggregate(expr, static=static), expr.span)
+            return spanned(self.aggregate(expr), expr.span)
         if isinstance(inner, tree.String) and isinstance(expr.type, Array):
             return spanned(self.characters(inner, expr.type), expr.span)
-        if static and (source := _copied_variable(inner)):
-            return self.initializer(source, static=True)
-        expressions = self.expressions
-        return (expressions.constant(expr) if static else expressions.assigned(expr)).at(ASSIGNMENT)
+        return self.expressions.assigned(expr).at(ASSIGNMENT)
 
     def characters(self, string: tree.String, array: Array) -> Code:
         """As numbers: gcc takes no string for an array of our own `cl_char`."""
@@ -41,10 +36,10 @@ class Initializers:
         codes = (string.value + b"\0")[: array.length]
         return self.join([str(convert(code, array.element)) for code in codes])
 
-    def aggregate(self, node: tree.InitList, *, static: bool) -> Code:
+    def aggregate(self, node: tree.InitList) -> Code:
         codes, expected = [], 0
         for position, item in zip(node.positions, node.items, strict=True):
-            code = self.initializer(item, static=static)
+            code = self.initializer(item)
             if position != expected:
                 code = self._designator(node, position), " = ", code
             codes.append(code)
@@ -65,11 +60,3 @@ class Initializers:
             return f"[{position}]"
         assert type_.record.fields
         return ".", self.printer.namer.of(type_.record.fields[position])
-
-
-def _copied_variable(expr: tree.Expr) -> tree.Expr | None:
-    """The initialiser of the constant struct that a static initialiser copies."""
-    if isinstance(expr, tree.Name) and isinstance(expr.type, Struct):
-        assert isinstance(expr.symbol, tree.Variable)
-        return expr.symbol.initializer
-    return None

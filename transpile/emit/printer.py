@@ -41,8 +41,8 @@ class Printer(Context):
         self.initializers = self.initializers_class(self, self.expressions)
         self.statements = self.statements_class(self, self.expressions)
 
-    def initializer(self, expr: tree.Expr, *, static: bool = False) -> Code:
-        return self.initializers.initializer(expr, static=static)
+    def initializer(self, expr: tree.Expr) -> Code:
+        return self.initializers.initializer(expr)
 
     def statement(self, node: tree.Stmt) -> Code:
         return self.statements.statement(node)

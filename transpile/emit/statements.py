@@ -6,6 +6,7 @@ from ..language import tree
 from .code import Code, joined, lines, spanned
 from .context import Context
 from .expressions import Expressions
+from .printed import ASSIGNMENT
 
 _MOST_UNROLLED = 64  # beyond this, gcc's compile time grows and nothing else does
 
@@ -46,10 +47,6 @@ class Statements:
     def switch(self, node: tree.Switch) -> Code:
         return "switch (", self.expressions.assigned(node.value).code, ")", self.body(node.body)
 
-    def case(self, first: tree.Expr, last: tree.Expr | None) -> Code:
-        values = [self.expressions.constant(value).code for value in (first, last) if value]
-        return "case ", joined(" ... ", values), ":"
-
     def _print(self, node: tree.Stmt) -> Code:
         expressions, namer = self.expressions, self.printer.namer
         match node:
@@ -80,7 +77,9 @@ class Statements:
             case tree.Switch():
                 return self.switch(node)
             case tree.Case(first, last, body):
-                return self._labelled(self.case(first, last) if first else "default:", body)
+                ends = (expressions.assigned(end).at(ASSIGNMENT) for end in (first, last) if end)
+                head = ("case ", joined(" ... ", ends), ":") if first else "default:"
+                return self._labelled(head, body)
             case tree.Labelled(label, body):
                 return self._labelled((namer.of(label), ":"), body)
             case tree.Goto(label):

@@ -14,7 +14,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeVar
 
 from ..analysis.effects import discarded
@@ -53,14 +52,9 @@ def is_half(type_: Type) -> bool:
     return isinstance(type_, Scalar) and type_.name == "half"
 
 
-def lower_expressions(
-    root: N, is_native: Callable[[Update], bool] = has_operator, *, used: bool = True
-) -> N:
-    """`is_native` says which steps, compound assignments and stores to several lanes may stay.
-
-    `used` is False for a root that is an expression whose value is dropped.
-    """
-    unused = discarded(root if used or not isinstance(root, tree.Expr) else tree.ExprStmt(root))
+def lower_expressions(root: N, is_native: Callable[[Update], bool] = has_operator) -> N:
+    """`is_native` says which steps, compound assignments and stores to several lanes may stay."""
+    unused = discarded(root)
 
     def lower(node: Any) -> Any:
         while isinstance(node, tree.Expr):
@@ -75,19 +69,6 @@ def lower_expressions(
 
     result: N = lower(root)
     return result
-
-
-def with_folded_parts(address: tree.Expr, *, is_object: bool = False) -> tree.Expr:
-    """A constant address with numbers for its integers: `&a[N + 1]` as `&a[5]`."""
-    is_object = is_object and rewrites.is_place(address)
-    value = None if is_object else fold(address, through_variables=True)
-    if isinstance(value, int) and isinstance(address.type, Scalar):
-        return tree.Literal(value, type=address.type.unqualified(), span=address.span)
-    if isinstance(address, tree.CompoundLiteral):
-        return address
-    is_object &= isinstance(address, tree.Paren)
-    is_object |= isinstance(address, tree.AddressOf)
-    return map_children(address, partial(with_folded_parts, is_object=is_object))
 
 
 def _rewritten(node: tree.Expr, is_native: Callable[[Update], bool], used: bool) -> tree.Expr:

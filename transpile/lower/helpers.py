@@ -5,7 +5,7 @@ the target's own operators and casts cannot do. CUDA overrides what C++ can say 
     v.zx        cl_swizzle_zx_float4(v)     (float)h     convert_float(h)
     m ? v : w   select(w, v, m)             if (h)       if (convert_float(h) != 0)
 
-It leaves alone what must be a constant, since the printer spells that by its value.
+It leaves alone what must be a constant, since constants.py may replace that by its value.
 """
 
 from __future__ import annotations

@@ -9,6 +9,7 @@ from ..analysis.info import Info
 from ..language import tree
 from ..language.types import INT, VOID, Space
 from ..launch.schedule import Specialization
+from ..lower.constants import Statics
 from ..lower.helpers import HelperCalls
 from .kernels import Form, Group, Tile
 from .lower import nodes
@@ -158,6 +159,10 @@ def call_helpers(module: Module) -> None:
     module.rewrite(HelperCalls().lower)
 
 
+def fold_constants(module: Module) -> None:
+    module.rewrite(Statics().lower)
+
+
 PASSES = (
     flatten,
     split_aggregates,
@@ -172,6 +177,7 @@ PASSES = (
     lower_operators,
     wrap_signed_overflow,
     call_helpers,
+    fold_constants,
 )
 
 

@@ -11,11 +11,8 @@ from ...emit.code import Code, joined, lines, spanned
 from ...emit.declarations import Declarations, qualifiers
 from ...emit.printer import Printer
 from ...language import tree
-from ...language.folding import fold
 from ...language.source import Span
 from ...language.types import (
-    LONG,
-    ULONG,
     Array,
     Field,
     Handle,
@@ -26,10 +23,7 @@ from ...language.types import (
     Struct,
     Type,
 )
-from ...language.walk import walk
 from .. import nodes
-from ..legalize.arithmetic import is_wide
-from ..legalize.enumerators import is_widened
 from ..legalize.generic import written_block_size
 from ..legalize.layouts import gnu_attributes
 from ..module import Module
@@ -89,10 +83,8 @@ class CudaDeclarations(Declarations):
         if declarator and (span := declarator.span):
             if not written and declarator.initializer and declarator.initializer.span:
                 return ""
-            if written and written.span and span[0] <= written.span[0] < span[1]:
-                names = (node.symbol for node in walk(written) if isinstance(node, tree.Name))
-                if not any(map(is_widened, names)):
-                    return self._integer(written)
+            if kept := self.module.lengths.get((span, written)):
+                return self.printer.expressions.assigned(kept).code
         return super().length(array)
 
     # Variables and functions
@@ -156,8 +148,7 @@ class CudaDeclarations(Declarations):
         if extra := gnu_attributes(module, symbol):
             code = code, extra
         if declarator.initializer:
-            static = isinstance(symbol, tree.Variable) and symbol.static
-            code = code, " = ", self.printer.initializer(declarator.initializer, static=static)
+            code = code, " = ", self.printer.initializer(declarator.initializer)
         return spanned(code, declarator.span)
 
     def _brackets(self, declarator: tree.Declarator) -> Code:
@@ -226,7 +217,9 @@ class CudaDeclarations(Declarations):
     def _enum(self, node: tree.EnumDefinition) -> Code:
         each = []
         for item in node.enumerators:
-            value = (" = ", self._integer(item.value)) if item.value else ""
+            value = (
+                (" = ", self.printer.expressions.assigned(item.value).code) if item.value else ""
+            )
             each.append(spanned((self.namer.of(item.enumerator), value), item.span))
         tag = (self.namer.of(node.enumeration), " ") if node.enumeration.name else ""
         stated = self.module.types.get(node.enumerators[0].enumerator)
@@ -234,9 +227,3 @@ class CudaDeclarations(Declarations):
         last = node.enumerators[-1].span if node.enumerators else None
         comma = "," if last and self.module.program.tokens[last[1]].text == "," else ""
         return "enum ", tag, base, "{\n", joined(",\n", each), comma, "\n}"
-
-    def _integer(self, expr: tree.Expr) -> Code:
-        """For a length or an enumerator, which cannot be of a class."""
-        if is_wide(expr.type) and isinstance(value := fold(expr, through_variables=True), int):
-            return self.printer.expressions.number(value, LONG if value < 0 else ULONG).code
-        return self.printer.expressions.constant(expr).code

@@ -6,9 +6,9 @@ NVRTC has none of the GNU extensions, so a statement expression becomes a lambda
 from __future__ import annotations
 
 from ...emit import printed
-from ...emit.code import Code, joined, lines, spanned
+from ...emit.code import Code, lines, spanned
 from ...emit.expressions import Expressions
-from ...emit.printed import ASSIGNMENT, UNARY, Printed
+from ...emit.printed import UNARY, Printed
 from ...emit.printer import Printer
 from ...language import tree
 from ...language.types import (
@@ -18,15 +18,13 @@ from ...language.types import (
     Pointer,
     Struct,
     Type,
-    Vector,
     Void,
     is_integer,
 )
-from ...language.walk import walk, without_casts, without_parens
+from ...language.walk import walk, without_casts
 from ...lower import rewrites
 from ..legalize.arithmetic import is_void_pointer
 from ..legalize.overloads import converts_half, converts_in_cpp
-from .constants import stays_constant
 from .declarations import CudaDeclarations
 
 
@@ -41,17 +39,6 @@ class CudaExpressions(Expressions):
 
     def subscript(self, index: tree.Expr) -> Printed:
         return self.assigned(index) if _is_promotion(index) else self.value(index)
-
-    def constant(self, expr: tree.Expr) -> Printed:
-        inner = without_parens(expr)
-        if isinstance(vector := expr.type, Vector):
-            parts = inner.parts if isinstance(inner, tree.VectorLiteral) else []
-            if len(parts) == vector.width:
-                lanes = [self.constant(part).at(ASSIGNMENT) for part in parts]
-                return Printed(("{", joined(", ", lanes), "}")).spanned(expr.span)
-        elif stays_constant(expr):
-            return self.assigned(expr)
-        return super().constant(expr)
 
     def converts_by_itself(self, cast: tree.Cast) -> bool:
         return converts_in_cpp(cast)

@@ -8,6 +8,7 @@ from ...emit.printer import Printer
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import Array, Scalar, Struct, Type, Vector
+from ..legalize.constants import lone_zero
 
 
 class CudaInitializers(Initializers):
@@ -19,15 +20,15 @@ class CudaInitializers(Initializers):
             return self.expressions.string(string)
         return super().characters(string, array)
 
-    def aggregate(self, node: tree.InitList, *, static: bool) -> Code:
-        if zero := _lone_zero(node):
+    def aggregate(self, node: tree.InitList) -> Code:
+        if zero := lone_zero(node):
             return "{", spanned(str(fold(zero)), zero.span), "}"
         given, codes = dict(zip(node.positions, node.items, strict=True)), list[Code]()
         for position in range(max(given, default=-1) + 1):
             if not (part := _part(node.type, position)).size:
                 continue  # the struct's definition has left it out
             if position in given:
-                codes.append(self.initializer(given[position], static=static))
+                codes.append(self.initializer(given[position]))
             else:
                 codes.append("0" if isinstance(part, Scalar) and part.name != "half" else "{}")
         tokens = self.printer.program.tokens[slice(*node.span)][-2:] if node.span else []
@@ -41,15 +42,3 @@ def _part(owner: Type, position: int) -> Type:
         return owner.record.fields[position].type
     assert isinstance(owner, Array | Vector)
     return owner.element
-
-
-def _lone_zero(node: tree.InitList) -> tree.Literal | None:
-    """The `0` of `{0}`, which clears an aggregate of any depth in C++ too."""
-    item: tree.Expr = node
-    while isinstance(item, tree.InitList) and item.positions == [0]:
-        if item is not node and item.span:
-            return None
-        item = item.items[0]
-    if isinstance(item, tree.Cast) and item.implicit and item.type.size != 2:
-        item = item.operand
-    return item if isinstance(item, tree.Literal) and item.text == "0" else None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...emit.code import Code, joined, spanned
-from ...emit.printed import ASSIGNMENT
 from ...emit.printer import Printer
 from ...emit.statements import Statements
 from ...language import tree
@@ -30,9 +29,6 @@ class CudaStatements(Statements):
 
     def switch(self, node: tree.Switch) -> Code:
         return "switch (", self.expressions.operand(node.value).code, ")", self.body(node.body)
-
-    def case(self, first: tree.Expr, last: tree.Expr | None) -> Code:
-        return "case ", self.expressions.constant(first).at(ASSIGNMENT), ":"
 
     def assembly(self, node: tree.Asm) -> Code:
         def operand(given: tree.AsmOperand) -> Code:
