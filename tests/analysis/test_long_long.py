@@ -9,10 +9,10 @@ from differential.kernels import generate_long_long
 
 import cl2cuda
 from cl2cuda.analysis.info import Info
-from cl2cuda.analysis.ranges import Ranges, is_wide
+from cl2cuda.analysis.ranges import Ranges
 from cl2cuda.language import tree
 from cl2cuda.language.folding import convert
-from cl2cuda.language.types import LONGLONG, innermost
+from cl2cuda.language.types import LONGLONG, innermost, is_wide
 from cl2cuda.language.walk import walk
 from cl2cuda.lower.long_long import narrow_long_long
 from cl2cuda.translation import analyse

@@ -9,7 +9,7 @@ from ..language import classes, tree
 from ..language.builtins import ADDRESS_ONLY, AtomicOperation, Trait
 from ..language.constants import MEMORY_ORDERS
 from ..language.folding import fold
-from ..language.types import Array, ImageType, Pointer, Space, Type
+from ..language.types import Array, ImageType, Pointer, Space, Type, target_of
 from ..language.walk import children
 from .alignment import alignments
 from .calls import Calls
@@ -197,6 +197,4 @@ def pointed_to(pointer: tree.Expr) -> Type:
         if not isinstance(pointer.operand.type, Pointer | Array):
             break
         pointer = pointer.operand
-    type_ = pointer.type
-    assert isinstance(type_, Pointer | Array)
-    return type_.target if isinstance(type_, Pointer) else type_.element
+    return target_of(pointer.type)

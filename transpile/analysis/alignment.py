@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from ..language import tree
-from ..language.types import HALF, Pointer, Struct, round_up, vector_of
+from ..language.types import HALF, Pointer, Struct, round_up, target_of, vector_of
 from .flow import Object, ValueFlow, holds_pointers
 
 # The lanes and the bits of what a PTX instruction moves, as in `ld.global.v4.f32`.
@@ -76,6 +76,6 @@ def _reinterprets_pointers(node: tree.Node) -> bool:
             differ = old.unqualified() != new.unqualified()
             return differ and (holds_pointers(old) or holds_pointers(new))
         case tree.Member(base, field) if holds_pointers(field.type):
-            owner = base.type.target if isinstance(base.type, Pointer) else base.type
+            owner = target_of(base.type)
             return isinstance(owner, Struct) and owner.record.keyword == "union"
     return False

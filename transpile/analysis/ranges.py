@@ -18,7 +18,18 @@ from typing import NamedTuple
 from ..language import tree
 from ..language.builtins import LIMITING, Operation
 from ..language.folding import convert, fold
-from ..language.types import BOOL, LONG, LONGLONG, ULONG, Scalar, Space, Type, innermost, is_integer
+from ..language.types import (
+    BOOL,
+    LONG,
+    LONGLONG,
+    ULONG,
+    Scalar,
+    Space,
+    Type,
+    innermost,
+    is_integer,
+    is_wide,
+)
 from ..language.walk import children, walk, without_parens
 from .flow import ValueFlow
 from .variables import address_of, is_private, root_variable
@@ -198,10 +209,6 @@ class Ranges:
             for node in inside if variable not in changed else ():
                 if isinstance(node, tree.Name) and node.symbol is variable:
                     self._limits[node].append(limit)
-
-
-def is_wide(type_: Type | None) -> bool:
-    return isinstance(type_, Scalar) and type_.bits == LONGLONG.bits
 
 
 def narrow_type(type_: Type) -> Scalar:

@@ -86,6 +86,11 @@ class Module:
             for class_, nodes in self._nodes[within].items():
                 yield from nodes if issubclass(class_, kind) else ()
 
+    def static_nodes(self) -> set[tree.Node]:
+        """All those in the declarators of static variables."""
+        statics = (d for d in self.find(tree.Declarator) if getattr(d.symbol, "static", False))
+        return {node for declarator in statics for node in walk(declarator)}
+
     def rewrite(
         self,
         kind: type[N],

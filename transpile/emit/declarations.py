@@ -53,9 +53,9 @@ class Declarations:
     def type_name(self, type_: Type) -> Code:
         return self.declare(type_, "")
 
-    def declare(self, type_: Type, name: Code, *, restrict: bool = False) -> Code:
+    def declare(self, type_: Type, name: Code) -> Code:
         """`name` declared with a type: `const cl_float (*name)[4]`."""
-        base, declarator = self.derive(type_, name, restrict=restrict)
+        base, declarator = self.derive(type_, name)
         return joined(" ", [*self.specifiers(base), declarator])
 
     def derive(

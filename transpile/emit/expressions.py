@@ -24,6 +24,8 @@ from ..language.types import (
     Vector,
     Void,
     is_integer,
+    is_wide,
+    target_of,
 )
 from ..language.walk import without_casts, without_parens
 from ..lower.constants import Address, Lanes
@@ -45,8 +47,7 @@ def converts_by_itself(cast: tree.Cast) -> bool:
     """Whether C makes this conversion unasked, and with no warning."""
     source, result = cast.operand.type, cast.type
     if isinstance(result, Pointer) and isinstance(source, Pointer | Array):
-        old = source.target if isinstance(source, Pointer) else source.element
-        return _only_adds_qualifiers(old, result.target)
+        return _only_adds_qualifiers(target_of(source), result.target)
     if isinstance(source, Scalar) and isinstance(result, Scalar):
         rounds = result.floating and cast.mode.rounding != "rte"
         return not (rounds or is_half(source) or is_half(result))
@@ -76,7 +77,7 @@ class Expressions:
         return self.value(expr)
 
     def number(self, value: int | float, type_: Scalar) -> Printed:
-        if type_.bits == 128:
+        if is_wide(type_):
             return self._wide_number(int(value), type_)
         text = self.library.literal(value, type_)
         return Printed(text, UNARY if text.startswith("-") else POSTFIX)
@@ -220,7 +221,7 @@ class Expressions:
             digits, ending = match.groups()
             if "ll" not in ending.lower():
                 ending = re.sub("[lL]", r"\g<0>\g<0>", ending)
-            if type_.bits == 128:
+            if is_wide(type_):
                 if node.value > LONG.greatest and "u" not in ending.lower():
                     ending += "u"
                 return self.cast(type_, Printed(digits + ending))
@@ -284,8 +285,7 @@ class Expressions:
 
     def _swizzle(self, node: tree.Swizzle) -> Printed:
         base, (lane,) = node.base, node.lanes
-        vector = base.type.target if isinstance(base.type, Pointer) else base.type
-        selector = f"{'->' if node.arrow else '.'}{lane_name(vector, lane)}"
+        selector = f"{'->' if node.arrow else '.'}{lane_name(target_of(base.type), lane)}"
         return printed.postfix(self._owner(base), selector)
 
     def _index(self, node: tree.Index) -> Printed:

@@ -30,7 +30,7 @@ class Statements:
 
     def body(self, node: tree.Stmt) -> Code:
         """What follows the head of a loop or a branch, with the space before it."""
-        return " ", self.statement(node if isinstance(node, tree.Block) else tree.Block([node]))
+        return " ", self.statement(node) if isinstance(node, tree.Block) else self.block([node])
 
     def fits_in_a_for(self, start: tree.Stmt) -> bool:
         """Whether it is printed as exactly one statement."""

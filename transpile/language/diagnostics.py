@@ -42,9 +42,9 @@ class Reporter:
         """Records an error. Raises `CompileError` once there are too many to be of use."""
         self._add("error", "", at, message, notes)
 
-    def fatal(self, at: Token, message: str, notes: Sequence[Note] = ()) -> NoReturn:
+    def fatal(self, at: Token, message: str) -> NoReturn:
         """Records an error after which nothing more can be learnt, and raises `CompileError`."""
-        self.error(at, message, notes)
+        self.error(at, message)
         raise CompileError(self.diagnostics)
 
     def warning(self, name: str, at: Token, message: str, notes: Sequence[Note] = ()) -> None:

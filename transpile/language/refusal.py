@@ -6,13 +6,10 @@ from typing import NoReturn
 
 from . import tree
 from .diagnostics import Reporter
-from .errors import CompileError
 from .walk import walk
 
 
 def refuse(program: tree.Program, node: tree.Node, message: str) -> NoReturn:
     """Raises a `CompileError` at the first part of the node that the author wrote."""
     span = next((inner.span for inner in walk(node) if inner.span), (0, 0))
-    reporter = Reporter(program.options)
-    reporter.error(program.tokens[span[0]], message)
-    raise CompileError(reporter.diagnostics)
+    Reporter(program.options).fatal(program.tokens[span[0]], message)

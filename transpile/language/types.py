@@ -378,6 +378,23 @@ def is_integer(type_: Type) -> bool:
     return isinstance(type_, Scalar) and not type_.floating
 
 
+def is_wide(type_: Type | None) -> bool:
+    """Whether it is an integer of 128 bits."""
+    return isinstance(type_, Scalar) and type_.bits == LONGLONG.bits
+
+
+def target_of(type_: Type) -> Type:
+    """What a pointer points to, an array's element, or else the type itself."""
+    if isinstance(type_, Array):
+        return type_.element
+    return type_.target if isinstance(type_, Pointer) else type_
+
+
+def layers(type_: Type) -> list[Type]:
+    """The type, and all that lie under its pointers and arrays."""
+    return [type_, *layers(target_of(type_))] if isinstance(type_, Pointer | Array) else [type_]
+
+
 def innermost(type_: Type) -> Type:
     """The element of an array of any rank, or the type itself."""
     while isinstance(type_, Array):
@@ -388,7 +405,7 @@ def innermost(type_: Type) -> Type:
 def named_part(type_: Type) -> Type:
     """What is left under the pointers and arrays that no typedef names: a declaration's base."""
     while isinstance(type_, Pointer | Array) and not type_.alias:
-        type_ = type_.target if isinstance(type_, Pointer) else type_.element
+        type_ = target_of(type_)
     return type_
 
 

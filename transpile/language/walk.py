@@ -85,6 +85,11 @@ def without_casts(expr: Expr) -> Expr:
     return expr
 
 
+def unconverted(expr: Expr) -> Expr:
+    """Without the conversion that its context implies, if there is one."""
+    return expr.operand if isinstance(expr, Cast) and expr.implicit else expr
+
+
 def without_spans(node: N) -> N:
     """A copy that belongs to no place in the source, for printing somewhere else."""
     copy: N = map_children(node, without_spans)

@@ -19,7 +19,7 @@ from functools import partial
 from typing import Any
 
 from ..analysis.effects import has_effects
-from ..analysis.ranges import Ranges, is_wide, narrow_type
+from ..analysis.ranges import Ranges, narrow_type
 from ..analysis.variables import root_variable
 from ..language import tree
 from ..language.folding import convert, fold, holds
@@ -33,6 +33,7 @@ from ..language.types import (
     Scalar,
     innermost,
     is_integer,
+    is_wide,
 )
 from ..language.walk import map_children, walk, without_parens, without_spans
 from .narrowing_symbols import Shrinking, wide_typedefs

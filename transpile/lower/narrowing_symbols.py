@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.ranges import Ranges, is_wide, narrow_type
+from ..analysis.ranges import Ranges, narrow_type
 from ..language import tree
-from ..language.types import Array, Pointer, Type, innermost, named_part
+from ..language.types import Array, Type, innermost, is_wide, layers, named_part
 from ..language.walk import walk
 
 
@@ -95,7 +95,6 @@ def _types_of(node: tree.Node) -> list[Type]:
 
 
 def _named_in_lengths(type_: Type) -> Iterator[tree.Symbol]:
-    while isinstance(type_, Pointer | Array):
-        if isinstance(type_, Array) and type_.written:
-            yield from (node.symbol for node in walk(type_.written) if isinstance(node, tree.Name))
-        type_ = type_.target if isinstance(type_, Pointer) else type_.element
+    for layer in layers(type_):
+        if isinstance(layer, Array) and layer.written:
+            yield from (node.symbol for node in walk(layer.written) if isinstance(node, tree.Name))

@@ -20,11 +20,11 @@ from ...language.types import (
     UCHAR,
     ULONG,
     Pointer,
-    Scalar,
     Type,
     Vector,
     Void,
     is_integer,
+    is_wide,
 )
 from ...language.walk import children, map_children, without_parens, without_spans
 from ...lower import rewrites
@@ -36,11 +36,6 @@ from .jumps import cases
 
 def is_void_pointer(type_: Type) -> bool:
     return isinstance(type_, Pointer) and isinstance(type_.target, Void)
-
-
-def is_wide(type_: Type | None) -> bool:
-    """A 128-bit integer, which may be a class (templates/cuda/int128.j2)."""
-    return isinstance(type_, Scalar) and type_.bits == 128
 
 
 def rounding_of(op: str, type_: Type, mode: tree.FloatMode) -> str:
@@ -98,7 +93,8 @@ def lower_void_pointers(module: Module) -> None:
 
 
 def lower_wide_integers(module: Module) -> None:
-    """The class is no index, shift count, address or `switch` value."""
+    """They may be a class (templates/cuda/int128.j2), which is no index,
+    shift count, address or `switch` value."""
 
     def narrow(expr: tree.Expr, type_: Type = LONG) -> tree.Expr:
         return nodes.cast(expr, type_) if is_wide(expr.type) else expr

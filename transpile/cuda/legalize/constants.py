@@ -14,12 +14,11 @@ from dataclasses import replace
 from ...language import tree
 from ...language.folding import fold, peek
 from ...language.tree import DEFAULT_MODE
-from ...language.types import LONG, ULONG, Array, Pointer, Vector, is_integer
-from ...language.walk import children, walk, without_casts, without_parens
+from ...language.types import HALF, LONG, ULONG, Array, Pointer, Vector, is_integer, is_wide, layers
+from ...language.walk import children, unconverted, walk, without_casts, without_parens
 from ...lower.constants import Constants, Lanes
 from ...lower.expressions import is_floating, is_half, needs_mask
 from ..module import Module
-from .arithmetic import is_wide
 from .enumerators import is_widened
 
 
@@ -67,22 +66,20 @@ def lone_zero(node: tree.InitList) -> tree.Literal | None:
         if item is not node and item.span:
             return None
         item = item.items[0]
-    if isinstance(item, tree.Cast) and item.implicit and item.type.size != 2:
-        item = item.operand
+    if item.type.size != HALF.size:
+        item = unconverted(item)
     return item if isinstance(item, tree.Literal) and item.text == "0" else None
 
 
 def _written_lengths(declarator: tree.Declarator) -> Iterator[tree.Expr]:
     """Those of its arrays that stand in this very declarator, and mean the same in C++."""
     symbol, (start, end) = declarator.symbol, declarator.span or (0, 0)
-    type_ = symbol.result if isinstance(symbol, tree.Function) else symbol.type
-    while isinstance(type_, Array | Pointer):
-        length = type_.written if isinstance(type_, Array) else None
+    for layer in layers(symbol.result if isinstance(symbol, tree.Function) else symbol.type):
+        length = layer.written if isinstance(layer, Array) else None
         if length and length.span and start <= length.span[0] < end:
             names = (node.symbol for node in walk(length) if isinstance(node, tree.Name))
             if not any(map(is_widened, names)):
                 yield length
-        type_ = type_.element if isinstance(type_, Array) else type_.target
 
 
 def _is_constant(expr: tree.Expr) -> bool:

@@ -19,7 +19,7 @@ from itertools import groupby
 
 from ...emit.declarations import is_read_only, without_const
 from ...language import tree
-from ...language.types import Array, Field, Pointer, Space, Struct, Type, innermost
+from ...language.types import Array, Field, Space, Struct, Type, innermost, target_of
 from ...language.walk import walk, without_parens, without_spans
 from .. import nodes
 from ..module import Module
@@ -172,8 +172,7 @@ def _base(module: Module, declarator: tree.Declarator, node: tree.Declaration) -
         if nodes.depth(innermost(own)) == nodes.depth(base):
             base = without_const(base)
     while nodes.depth(own) > nodes.depth(base):
-        assert isinstance(own, Pointer | Array)
-        own = own.target if isinstance(own, Pointer) else own.element
+        own = target_of(own)
     is_constant = own.space == Space.CONSTANT and base.space != Space.CONSTANT
     return base.qualified(space=own.space) if is_constant else base
 

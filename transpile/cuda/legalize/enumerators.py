@@ -15,7 +15,7 @@ from dataclasses import replace
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import INT, LONG, UINT, ULONG, Scalar, Type, is_integer
-from ...language.walk import walk
+from ...language.walk import unconverted, walk
 from .. import nodes
 from ..module import Module
 from .jumps import cases
@@ -40,7 +40,10 @@ def cast_enumerators(module: Module) -> None:
             fold(name)  # it is harmless only while it is not negative
         return name not in harmless
 
-    module.rewrite(tree.Name, _with_own_type, needs_cast)
+    def with_own_type(name: tree.Name) -> tree.Expr:
+        return replace(nodes.cast(replace(name, span=None), name.type), span=name.span)
+
+    module.rewrite(tree.Name, with_own_type, needs_cast)
 
 
 def _underlying_type(node: tree.EnumDefinition, typed: Container[tree.Symbol]) -> Scalar | None:
@@ -65,10 +68,6 @@ def is_widened(symbol: tree.Symbol) -> bool:
     return symbol.type.unqualified() == INT and not _holds(INT, symbol.type)
 
 
-def _with_own_type(name: tree.Name) -> tree.Expr:
-    return replace(nodes.cast(replace(name, span=None), name.type), span=name.span)
-
-
 def _harmless_uses(every: Iterable[tree.Node]) -> set[tree.Name]:
     """The uses of enumerators that mean the same without a cast."""
     found: set[tree.Name] = set()
@@ -85,13 +84,13 @@ def _read_for_the_value(node: tree.Node) -> Iterator[tree.Expr]:
     """The expressions directly below a node whose type decides nothing."""
     match node:
         case tree.Assign(op="") | tree.Return() | tree.Case() if node.value:
-            yield _unconverted(node.value)
+            yield unconverted(node.value)
         case tree.Declarator(_, given) | tree.EnumeratorDefinition(_, given) if given:
-            yield _unconverted(given)
+            yield unconverted(given)
         case tree.Call(_, arguments):
-            yield from map(_unconverted, arguments)
+            yield from map(unconverted, arguments)
         case tree.InitList(items=items):  # only a constant may narrow inside braces
-            yield from filter(_is_natural, map(_unconverted, items))
+            yield from filter(_is_natural, map(unconverted, items))
         case tree.Assign(op=op) if op in _BITWISE_OR_SUM and node.operation == INT:
             yield node.value
         case tree.Cast(operand, implicit=False) | tree.Unary("!", operand):
@@ -129,10 +128,6 @@ def _keeping_the_value(expr: tree.Expr) -> set[tree.Name]:
 def _among_naturals(first: tree.Expr, second: tree.Expr) -> set[tree.Name]:
     names = _keeping_the_value(first) | _keeping_the_value(second)
     return names if names and _is_natural(second) and _is_natural(first) else set()
-
-
-def _unconverted(expr: tree.Expr) -> tree.Expr:
-    return expr.operand if isinstance(expr, tree.Cast) and expr.implicit else expr
 
 
 def _is_natural(expr: tree.Expr) -> bool:

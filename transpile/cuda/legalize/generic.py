@@ -16,11 +16,10 @@ from operator import indexOf
 
 from ...language import classes, tree
 from ...language.source import Span, Token
-from ...language.types import Numeric, Scalar, Vector
-from ...language.walk import walk
+from ...language.types import Numeric, Scalar, Vector, is_wide
+from ...language.walk import unconverted, walk
 from ...lower import rewrites
 from ..module import Module
-from .arithmetic import is_wide
 
 _ARITHMETIC = re.compile(r"\d{1,9}|[-+*/%()]")  # tokens that mean the same in C++
 
@@ -71,12 +70,7 @@ def keep_type_names(module: Module) -> None:
     if module.is_variant:
         return
     program, common = module.program, module.style.common
-    constants = {  # they are spelt with braces, or as numbers
-        node
-        for declarator in module.find(tree.Declarator)
-        if isinstance(declarator.symbol, tree.Variable) and declarator.symbol.static
-        for node in walk(declarator)
-    }
+    constants = module.static_nodes()  # they are spelt with braces, or as numbers
 
     def is_chosen(node: tree.Expr) -> bool:
         if not _is_written_cast(node) or node in constants:
@@ -90,9 +84,7 @@ def _made(node: tree.Expr) -> tree.Expr:
     if isinstance(node, tree.VectorLiteral):
         return Made(node.parts, type=node.type, span=node.span)
     assert isinstance(node, tree.Cast) and isinstance(node.type, Numeric)
-    part = node.operand
-    if isinstance(part, tree.Cast) and part.implicit:
-        part = part.operand
+    part = unconverted(node.operand)
     if isinstance(part, tree.Paren):
         part = part.inner
     if isinstance(part.type, Scalar):

@@ -15,7 +15,7 @@ from ...analysis.effects import discarded
 from ...language import tree
 from ...language.folding import fold
 from ...language.types import VOID
-from ...language.walk import children, walk, without_parens, without_spans
+from ...language.walk import children, unconverted, walk, without_parens, without_spans
 from ...lower.rewrites import converted
 from .. import nodes
 from ..module import Module
@@ -81,9 +81,7 @@ def _unwrapped(node: tree.ExprStmt) -> tree.Stmt:
 
 def jumping(value: tree.Expr) -> tree.StatementExpr | None:
     """The statement expression that a value is, if a statement jumps out of it."""
-    inner = without_parens(
-        value.operand if isinstance(value, tree.Cast) and value.implicit else value
-    )
+    inner = without_parens(unconverted(value))
     return inner if isinstance(inner, tree.StatementExpr) and exits(inner.body) else None
 
 

@@ -14,14 +14,14 @@ from typing import TypeGuard
 
 from ...emit.library import overloaded_name
 from ...language import builtins, tree
-from ...language.types import Pointer, Scalar, Struct, Type, Vector
+from ...language.types import Pointer, Scalar, Struct, Type, Vector, is_wide
 from ...language.walk import children, map_children, without_parens
 from ...lower import rewrites
 from ...lower.expressions import is_floating, is_half
 from ...lower.helpers import Helper, HelperCalls, Intrinsic
 from ..module import Module
 from ..nodes import Path
-from .arithmetic import is_wide, may_be_constant_zero, rounding_of
+from .arithmetic import may_be_constant_zero, rounding_of
 from .overloads import converts_half
 
 _UNFUSED = {"+": "add", "-": "sub", "*": "mul"}

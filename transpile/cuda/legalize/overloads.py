@@ -33,12 +33,12 @@ from ...language.types import (
     Scalar,
     Vector,
     is_integer,
+    is_wide,
 )
 from ...language.walk import map_children, walk
 from ...lower.expressions import is_half
 from ..module import Module
 from ..nodes import Boxed
-from .arithmetic import is_wide
 
 _TRUTH = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
 _EXTREMES = (Operation.MIN, Operation.MAX)  # CUDA's own promote a narrow integer
@@ -73,8 +73,7 @@ def pin_overloads(module: Module) -> None:
 
 def cast_narrowings(module: Module) -> None:
     """C++ refuses to narrow inside braces, or in a `case`. A constant vector has braces too."""
-    statics = (d for d in module.find(tree.Declarator) if getattr(d.symbol, "static", False))
-    constants = {node for declarator in statics for node in walk(declarator)}
+    constants = module.static_nodes()
 
     def written_out(node: tree.Node) -> tree.Node:
         if not (isinstance(node, tree.Expr) and _narrows(node)):

@@ -34,6 +34,7 @@ from ...language.types import (
     Type,
     named_part,
     round_up,
+    target_of,
 )
 from ...language.walk import walk, without_parens
 from .. import nodes
@@ -217,7 +218,7 @@ def _of_pointer(pointer: tree.Expr) -> _Address:
     match without_parens(pointer):
         case tree.Cast(operand) if isinstance(operand.type, Array | Pointer):
             address = _of_pointer(operand)
-            same = _target(operand) == _target(pointer)
+            same = target_of(operand.type).unqualified() == target_of(pointer.type).unqualified()
             return address if same else replace(address, room=address.room and (0, 0))
         case tree.AddressOf(place):
             return _of_place(place)
@@ -254,10 +255,4 @@ def _moved(base: tree.Expr, amount: tree.Expr, sign: int) -> _Address:
     index, length = address.room or (0, 0)
     index += sign * steps
     room = (index, length) if length and 0 <= index <= length else None
-    return _Address(address.root, address.offset + sign * steps * _target(base).size, room)
-
-
-def _target(pointer: tree.Expr) -> Type:
-    type_ = pointer.type
-    assert isinstance(type_, Array | Pointer)
-    return (type_.element if isinstance(type_, Array) else type_.target).unqualified()
+    return _Address(address.root, address.offset + sign * steps * target_of(base.type).size, room)

@@ -16,7 +16,7 @@ from ...language import builtins, clang, tree
 from ...language.builtins import Operation, Overload
 from ...language.folding import peek
 from ...language.source import Span
-from ...language.types import Numeric, Pointer, Scalar, Space, Type, Void
+from ...language.types import Numeric, Pointer, Scalar, Space, Type, Void, target_of
 from ..parse import syntax
 from . import conversions, expressions, intrinsics, names, overloads, printf
 from .constants import is_null
@@ -163,7 +163,7 @@ def _best_builtins(candidates: Sequence[Overload], arguments: list[tree.Expr]) -
 def _as_without_double(front: list[Overload], arguments: list[tree.Expr]) -> Overload | None:
     """`sqrt(2)` and `fmax(x, 0.0)` are not ambiguous on a device that has only `float`."""
     for argument in arguments:
-        type_ = argument.type.target if isinstance(argument.type, Pointer) else argument.type
+        type_ = target_of(argument.type)
         if isinstance(type_, Numeric) and type_.name.startswith(("double", "half")):
             constant = isinstance(type_, Scalar) and peek(argument) is not None
             if not constant:

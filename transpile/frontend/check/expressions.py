@@ -14,6 +14,7 @@ from ...language import tree
 from ...language.classes import node
 from ...language.source import Span
 from ...language.types import INT, SIZE_T, Array, ImageType, Numeric, Space, Type, Vector, Void
+from ...language.walk import without_parens
 from ..parse import syntax
 from . import (
     calls,
@@ -199,9 +200,7 @@ def _measure(cx: Context, node: syntax.Measure) -> tree.Expr:
 
 
 def _alignment(type_: Type, written: tree.Expr | None) -> int:
-    while isinstance(written, tree.Paren):
-        written = written.inner
-    match written:
+    match written and without_parens(written):
         case tree.Name(tree.Variable(aligned=int(aligned))):
             return aligned
         case tree.Member(field=field):

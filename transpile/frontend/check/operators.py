@@ -26,6 +26,7 @@ from ...language.types import (
     Void,
     integer_like,
     is_integer,
+    target_of,
     vector_of,
 )
 from ...language.walk import without_parens
@@ -124,8 +125,8 @@ def _with_pointer(
         _check_stride(cx, b, at)
         return left, right, b
     subtracts = op == "-" and isinstance(a, Pointer) and isinstance(b, Pointer)
-    if subtracts and conversions.compatible(_target(a), _target(b)):
-        _check_stride(cx, Pointer(_target(a)), at)
+    if subtracts and conversions.compatible(target_of(a), target_of(b)):
+        _check_stride(cx, Pointer(target_of(a)), at)
         return *_as_one_pointer(cx, left, right, at), PTRDIFF_T
     cx.fail(at, _mismatch(op, left, right))
 
@@ -241,11 +242,6 @@ def _check_stride(cx: Context, pointer: Pointer, at: int) -> None:
     target = pointer.target
     if not (isinstance(target, Void) or conversions.is_complete(target)):
         cx.fail(at, f"cannot do arithmetic on '{pointer}': what it points to has no size")
-
-
-def _target(pointer: Type) -> Type:
-    assert isinstance(pointer, Pointer)
-    return pointer.target
 
 
 def _is_scalar(type_: Type) -> bool:

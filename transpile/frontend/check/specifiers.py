@@ -23,6 +23,7 @@ from ...language.types import (
     Type,
     Void,
     innermost,
+    layers,
 )
 from ...language.walk import without_spans
 from ..parse import syntax
@@ -201,7 +202,7 @@ def derive(cx: Context, type_: Type, derivations: list[syntax.Derivation]) -> Ty
             cx.fail(at, "OpenCL C has no function types or pointers to functions")
         if isinstance(type_, ImageType) or type_.unqualified() == SAMPLER:
             cx.fail(at, f"there are no arrays of '{type_.unqualified()}', nor pointers to it")
-        if _layers(type_) >= MAX_NESTING:
+        if len(layers(type_)) > MAX_NESTING:
             cx.fail(at, f"this type has more than {MAX_NESTING} pointers and arrays")
         if isinstance(derivation, syntax.PointerTo):
             type_ = qualify(cx, pointer_to(cx, type_), derivation.qualifiers)
@@ -212,13 +213,6 @@ def derive(cx: Context, type_: Type, derivations: list[syntax.Derivation]) -> Ty
 
 def pointer_to(cx: Context, target: Type) -> Pointer:
     return Pointer(target if target.space else target.qualified(space=cx.default_space))
-
-
-def _layers(type_: Type) -> int:
-    count = 0
-    while isinstance(type_, Pointer | Array):
-        type_, count = type_.target if isinstance(type_, Pointer) else type_.element, count + 1
-    return count
 
 
 def _array_of(cx: Context, element: Type, node: syntax.ArrayOf) -> Array:
