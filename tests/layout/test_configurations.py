@@ -182,6 +182,22 @@ def test_nvcc_takes_an_option_that_has_the_name_of_a_variable_in_a_helper(tmp_pa
     assert "+8]" in (tmp_path / "k.ptx").read_text()
 
 
+@pytest.mark.parametrize(("options", "is_said"), [("-DT=int", 1), ("-Dx=1", 1), ("-DN=1", 0)])
+def test_the_opening_comment_says_when_nvcc_cannot_take_the_options(options, is_said):
+    assert merged("kernel void k() {}", options).code.count("for -include.") == is_said
+
+
+@pytest.mark.slow
+def test_nvcc_takes_options_that_would_break_its_headers_from_a_file(tmp_path):
+    if not shutil.which("nvcc"):
+        pytest.skip("nvcc is not installed")
+    source = "kernel void k(global T *p) { p[0] += p[x]; }"
+    (tmp_path / "k.cu").write_text(merged(source, "-DT=float -Dx=1", "-DT=short -Dx=3").code)
+    (tmp_path / "options.h").write_text("#define T short\n#define x 3\n")
+    subprocess.run(["nvcc", "-ptx", "-include", "options.h", "k.cu"], check=True, cwd=tmp_path)
+    assert "+6]" in (tmp_path / "k.ptx").read_text()
+
+
 def test_a_combination_that_was_not_checked_is_stopped(monkeypatch):
     monkeypatch.setattr(discovery, "_MOST_COMBINATIONS", 0)
     source = "#ifdef WIDE\ntypedef long T;\n#else\ntypedef int T;\n#endif\n"

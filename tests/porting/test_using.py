@@ -307,3 +307,31 @@ def test_a_kernel_is_rewritten_with_a_library_that_uses_its_name(gpu, header):
     with ported.using(Path("out")):
         cl2cuda.build(source, device=gpu).reduce(64, 32, x, global_offset=32)
     assert x[::32].tolist() == [0, sum(range(32, 64)), sum(range(64, 96))]
+
+
+ODD = "a \"b\\c,$é\n??'\udce9"
+
+
+def oddly_named(target, edit):
+    write({f"src/{ODD}/{ODD}.cl": SOURCE, f"src/{ODD}/common.h": COMMON, "app/common.h": COMMON})
+    succeed(f"port src --target {target} -DEXTRA=0 -o", f"out{ODD}")
+    file = Path(f"out{ODD}/{ODD}/{ODD}.{target[:2]}")
+    file.write_bytes(edit(file.read_bytes()))
+    return ported.using(Path(f"out{ODD}"))
+
+
+def test_any_name_of_a_file_or_folder_serves():
+    got = GIVEN.copy()
+    with oddly_named("c", lambda text: text.replace(b"7 *", b"8 *")):
+        cl2cuda.build(SOURCE, "-I app -DEXTRA=0", "cpu").add(8, None, got, GIVEN, 1.0)
+    assert (got - GIVEN).tolist() == [108] * 8
+
+
+@pytest.mark.parametrize("only_for_nvcc", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_any_name_serves_for_cuda_too(monkeypatch, only_for_nvcc):
+    if not only_for_nvcc:
+        monkeypatch.setenv("PATH", "")
+    elif not shutil.which("nvcc"):
+        pytest.skip("nvcc is not installed")
+    with oddly_named("cuda", lambda text: b"#include <vector>\n" * only_for_nvcc + text):
+        assert compiled().binary

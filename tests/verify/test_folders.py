@@ -93,13 +93,17 @@ def test_a_folder_is_verified_past_failures_and_idle_launches():
     write({"tree/b/good.toml": launch(2)})
     done = cl2cuda("verify tree --device cpu")
     assert (done.status, "2 launch files: 1 passed, 1 changed nothing" in done.out) == (0, True)
+    assert "No launch proves" not in done.out
+    write({"tree/other/k.cl": SCALE.replace("scale", "shy")})
+    write({"tree/other/a/k.toml": launch(1) + 'kernel = "shy"'})
+    assert "No launch proves anything of shy (k.cl)" in cl2cuda("verify tree --device cpu").out
 
     crash = "kernel void scale(global int *x, int by) { x[(long)by << 40] = 1; }"
     endless = "kernel void scale(global volatile int *x, int by) { while (*x); }"
     write({"tree/crash/k.cl": crash, "tree/endless/k.cl": endless, "tree/a/bad.toml": launch("")})
     write({"tree/crash/a/k.toml": launch(2), "tree/endless/a/k.toml": launch(2)})
     done = cl2cuda("verify tree --device cpu --timeout 8")
-    assert (done.status, "1 passed, 1 changed nothing, 3 failed" in done.out) == (1, True)
+    assert (done.status, "1 passed, 2 changed nothing, 3 failed" in done.out) == (1, True)
     assert all(words in done.out for words in ("not valid TOML", "crashed", "stopped after 8 s"))
 
 

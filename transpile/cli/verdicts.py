@@ -94,6 +94,9 @@ def show_results(results: Sequence[Result]) -> bool:
     counts = Counter(result.status for result in results)
     tally = ", ".join(f"{counts[status]:,} {status.value}" for status in Status if counts[status])
     say(f"{counted(len(results), 'launch file')}: {tally}.")
+    judged = {k for r in results if r.status in (Status.PASSED, *_WRONG) for k in r.kernels}
+    if unproved := sorted({kernel for result in results for kernel in result.kernels} - judged):
+        say(f"No launch proves anything of {', '.join(unproved)}.", "doubt")
     if wrong := [result for result in results if result.status in _WRONG]:
         say(f"For the details of one: cl2cuda verify {shlex.quote(str(wrong[0].path))}")
         say("MISMATCH" if counts[Status.MISMATCH] else "FAILED", "bad")

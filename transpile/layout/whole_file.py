@@ -38,6 +38,9 @@ _UNIT = re.compile(r"(?<!\\)\n(?![ \t{})])")  # ends an unindented line and thos
 _CONDITIONAL = re.compile(r"(?m)^#(?:if|el|endif).*")
 _BACK_TO_OUTPUT = "\x10"  # stands for a `#line` that names the file itself
 _NOT_IN_NVRTC = "#ifndef __CUDACC_RTC__"  # which ignores push_macro
+_OPTIONS_BY_FILE = (
+    "nvcc -D can break CUDA's own headers: put options in a file, as #define lines, for -include."
+)
 _NOT_REPLACED = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"|#define \w+\((?:\\\n|.)*')
 _STATIC = re.compile(r"(?m)^(?=static __(?:device|constant)__)")
 _WORD = re.compile(r"\w+")
@@ -208,10 +211,9 @@ class WholeFile:
                 lines.append(f"Also: {options or 'no options'}{own}")
         if not is_listed:
             lines.append(f"Also: {len(named) - 1} more configurations, which CL_CHECKED admits.")
-        if any("T" in each.page.given for each in named[1:]):
-            lines.append(
-                "CUDA's headers use the name T: set options in a file for -include, not by -D."
-            )
+        given = (pair for each in self._all for pair in each.page.given.items())
+        if first.is_cuda and any(_may_break_nvcc(name, option.body) for name, option in given):
+            lines.append(_OPTIONS_BY_FILE)
         lines.append(f"Compile with: {' '.join([first.compiler, *first.flags])}")
         return "\n".join(map(comment, lines))
 
@@ -270,6 +272,12 @@ class WholeFile:
                 states.append(State(each, START, tuple(first)))
             texts.append((states, text_of(each.draft)))
         return _merged_units(texts, self._merger)
+
+
+def _may_break_nvcc(name: str, body: str) -> bool:
+    """nvcc splits a -D at commas. It also reads CUDA's headers first, and they have the template
+    parameters T and U, and hundreds of names with small letters."""
+    return name in ("T", "U") or not name.isupper() or "," in body
 
 
 def _merged_units(texts: Sequence[tuple[list[State], str]], merger: Merger) -> list[Output]:

@@ -42,9 +42,11 @@ SHARED_HEADER = "cl2cuda_launch.h"
 
 _EXECUTOR = {"cuda": ("sizes", "plan", "grids"), "c": ("sizes", "cpu", "plan", "block")}
 _ONLY_FOR_HOSTS = "#if !defined __CUDACC_RTC__ && !defined CL2CUDA_LOADED"  # as by `--use`
+_SAME_IN_ALL = "// Only the last lines are this file's own. With --helpers FILE, the rest goes there."
 _INLINE_FUNCTION = re.compile(
     r"(?m)(?:^//.*\n)*^static inline .*?(\w+)\(.*\n(?: .*\n)*{\n(?:.*\n)*?}\n+"
 )
+_PLATFORM_ENUM = re.compile(r"(?m)(?:^//.*\n)*^enum {\s*CL2CUDA_(?:IF_|READS)[^}]*};\n+")
 _ROWS = 8  # the macros that list parameters are added so many at a time
 _WIDTH = 120
 
@@ -92,7 +94,7 @@ def launchers(
             opening = [f"{_ONLY_FOR_HOSTS}  // for the launchers", *macros, "#endif"]
             closing = [_ONLY_FOR_HOSTS, *_undefinitions(found), *inline, *offered]
             closing += [*_definitions(unified, number, own), "#endif"]
-        closing.insert(0, banner("Launchers"))
+        closing[:0] = [banner("Launchers"), *([_SAME_IN_ALL] if inline else [])]
         texts.append(LauncherText(_text(opening), _text(closing), _text(header), helpers))
     return texts
 
@@ -195,10 +197,11 @@ def _sections(found: Sequence[Launcher], target: str) -> dict[str, str]:
 
 @cache
 def _launch_code(target: str) -> str:
-    """Without the executor's functions that only the OpenCL platform calls."""
+    """Without the executor's functions and constants that only the OpenCL platform needs."""
     text = _code("launch", "definitions", target=target)
     uses = Counter(re.findall(r"\w+", text + _code("launch", "images", target=target)))
-    return _INLINE_FUNCTION.sub(lambda found: found[0] if uses[found[1]] > 1 else "", text)
+    text = _INLINE_FUNCTION.sub(lambda found: found[0] if uses[found[1]] > 1 else "", text)
+    return _PLATFORM_ENUM.sub("", text)
 
 
 def _macros(found: Sequence[Sequence[Launcher]], own: Sequence[Launcher]) -> list[str]:

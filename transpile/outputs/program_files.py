@@ -48,10 +48,14 @@ def included_files(program: Program) -> list[str]:
     return [path for path, digest in program.source.dependencies.items() if digest]
 
 
+def can_be_included(name: str) -> bool:
+    return not re.search(r'["\\\x00-\x1f\udc80-\udcff]|\?\?', name)
+
+
 def include_name(header: Path, includer: Path | None) -> str:
     """How a file names a header in its `#include`."""
     name = Path(os.path.relpath(header, includer.parent if includer else ".")).as_posix()
-    if re.search(r'["\\\x00-\x1f]|\?\?', name):
+    if not can_be_included(name):
         raise Error(f"the name {name!r} cannot be written in an #include")
     return name
 

@@ -21,7 +21,7 @@ from ..language.option_parser import as_flags, parse_options
 from ..language.tree import Program
 from ..layout.draft import Draft
 from ..outputs.launchers import SHARED_HEADER, launchers
-from ..outputs.program_files import SUFFIXES, include_name, included_files
+from ..outputs.program_files import SUFFIXES, can_be_included, include_name, included_files
 from ..toolchain.manifest import Identity, identify
 from ..translation import drafts, link
 from .findings import ConfigurationFindings, FileFindings, Status, kernel_findings
@@ -47,13 +47,14 @@ class Settings:
         return Path(job.stem + SUFFIXES[self.target])
 
     def header_output(self, path: str) -> Path | None:
-        """Where a header's translation goes under the output folder, if it is in the tree."""
+        """Where a header's translation goes under the output folder, if it can be shared."""
         header = Path(path)
         if self.root is None or not header.is_relative_to(root := self.root.resolve()):
             return None
         twins = (suffix for suffix in _HEADER_SUFFIXES if header.with_suffix(suffix).is_file())
         stem = header.stem if next(twins, header.suffix) == header.suffix else header.name
-        return header.relative_to(root).with_name(f"{stem}.cuh")
+        place = header.relative_to(root).with_name(f"{stem}.cuh")
+        return place if can_be_included(place.as_posix()) else None
 
 
 @dataclass(slots=True)
@@ -183,7 +184,8 @@ class _Drafter:
                 file.notes.append(f"fails with '{shlex.join(flags)}': {first.message}")
         if several and self.programs:
             served = len(self.programs.keys() - self.faults.keys())
-            file.notes.append(f"serves {served} of the configurations that were named")
+            named = len(self.job.configurations)
+            file.notes.append(f"serves {served} of the {named} configurations that were named")
         file.diagnostics = list(dict.fromkeys(file.diagnostics))
         if self.faults:
             file.status = Status.FAILED

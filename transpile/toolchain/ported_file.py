@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..language.errors import BackendError, Error
@@ -20,11 +21,13 @@ from . import cache, nvcc
 from .compiler import Compiler
 from .includes import Closure, closure, conflict_lines
 from .manifest import PortedConfiguration
+from .scratch import scratch_folder
 from .wrapper import CHECK, wrapper
 
 _C_ERRORS = ("implicit-function-declaration", "incompatible-pointer-types", "int-conversion")
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")  # they name more headers
 _REFUSAL = re.compile(r"^(?!.*cl2cuda.check).*(#\s*error|static.assert)", re.MULTILINE)
+_AWKWARD = re.compile(r"""["'\\,$`?\x00-\x1f\udc80-\udcff]""")
 _SHOWN_LINES = 20  # of a compiler's log
 _HINTS = {  # by words of the first error
     "cl_here": "A function that calls get_global_id or its kin takes `const cl_range &cl_here`.",
@@ -54,10 +57,10 @@ def compile_file(
     _refuse_unfinished_merges(read, {(folder / name).resolve() for name in unmerged})
     text = read.files[path].decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
     kernels = [replace(signatures[name], **own._asdict()) for name, own in ported.kernels.items()]
-    code, entries = wrapper(compiler.target, folder, path, text, ported.defines, kernels)
-    flags = [*ported.flags, f"-I{folder.absolute()}"]
+    wrapped = partial(wrapper, compiler.target, folder, path, text, ported.defines, kernels)
+    code, entries = wrapped()
     files = (part for name, data in read.files.items() for part in (os.fsencode(name), data))
-    name = cache.key("ported", compiler.identity, code, repr((flags, entries)), *files)
+    name = cache.key("ported", compiler.identity, code, repr((ported.flags, entries)), *files)
     if found := cache.fetch(name):
         return encoding.decode_module(found)
     if name in _failures:
@@ -66,10 +69,13 @@ def compile_file(
     for kernel in kernels:
         _refuse_reordered(path, text, kernel)
     try:
-        if compiler.target == "cuda":
-            binary = nvcc.compile_any(compiler, code, flags)
-        else:
-            binary = compiler.compile(code, [*flags, *(f"-Werror={kind}" for kind in _C_ERRORS)])
+        with scratch_folder() as (links, _):
+            spelt = partial(_plainly_spelt, links)
+            code, flags = wrapped(spelt)[0], [*ported.flags, f"-I{spelt(folder.absolute())}"]
+            if compiler.target == "cuda":
+                binary = nvcc.compile_any(compiler, code, flags)
+            else:
+                binary = compiler.compile(code, [*flags, *(f"-Werror={e}" for e in _C_ERRORS)])
     except BackendError as error:
         explained = _explained(str(error), path, text, kernels)
         if is_known:
@@ -79,6 +85,18 @@ def compile_file(
     if is_known and closure(path, folder) == read:  # nothing was saved while it compiled
         cache.store(name, encoding.encode_module(module))
     return module
+
+
+def _plainly_spelt(links: Path, path: Path) -> str:
+    """An `#include` has no escapes, and nvcc hands its options to a shell. So the part of a path
+    that either would misread is reached through a link."""
+    if not _AWKWARD.search(path.as_posix()):
+        return path.as_posix()
+    path = path.parent.resolve() / path.name
+    start = next((each for each in (path, *path.parents) if _AWKWARD.search(each.name)), path)
+    link = links / str(len(os.listdir(links)))
+    link.symlink_to(start)
+    return (link / path.relative_to(start)).as_posix()
 
 
 def _refuse_unfinished_merges(read: Closure, unmerged: Collection[Path]) -> None:

@@ -11,12 +11,13 @@ expanded here wherever a kernel's head can be seen:
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from ..cuda import ranges
 from ..emit.environment import environment
-from ..language.errors import Error
+from ..language.source import printable
 from ..language.types import Numeric, Pointer, Scalar, Type
 from ..launch.plan import Entry
 from ..launch.signature import Kind, Parameter, Signature
@@ -36,10 +37,9 @@ def wrapper(
     text: str,
     defines: Sequence[str],
     kernels: Collection[Signature],
+    spelt: Callable[[Path], str] = Path.as_posix,
 ) -> tuple[str, dict[str, Entry]]:
-    """The code, and its entry for each kernel."""
-    if re.search(r'["\\\n]', path.as_posix()):
-        raise Error(f"the name {str(path)!r} cannot be written in an #include")
+    """The code, and its entry for each kernel. `spelt` gives a header's name for an `#include`."""
     text = re.sub(r"(?m)^#line .*", "", text)  # a fault is in this file, not in its source
     expanded: list[str] = []
     if target == "cuda":
@@ -51,8 +51,8 @@ def wrapper(
         libraries=_libraries(text, folder),
         macros=macros.values(),
         expanded=expanded,
-        path=path.as_posix(),
-        text=_OWN_INCLUDE.sub(lambda line: _anchored(line, path.parent), _shielded(text, macros)),
+        path=re.sub(r'[\\"?]', r"\\\g<0>", printable(path.as_posix())).replace("\n", " "),
+        text=_OWN_INCLUDE.sub(partial(_anchored, path.parent, spelt), _shielded(text, macros)),
         checks={CHECK + kernel.symbol: kernel for kernel in kernels},
         shape=_shape,
     )
@@ -110,10 +110,10 @@ def _with_heads_expanded(text: str, kernels: Collection[Signature]) -> tuple[str
     return text, found
 
 
-def _anchored(include: re.Match[str], folder: Path) -> str:
+def _anchored(folder: Path, spelt: Callable[[Path], str], include: re.Match[str]) -> str:
     """The text is no longer in its folder, so its neighbours need their whole paths."""
     header = folder / include[2]
-    return f'{include[1]}"{header.as_posix()}"' if header.is_file() else include[0]
+    return f'{include[1]}"{spelt(header)}"' if header.is_file() else include[0]
 
 
 def _shape(parameter: Parameter) -> str:

@@ -45,6 +45,7 @@ class Result:
     reason: str = ""
     devices: dict[str, str] = field(default_factory=dict)  # their descriptions
     comparisons: list[tuple[str, Comparison]] = field(default_factory=list)  # with each's device
+    kernels: tuple[str, ...] = ()  # that it launches, each with its source
 
 
 def launch_files(folder: Path) -> list[Path]:
@@ -88,7 +89,7 @@ def verify_all(
         try:
             while files := _next(waiting):
                 for file in files:
-                    results.put(_result(verifier, file))
+                    results.put(replace(_result(verifier, file), kernels=_kernels(file)))
         except BaseException as error:
             results.put(error)
 
@@ -112,6 +113,11 @@ def _next(waiting: list[list[LaunchFile]]) -> list[LaunchFile]:
         return waiting.pop()
     except IndexError:
         return []
+
+
+def _kernels(file: LaunchFile) -> tuple[str, ...]:
+    source = file.units[-1].sources[-1].name
+    return tuple(f"{each.kernel} ({source})" for each in file.launches if each.kernel)
 
 
 def _result(verifier: Verifier, file: LaunchFile) -> Result:
