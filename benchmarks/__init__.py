@@ -1,1 +1,1 @@
-"""Times the same OpenCL C on cl2cuda and on real OpenCL implementations: `python -m benchmarks`."""
+"""Times cl2cuda beside real OpenCL implementations. Each module is a command."""

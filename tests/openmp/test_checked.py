@@ -1,7 +1,4 @@
 import re
-import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -10,7 +7,7 @@ import cl2cuda
 from cl2cuda import LaunchError, LocalMemory
 from cl2cuda.verify.launch_file import read_launch_file
 from cl2cuda.verify.running import run_here
-from support import ROOT, SAMPLES, zeros
+from support import SAMPLES, zeros
 
 PRELUDE = """#pragma OPENCL EXTENSION cl_khr_subgroups : enable
 typedef struct __attribute__((packed)) { char tag; float4 v; int ids[2]; } Packed;
@@ -231,13 +228,3 @@ def test_a_sample_is_clean_and_gives_the_same_result(path):
     plain, checked = (run_here(read_launch_file(path), "cpu", check=on) for on in (False, True))
     for name, data in plain.workload.data.items():
         np.testing.assert_array_equal(checked.workload.data[name].array, data.array)
-
-
-@pytest.mark.slow
-def test_the_benchmark_runs_beside_oclgrind():
-    pytest.importorskip("pyopencl")
-    if not shutil.which("oclgrind"):
-        pytest.skip("Oclgrind is not installed")
-    command = [sys.executable, "-m", "benchmarks.checking", "-k", "saxpy"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
-    assert len(re.findall(r"^\| saxpy( +\| +[\d,.]+){5} \|$", done.stdout, re.MULTILINE)) == 2

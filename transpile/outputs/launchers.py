@@ -42,7 +42,9 @@ SHARED_HEADER = "cl2cuda_launch.h"
 
 _EXECUTOR = {"cuda": ("sizes", "plan", "grids"), "c": ("sizes", "cpu", "plan", "block")}
 _ONLY_FOR_HOSTS = "#if !defined __CUDACC_RTC__ && !defined CL2CUDA_LOADED"  # as by `--use`
-_SAME_IN_ALL = "// Only the last lines are this file's own. With --helpers FILE, the rest goes there."
+_SAME_IN_ALL = (
+    "// Only the last lines are this file's own. With --helpers FILE, the rest goes there."
+)
 _INLINE_FUNCTION = re.compile(
     r"(?m)(?:^//.*\n)*^static inline .*?(\w+)\(.*\n(?: .*\n)*{\n(?:.*\n)*?}\n+"
 )

@@ -36,3 +36,11 @@ __kernel void into_bins(__global const T *values, uint count, __global T *bins, 
         UPDATE(&bins[bin], value);
     }
 }
+
+// Keeps the values below a threshold, in any order, after their count. The atomic's result is used.
+__kernel void compact(__global const uint *values, uint count, __global uint *kept, uint threshold)
+{
+    uint i = get_global_id(0);
+    if (i < count && values[i] < threshold)
+        kept[1 + atomic_inc(kept)] = values[i];
+}
