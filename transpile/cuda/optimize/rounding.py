@@ -18,12 +18,11 @@ from ...analysis.flow import Holder, ValueFlow
 from ...language import tree
 from ...language.builtins import Cost, Operation
 from ...language.folding import peek
-from ...language.types import FLOAT, Numeric, Type, is_integer
+from ...language.types import FLOAT, Numeric, Type, is_integer, is_wide
 from ...language.walk import walk, without_parens
 from ...lower import rewrites
 from ...lower.contraction import contract, is_static
 from ...lower.expressions import is_floating
-from ..legalize.arithmetic import is_wide
 from ..legalize.overloads import exact
 from ..module import Module
 from ..nodes import Helper, Intrinsic
