@@ -22,7 +22,7 @@ kernel void k(global int *out) {
 @pytest.mark.parametrize(
     ("target", "expected"),
     [
-        ("cuda", ["table[N + 1] = {N + 1, 2};", "&table[N - 1];", "case N + 1:"]),
+        ("cuda", ["table[N + 1] = {N + 1, 1 << (33 & 31)};", "&table[1];", "case N + 1:"]),
         ("c", ["table[3] = {3, 2};", "&table[1];"]),
     ],
 )

@@ -106,7 +106,7 @@ def test_a_wrong_option_is_an_error_at_its_column(options, column, message):
         ("-cl-denorms-are-zero", "p[1] * p[2]", "mul.ftz.f32", "mul.f32"),
         ("-cl-mad-enable", "p[1] * p[2] + p[3]", "fma.rn.f32", "mul."),
         ("-cl-opt-disable", "p[1] * p[2] + p[3]", "mul.rn.f32", "fma"),
-        ("-cl-fast-relaxed-math", "sin(p[1])", "sin.approx.f32", "bra"),
+        ("-cl-fast-relaxed-math", "sin(p[1])", "sin.approx.ftz.f32", "bra"),
         ("", "p[1] * 0.1", "mul.f64", "mul.f32"),
         ("-cl-single-precision-constant", "p[1] * 0.1", "mul.f32", "f64"),
     ],

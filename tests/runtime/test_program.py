@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from support import built, run_python, zeros
+from support import built, compile_with_nvrtc, run_python, zeros
 
 SOURCE = """
 kernel void answer(global int *out) { *out = 42; }
@@ -185,3 +185,10 @@ def test_the_process_s_floating_point_mode_neither_reaches_a_kernel_nor_changes(
         print(*map(hex, x.view("u4").tolist()), hex(mode[7] & 0xE040))
     """
     assert run_python(script) == "0x3f800001 0x80000 0xe040\n"
+
+
+@pytest.mark.parametrize("name", ['a"b.cl', "a\\b.cl", "a??'\n.cl"])
+def test_a_file_of_any_name_compiles_with_line_information(name, tmp_path):
+    (tmp_path / name).write_text("kernel void k(global int *p) { *p = 1; }")
+    code = cl2cuda.translate(tmp_path / name, line_directives=True).code
+    assert ".file" in compile_with_nvrtc(code, "--generate-line-info")

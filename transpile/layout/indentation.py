@@ -77,7 +77,7 @@ class LineDirectives:
         if place is None or place == (self._file, self._line):
             return []
         file, line = place
-        name = "" if file == self._file else f' "{_escaped(file)}"'
+        name = "" if file == self._file else f' "{line_name(shown_path(file))}"'
         self._file, self._line = file, max(line, 1)
         return [f"#line {self._line}{name}"]
 
@@ -85,7 +85,7 @@ class LineDirectives:
 def back_to_output(code: str, name: str) -> str:
     """Whole lines of code, and a `#line` that gives what follows its place in the named file."""
     following = code.count("\n") + 2
-    return f'{code}#line {following} "{_escaped(name)}"\n'
+    return f'{code}#line {following} "{line_name(shown_path(name))}"\n'
 
 
 def shown_path(name: str) -> str:
@@ -96,5 +96,6 @@ def shown_path(name: str) -> str:
     return printable(name).replace("\n", " ")
 
 
-def _escaped(name: str) -> str:
-    return re.sub(r'[\\"?]', r"\\\g<0>", shown_path(name))
+def line_name(path: str) -> str:
+    """For the string of a `#line`. With line information, ptxas fails on a quote in a name."""
+    return re.sub(r"[\\?]", r"\\\g<0>", printable(path)).replace("\n", " ").replace('"', "'")

@@ -17,10 +17,10 @@ from pathlib import Path
 
 from ..cuda import ranges
 from ..emit.environment import environment
-from ..language.source import printable
 from ..language.types import Numeric, Pointer, Scalar, Type
 from ..launch.plan import Entry
 from ..launch.signature import Kind, Parameter, Signature
+from ..layout.indentation import line_name
 
 CHECK = "cl2cuda-check-"  # and a kernel's symbol: the file name of its assertion
 
@@ -51,7 +51,7 @@ def wrapper(
         libraries=_libraries(text, folder),
         macros=macros.values(),
         expanded=expanded,
-        path=re.sub(r'[\\"?]', r"\\\g<0>", printable(path.as_posix())).replace("\n", " "),
+        path=line_name(path.as_posix()),
         text=_OWN_INCLUDE.sub(partial(_anchored, path.parent, spelt), _shielded(text, macros)),
         checks={CHECK + kernel.symbol: kernel for kernel in kernels},
         shape=_shape,

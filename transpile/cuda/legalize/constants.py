@@ -1,8 +1,8 @@
 """Keeps a constant as it is written where C++ takes that for a constant too, and else folds it.
 
 constant int a = N + 1;             as it is
-constant int b = 1 << 33;           ... = 2;            C++ does not mask the count
-constant half h = 1;                ... = {0x3c00};     the conversion would be a call
+constant float2 b = (float2)(2);    ... = {2.0f, 2.0f};  a constructor would be a call
+constant half h = 1;                ... = {0x3c00};      and so would a conversion
 """
 
 from __future__ import annotations

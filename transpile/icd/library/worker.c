@@ -187,7 +187,8 @@ void add_overdue(const cl2cuda_writer *request)
     if (file > 0) {
         cl2cuda_writer first = cl2cuda_start();
         write_text(&first, "linger");
-        overdue = file, write_overdue(&first);
+        overdue = file;
+        write_overdue(&first);
         free(first.data);
     }
     if (overdue)
