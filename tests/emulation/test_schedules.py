@@ -75,16 +75,17 @@ def choose(monkeypatch, tmp_path):
     def choose(number):
         listed = []
 
-        def only(*arguments):
+        def noted(*arguments):
             listed[:] = candidates(*arguments)
-            return [listed[number]]
+            return listed
 
         def obeying(*arguments):
             generated = generate(*arguments)
             assert generated.schedule == listed[number]
             return generated
 
-        monkeypatch.setattr(translation, "candidates", only)
+        monkeypatch.setattr(translation, "candidates", noted)
+        monkeypatch.setenv("CL2CUDA_TUNING", str(number))
         monkeypatch.setattr(translation, "generate", obeying)
         monkeypatch.setenv("CL2CUDA_CACHE_DIR", str(tmp_path / str(number)))
         return listed

@@ -82,7 +82,7 @@ def _shielded(text: str, macros: Mapping[str, str]) -> str:
     So each is defined again in place of its `pop_macro`, unless an edit has set macros above.
     """
     above, *below = _SHIELD.split(text, maxsplit=2)
-    if not below or re.search(r'#\s*(define|include\s*")', above):
+    if not below or re.search(r'(?m)^\s*#\s*(define|include\s*")', above):
         return text
     for name, directive in macros.items():
         below[-1] = below[-1].replace(f'#pragma pop_macro("{name}")', directive, 1)
@@ -91,7 +91,7 @@ def _shielded(text: str, macros: Mapping[str, str]) -> str:
 
 def _libraries(text: str, folder: Path) -> list[str]:
     """Those that the file starts with. They come before the macros: `-D T=float` breaks CUB."""
-    start = re.split(r"#\s*(?:define|if)|/\*", text, maxsplit=1)[0]
+    start = re.split(r"(?m)^\s*#\s*(?:define|if)|/\*", text, maxsplit=1)[0]
     named = re.findall(r"(?m)^#include <(.+?)>", start)
     return [name for name in named if not (folder / name).exists()]
 
