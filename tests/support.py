@@ -76,6 +76,12 @@ def compile_with(command, code, suffix):
     return done.stderr
 
 
+def enlarged(source):
+    """Its first kernel does the same, but is large enough to start with quick code on the CPU."""
+    start = source.index("{", source.index("kernel void")) + 1
+    return source[:start] + " (void)0;" * 100 + source[start:]
+
+
 def compile_with_nvrtc(code, *flags, architecture="sm_90"):
     """Compiles CUDA with no GPU, and returns the PTX."""
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason="NVRTC is not installed")

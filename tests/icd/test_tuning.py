@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import cl2cuda
-from support import wait_until, zeros
+from support import enlarged, wait_until, zeros
 
-SOURCE = """
+SOURCE = enlarged("""
 kernel void k(global int *x, int n) {
     for (int i = 0; i < n; i++) x[get_global_id(0)] += 1;
 }
-"""
+""")
 
 
 def has_chosen(source, device):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cl2cuda
-from support import run, zeros
+from support import enlarged, run, zeros
 
 COUNT = 200
 SOURCE = """
@@ -44,7 +44,7 @@ def test_quick_plain_and_lanes_agree(name, options, monkeypatch):
 
     def bits(variant, more=""):
         monkeypatch.setenv("CL2CUDA_TUNING", variant)
-        out, source = zeros(COUNT * 16, np.float32), SOURCE % BODIES[name]
+        out, source = zeros(COUNT * 16, np.float32), enlarged(SOURCE % BODIES[name])
         return run("cpu", source, out, given, size=COUNT, options=options + more).view(np.uint32)
 
     quick = bits("0")
@@ -75,5 +75,5 @@ def test_lanes_read_an_image_as_one_work_item_does(shape, monkeypatch):
     for variant in ("0", "off"):
         monkeypatch.setenv("CL2CUDA_TUNING", variant)
         out = zeros((COUNT, 4), np.float32)
-        results.append(run("cpu", source, out, image, sampler, size=COUNT).tobytes())
+        results.append(run("cpu", enlarged(source), out, image, sampler, size=COUNT).tobytes())
     assert out.any() and results[0] == results[1]

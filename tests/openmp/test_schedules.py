@@ -8,7 +8,7 @@ from cl2cuda.analysis.info import Info
 from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.schedule import Schedule, Specialization
 from cl2cuda.openmp.kernels import Kernel
-from support import run, zeros
+from support import enlarged, run, zeros
 
 FACTS = Facts((64, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
 SOURCE = """kernel void k(global int *counts, global const int *x, global int *y) {
@@ -18,6 +18,7 @@ SOURCE = """kernel void k(global int *counts, global const int *x, global int *y
     atomic_inc(counts + (v & 7));
 }"""
 SCHEDULES = [Schedule(bins=frozenset(b), lanes=n) for b in ([0], []) for n in (64, 16, 1)]
+QUICK = Schedule(bins=frozenset([0]), quick=True)
 
 
 def candidates(source, facts=FACTS, options=""):
@@ -31,10 +32,14 @@ def generated(source, schedule=None):
 
 
 def test_only_what_is_legal_is_offered():
-    assert candidates(SOURCE) == [Schedule(bins=frozenset([0]), quick=True), *SCHEDULES]
-    assert candidates(SOURCE, Facts())[1:] == SCHEDULES[3:]  # `counts` may overlap `x`
+    assert candidates(SOURCE) == [*SCHEDULES, QUICK]
+    assert candidates(SOURCE, Facts())[:-1] == SCHEDULES[3:]  # `counts` may overlap `x`
     assert candidates(SOURCE, options="-cl-opt-disable") == [Schedule()]
     assert candidates('kernel void k() { printf("a"); }') == [Schedule()]
+
+
+def test_only_a_kernel_of_some_size_starts_with_quick_code():
+    assert candidates(enlarged(SOURCE)) == [QUICK, *SCHEDULES]
 
 
 def test_a_schedule_is_obeyed_and_reported():

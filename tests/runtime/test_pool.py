@@ -50,7 +50,7 @@ print(started, os.wait()[1], count())
 def test_faster_code_takes_over_the_groups_that_are_left():
     script = """
 import struct, threading, time, numpy, cl2cuda
-from cl2cuda.launch.choice import FIRST, UNTUNED
+from cl2cuda.launch.choice import FORCED, UNTUNED
 from cl2cuda.launch.facts import Facts
 from cl2cuda.launch.schedule import Specialization
 from cl2cuda.toolchain.builder import Builder
@@ -68,7 +68,8 @@ def code(mark, choice):
     module = builder.module(device.toolchain, Specialization("k", Facts()), choice)
     return device.load(module.binary)(builder.outline.kernels["k"], module.entries["k"])
 
-quick, best = code(1, FIRST), code(2, UNTUNED)
+quick, best = code(1, FORCED + 3), code(2, UNTUNED)  # after three widths of lanes
+assert quick.entry.quick
 x, gate = numpy.zeros(300 * 100, "i4"), numpy.array([2**31 - 1, 2, 0], "i4")
 block = struct.pack("=12Q", 2, 300, 100, 1, 1, 1, 1, 0, 0, 0, x.ctypes.data, gate.ctypes.data)
 launch = threading.Thread(target=quick._run, args=(block,))

@@ -13,7 +13,7 @@ from cl2cuda.launch.schedule import Schedule
 from cl2cuda.runtime.launching import Launch
 from cl2cuda.toolchain import background
 from cl2cuda.toolchain.builder import Builder
-from support import run_python, wait_until, zeros
+from support import enlarged, run_python, wait_until, zeros
 
 SOURCE = "kernel void k(global int *x, int a, int b) { x[get_global_id(0)] += a + b; }"
 
@@ -246,7 +246,8 @@ for _ in range(2):
 def test_a_short_program_that_is_run_again_leaves_its_optimised_code(tmp_path, monkeypatch):
     monkeypatch.setenv("CL2CUDA_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("CL2CUDA_TUNING", "on")
-    run_python(SHORT, SOURCE)
-    assert is_quick(cl2cuda.build(SOURCE, device="cpu").k)
-    run_python(SHORT, SOURCE)
-    wait_until(lambda: not is_quick(cl2cuda.build(SOURCE, device="cpu").k))
+    source = enlarged(SOURCE)
+    run_python(SHORT, source)
+    assert is_quick(cl2cuda.build(source, device="cpu").k)
+    run_python(SHORT, source)
+    wait_until(lambda: not is_quick(cl2cuda.build(source, device="cpu").k))

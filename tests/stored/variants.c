@@ -1,55 +1,8 @@
 // ==== scale: Facts()
-// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
-
-// ---- Schedule(quick=True)
-
-const cl_runtime *cl2cuda_runtime;  // whoever loads this sets it
-
-static inline void scale_item(cl_float *y, const cl_float *x, cl_float a, cl_uint n, cl_item *item)
-{
-    cl_ulong i = cl_get_global_id(item, 0);
-    if (i < (cl_ulong)n) {
-        y[i] = cl_mad_float(a, x[i], y[i]);
-    }
-}
-
-struct __attribute__((packed)) scale_arguments {
-    size_t cl_sizes[10];
-    cl_float *y_;
-    const cl_float *x_;
-    cl_float a_;
-    cl_uint n_;
-};
-
-static void scale_group(cl_item *item, const void *cl_block)
-{
-    cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
-    const cl_float *x = ((const struct scale_arguments *)cl_block)->x_;
-    cl_float a = ((const struct scale_arguments *)cl_block)->a_;
-    cl_uint n = ((const struct scale_arguments *)cl_block)->n_;
-    cl_int width = cl_side(item, 0);
-    cl_int height = cl_side(item, 1);
-    for (cl_int y_2 = 0; y_2 < height; y_2++) {
-        for (cl_int x_2 = 0; x_2 < width; x_2++) {
-            (cl_move(item, x_2, y_2, 0), scale_item(y, x, a, n, item));
-        }
-    }
-}
-
-cl_code cl_code_scale = {
-    .run_group = scale_group,
-    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32, .expects_successor = 1,
-    .widest = 256, .lanes = 64, .least = 1,
-};
-
-int cl_run_scale(const void *cl_block)
-{
-    return cl2cuda_runtime->run(&cl_code_scale, cl_block);
-}
+// Schedule(quick=True)
 
 // ---- Schedule(lanes=64)
 
@@ -91,6 +44,16 @@ static inline int cl_any_lane(const cl_int *lanes, int count)
 #endif
     return cl_fold_or_int(lanes, count) != 0;
 }
+
+const cl_runtime *cl2cuda_runtime;  // whoever loads this sets it
+
+struct __attribute__((packed)) scale_arguments {
+    size_t cl_sizes[10];
+    cl_float *y_;
+    const cl_float *x_;
+    cl_float a_;
+    cl_uint n_;
+};
 
 static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_block)
 {
@@ -325,38 +288,161 @@ cl_code cl_code_scale = {
     .widest = 4096, .lanes = 32, .least = 4096,
 };
 
+int cl_run_scale(const void *cl_block)
+{
+    return cl2cuda_runtime->run(&cl_code_scale, cl_block);
+}
+
+// ---- Schedule(quick=True)
+
+static inline void scale_item(cl_float *y, const cl_float *x, cl_float a, cl_uint n, cl_item *item)
+{
+    cl_ulong i = cl_get_global_id(item, 0);
+    if (i < (cl_ulong)n) {
+        y[i] = cl_mad_float(a, x[i], y[i]);
+    }
+}
+
+static void scale_group(cl_item *item, const void *cl_block)
+{
+    cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
+    const cl_float *x = ((const struct scale_arguments *)cl_block)->x_;
+    cl_float a = ((const struct scale_arguments *)cl_block)->a_;
+    cl_uint n = ((const struct scale_arguments *)cl_block)->n_;
+    cl_int width = cl_side(item, 0);
+    cl_int height = cl_side(item, 1);
+    for (cl_int y_2 = 0; y_2 < height; y_2++) {
+        for (cl_int x_2 = 0; x_2 < width; x_2++) {
+            (cl_move(item, x_2, y_2, 0), scale_item(y, x, a, n, item));
+        }
+    }
+}
+
+cl_code cl_code_scale = {
+    .run_group = scale_group,
+    .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
+    .sub_group_size = 32, .expects_successor = 1,
+    .widest = 256, .lanes = 64, .least = 1,
+};
+
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False)
-// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(quick=True)
 
-// ---- Schedule(quick=True)
+// ---- Schedule(lanes=64)
 
 // ==== scale: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(quick=True)
 
-// ---- Schedule(quick=True)
+// ---- Schedule(lanes=64)
+
+static __attribute__((flatten)) void scale_group(cl_item *item, const void *cl_block)
+{
+    cl_float *y = ((const struct scale_arguments *)cl_block)->y_;
+    const cl_float *x = ((const struct scale_arguments *)cl_block)->x_;
+    cl_float a = ((const struct scale_arguments *)cl_block)->a_;
+    cl_uint n = ((const struct scale_arguments *)cl_block)->n_;
+    cl_ulong first_id = cl_first_id(item, 0);
+    cl_int height = cl_side(item, 1);
+    cl_int width = cl_side(item, 0);
+    {
+        {
+            __label__ finish;
+            for (cl_int y_2 = 0; y_2 < height; y_2++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    cl_int guard;
+                    start = 0;
+                    {
+                        __label__ row;
+                        for (;;) {
+                            {
+                                cl_int count;
+                                count = width - start;
+                                guard = first_id + (cl_ulong)start < (cl_ulong)n;
+                                count = cl_run_below_rising_ulong(first_id + (cl_ulong)start, (cl_ulong)n, 1, count);
+                                stop = start + count;
+                            }
+                            if (guard ? 1 : 0) {
+                                {
+                                    __label__ rest;
+                                    for (;;) {
+                                        if (stop - start < 32) {
+                                            goto rest;
+                                        }
+                                        {
+                                            cl_ulong i_0;
+                                            cl_uchar *start_;
+                                            cl_uchar *start_2;
+                                            i_0 = first_id + (cl_ulong)start;
+                                            if (guard) {
+                                                start_ = (cl_uchar *)x + (cl_long)(cl_int)i_0 * 4ll;
+                                                start_2 = (cl_uchar *)y + (cl_long)(cl_int)i_0 * 4ll;
+                                                #pragma omp simd
+                                                for (cl_int lane = 0; lane < 32; lane++) {
+                                                    cl_float loaded;
+                                                    cl_float t;
+                                                    cl_float loaded_;
+                                                    cl_float t_;
+                                                    cl_float stored;
+                                                    loaded = ((const cl_float *)start_)[(cl_long)lane];
+                                                    t = loaded;
+                                                    loaded_ = ((cl_float *)start_2)[(cl_long)lane];
+                                                    t_ = loaded_;
+                                                    stored = cl_mad_float(a, t, t_);
+                                                    ((cl_float *)start_2)[(cl_long)lane] = stored;
+                                                }
+                                            }
+                                        }
+                                        start = start + 32;
+                                    }
+                                    rest:;
+                                }
+                                for (cl_int x_2 = start; x_2 < stop; x_2++) {
+                                    cl_ulong i;
+                                    cl_float t;
+                                    cl_float t_;
+                                    i = first_id + (cl_ulong)x_2;
+                                    if (guard) {
+                                        t = x[i];
+                                        t_ = y[i];
+                                        y[i] = cl_mad_float(a, t, t_);
+                                    }
+                                }
+                            }
+                            if (stop == width) {
+                                goto row;
+                            }
+                            start = stop;
+                        }
+                        row:;
+                    }
+                }
+            }
+            finish:;
+        }
+    }
+}
 
 // ==== filter: Facts(local_size=(16, 16, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, constants=((3, 5),))
-// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(quick=True)
 
-// ---- Schedule(quick=True)
+// ---- Schedule(lanes=64)
 
-static inline void filter_item(cl_int *out, const cl_int *in, const cl_int *weights, cl_int taps, cl_item *item)
+// Asks for what the next lanes will want. Where a loop or a short row jumps, no processor guesses it.
+static inline void cl_read_ahead(const volatile void *p, int ahead, int bytes)
 {
-    cl_int i = cl_get_global_id(item, 1) * cl_get_global_size(item, 0) + cl_get_global_id(item, 0);
-    cl_int sum = 0;
-    for (cl_int k = 0; k < taps; k++) {
-        sum += weights[k] * in[i + k];
-    }
-    out[i] = sum;
+    for (int k = 0; k < bytes; k += 64)
+        __builtin_prefetch((const char *)p + ahead + k);
 }
 
 struct __attribute__((packed)) filter_arguments {
@@ -367,17 +453,117 @@ struct __attribute__((packed)) filter_arguments {
     cl_int taps_;
 };
 
-static void filter_group(cl_item *item, const void *cl_block)
+static __attribute__((flatten)) void filter_group(cl_item *item, const void *cl_block)
 {
     cl_int *out = ((const struct filter_arguments *)cl_block)->out_;
     const cl_int *in = ((const struct filter_arguments *)cl_block)->in_;
     const cl_int *weights = ((const struct filter_arguments *)cl_block)->weights_;
     cl_int taps = ((const struct filter_arguments *)cl_block)->taps_;
-    cl_int width = cl_side(item, 0);
+    cl_ulong first_id = cl_first_id(item, 1);
+    cl_ulong global_size = cl_get_global_size(item, 0);
+    cl_ulong first_id_ = cl_first_id(item, 0);
     cl_int height = cl_side(item, 1);
-    for (cl_int y = 0; y < height; y++) {
-        for (cl_int x = 0; x < width; x++) {
-            (cl_move(item, x, y, 0), filter_item(out, in, weights, taps, item));
+    cl_int width = cl_side(item, 0);
+    {
+        cl_int k;
+        cl_int k_;
+        {
+            __label__ finish;
+            k = 0;
+            for (cl_int y = 0; y < height; y++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    start = 0;
+                    stop = width;
+                    if (1) {
+                        {
+                            __label__ rest;
+                            for (;;) {
+                                if (stop - start < 64) {
+                                    goto rest;
+                                }
+                                {
+                                    cl_int k_2;
+                                    cl_int t;
+                                    cl_int i_0;
+                                    cl_uchar *start_;
+                                    cl_uchar *start_2;
+                                    cl_int sum_lanes[64] __attribute__((aligned(64)));
+                                    k_2 = k;
+                                    i_0 = (first_id + (cl_ulong)y) * global_size + (first_id_ + (cl_ulong)start);
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_int sum;
+                                        sum = 0;
+                                        sum_lanes[lane] = sum;
+                                    }
+                                    {
+                                        __label__ done;
+                                        for (;;) {
+                                            if (!(k_2 < taps)) {
+                                                goto done;
+                                            }
+                                            t = weights[k_2];
+                                            start_ = (cl_uchar *)in + (cl_long)(i_0 + k_2) * 4ll;
+                                            cl_read_ahead(start_, 256, 256);
+                                            #pragma omp simd
+                                            for (cl_int lane = 0; lane < 64; lane++) {
+                                                cl_int loaded;
+                                                cl_int t_;
+                                                cl_int sum;
+                                                sum = sum_lanes[lane];
+                                                loaded = ((const cl_int *)start_)[(cl_long)lane];
+                                                t_ = loaded;
+                                                sum = sum + t * t_;
+                                                sum_lanes[lane] = sum;
+                                            }
+                                            k_2 = k_2 + 1;
+                                        }
+                                        done:;
+                                    }
+                                    start_2 = (cl_uchar *)out + (cl_long)i_0 * 4ll;
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_int stored;
+                                        cl_int sum;
+                                        sum = sum_lanes[lane];
+                                        stored = sum;
+                                        ((cl_int *)start_2)[(cl_long)lane] = stored;
+                                    }
+                                }
+                                start = start + 64;
+                            }
+                            rest:;
+                        }
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_int k_2;
+                            cl_int i;
+                            cl_int sum;
+                            cl_int t;
+                            cl_int t_;
+                            k_2 = k;
+                            i = (first_id + (cl_ulong)y) * global_size + (first_id_ + (cl_ulong)x);
+                            sum = 0;
+                            {
+                                __label__ done_;
+                                for (;;) {
+                                    if (!(k_2 < taps)) {
+                                        goto done_;
+                                    }
+                                    t = weights[k_2];
+                                    t_ = in[i + k_2];
+                                    sum = sum + t * t_;
+                                    k_2 = k_2 + 1;
+                                }
+                                done_:;
+                            }
+                            out[i] = sum;
+                        }
+                    }
+                }
+            }
+            finish:;
         }
     }
 }
@@ -385,7 +571,7 @@ static void filter_group(cl_item *item, const void *cl_block)
 cl_code cl_code_filter = {
     .run_group = filter_group,
     .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32, .expects_successor = 1,
+    .sub_group_size = 32,
     .widest = 256, .lanes = 64, .least = 1,
 };
 
@@ -395,15 +581,39 @@ int cl_run_filter(const void *cl_block)
 }
 
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True)
-// Schedule(bins=frozenset({0, 1}), quick=True)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
 // Schedule(bins=frozenset({0, 1}), lanes=16)
 // Schedule(bins=frozenset({0, 1}))
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(bins=frozenset({0, 1}), quick=True)
 
-// ---- Schedule(bins=frozenset({0, 1}), quick=True)
+// ---- Schedule(bins=frozenset({0, 1}), lanes=64)
+
+// A bit for each lane that is not 0. `lanes` is aligned to 64 bytes.
+static inline unsigned long long cl_lane_bits(const cl_int *lanes, int count)
+{
+    unsigned long long bits = 0;
+    int k = 0;
+#if defined __AVX512F__
+    typedef int __attribute__((vector_size(64), may_alias)) wide;
+    for (; k + 16 <= count; k += 16) {
+        unsigned short mask = __builtin_ia32_cmpd512_mask(*(const wide *)(lanes + k), (wide){0}, 4, 0xffff);
+        __asm__("" : "+r"(mask));  // or gcc 12 may spill its 16 bits and read back 64
+        bits |= (unsigned long long)mask << k;
+    }
+#endif
+#if defined __AVX2__
+    typedef int __attribute__((vector_size(32), may_alias)) part;
+    typedef float __attribute__((vector_size(32))) signs;
+    for (; k + 8 <= count; k += 8)
+        bits |= (unsigned long long)__builtin_ia32_movmskps256((signs)(*(const part *)(lanes + k) != 0)) << k;
+#endif
+    for (; k < count; k++)
+        bits |= (unsigned long long)(lanes[k] != 0) << k;
+    return bits;
+}
 
 static inline void cl_in_bin_add_uint(cl_uint *bin, cl_uint v)
 {
@@ -422,14 +632,35 @@ static inline void cl_unseen_add_uint(volatile cl_uint *p, cl_uint v)
     cl_atomic_add_uint(p, v);
 }
 
-// Updates the thread's own bin, if it has one for this part of the buffer.
-static inline void cl_binned_add_uint(volatile cl_uint *p, cl_uint v, const volatile void *buffer, void *bins, size_t size)
+// An update in each lane. Masks say which go to the bins, since a branch would be hard to predict.
+static inline void cl_updates_add_uint_True_False(const cl_ulong *addresses, const cl_uint *amounts, int count, const volatile void *buffer, void *bins, size_t size)
 {
-    size_t offset = (size_t)p - (size_t)buffer;
-    if (__builtin_expect(offset < size, 1))
-        cl_in_bin_add_uint((cl_uint *)((char *)bins + offset), v);
-    else
-        cl_unseen_add_uint(p, v);
+    unsigned long long left = ~0ull >> (64 - count);
+    int inside[64] __attribute__((aligned(64)));
+#pragma omp simd
+    for (int lane = 0; lane < count; lane++)
+        inside[lane] = addresses[lane] - (size_t)buffer < size;
+    unsigned long long own = left & cl_lane_bits(inside, count);
+    size_t shift = (size_t)bins - (size_t)buffer;
+    if (own == ~0ull >> (64 - count)) {
+#pragma GCC unroll 4
+        for (int lane = 0; lane < count; lane++)
+            cl_in_bin_add_uint((cl_uint *)(addresses[lane] + shift), amounts[lane]);
+        return;
+    }
+    if (__builtin_popcountll(own) * 4 < __builtin_popcountll(left))
+        own = 0;  // the updates are spread so widely that the bins would only crowd the caches
+    for (left &= ~own; own; own &= own - 1)
+        cl_in_bin_add_uint((cl_uint *)(addresses[__builtin_ctzll(own)] + shift), amounts[__builtin_ctzll(own)]);
+    // An atomic waits for its own cache miss, so lines are asked for some lanes ahead.
+    unsigned long long ahead = left;
+    for (int lead = 0; ahead && lead < 24; lead++, ahead &= ahead - 1)
+        __builtin_prefetch((void *)addresses[__builtin_ctzll(ahead)], 1);
+    for (; left; left &= left - 1, ahead &= ahead - 1) {
+        if (ahead)
+            __builtin_prefetch((void *)addresses[__builtin_ctzll(ahead)], 1);
+        cl_unseen_add_uint((cl_uint *)addresses[__builtin_ctzll(left)], amounts[__builtin_ctzll(left)]);
+    }
 }
 
 static inline void cl_in_bin_min_ulong(cl_ulong *bin, cl_ulong v)
@@ -451,6 +682,29 @@ static inline void cl_binned_min_ulong(volatile cl_ulong *p, cl_ulong v, const v
         cl_in_bin_min_ulong((cl_ulong *)((char *)bins + offset), v);
     else
         cl_unseen_min_ulong(p, v);
+}
+
+static inline cl_ulong cl_apply_min_ulong(cl_ulong old, cl_ulong v)
+{
+    return cl_min_ulong(old, v);
+}
+
+static inline cl_ulong cl_fold_min_ulong(const cl_ulong *lanes, int count)
+{
+    cl_ulong all = lanes[0];
+    for (int lane = 0; lane < count; lane++)
+        all = cl_apply_min_ulong(all, lanes[lane]);
+    return all;
+}
+
+// Updates the thread's own bin, if it has one for this part of the buffer.
+static inline void cl_binned_add_uint(volatile cl_uint *p, cl_uint v, const volatile void *buffer, void *bins, size_t size)
+{
+    size_t offset = (size_t)p - (size_t)buffer;
+    if (__builtin_expect(offset < size, 1))
+        cl_in_bin_add_uint((cl_uint *)((char *)bins + offset), v);
+    else
+        cl_unseen_add_uint(p, v);
 }
 
 static inline void cl_clear_bins_uint(const cl_item *item, size_t set, cl_uint identity)
@@ -497,7 +751,7 @@ struct __attribute__((packed)) count_arguments {
     const cl_uint *in_;
 };
 
-static void count_group(cl_item *item, const void *cl_block)
+static __attribute__((flatten)) void count_group(cl_item *item, const void *cl_block)
 {
     cl_uint *bins = ((const struct count_arguments *)cl_block)->bins_;
     cl_ulong *least = ((const struct count_arguments *)cl_block)->least_;
@@ -517,11 +771,57 @@ static void count_group(cl_item *item, const void *cl_block)
                     cl_int stop;
                     start = 0;
                     stop = width;
-                    for (cl_int x = start; x < stop; x++) {
-                        cl_uint t;
-                        t = in[first_id + (cl_ulong)x];
-                        cl_binned_add_uint(bins + t % 256u, 1u, bins, bins_2, binned);
-                        cl_binned_min_ulong(least, (cl_ulong)t << 32 | first_id + (cl_ulong)x, least, bins_3, binned);
+                    if (1) {
+                        {
+                            __label__ rest;
+                            for (;;) {
+                                if (stop - start < 64) {
+                                    goto rest;
+                                }
+                                {
+                                    cl_uchar *start_;
+                                    cl_ulong address_lanes[64] __attribute__((aligned(64)));
+                                    cl_uint amount_lanes[64] __attribute__((aligned(64)));
+                                    cl_ulong amount_lanes_[64] __attribute__((aligned(64)));
+                                    cl_uint t_lanes[64] __attribute__((aligned(64)));
+                                    start_ = (cl_uchar *)in + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_uint loaded;
+                                        cl_uint t;
+                                        cl_ulong address;
+                                        cl_uint amount;
+                                        loaded = ((const cl_uint *)start_)[(cl_long)lane];
+                                        t = loaded;
+                                        address = (cl_ulong)(volatile cl_uint *)(bins + t % 256u);
+                                        amount = 1u;
+                                        t_lanes[lane] = t;
+                                        address_lanes[lane] = address;
+                                        amount_lanes[lane] = amount;
+                                    }
+                                    cl_updates_add_uint_True_False(address_lanes, amount_lanes, 64, bins, bins_2, binned);
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 64; lane++) {
+                                        cl_ulong amount_;
+                                        cl_uint t;
+                                        cl_int x;
+                                        t = t_lanes[lane];
+                                        x = start + lane * 1;
+                                        amount_ = (cl_ulong)t << 32 | first_id + (cl_ulong)x;
+                                        amount_lanes_[lane] = amount_;
+                                    }
+                                    cl_binned_min_ulong(least, cl_fold_min_ulong(amount_lanes_, 64), least, bins_3, binned);
+                                }
+                                start = start + 64;
+                            }
+                            rest:;
+                        }
+                        for (cl_int x = start; x < stop; x++) {
+                            cl_uint t;
+                            t = in[first_id + (cl_ulong)x];
+                            cl_binned_add_uint(bins + t % 256u, 1u, bins, bins_2, binned);
+                            cl_binned_min_ulong(least, (cl_ulong)t << 32 | first_id + (cl_ulong)x, least, bins_3, binned);
+                        }
                     }
                 }
             }
@@ -545,8 +845,8 @@ static void count_merge(cl_item *cl_own, const void *cl_block)
 cl_code cl_code_count = {
     .run_group = count_group,
     .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32, .expects_successor = 1,
-    .widest = 256, .lanes = 64, .least = 1,
+    .sub_group_size = 32,
+    .widest = 4096, .lanes = 64, .least = 4096,
     .bin_sets = 2, .clear_bins = count_clear, .merge_bins = count_merge,
 };
 
@@ -556,30 +856,30 @@ int cl_run_count(const void *cl_block)
 }
 
 // ==== count: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, small_buffers=frozenset({0, 1}), small_bytes=1024, waves=4)
-// Schedule(bins=frozenset({0, 1}), quick=True)
 // Schedule(bins=frozenset({0, 1}), lanes=64)
 // Schedule(bins=frozenset({0, 1}), lanes=16)
 // Schedule(bins=frozenset({0, 1}))
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(bins=frozenset({0, 1}), quick=True)
 
-// ---- Schedule(bins=frozenset({0, 1}), quick=True)
+// ---- Schedule(bins=frozenset({0, 1}), lanes=64)
 
 // ==== reverse: Facts(local_size=(128, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=8)
-// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(quick=True)
 
-// ---- Schedule(quick=True)
+// ---- Schedule(lanes=64)
 
 struct __attribute__((packed)) reverse_arguments {
     size_t cl_sizes[10];
     cl_int *data_;
 };
 
-static void reverse_group(cl_item *item, const void *cl_block)
+static __attribute__((flatten)) void reverse_group(cl_item *item, const void *cl_block)
 {
     cl_int *data = ((const struct reverse_arguments *)cl_block)->data_;
     cl_ulong first_id = cl_first_id(item, 0);
@@ -592,25 +892,78 @@ static void reverse_group(cl_item *item, const void *cl_block)
                 cl_int stop;
                 start = 0;
                 stop = 128;
-                for (cl_int x = start; x < stop; x++) {
-                    cl_int own;
-                    cl_int t;
-                    own = (cl_ulong)x;
-                    t = data[first_id + (cl_ulong)x];
-                    (*tile)[own] = t;
+                if (1) {
+                    {
+                        __label__ rest;
+                        for (;;) {
+                            if (stop - start < 32) {
+                                goto rest;
+                            }
+                            {
+                                cl_int own_0;
+                                cl_uchar *start_;
+                                cl_uchar *start_2;
+                                own_0 = (cl_ulong)start;
+                                start_ = (cl_uchar *)data + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
+                                start_2 = (cl_uchar *)tile + (cl_long)own_0 * 4ll;
+                                #pragma omp simd
+                                for (cl_int lane = 0; lane < 32; lane++) {
+                                    cl_int loaded;
+                                    cl_int t;
+                                    cl_int stored;
+                                    loaded = ((cl_int *)start_)[(cl_long)lane];
+                                    t = loaded;
+                                    stored = t;
+                                    ((cl_int *)start_2)[(cl_long)lane] = stored;
+                                }
+                            }
+                            start = start + 32;
+                        }
+                        rest:;
+                    }
                 }
             }
             {
-                cl_int start_;
+                cl_int start_3;
                 cl_int stop_;
-                start_ = 0;
+                start_3 = 0;
                 stop_ = 128;
-                for (cl_int x = start_; x < stop_; x++) {
-                    cl_int own;
-                    cl_int t_;
-                    own = (cl_ulong)x;
-                    t_ = (*tile)[127ull - (cl_ulong)own];
-                    data[first_id + (cl_ulong)x] = t_;
+                if (1) {
+                    {
+                        __label__ rest_;
+                        for (;;) {
+                            if (stop_ - start_3 < 32) {
+                                goto rest_;
+                            }
+                            {
+                                cl_int own_0_;
+                                cl_uchar *start_4;
+                                cl_uchar *start_5;
+                                cl_int loaded_lanes[32] __attribute__((aligned(64)));
+                                own_0_ = (cl_ulong)start_3;
+                                start_4 = (cl_uchar *)tile + (cl_long)(cl_int)(127ull - (cl_ulong)own_0_) * 4ll;
+                                start_5 = (cl_uchar *)data + (cl_long)(cl_int)(first_id + (cl_ulong)start_3) * 4ll;
+                                #pragma omp simd
+                                for (cl_int lane_ = 0; lane_ < 32; lane_++) {
+                                    cl_int loaded_;
+                                    loaded_ = ((cl_int *)start_4)[(cl_long)lane_ * -1ll];
+                                    loaded_lanes[lane_] = loaded_;
+                                }
+                                #pragma omp simd
+                                for (cl_int lane_ = 0; lane_ < 32; lane_++) {
+                                    cl_int t_;
+                                    cl_int loaded_;
+                                    cl_int stored_;
+                                    loaded_ = loaded_lanes[lane_];
+                                    t_ = loaded_;
+                                    stored_ = t_;
+                                    ((cl_int *)start_5)[(cl_long)lane_] = stored_;
+                                }
+                            }
+                            start_3 = start_3 + 32;
+                        }
+                        rest_:;
+                    }
                 }
             }
             finish:;
@@ -621,7 +974,7 @@ static void reverse_group(cl_item *item, const void *cl_block)
 cl_code cl_code_reverse = {
     .run_group = reverse_group,
     .fixed_bytes = 1024ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 1024},
-    .sub_group_size = 32, .expects_successor = 1,
+    .sub_group_size = 32,
 };
 
 int cl_run_reverse(const void *cl_block)
@@ -630,12 +983,12 @@ int cl_run_reverse(const void *cl_block)
 }
 
 // ==== total: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, waves=2, aligned=True)
-// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(quick=True)
 
-// ---- Schedule(quick=True)
+// ---- Schedule(lanes=64)
 
 static inline cl_int cl_as_int_float(cl_float x)
 {
@@ -655,19 +1008,6 @@ static inline cl_int cl_atomic_cmpxchg_int(volatile cl_int *p, cl_int expected, 
     return expected;
 }
 
-static inline void total_item(cl_float *sum, const cl_uchar *in, cl_item *item)
-{
-    cl_int i = (cl_ulong)2 * cl_get_global_id(item, 0);
-    cl_int seen;
-    cl_float value = (cl_int)in[i] + (cl_int)in[i + 1];
-    do {
-        seen = cl_as_int_float(*(volatile cl_float *)sum);
-    } while (({
-        cl_int operand = cl_atomic_cmpxchg_int((cl_int *)sum, seen, cl_as_int_float(cl_as_float_int(seen) + value));
-        operand != seen;
-    }));
-}
-
 struct __attribute__((packed)) total_arguments {
     size_t cl_sizes[10];
     cl_float *sum_;
@@ -678,15 +1018,54 @@ static void total_group(cl_item *item, const void *cl_block)
 {
     cl_float *sum = ((const struct total_arguments *)cl_block)->sum_;
     const cl_uchar *in = ((const struct total_arguments *)cl_block)->in_;
-    for (cl_int x = 0; x < 256; x++) {
-        (cl_move(item, x, 0, 0), total_item(sum, in, item));
+    cl_ulong first_id = cl_first_id(item, 0);
+    {
+        {
+            __label__ finish;
+            {
+                cl_int start;
+                cl_int stop;
+                start = 0;
+                stop = 256;
+                for (cl_int x = start; x < stop; x++) {
+                    cl_int i;
+                    cl_uchar t;
+                    cl_int t_;
+                    cl_uchar t_2;
+                    cl_int t_3;
+                    cl_float value;
+                    cl_float t_4;
+                    cl_int seen;
+                    cl_int t_5;
+                    i = 2ull * (first_id + (cl_ulong)x);
+                    t = in[i];
+                    t_ = t;
+                    t_2 = in[i + 1];
+                    t_3 = t_2;
+                    value = t_ + t_3;
+                    {
+                        __label__ done;
+                        for (;;) {
+                            t_4 = *(volatile cl_float *)sum;
+                            seen = cl_as_int_float(t_4);
+                            t_5 = cl_atomic_cmpxchg_int((cl_int *)sum, seen, cl_as_int_float(cl_as_float_int(seen) + value));
+                            if (!(t_5 != seen)) {
+                                goto done;
+                            }
+                        }
+                        done:;
+                    }
+                }
+            }
+            finish:;
+        }
     }
 }
 
 cl_code cl_code_total = {
     .run_group = total_group,
     .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32, .expects_successor = 1,
+    .sub_group_size = 32,
 };
 
 int cl_run_total(const void *cl_block)
@@ -695,12 +1074,12 @@ int cl_run_total(const void *cl_block)
 }
 
 // ==== fetch: Facts(local_size=(256, 1, 1), ranged=False, small_ids=True, disjoint=True, short_buffers=True, formats=((1, 4272, 4318),), samplers=((2, 18),))
-// Schedule(quick=True)
 // Schedule(lanes=64)
 // Schedule(lanes=16)
 // Schedule()
+// Schedule(quick=True)
 
-// ---- Schedule(quick=True)
+// ---- Schedule(lanes=64)
 
 static inline __attribute__((always_inline)) cl_uint4 cl_pixel_load(const unsigned char *row, unsigned int x, int size)
 {
@@ -786,12 +1165,6 @@ static inline __attribute__((always_inline)) cl_float4 cl_read_imagef_2d_int2(cl
     return cl_fetch_float_2d(image, (sampler & cl_sampler_ADDRESS) == cl_sampler_CLAMP, coord.x, coord.y);
 }
 
-static inline void fetch_item(cl_float *out, cl_image picture, cl_sampler sampler, cl_item *item)
-{
-    cl_int x = cl_get_global_id(item, 0);
-    out[x] = cl_read_imagef_2d_int2(picture, sampler, make_cl_int2(x, 0)).x;
-}
-
 struct __attribute__((packed)) fetch_arguments {
     size_t cl_sizes[10];
     cl_float *out_;
@@ -799,18 +1172,67 @@ struct __attribute__((packed)) fetch_arguments {
     cl_sampler sampler_;
 };
 
-static void fetch_group(cl_item *item, const void *cl_block)
+static __attribute__((flatten)) void fetch_group(cl_item *item, const void *cl_block)
 {
     cl_float *out = ((const struct fetch_arguments *)cl_block)->out_;
     cl_image picture = ((const struct fetch_arguments *)cl_block)->picture_;
     picture.order = 4272, picture.type = 4318;
     cl_sampler sampler = ((const struct fetch_arguments *)cl_block)->sampler_;
     sampler = 18;
-    cl_int width = cl_side(item, 0);
+    cl_ulong first_id = cl_first_id(item, 0);
     cl_int height = cl_side(item, 1);
-    for (cl_int y = 0; y < height; y++) {
-        for (cl_int x = 0; x < width; x++) {
-            (cl_move(item, x, y, 0), fetch_item(out, picture, sampler, item));
+    cl_int width = cl_side(item, 0);
+    {
+        {
+            __label__ finish;
+            for (cl_int y = 0; y < height; y++) {
+                {
+                    cl_int start;
+                    cl_int stop;
+                    start = 0;
+                    stop = width;
+                    if (1) {
+                        {
+                            __label__ rest;
+                            for (;;) {
+                                if (stop - start < 32) {
+                                    goto rest;
+                                }
+                                {
+                                    cl_int x_0;
+                                    cl_uchar *start_;
+                                    x_0 = first_id + (cl_ulong)start;
+                                    start_ = (cl_uchar *)out + (cl_long)x_0 * 4ll;
+                                    #pragma omp simd
+                                    for (cl_int lane = 0; lane < 32; lane++) {
+                                        cl_float4 t;
+                                        cl_int x;
+                                        cl_float t_;
+                                        cl_float stored;
+                                        x = x_0 + lane * 1;
+                                        t = cl_read_imagef_2d_int2(picture, sampler, make_cl_int2(x, 0));
+                                        t_ = t.x;
+                                        stored = t_;
+                                        ((cl_float *)start_)[(cl_long)lane] = stored;
+                                    }
+                                }
+                                start = start + 32;
+                            }
+                            rest:;
+                        }
+                        for (cl_int x_ = start; x_ < stop; x_++) {
+                            cl_int x;
+                            cl_float4 t;
+                            cl_float t_;
+                            x = first_id + (cl_ulong)x_;
+                            t = cl_read_imagef_2d_int2(picture, sampler, make_cl_int2(x, 0));
+                            t_ = t.x;
+                            out[x] = t_;
+                        }
+                    }
+                }
+            }
+            finish:;
         }
     }
 }
@@ -818,8 +1240,8 @@ static void fetch_group(cl_item *item, const void *cl_block)
 cl_code cl_code_fetch = {
     .run_group = fetch_group,
     .fixed_bytes = 0ull, .item_bytes = 0ull, .alignment = 128, .locals = {0, 0},
-    .sub_group_size = 32, .expects_successor = 1,
-    .widest = 256, .lanes = 64, .least = 1,
+    .sub_group_size = 32,
+    .widest = 4096, .lanes = 32, .least = 4096,
 };
 
 int cl_run_fetch(const void *cl_block)

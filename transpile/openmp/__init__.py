@@ -33,13 +33,14 @@ _NO_ASSEMBLY = "inline assembly is for NVIDIA GPUs; kernel '{}' cannot run on th
 
 
 def candidates(info: Info, kernel: tree.Function, facts: Facts) -> list[Schedule]:
-    """A quick schedule to start with, if the best is in lanes; then the legal ones, best first."""
+    """The legal ones, best first; but a quick one leads if the best is slow to compile."""
     (narrow,) = (k for k in narrow_long_long(info).kernels if k.name == kernel.name)
     own = _kernel(info, narrow)
     ranked = [Schedule()] if own.fault() else list(own.schedules(facts))
     if ranked[0].lanes == 1 or own.waits_for_groups:
         return ranked
-    return [replace(ranked[0], lanes=1, quick=True), *ranked]
+    quick = replace(ranked[0], lanes=1, quick=True)
+    return [*ranked, quick] if own.is_small else [quick, *ranked]
 
 
 def generate(info: Info, variant: Specialization | None, style: Style) -> Generated:

@@ -33,6 +33,7 @@ from .lower.storage import Storage
 
 _LARGEST = 30_000  # nodes, with calls inlined: beyond this, compiling costs more than it gains
 _LARGEST_WITHOUT_LANES = 4 * _LARGEST
+_SMALL = 200  # nodes: lanes add about 50 ms to its compile, which slow code would soon lose again
 _DEEPEST = 150  # levels of the tree: some passes take time with the square of this
 _LANES = (64, 16)  # up to four vectors of 512 bits, or one
 
@@ -125,6 +126,10 @@ class Kernel:
         if self._size(self.together) > MAX_INLINED_NODES:
             return self.function, _TOO_LARGE.format(self.function.name, MAX_INLINED_NODES)
         return None
+
+    @property
+    def is_small(self) -> bool:
+        return self._size(self._inlinable) <= _SMALL
 
     def schedules(self, facts: Facts) -> Iterator[Schedule]:
         """The legal ones, best first. None of them is quick."""
