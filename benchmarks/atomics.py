@@ -21,14 +21,14 @@ from typing import Any
 
 import numpy as np
 
-from .runners import Array, FromLauncher, FromPython, Runner, peers
+from .runners import Array, Call, FromLauncher, FromPython, Runner, peers
 
 SOURCE = Path(__file__).with_suffix(".cl")
 GROUP = 256
 ITEMS = {"cuda": 1 << 26, "cpu": 1 << 24}
 SHORTEST_SAMPLE = 2e-3  # seconds; the wait at its end is then a small part of it
 MOST_LAUNCHES = 32  # in a sample
-SAMPLES = 7
+ROUNDS = 5
 CASES = (
     "min64-one", "min64-one-falling", "xor64-one", "add64-one", "xor64-local", "min64-local",
     "or64-64-bins", "min64-256-bins", "xor64-256-bins", "add64-256-bins", "max64-512-bins",
@@ -90,45 +90,56 @@ def case_of(name: str, count: int) -> Case:
     return Case("into_bins", values, start, expected, (np.uint32(bits),))
 
 
-def measure(runner: Runner, program: Any, case: Case, warm_up: float) -> float:
-    """The median time of a launch, from an idle device to an idle device.
+class Trial:
+    """One case on one runner.
 
     Each launch of a sample updates its own buffer, which is put back untimed: a minimum that has
     been found costs nothing to find again.
     """
-    values, start, count = runner.upload(case.values), runner.upload(case.start), len(case.values)
-    launches = []
 
-    def add_launch() -> None:
-        arguments = values, np.uint32(count), runner.upload(case.start), *case.scalars
-        launches.append(
-            (arguments[2], runner.bind(program, case.kernel, (count, GROUP), arguments))
-        )
+    def __init__(self, runner: Runner, program: Any, case: Case, warm_up: float) -> None:
+        self._runner, self._program, self._case = runner, program, case
+        self._values, self._start = runner.upload(case.values), runner.upload(case.start)
+        self._launches = [self._launch()]
+        self.sample()
+        warm = time.monotonic() + warm_up
+        while (seconds := self.sample()) and time.monotonic() < warm:
+            pass
+        count = min(MOST_LAUNCHES, math.ceil(SHORTEST_SAMPLE / seconds))
+        self._launches += [self._launch() for _ in range(count - 1)]
 
-    def sample() -> float:
-        for result, _ in launches:
-            runner.copy(result, start)
-        runner.wait()
+    def _launch(self) -> tuple[Any, Call]:
+        runner, case, count = self._runner, self._case, len(self._case.values)
+        result = runner.upload(case.start)
+        arguments = self._values, np.uint32(count), result, *case.scalars
+        return result, runner.bind(self._program, case.kernel, (count, GROUP), arguments)
+
+    def sample(self) -> float:
+        """The time of a launch, from an idle device to an idle device."""
+        for result, _ in self._launches:
+            self._runner.copy(result, self._start)
+        self._runner.wait()
         began = time.perf_counter()
-        for _, launch in launches:
+        for _, launch in self._launches:
             launch()
-        runner.wait()
-        return (time.perf_counter() - began) / len(launches)
+        self._runner.wait()
+        return (time.perf_counter() - began) / len(self._launches)
 
-    add_launch()
-    sample()
-    warm = time.monotonic() + warm_up
-    while (seconds := sample()) and time.monotonic() < warm:
-        pass
-    for _ in range(min(MOST_LAUNCHES, math.ceil(SHORTEST_SAMPLE / seconds)) - 1):
-        add_launch()
-    seconds = statistics.median(sample() for _ in range(SAMPLES))
-    found = runner.download(launches[-1][0], case.start)
-    if case.kernel == "compact":
-        found[1:].sort()
-    if not np.array_equal(found, case.expected):
-        raise SystemExit(f"{runner.name} gives a wrong result")
-    return seconds
+    def check(self) -> None:
+        found = self._runner.download(self._launches[-1][0], self._case.start)
+        if self._case.kernel == "compact":
+            found[1:].sort()
+        if not np.array_equal(found, self._case.expected):
+            raise SystemExit(f"{self._runner.name} gives a wrong result")
+
+
+def best_times(trials: Sequence[Trial]) -> list[float]:
+    """They take turns, so that a slow spell of the machine hits all. A turn's first sample wakes
+    its threads or gives it the GPU."""
+    rounds = [[min(own.sample(), own.sample()) for own in trials] for _ in range(ROUNDS)]
+    for own in trials:
+        own.check()
+    return list(map(min, zip(*rounds, strict=True)))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -150,12 +161,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     print(f"{'':26}", *(f"{runner.name[:12]:>12}" for runner in runners))
     speeds: list[list[float]] = []
     for name, case in zip(names, cases, strict=True):
-        times = [
-            measure(
-                own, own.build(SOURCE, options_of(name)), case, warm_up if own is ours[0] else 0
-            )
+        times = best_times([
+            Trial(own, own.build(SOURCE, options_of(name)), case, warm_up * (own is ours[0]))
             for own in runners
-        ]
+        ])  # fmt: skip
         best = min(times[len(ours) :], default=math.nan)
         speeds.append([best / own for own in times[: len(ours)]])
         cells = [f"{own * 1e3:12.3f}" for own in times] + [f"{own:8.2f}" for own in speeds[-1]]

@@ -24,6 +24,7 @@ def test_every_atomic_case_gives_its_reference_result(atomics, capsys):
 def test_a_wrong_result_gives_no_figure(atomics):
     runner, case = atomics.FromPython("cpu"), atomics.case_of("xor64-one", 1024)
     program = runner.build(atomics.SOURCE, atomics.options_of("xor64-one"))
-    assert atomics.measure(runner, program, case, 0) > 0
+    assert atomics.best_times([atomics.Trial(runner, program, case, 0)])[0] > 0
+    wrong = atomics.Trial(runner, program, replace(case, expected=case.expected + 1), 0)
     with pytest.raises(SystemExit, match="wrong result"):
-        atomics.measure(runner, program, replace(case, expected=case.expected + 1), 0)
+        atomics.best_times([wrong])
