@@ -785,6 +785,7 @@ static __attribute__((flatten)) void count_group(cl_item *item, const void *cl_b
                                     cl_ulong amount_lanes_[64] __attribute__((aligned(64)));
                                     cl_uint t_lanes[64] __attribute__((aligned(64)));
                                     start_ = (cl_uchar *)in + (cl_long)(cl_int)(first_id + (cl_ulong)start) * 4ll;
+                                    cl_read_ahead(start_, 2048, 256);
                                     #pragma omp simd
                                     for (cl_int lane = 0; lane < 64; lane++) {
                                         cl_uint loaded;

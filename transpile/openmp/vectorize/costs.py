@@ -165,3 +165,8 @@ def combinable(statement: tree.Stmt, strides: Strides) -> nodes.Update | None:
     """The atomic of a statement, if one transaction can stand for those of all the lanes."""
     call = nodes.call_of(statement)
     return call if isinstance(call, nodes.Update) and strides.of(call.arguments[0]) == 0 else None
+
+
+def is_scattered_update(statement: tree.Stmt, strides: Strides) -> bool:
+    """The lanes make such atomics one after another."""
+    return isinstance(nodes.call_of(statement), nodes.Update) and not combinable(statement, strides)

@@ -27,6 +27,7 @@ from .records import Record
 from .strides import Strides
 
 _AHEAD_BYTES = 128  # two cache lines
+_AHEAD_OF_PAUSES = 2048  # bytes; nearer lines would not arrive in time
 
 
 @frozen
@@ -93,8 +94,10 @@ class Memory:
         *,
         large_targets: bool,
         short_rows: bool,
+        pausing: bool,
     ) -> None:
-        self._large_targets = large_targets
+        """`pausing` lanes load in bursts, between which the processor fetches nothing ahead."""
+        self._large_targets, self._pausing = large_targets, pausing
         self.jumping = short_rows  # consecutive accesses of one statement may lie far apart
         self._strides, self._likely, self._builder, self._roots = strides, likely, builder, roots
         self._stores: list[_Store] = []  # of the open loop
@@ -168,9 +171,10 @@ class Memory:
         self.scattered |= self._likely.of_place(record.first) is None
 
     def _read_ahead(self, start: tree.Variable, type_: Type, stride: int) -> None:
-        if self.jumping and type_.space == Space.GLOBAL and 0 < stride <= WORDS * WORD_BYTES:
+        least = _AHEAD_BYTES if self.jumping else _AHEAD_OF_PAUSES if self._pausing else 0
+        if least and type_.space == Space.GLOBAL and 0 < stride <= WORDS * WORD_BYTES:
             span = stride * self._builder.width
-            ahead = number(max(span, _AHEAD_BYTES)), number(span)
+            ahead = number(max(span, least)), number(span)
             self._builder.hint(nodes.helper("lanes.read_ahead", VOID, read(start), *ahead))
 
     def _whole(self, address: Address) -> _Store:

@@ -219,7 +219,10 @@ class Rows:
             hoped = LikelyStrides(body, strides.live, self._given, loops.columns, hopeful=True)
         roots = Roots(body, separate)
         tiled = not loops.geometry.regrouped and loops.geometry.local_size[1] != 1
-        memory = Memory(strides, hoped, builder, roots, large_targets=large, short_rows=tiled)
+        pausing = any(costs.is_scattered_update(s, strides) for s in nodes.statements(body))
+        memory = Memory(
+            strides, hoped, builder, roots, large_targets=large, short_rows=tiled, pausing=pausing
+        )
         try:
             with builder.apart() as out:
                 Lanes(strides, costs.Estimate(strides, likely), builder, memory).body(body)
