@@ -55,9 +55,16 @@ class FromPython:
 
 
 class FromLauncher(FromPython):
-    """The .cu file, compiled as its opening comment says. It works on CuPy's memory."""
+    """The .cu file, compiled as its opening comment says."""
 
     name = ".cu"
+
+    def upload(self, array: Array) -> Any:
+        """With `cudaMalloc`, as in a C host. A launcher cannot tell a pool's buffers apart."""
+        import cupy
+
+        with cupy.cuda.using_allocator(None):
+            return cupy.asarray(array)
 
     def _build(self, source: Path, options: str) -> Any:
         with tempfile.TemporaryDirectory() as folder:
@@ -66,18 +73,8 @@ class FromLauncher(FromPython):
             run([sys.executable, "-m", "cl2cuda", str(source), *options.split(), *outputs])
             code = Path(folder, "k.cu").read_text("utf-8")
             flags = re.findall(r"Compile with: nvcc -c(.*)", code)[0].split()
-            run(
-                [
-                    "nvcc",
-                    "-arch=native",
-                    "-shared",
-                    "-Xcompiler=-fPIC",
-                    *flags,
-                    "k.cu",
-                    "-o",
-                    "k.so",
-                ]
-            )
+            flags += ["-arch=native", "-shared", "-Xcompiler=-fPIC"]
+            run(["nvcc", *flags, "k.cu", "-o", "k.so"])
             return ctypes.CDLL(str(Path(folder, "k.so")))
 
     def bind(self, program: Any, kernel: str, sizes: Sizes, arguments: Sequence[Any]) -> Call:
@@ -145,4 +142,4 @@ def peers(device: str) -> list[Peer]:
     with suppress(cl.Error):  # the loader's way to say that there is no platform
         for platform in cl.get_platforms():
             found += [own for own in platform.get_devices() if own.type & wanted][:1]
-    return [Peer(own) for own in found]
+    return [Peer(own) for own in dict.fromkeys(found)]  # a loader may list a platform twice
