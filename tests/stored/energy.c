@@ -23,6 +23,11 @@
 #pragma GCC diagnostic ignored "-Wunused-label"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 
+#if __GNUC__ < 14 && !defined __clang__ && (defined __AVX512VPOPCNTDQ__ || defined __AVX512BITALG__)
+// gcc 12 takes the population count of a constant vector to be that vector.
+#pragma GCC target("no-avx512vpopcntdq,no-avx512bitalg")
+#endif
+
 typedef int __attribute__((may_alias)) cl_int;
 
 typedef long long __attribute__((may_alias)) cl_long;

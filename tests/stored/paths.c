@@ -22,6 +22,11 @@
 #pragma GCC diagnostic ignored "-Wunused-label"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 
+#if __GNUC__ < 14 && !defined __clang__ && (defined __AVX512VPOPCNTDQ__ || defined __AVX512BITALG__)
+// gcc 12 takes the population count of a constant vector to be that vector.
+#pragma GCC target("no-avx512vpopcntdq,no-avx512bitalg")
+#endif
+
 // A launch, the group that a thread is running, and the work-item that it has reached.
 typedef struct {
     unsigned int work_dim;

@@ -53,6 +53,7 @@ def generate(info: Info, variant: Specialization | None, style: Style) -> Genera
     items: list[Code] = []
     if not variant:
         printer.library.use("launch.settings")
+    printer.library.use("launch.scalar_popcount")  # gcc also makes one of arithmetic
 
     wanted = [kernel for kernel in program.kernels if request.kernel in (None, kernel.name)]
     schedule = Schedule()
