@@ -28,3 +28,10 @@ def test_a_wrong_result_gives_no_figure(atomics):
     wrong = atomics.Trial(runner, program, replace(case, expected=case.expected + 1), 0)
     with pytest.raises(SystemExit, match="wrong result"):
         atomics.best_times([wrong])
+
+
+@pytest.mark.slow
+def test_every_kind_of_launch_is_counted(monkeypatch, capsys):
+    monkeypatch.syspath_prepend(ROOT)
+    importlib.import_module("benchmarks.launches").main(["cpu"])
+    assert "in a graph" in capsys.readouterr().out  # it exits if the kernel miscounts
