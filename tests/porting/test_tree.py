@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from command import BROKEN, SCALE, cl2cuda, fail, listing, read, succeed, write
+from support import compile_with_nvrtc
 
 COMMON = """#pragma once
 // Shared by all.
@@ -260,3 +262,42 @@ def test_a_tree_that_cannot_be_ported(line, message):
     write({"src/a.cl": SCALE, "empty/notes.txt": ""})
     assert message in fail(line)
     assert not Path("out").exists()
+
+
+def stored_in_one_unit(one, other):
+    """What two kernels store if their files are included together, after these first lines."""
+    header = "// It has a LIMIT.\n#ifndef W\n#define W 101\n#endif\nint w(void) { return W; }\n"
+    body = "kernel void {}(global int *p) {{ *p = VALUE; }}\n"
+    write(
+        {
+            "src/w.h": header,
+            "src/a.cl": one + body.format("a"),
+            "src/b.cl": other + body.format("b"),
+        }
+    )
+    succeed("port src -o out -j 1")
+    ptx = compile_with_nvrtc('#include "a.cu"\n#include "b.cu"\n', "-Iout")
+    return re.findall(r"\b[123]0[123]\b", ptx)
+
+
+READS = '#include "w.h"\n#define VALUE w()\n'
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (f"#define W 202\n{READS}", READS),
+        (f"#define W 202\n{READS}#undef W\n", f"#define W 303\n{READS}#undef W\n"),
+        (f"#define B 202\n#define W B\n{READS}", f"#define B 303\n#define W B\n{READS}"),
+        (READS, "#ifndef W\n#define W 202\n#endif\n#define VALUE W\n"),
+    ],
+)
+def test_files_that_disagree_on_a_macro_of_a_header_are_not_one_translation_unit(one, other):
+    with pytest.raises(AssertionError, match="cl_files_for_one_translation_unit"):
+        stored_in_one_unit(one, other)
+
+
+def test_files_that_agree_on_the_macros_of_a_header_are_one_translation_unit():
+    own = '#define W 101\n#include "w.h"\n#ifndef LIMIT\n#define LIMIT {}\n#endif\n'
+    own += "#define VALUE w() + LIMIT\n"
+    assert stored_in_one_unit(own.format(101), own.format(202)) == ["202", "303"]

@@ -10,13 +10,14 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
 from ..language.diagnostics import Diagnostic
 from .document import comment
 from .draft import Draft, Merged
+from .guards import render
 from .headers import base_name
 from .merging import Merger, Output, Part
 from .page import Choice, Include, descendants
@@ -27,6 +28,8 @@ from .whole_file import WholeFile, names_in, rendered
 
 _NOWHERE = "/<merged>/"  # a folder that no disk has, for the headers while they are checked
 _APART = "the CUDA is right, but configuration {} has a whole copy of the program to itself"
+_COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
+_WORD = re.compile(r"\w+")
 
 
 def merge(programs: Sequence[Sequence[Draft]]) -> list[Merged]:
@@ -64,9 +67,10 @@ class _Tree:
             path: Merger(_names([p.state.of for p in parts]), self._output(path)).merged(parts)
             for path, parts in self._readers.items()
         }
+        rivalries = _rivalries([own[0] for own in self._programs], self._in_headers)
         self._texts = [
-            file.write(self._must_end(own), self._in_headers)
-            for own, file in zip(self._programs, self._files, strict=True)
+            file.write(self._must_end(own), self._in_headers, rivalry)
+            for own, file, rivalry in zip(self._programs, self._files, rivalries, strict=True)
         ]
 
     def failures(self) -> Iterator[Configuration]:
@@ -129,7 +133,7 @@ class _Tree:
     @cached_property
     def _in_headers(self) -> set[str]:
         texts = (line.text for lines in self._headers.values() for line in lines)
-        return set(re.findall(r"\w+", "\n".join(texts)))
+        return set(_WORD.findall(_COMMENT.sub("", "\n".join(texts))))
 
     def _output(self, path: str) -> str:
         return self._readers[path][0].state.of.draft.style.shared_headers[path]
@@ -141,6 +145,40 @@ class _Tree:
         sections = [[Output(note), Output("#pragma once")], lines[written[0] : written[-1] + 1]]
         style = self._readers[path][0].state.of.draft.style
         return rendered(sections, line_directives=style.line_directives)
+
+
+def _rivalries(programs: Sequence[Configuration], in_headers: set[str]) -> list[str]:
+    """For each program, any guard against a translation unit in which it would be wrong.
+
+    A shared header is read once there, with the first file's macros. So programs that disagree
+    about a macro of such a header get different numbers, and a unit can have only one number.
+    """
+    names = sorted({name for each in programs for name in in_headers & each.page.history.keys()})
+    meanings = [{n: _meaning(each, n) for n in names if n in each.page.words} for each in programs]
+    groups: list[dict[str, set[tuple[str, str]]]] = []
+    guards = []
+    for own in meanings:
+        if disputed := next((name for other in meanings for name in _differing(own, other)), ""):
+            number = next((k for k, g in enumerate(groups) if not _differing(own, g)), len(groups))
+            groups += [{}] if number == len(groups) else []
+            groups[number] |= own
+        guards.append(render("rivalry", disputed, str(number + 1)) if disputed else "")
+    return guards
+
+
+def _differing(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
+    return [name for name, meaning in one.items() if other.get(name, meaning) != meaning]
+
+
+def _meaning(configuration: Configuration, macro: str) -> set[tuple[str, str]]:
+    """Each body that it ever has, and each body of the macros that those name."""
+    found, names = set(), [macro]
+    for name in names:  # which grows
+        for time, _ in configuration.page.history.get(name, ()):
+            if (body := State(configuration, time).merged_body_of(name)) is not None:
+                found.add((name, body.strip()))
+                names += set(_WORD.findall(body)).difference(names)
+    return found
 
 
 def _as_checked(lines: list[Output]) -> bytes:

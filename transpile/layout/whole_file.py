@@ -61,12 +61,14 @@ class WholeFile:
         self._sections: list[list[Output]] = []
         self._in_headers: set[str] = set()
 
-    def write(self, must_end: Callable[[str], bool] | None, in_headers: set[str]) -> str:
+    def write(
+        self, must_end: Callable[[str], bool] | None, in_headers: set[str], rivalry: str
+    ) -> str:
         """Merges the text, and gives the part of it that has to preprocess as each page does.
 
         `must_end` tells which macros would harm another file in the same translation unit. Without
         it they all stay defined, for code that includes this file. `in_headers` are the words of
-        the shared headers.
+        the shared headers, and `rivalry` any guard against files that read those differently.
         """
         self._in_headers = in_headers
         prologue = self._prologue
@@ -88,6 +90,7 @@ class WholeFile:
         defaults = prologue.default_lines(can_remain=not must_end)
         options = [*defaults, *numbering, *early, *adaptations, *private]
         guards = [*map(Output, packed([*common, *late])), *chosen]
+        guards += [Output(rivalry)] if rivalry else []
         checked = [
             _section("From the build options.", options),
             _section("OpenCL's constants.", constants),
