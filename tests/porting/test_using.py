@@ -10,12 +10,13 @@ import pytest
 
 import cl2cuda
 from cl2cuda.runtime.modules import Modules
-from cl2cuda.toolchain import ported
+from cl2cuda.toolchain import nvcc, ported
 from cl2cuda.toolchain.builder import Builder
 from cl2cuda.toolchain.nvrtc import Nvrtc
 from cl2cuda.toolchain.recipe import Recipe
 from command import cl2cuda as command
 from command import read, succeed, write
+from support import compile_with_nvrtc
 
 COMMON = "int step_of(void) { return 100; }\n"
 SOURCE = """#include "common.h"
@@ -335,3 +336,27 @@ def test_any_name_serves_for_cuda_too(monkeypatch, only_for_nvcc):
         pytest.skip("nvcc is not installed")
     with oddly_named("cuda", lambda text: b"#include <vector>\n" * only_for_nvcc + text):
         assert compiled().binary
+
+
+@pytest.mark.parametrize(
+    "head", ["void __launch_bounds__(SIDE / 2, 3)", "__launch_bounds__(64, 3) void"]
+)
+def test_launch_bounds_that_an_edit_adds_hold_for_the_entry(head, monkeypatch):
+    tree, codes = Tree("cuda"), []
+    tree.edit('extern "C" __global__ void', f'#define SIDE 128\nextern "C" __global__ {head}')
+    write({tree.file: read(tree.file) + "#undef SIDE\n"})
+    monkeypatch.setattr(nvcc, "compile_any", lambda _, *given: codes.append(given) or b"")
+    with ported.using(Path("out")):
+        compiled()
+    ((code, flags),) = codes
+    assert re.findall(r"\.(?:maxntid|minnctapersm) (\d+)", compile_with_nvrtc(code, *flags)) == [
+        "64",
+        "3",
+    ]
+
+
+def test_a_kernel_with_launch_bounds_runs(any_gpu):
+    tree = Tree(any_gpu)
+    tree.edit("__global__ void", "__global__ void __launch_bounds__(8)")
+    with ported.using(Path("out")):
+        assert tree.run(size=4, local=2, offset=2) == [0, 0, *[107] * 4, 0, 0]

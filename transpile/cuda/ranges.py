@@ -38,15 +38,15 @@ def definitions(kernels: Collection[Signature]) -> list[str]:
     ]
 
 
-def wrapped(code: str, kernels: Collection[Signature], helpers: str = "") -> str:
-    """For NVRTC. `helpers` is the `#include` of the header that holds its helpers, if any."""
+def wrapped(code: str, kernels: Collection[Signature]) -> str:
+    """For NVRTC."""
     library = Library(CUDA, Options())
     library.use("ranges.kernel")
     return (
         environment()
         .get_template("cuda/wrapper.j2")
         .render(
-            helpers=f"{library.code()}\n{helpers}",
+            helpers=library.code(),
             definitions=definitions(kernels),
             code=code,
             kernels=[kernel for kernel in kernels if not kernel.takes_range],

@@ -24,7 +24,9 @@ from ..layout.indentation import line_name
 
 CHECK = "cl2cuda-check-"  # and a kernel's symbol: the file name of its assertion
 
-_EXPORTED = re.compile(r'extern "C" __global__[^;{}/]*?(\w+)\(([^;{}()]*)\)\s*\{')
+_IN_HEAD = r"(?:[^;{}/]|/(?![/*]))*?"  # up to a comment
+_BOUNDED = rf'extern "C" __global__{_IN_HEAD}__launch_bounds__{_IN_HEAD}'
+_EXPORTED = re.compile(rf'extern "C" __global__{_IN_HEAD}(\w+)\(([^;{{}}()]*)\)\s*\{{')
 _SHIELD = re.compile(r"#ifndef __CUDACC_RTC__(?=\n#pragma (?:push|pop)_macro)")
 _OUTSIDE_MACROS = r'(?m)(?<!\\\n)^(?:extern "C" )?'  # and outside the guards that repeat them
 _OWN_INCLUDE = re.compile(r'^([ \t]*#[ \t]*include[ \t]*)"([^"\n]+)"', re.MULTILINE)
@@ -102,10 +104,12 @@ def _with_heads_expanded(text: str, kernels: Collection[Signature]) -> tuple[str
     names = added | {kernel.symbol for kernel in kernels}
     found = []
     for name in sorted(names - {kernel.symbol for kernel in kernels if kernel.takes_range}):
-        head = rf"(\b__global__\b[^;{{}}/]*?)\b{re.escape(name)}[ \t]*\("
+        called = rf"\b{re.escape(name)}[ \t]*\("
+        head = rf"(\b__global__\b{_IN_HEAD}){called}"
         if 0 < len(re.findall(head, text)) == len(re.findall(_OUTSIDE_MACROS + head, text)):
             found.append(name)
             text = re.sub(rf"{head} *(?:void)? *\)", rf"\1CL_KERNEL_OF_VOID({name})", text)
+            text = re.sub(rf"({_BOUNDED}){called}", rf"\1CL_BOUNDED_KERNEL({name}, ", text)
             text = re.sub(head, rf"\1CL_KERNEL({name}, ", text)
     return text, found
 
