@@ -210,7 +210,8 @@ def _show_tree(report: "Report") -> None:
         for call in report.host_calls:
             places.setdefault((call.name, call.counterpart), []).append(f"{call.file}:{call.line}")
         rows = []
-        for (name, counterpart), at in sorted(places.items()):
+        for (name, counterpart), every in sorted(places.items()):
+            at = list(dict.fromkeys(every))
             more = f" and {len(at) - _SHOWN_PLACES} more" if len(at) > _SHOWN_PLACES else ""
             rows += [(name, counterpart), ("", f"at {', '.join(at[:_SHOWN_PLACES])}{more}")]
         table(rows, "  ")
