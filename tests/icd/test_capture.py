@@ -12,6 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cl2cuda.icd.capture_folder import CaptureFolder
+from cl2cuda.icd.captured_program import keep_program
+from cl2cuda.toolchain.recipe import Recipe
 from command import SCALE, fail, listing, need_opencl, read, succeed, write
 
 pytest.importorskip("pyopencl")
@@ -135,6 +138,30 @@ for n in 1, 2:
         shutil.rmtree(folder)
     os.chdir(shutil.move("seen", tmp_path_factory.mktemp("elsewhere")) + "/..")
     assert results("cl/ops/add-2") == {"x": [118]}
+
+
+def kept(text, options, headers):
+    """The files of a capture after a build in app/run, whose headers are named from there."""
+    here = Path("app/run").absolute()
+    files = {name: own.encode() for name, own in headers.items()}
+    keep_program(
+        CaptureFolder(Path("seen")), Recipe(text, options, None, files), ["k"], here, [here]
+    )
+    return sorted(path.relative_to("seen").as_posix() for path in Path("seen").rglob("*.h"))
+
+
+def test_an_include_may_leave_the_current_folder():
+    text = '#include "../common/n.h"\nkernel void k(global int *x) { *x = N; }\n'
+    assert kept(text, "", {"../common/n.h": "#define N 1\n"}) == ["common/n.h"]
+    succeed("check seen")
+
+
+def test_a_header_has_one_place_whatever_else_a_program_includes():
+    text = '#include "n.h"\nkernel void k(global int *x) { *x = N; }\n'
+    own, package = {"../cl/n.h": "#define N 1\n"}, ".venv/lib/site-packages/tool"
+    assert kept(text, "-I ../cl", own) == ["include/cl/n.h"]
+    both = kept(f"#include <t.h>\n{text}", f"-I ../cl -I {package}", own | {f"{package}/t.h": "\n"})
+    assert both == ["include/cl/n.h", "include/t.h"]
 
 
 @pytest.mark.slow

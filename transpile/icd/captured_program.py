@@ -110,10 +110,19 @@ def _stem(name: str) -> str:
 
 
 def _unit(recipe: Recipe, folder: Path, trees: Sequence[Path]) -> Unit:
+    """If an `#include "../x.h"` leaves the first tree, paths start where they all fit."""
+    read = (folder / path for path, data in recipe.files.items() if data is not None)
+    common = Path(os.path.commonpath([trees[0], folder, *map(os.path.normpath, read)]))
+    for tree in trees[0], common:
+        if unit := _unit_under(tree, recipe, folder, trees):
+            return unit
+    raise Error("its #include lines would find other files in the capture")
+
+
+def _unit_under(tree: Path, recipe: Recipe, folder: Path, trees: Sequence[Path]) -> Unit | None:
     """In parts, if they give the same tokens as the application's text. Otherwise in one."""
     assert isinstance(recipe.source, str)
     text, (options, _) = program_text(recipe.source), parse_options(recipe.options)
-    tree = trees[0]
     read = {path: data for path, data in recipe.files.items() if data is not None}
     searched = [
         name
@@ -125,13 +134,14 @@ def _unit(recipe: Recipe, folder: Path, trees: Sequence[Path]) -> Unit:
         return Path(os.path.normpath(folder / path))
 
     def named(path: Path) -> str:
-        inside = path.is_relative_to(tree) and tree != tree.parent
-        name = f"{_OUTSIDE}/{os.path.relpath(path, outside)}"
-        return posixpath.normpath(path.relative_to(tree) if inside else name)
+        if _is_in(tree, path):
+            return path.relative_to(tree).as_posix()
+        start = tree.parent if _is_in(tree.parent, path) else outside  # the first never varies
+        return posixpath.normpath(f"{_OUTSIDE}/{os.path.relpath(path, start)}")
 
     homes = [*map(absolute, searched), *(absolute(path).parent for path in read)]
-    far = [home for home in homes if not home.is_relative_to(tree) or tree == tree.parent]
-    outside = os.path.commonpath(far or [tree])
+    far = [home for home in homes if not _is_in(tree, home)]
+    outside = os.path.commonpath([home for home in far if not _is_in(tree.parent, home)] or [tree])
 
     def relocated(spelt: str) -> str:
         """An #include may name a header in full, also through a macro."""
@@ -159,7 +169,7 @@ def _unit(recipe: Recipe, folder: Path, trees: Sequence[Path]) -> Unit:
         return Unit(parts, own, headers)
 
     def renamed(path: Path) -> Path:
-        return path.relative_to(tree) if path.is_relative_to(tree) else Path(path.name)
+        return path.relative_to(tree) if _is_in(tree, path) else Path(path.name)
 
     folders = [named(absolute(name)) for name in searched]
     parts, macros = split(text, [*trees, folder, *far])
@@ -169,9 +179,13 @@ def _unit(recipe: Recipe, folder: Path, trees: Sequence[Path]) -> Unit:
     built = _tokens(text, options, dict(recipe.files))
     if parts and _tokens_of(unit := laid_out(parts, macros)) == built:
         return unit
-    if _tokens_of(whole) != built:
-        raise Error("its #include lines would find other files in the capture")
-    return whole
+    return whole if _tokens_of(whole) == built else None
+
+
+def _is_in(tree: Path, path: Path) -> bool:
+    """An installed package is no part of a tree, and a copy under its path would escape git."""
+    is_under = path.is_relative_to(tree) and tree != tree.parent
+    return is_under and "site-packages" not in path.relative_to(tree).parts
 
 
 def _tokens(source: str | list[Path], options: Options, files: Files) -> list[str] | None:
