@@ -194,3 +194,16 @@ def test_a_file_names_its_base_without_the_record():
     for report in Path("out").glob("report.*"):
         report.unlink()
     assert port() == (0, {"a.cu": "merged"})
+
+
+def test_edits_to_a_header_that_is_now_written_in_place_get_a_warning():
+    write(
+        {
+            "src/n.h": "#define N 1\n",
+            "src/b.cl": '#include "n.h"\nkernel void b(global int *x) { *x = N; }',
+        }
+    )
+    assert port() == (0, {})
+    change("out/n.cuh", "N 1", "N 2")
+    change("src/b.cl", "kernel", '#undef N\n#include "n.h"\nkernel')
+    assert "out/n.cuh is no longer made, so your edits" in cl2cuda("port src -o out --quiet").err

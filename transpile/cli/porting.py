@@ -172,6 +172,9 @@ def _finish(report: "Report", *, json: bool, quiet: bool, ending: str = "") -> N
         if quiet and file.status in ("failed", "conflict"):
             for note in file.notes:
                 print(printable(note), file=sys.stderr)
+    for name in report.left_over_edits:
+        warning = f"{name} is no longer made, so your edits to it have no effect; carry them over"
+        print(printable(f"cl2cuda: warning: {warning}"), file=sys.stderr)
     if not (json or quiet) and (ending or len(report.files) > 1):
         kernels = counted(sum(len(file.kernels) for file in report.files), "kernel")
         totals = ", ".join(f"{count} {status}" for status, count in report.totals.items())

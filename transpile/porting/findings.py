@@ -125,6 +125,7 @@ class Report:
     host_calls: list[HostCall] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # why some host files were not searched
     left_over: list[str] = field(default_factory=list)  # earlier outputs that are no longer made
+    left_over_edits: list[str] = field(default_factory=list)  # those of them that were edited
     kernel_strings: list[KernelString] = field(default_factory=list)
 
     @property

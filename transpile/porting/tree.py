@@ -59,11 +59,13 @@ def port(
 
     made = {Path(file.output).as_posix() for file in report.files if file.output}
     helpers = settings.helpers.as_posix() if settings.helpers and found.programs else ""
-    report.left_over = [
-        str(out / name)
+    left_over = [
+        name
         for name in sorted(earlier - {*made, helpers})
         if name.endswith(_OWN_SUFFIXES[settings.target]) and (out / name).is_file()
     ]
+    report.left_over = [str(out / name) for name in left_over]
+    report.left_over_edits = [str(out / name) for name in left_over if folder.is_edited(name)]
     if helpers:  # files that are not written anew may need the helpers that they had
         keeps = report.left_over or any(map(folder.is_edited, [*made, helpers]))
         base = folder.base_of(helpers).decode(errors="surrogateescape") if keeps else ""
