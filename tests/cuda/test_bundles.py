@@ -31,6 +31,8 @@ SUITABLE = {
     "a return in a nested branch": "if (i < n) { if (in[i] & 1) return; out[i] = in[i]; }",
     "a switch": "switch (in[i] % 3) { case 0: out[i] = 5; break; case 1: return; } out[i]++;",
     "atomics": "atomic_add(out + in[i] % 5000, 1); atomic_max(out + 5001, in[i]);",
+    "tables": """constant uint w[3] = {1, 2, 3}; out[i] = w[in[i] % 3];
+        if (i & 1) { constant uint w[2] = {4, 5}; out[i] += w[in[i] & 1]; }""",
     "a tree reduction": f"""local uint t[256]; t[own] = in[i]; {BARRIER}
         for (uint step = 128; step; step /= 2) {{
             if (own < step) t[own] += t[own + step]; {BARRIER} }}
@@ -48,6 +50,8 @@ UNSUITABLE = {
     "lock step": "local uint t[256]; volatile local uint *v = t; v[own] = i; out[i] = v[own];",
     "a row for each work-item": "in += i * n; for (uint k = 0; k < n; k++) out[i] += in[k];",
     "wide values": "vstore16(vload16(i, in), i, out);",
+    "a static union": "constant union { int i; float f; } u = {.f = 1}; out[i] = u.i;",
+    "a prototype": "uint place(void); out[i] = place();",
     "a goto": "if (i & 1) goto end; out[i] = 1; end:;",
 }
 SLOWER = {
@@ -132,6 +136,27 @@ def test_every_schedule_computes_the_same(any_gpu, monkeypatch, name, size, loca
     for number, schedule in enumerate(bundled):
         force(monkeypatch, schedule)
         np.testing.assert_array_equal(result(f"-DNOT_CACHED={number}"), expected, str(schedule))
+
+
+def test_a_kernels_table_hides_the_programs_in_every_copy(any_gpu, monkeypatch):
+    force(monkeypatch, Schedule(bundle=2, groups_per_block=2, merged=True))
+    source = """constant int w[2] = {10, 20};
+    kernel void k(global int *out) {
+        int i = get_global_id(0);
+        out[i] = w[1];
+        if (i != 1) { constant int w[2] = {1, 2}; out[i] += w[i & 1]; }
+    }"""
+    assert run(any_gpu, source, zeros(6), size=6, local=2).tolist() == [21, 20, 21, 22, 21, 22]
+
+
+def test_a_static_counter_is_not_copied():
+    source = """kernel void k(global int *out) {
+        static global int next = 0;
+        out[get_global_id(0)] = atomic_inc(&next);
+    }"""
+    info = Info(analyse(source, "-cl-std=CL2.0"))
+    facts = Facts((256, 1, 1), False, True, True, waves=MANY_WAVES)
+    assert {own.bundle for own in cuda.candidates(info, info.program.kernels[0], facts)} == {1}
 
 
 def test_groups_of_one_work_item(any_gpu, monkeypatch):

@@ -31,7 +31,8 @@ def merge_redeclarations(module: Module) -> None:
     """A value moves up to the first declaration, unless it needs something that lies between."""
     statics: dict[tree.Variable, list[tree.Declarator]] = defaultdict(list)
     for node in module.find(tree.Declarator):
-        if isinstance(node.symbol, tree.Variable) and node.symbol.static:
+        is_own = module.function and node.initializer  # each copy of its block needs one
+        if isinstance(node.symbol, tree.Variable) and node.symbol.static and not is_own:
             statics[node.symbol].append(node)
     repeated = {v: found for v, found in statics.items() if len(found) > 1 or not v.type.size}
     if not repeated:

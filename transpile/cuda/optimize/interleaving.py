@@ -21,10 +21,11 @@ from ...analysis.effects import has_effects
 from ...analysis.info import Info
 from ...analysis.uniformity import Uniformity
 from ...analysis.variables import is_private
+from ...emit.declarations import is_read_only
 from ...language import classes, tree
 from ...language.builtins import VECTOR_DATA, Overload, Trait
 from ...language.folding import fold
-from ...language.types import INT, Numeric, Space
+from ...language.types import INT, Handle, Numeric, Space, innermost
 from ...language.walk import children, walk, without_casts, without_parens
 from ...lower import rewrites
 from .. import nodes
@@ -74,7 +75,7 @@ def interleave(info: Info, body: tree.Block, count: int) -> Interleaved | None:
 
 
 def _interleave(body: tree.Block, count: int, calls: Calls) -> Interleaved | None:
-    if any(isinstance(node, tree.Labelled) for node in walk(body)):
+    if not all(map(_may_be_copied, walk(body))):
         return None
     interleaver = _Interleaver(body, count, calls)
     try:
@@ -85,6 +86,17 @@ def _interleave(body: tree.Block, count: int, calls: Calls) -> Interleaved | Non
     strided = any(isinstance(getattr(loop, "condition", None), AllLanes) for loop in loops)
     is_slow = interleaver.has_serial_loop or (strided and not _shares_a_loop(body))
     return Interleaved(body, bool(loops), is_slow)
+
+
+def _may_be_copied(node: tree.Node) -> bool:
+    """Of static variables only a table of numbers may, since its copies cannot be told apart."""
+    match node:
+        case tree.Declarator(tree.Variable(static=True, type=type_), value):
+            plain = isinstance(innermost(type_), Numeric | Handle)
+            return bool(value) and plain and is_read_only(type_)
+        case tree.Declarator(tree.Function()) | tree.Labelled():
+            return False
+    return True
 
 
 def _votes(node: tree.Node) -> bool:
