@@ -116,6 +116,18 @@ def test_restrict_is_dropped_where_work_items_may_share_a_buffer(body, restricte
     assert "__restrict__ in" in code
 
 
+def test_a_pointer_whose_address_is_taken_is_not_restricted(any_gpu):
+    source = """
+    int next(global const int **cursor) { return *(*cursor)++; }
+    int second(global const int *restrict in) { next(&in); return *in; }
+    kernel void k(global int *out, global const int *in) {
+        out[0] = next(&in);
+        out[1] = second(in);
+    }"""
+    compile_with_nvrtc(cl2cuda.translate(source).code)
+    assert run(any_gpu, source, zeros(2), np.int32([5, 6, 7])).tolist() == [5, 7]
+
+
 def test_more_parameters_than_cuda_takes_are_refused():
     before = "typedef struct { char bytes[40000]; } big;\n"
     with pytest.raises(cl2cuda.CompileError, match=r":2:1: error: .* take 40,000 bytes"):

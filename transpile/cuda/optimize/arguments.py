@@ -7,6 +7,7 @@ k(float *out, const float *in, int n)        k(float *__restrict__ out, const fl
 from __future__ import annotations
 
 from ...analysis.access import Accesses
+from ...analysis.variables import addressed
 from ...language import tree
 from ...language.builtins import Trait
 from ...language.folding import convert
@@ -46,6 +47,8 @@ def restrict_pointers(module: Module) -> None:
     for function in module.called - synchronised:
         pointers = ((p, p.type) for p in function.parameters if isinstance(p.type, Pointer))
         module.restricted.update(parameter for parameter, type_ in pointers if type_.restrict)
+    if module.restricted:  # C++ does not convert `T *__restrict__ *` to `T **`
+        module.restricted -= set(map(addressed, module.find(tree.AddressOf)))
 
 
 def fix_known_arguments(module: Module) -> None:
