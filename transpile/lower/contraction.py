@@ -26,7 +26,7 @@ N = TypeVar("N", bound=tree.Node)
 
 def contract(root: N) -> N:
     def visit(node: Any) -> Any:
-        if is_static(node):
+        if _is_static(node):
             return node
         if isinstance(node, tree.Assign) and _may_fuse(node) and _factors(node.value):
             node = replace(rewrites.as_plain_assignment(node), span=node.span)
@@ -40,7 +40,7 @@ def contract(root: N) -> N:
     return result
 
 
-def is_static(node: tree.Node) -> bool:
+def _is_static(node: tree.Node) -> bool:
     """Whether it declares a variable whose initialiser no call may be put into."""
     symbol = node.symbol if isinstance(node, tree.Declarator) else None
     return isinstance(symbol, tree.Variable) and symbol.static

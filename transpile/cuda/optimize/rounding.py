@@ -19,9 +19,9 @@ from ...language import tree
 from ...language.builtins import Cost, Operation
 from ...language.folding import peek
 from ...language.types import FLOAT, Numeric, Type, is_integer, is_wide
-from ...language.walk import walk, without_parens
+from ...language.walk import without_parens
 from ...lower import rewrites
-from ...lower.contraction import contract, is_static
+from ...lower.contraction import contract
 from ...lower.expressions import is_floating
 from ..legalize.overloads import exact
 from ..module import Module
@@ -41,7 +41,7 @@ def hide_constant_operands(module: Module) -> None:
         return
     module.rewrite(tree.Assign, _plain, lambda node: node.op == "/" and _is_single(node.operation))
     chosen: dict[tree.Expr, list[bool]] = {}
-    fixed = _in_static_initializers(module)
+    fixed = module.static_nodes()
 
     def may_be_known(operand: tree.Expr) -> bool:
         if not isinstance(operand.type, Numeric) or _is_literal(operand):
@@ -69,7 +69,7 @@ def hide_constant_operands(module: Module) -> None:
 def hide_zero_divisors(module: Module) -> None:
     if not (module.schedule.constants or module.schedule.unroll > 1):
         return
-    fixed = _in_static_initializers(module)
+    fixed = module.static_nodes()
 
     def divides(node: tree.Binary | tree.Assign) -> bool:
         divisor = node.right if isinstance(node, tree.Binary) else node.value
@@ -84,10 +84,6 @@ def hide_zero_divisors(module: Module) -> None:
 
     module.rewrite(tree.Binary, lambda node: replace(node, right=guarded(node.right)), divides)
     module.rewrite(tree.Assign, lambda node: replace(node, value=guarded(node.value)), divides)
-
-
-def _in_static_initializers(module: Module) -> set[tree.Node]:
-    return {node for own in module.find(tree.Declarator) if is_static(own) for node in walk(own)}
 
 
 def _is_literal(expr: tree.Expr) -> bool:
