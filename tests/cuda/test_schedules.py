@@ -67,6 +67,12 @@ def test_a_short_loop_is_unrolled_whole_and_one_around_it_in_part():
     assert hints == ["#pragma unroll 4", "#pragma unroll"]
 
 
+@pytest.mark.parametrize(("start", "hint"), [("-3", ""), ("-3000", " 4"), ("-n", " 4")])
+def test_a_loop_that_starts_far_below_zero_is_not_short(start, hint):
+    body = f"for (int k = {start}; k <= 0; k++) out[i] += in[i + k];"
+    assert f"#pragma unroll{hint}\n" in code(body, Schedule(unroll=4))
+
+
 def test_retries_of_compare_and_swap_are_throttled_only_in_a_launch_that_cannot_fit_at_once():
     retry = (
         "for (int old = 0, seen; (seen = atomic_cmpxchg(sum, old, old + i)) != old;) old = seen;"

@@ -77,9 +77,20 @@ def _work(info: Info, node: tree.Node) -> float:
 
 def _bound(loop: tree.Node) -> float:
     """Of its turns, if it counts up to a small constant."""
-    test = without_parens(loop.condition) if isinstance(loop, tree.For) and loop.condition else None
+    if not (isinstance(loop, tree.For) and loop.condition):
+        return inf
+    test = without_parens(loop.condition)
     if isinstance(test, tree.Binary) and test.op in ("<", "<="):
         bound = peek(test.right, through_variables=True)
-        if isinstance(bound, int) and 0 <= bound <= _SHORT_LOOP:
-            return bound + 1 if test.op == "<=" else max(bound, 1)
+        if isinstance(bound, int) and 0 <= (turns := bound + _below_zero(loop)) <= _SHORT_LOOP:
+            return turns + 1 if test.op == "<=" else max(turns, 1)
     return inf
+
+
+def _below_zero(loop: tree.For) -> float:
+    """How far it may start there. A start with no minus in it is taken not to."""
+    for node in walk(loop.start):
+        if isinstance(node, tree.Unary | tree.Binary) and node.op == "-":
+            start = peek(node, through_variables=True)
+            return max(-start, 0) if isinstance(start, int) else inf
+    return 0
