@@ -95,6 +95,8 @@ def test_the_five_steps(khronos, request, target, suffix):
     assert ported in verified
     other = "cuda" if target == "c" else "cpu"
     assert "out holds only" in cl2cuda(f"exec --device {other} --use out -- ./app", 1).stderr
+    shown = cl2cuda("exec --device auto --use out -- printenv CL2CUDA_DEVICE").stdout
+    assert shown == ("cpu\n" if target == "c" else "cuda\n")
     used = cl2cuda("exec --use out -- ./app")
     assert used.stdout == printed
     assert ported in used.stderr

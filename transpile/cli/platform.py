@@ -94,7 +94,9 @@ def _using(folder: Path, device: str) -> dict[str, str]:
         raise Error(
             f"{folder} holds only CUDA, which needs a GPU; for the CPU, port with --target c"
         )
-    return chosen if "cuda" in targets else chosen | {"CL2CUDA_DEVICE": "cpu"}
+    if device == "auto" and len(targets) == 1:  # a program may use every device that it is shown
+        chosen["CL2CUDA_DEVICE"] = "cuda" if "cuda" in targets else "cpu"
+    return chosen
 
 
 def platform() -> None:
