@@ -30,7 +30,9 @@ _PIECE = re.compile(
     r"|[\w$]+|<<=|>>=|\+\+|--|&&|\|\||<<|>>|->|[-+*/%&|^<>=!]=|\S",
     re.DOTALL,
 )
-_GUARD = re.compile(r'^\s*static_assert\(.*translate again"\);$', re.MULTILINE)
+_GUARD = re.compile(
+    r'^\s*static_assert\(.*translate again"\);$|^typedef char cl_files_for_one.*', re.MULTILINE
+)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|.)*", re.MULTILINE)
 
 
