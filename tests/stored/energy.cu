@@ -177,14 +177,15 @@ static __device__ inline unsigned int cl_num_sub_groups(unsigned int width = 32)
 }
 #endif
 
-#ifndef CL_HAS_OPAQUE_8BCA2064
-#define CL_HAS_OPAQUE_8BCA2064
-// Costs nothing, and keeps nvcc from adding this product into a 64-bit sum with 32-bit dp4a.
-template <class Type> static __device__ inline Type cl_opaque(Type product)
+#ifndef CL_HAS_OPAQUE_279C9E35
+#define CL_HAS_OPAQUE_279C9E35
+// The same integer, at no cost. It keeps nvcc 13 from adding a product into a 64-bit sum with 32-bit
+// dp4a, and from assuming that a char or short in an address has not wrapped around.
+template <class Type> static __device__ inline Type cl_opaque(Type value)
 {
-    long long value = product;
-    asm("" : "+l"(value));
-    return (Type)value;
+    double bits = __longlong_as_double((long long)value);  // nvcc would treat an integer as an address
+    asm("" : "+d"(bits));
+    return (Type)__double_as_longlong(bits);
 }
 #endif
 

@@ -29,6 +29,7 @@ from .legalize import (
     sub_groups,
     synchronization,
     work_items,
+    wrapping,
 )
 from .module import Module
 from .optimize import (
@@ -49,6 +50,7 @@ PASSES: list[Callable[[Module], None]] = [
     # While built-ins are still calls that the analyses understand.
     sub_groups.mask_sub_groups,
     products.hide_narrow_products,
+    wrapping.hide_wrapped_indexes,
     assembly.fit_inline_ptx,
     memory.align_variables,
     enumerators.cast_enumerators,

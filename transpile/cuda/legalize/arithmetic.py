@@ -32,6 +32,7 @@ from ...lower.expressions import has_operator, is_floating, lower_expressions
 from .. import nodes
 from ..module import Module
 from .jumps import cases
+from .wrapping import is_small_signed
 
 
 def is_void_pointer(type_: Type) -> bool:
@@ -55,7 +56,9 @@ def lower_operators(module: Module) -> None:
 def _is_native(node: tree.Assign | tree.Step) -> bool:
     """Whether C++, or an operator of ours, updates an object as OpenCL C does."""
     if isinstance(node, tree.Step):
-        return has_operator(node) and not (is_void_pointer(node.type) or is_wide(node.type))
+        overflows = is_small_signed(node.type)  # nvcc takes it that `++` never wraps, unlike `+= 1`
+        special = overflows or is_void_pointer(node.type) or is_wide(node.type)
+        return has_operator(node) and not special
     target, operation = without_parens(node.target), node.operation or node.type
     if rounding_of(node.op, operation, node.mode):
         return False

@@ -79,10 +79,10 @@ def hide_narrow_products(module: Module) -> None:
     if narrow := {term for term in terms if is_narrow(term) and _varies(term)}:
         hidden.update(t for nodes in flow.nodes.values() for t in _repeated(module, nodes, narrow))
     if hidden:
-        module.rewrite(tree.Expr, _opaque, lambda node: module.origin(node) in hidden)
+        module.rewrite(tree.Expr, opaque, lambda node: module.origin(node) in hidden)
 
 
-def _opaque(term: tree.Expr) -> tree.Expr:
+def opaque(term: tree.Expr) -> tree.Expr:
     helper = Helper(f"operators.{'opaque_lanes' if isinstance(term.type, Vector) else 'opaque'}")
     if isinstance(term, tree.Cast):
         term = replace(term, implicit=False)
