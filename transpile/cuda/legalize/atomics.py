@@ -3,24 +3,62 @@
     atomic_inc(counter)        atomicAdd(counter, 1)
 
 A C11 atomic that needs fences stays a call, for its own template.
+
+ptxas makes a 64-bit or floating-point atomic on shared memory a loop of retries. If that is the
+first thing in another loop, ptxas 13 joins the two, and a warp whose lanes retry apart then counts
+the outer loop's turns too fast. Anything in between prevents that:
+
+    for (...) atom_xor(tally, v);        for (...) atomicXor(cl_converged(tally), v);
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ...analysis.access import pointed_to
 from ...language import tree
 from ...language.constants import MEMORY_ORDERS, MEMORY_SCOPES
 from ...language.folding import fold
-from ...language.types import INT, Array, Atomic, Pointer
+from ...language.types import INT, Array, Atomic, Pointer, Space
+from ...language.walk import walk
 from .. import nodes
 from ..module import Module
 
 
 def lower_atomics(module: Module) -> None:
-    module.rewrite(tree.BuiltinCall, _lowered, is_simple)
+    looping = set(_retried_in_loops(module))
+
+    def change(call: tree.BuiltinCall) -> tree.Expr:
+        lowered = _lowered(call) if is_simple(call) else call
+        if module.origin(call) not in looping:
+            return lowered
+        pointer, *others = lowered.arguments
+        converged = nodes.Intrinsic(nodes.Helper("atomics.converged"), [pointer], type=pointer.type)
+        return replace(lowered, arguments=[converged, *others])
+
+    module.rewrite(tree.BuiltinCall, change, lambda c: is_simple(c) or module.origin(c) in looping)
     module.rewrite(tree.BuiltinCall, _for_the_system, _may_span_devices)
+
+
+def _retried_in_loops(module: Module) -> Iterator[tree.BuiltinCall]:
+    """A caller's loop counts too, and so does any label."""
+    for item in module.items:
+        if isinstance(item, tree.FunctionDefinition):
+            retried = set(filter(_is_retried, module.find(tree.BuiltinCall, item)))
+            if retried and not (
+                item.function in module.called or any(module.find(tree.Labelled, item))
+            ):
+                retried &= {node for loop in module.find(tree.Loop, item) for node in walk(loop)}
+            yield from map(module.origin, retried)
+
+
+def _is_retried(call: tree.BuiltinCall) -> bool:
+    atomic = call.overload.row.atomic
+    if not (atomic and atomic.commutative) or pointed_to(call.arguments[0]).space == Space.GLOBAL:
+        return False
+    element = call.overload.gentype.element
+    return element.floating or element.bits > INT.bits
 
 
 def is_simple(call: tree.BuiltinCall) -> bool:
@@ -64,7 +102,7 @@ def plain_pointer(call: tree.BuiltinCall) -> tree.Expr:
     return nodes.cast(pointer, Pointer(type_)) if is_cast else pointer
 
 
-def _lowered(call: tree.BuiltinCall) -> tree.Expr:
+def _lowered(call: tree.BuiltinCall) -> nodes.Intrinsic:
     assert call.overload.row.atomic
     named = call.overload.named(call.arguments)
     down = call.overload.row.atomic.name == "dec" and call.overload.gentype.element.signed
