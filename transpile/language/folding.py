@@ -130,6 +130,11 @@ def peek(expr: tree.Expr, *, through_variables: bool = False) -> Value | None:
     return tuple(lanes) if isinstance(expr.type, Vector) else lanes[0]
 
 
+def folds(expr: tree.Expr) -> bool:
+    """Whether it has a constant value, also through variables. Nothing is recorded."""
+    return peek(expr, through_variables=True) is not None
+
+
 def initial_value(place: tree.Expr) -> tree.Expr | None:
     """What a variable that cannot change, or a part of one, was initialised with."""
     try:

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from ..language import tree
 from ..language.builtins import exact_overload
-from ..language.folding import peek
+from ..language.folding import folds
 from ..language.walk import map_children, without_parens
 from . import rewrites
 from .expressions import is_floating
@@ -31,7 +31,7 @@ def contract(root: N) -> N:
         if isinstance(node, tree.Assign) and _may_fuse(node) and _factors(node.value):
             node = replace(rewrites.as_plain_assignment(node), span=node.span)
         if isinstance(node, tree.Binary) and _may_fuse(node):
-            if peek(node, through_variables=True) is not None:  # it must stay a constant
+            if folds(node):  # it must stay a constant
                 return node
             node = _fused(node)
         return map_children(node, visit)

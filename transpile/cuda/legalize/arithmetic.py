@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...language import tree
-from ...language.folding import holds, peek
+from ...language.folding import folds, holds
 from ...language.types import (
     FLOAT,
     HALF,
@@ -73,7 +73,7 @@ def _is_native(node: tree.Assign | tree.Step) -> bool:
 
 def may_be_constant_zero(divisor: tree.Expr) -> bool:
     """A GPU never traps, but its compiler deletes code that divides by a constant zero."""
-    constant = peek(divisor, through_variables=True) is not None
+    constant = folds(divisor)
     return constant and not holds(divisor, "!=", 0, through_variables=True)
 
 

@@ -16,11 +16,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import filterfalse
 
 from ...analysis.variables import root_variable
 from ...language import tree
 from ...language.builtins import COPYING, LIMITING, Operation
-from ...language.folding import holds, peek
+from ...language.folding import folds, holds
 from ...language.types import Numeric, Pointer, Type, Vector
 from ...language.walk import children, walk, without_casts
 from ..module import Module
@@ -67,7 +68,7 @@ def hide_narrow_products(module: Module) -> None:
         if op == "<<":
             value, count = operands
             return is_narrow(value) and not holds(count, ">=", _NARROW_BITS, through_variables=True)
-        return op in _PRODUCTS and any(map(is_narrow, filter(_varies, operands[:2])))
+        return op in _PRODUCTS and any(map(is_narrow, filterfalse(folds, operands[:2])))
 
     is_unknown = flow.search(
         is_input, lambda e: [c for c in children(e) if isinstance(c, tree.Expr)]
@@ -75,8 +76,8 @@ def hide_narrow_products(module: Module) -> None:
     is_narrow = flow.search(starts_narrow, lambda expr: [*_copied(expr), *_kept_narrow(expr)])
     is_product = flow.search(is_a_product, lambda expr: [*_copied(expr), *merged(expr)])
     products = map(without_casts, filter(is_product, terms))
-    hidden = {term for term in products if 0 < _bits(term.type) <= 64 and _varies(term)}
-    if narrow := {term for term in terms if is_narrow(term) and _varies(term)}:
+    hidden = {term for term in products if 0 < _bits(term.type) <= 64 and not folds(term)}
+    if narrow := {term for term in terms if is_narrow(term) and not folds(term)}:
         hidden.update(t for nodes in flow.nodes.values() for t in _repeated(module, nodes, narrow))
     if hidden:
         module.rewrite(tree.Expr, opaque, lambda node: module.origin(node) in hidden)
@@ -144,13 +145,9 @@ def _kept_narrow(expr: tree.Expr) -> Sequence[tree.Expr]:
     op, operands = _operation(expr)
     if op in (">>", "/", "%"):
         return operands[:1]
-    if op not in (*_PRODUCTS, "<<") and not all(map(_varies, operands)):  # it folds the constant
+    if op not in (*_PRODUCTS, "<<") and any(map(folds, operands)):  # it folds the constant
         return operands
     return operands if op in ("&", "|", "^", Operation.ABS, *LIMITING) else []
-
-
-def _varies(expr: tree.Expr) -> bool:
-    return peek(expr, through_variables=True) is None
 
 
 def _bits(type_: Type | None) -> int:

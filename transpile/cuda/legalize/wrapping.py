@@ -16,9 +16,9 @@ from ...analysis.flow import ValueFlow
 from ...analysis.ranges import Ranges
 from ...language import tree
 from ...language.builtins import Operation
-from ...language.folding import peek
+from ...language.folding import folds
 from ...language.types import INT, Array, Numeric, Pointer, Scalar, Type, is_integer
-from ...language.walk import without_casts, without_parens
+from ...language.walk import unconverted, without_casts, without_parens
 from ..module import Module
 from .products import opaque
 
@@ -76,10 +76,9 @@ def _is_never_negative(node: tree.Expr, buffers: set[tree.Variable]) -> bool:
     """Whether it indexes a whole array or buffer by a small integer alone."""
     if not isinstance(node, tree.Index):
         return False
-    base, index = without_casts(node.base), without_parens(node.index)
+    base, index = without_casts(node.base), unconverted(without_parens(node.index))
     is_whole = isinstance(base.type, Array) or getattr(base, "symbol", None) in buffers
-    promoted = index.operand if isinstance(index, tree.Cast) and index.implicit else index
-    return is_whole and is_small_signed(promoted.type)
+    return is_whole and is_small_signed(index.type)
 
 
 def _linear_operands(expr: tree.Expr) -> Sequence[tree.Expr]:
@@ -97,7 +96,7 @@ def _linear_operands(expr: tree.Expr) -> Sequence[tree.Expr]:
 def _may_wrap(expr: tree.Expr) -> bool:
     """Whether it computes a small integer from others. One that is only loaded has no relatives."""
     element = expr.type.element if isinstance(expr.type, Numeric) else expr.type
-    if not is_small_signed(element) or peek(expr, through_variables=True) is not None:
+    if not is_small_signed(element) or folds(expr):
         return False
     match expr:
         case tree.Cast(operand) | tree.BuiltinCall(_, [operand]):

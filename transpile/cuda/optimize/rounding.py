@@ -17,7 +17,7 @@ from dataclasses import replace
 from ...analysis.flow import Holder, ValueFlow
 from ...language import tree
 from ...language.builtins import Cost, Operation
-from ...language.folding import peek
+from ...language.folding import folds
 from ...language.types import FLOAT, Numeric, Type, is_integer, is_wide
 from ...language.walk import without_parens
 from ...lower import rewrites
@@ -44,7 +44,7 @@ def hide_constant_operands(module: Module) -> None:
     fixed = module.static_nodes()
 
     def may_be_known(operand: tree.Expr) -> bool:
-        if not isinstance(operand.type, Numeric) or _is_literal(operand):
+        if not isinstance(operand.type, Numeric) or folds(operand):
             return False
         known = module.info.remember((_Constants, *module.kernels), lambda: _Constants(module))
         return known.may_be(operand)
@@ -75,7 +75,7 @@ def hide_zero_divisors(module: Module) -> None:
         divisor = node.right if isinstance(node, tree.Binary) else node.value
         if node.op not in ("/", "%") or node in fixed or not module.function:
             return False
-        return not (is_floating(divisor.type) or is_wide(divisor.type) or _is_literal(divisor))
+        return not (is_floating(divisor.type) or is_wide(divisor.type) or folds(divisor))
 
     def guarded(divisor: tree.Expr) -> tree.Expr:
         type_ = divisor.type.unqualified()
@@ -84,11 +84,6 @@ def hide_zero_divisors(module: Module) -> None:
 
     module.rewrite(tree.Binary, lambda node: replace(node, right=guarded(node.right)), divides)
     module.rewrite(tree.Assign, lambda node: replace(node, value=guarded(node.value)), divides)
-
-
-def _is_literal(expr: tree.Expr) -> bool:
-    """Whether every variant knows it."""
-    return peek(expr, through_variables=True) is not None
 
 
 def _is_single(type_: Type | None) -> bool:
@@ -161,7 +156,7 @@ class _Constants:
 
     def _result(self, call: tree.BuiltinCall, kind: Operation, arguments: list[tree.Expr]) -> bool:
         if _approximated(call) or call.overload.row.images:
-            return all(map(_is_literal, arguments))
+            return all(map(folds, arguments))
         if kind is Operation.LOAD:
             return any(map(self._holder, self._flow.copied(call)))
         combine = any if kind in (Operation.SELECT, Operation.SHUFFLE) else all

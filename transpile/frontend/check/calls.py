@@ -14,7 +14,7 @@ from pycparser import c_ast
 
 from ...language import builtins, clang, tree
 from ...language.builtins import Operation, Overload
-from ...language.folding import peek
+from ...language.folding import folds, peek
 from ...language.source import Span
 from ...language.types import Numeric, Pointer, Scalar, Space, Type, Void, target_of
 from ..parse import syntax
@@ -175,7 +175,7 @@ def _as_without_double(front: list[Overload], arguments: list[tree.Expr]) -> Ove
 def _constancy(argument: tree.Expr) -> tuple[bool, bool]:
     if not isinstance(argument.type, Scalar):
         return is_null(argument), False
-    return peek(argument) == 0, peek(argument, through_variables=True) is not None
+    return peek(argument) == 0, folds(argument)
 
 
 @cache

@@ -6,7 +6,7 @@ Like real compilers, this takes whatever folds, including a `const` variable's v
 from __future__ import annotations
 
 from ...language import tree
-from ...language.folding import fold, peek
+from ...language.folding import fold, folds, peek
 from ...language.types import Array, Pointer, Space, Struct, Vector, Void, is_integer
 from ...language.walk import without_parens
 from .context import Context
@@ -45,12 +45,8 @@ def first_varying(expr: tree.Expr) -> tree.Expr | None:
         case tree.Name(tree.Variable(type=Struct() as held, initializer=tree.Expr() as copied)):
             fixed = held.const or held.space is Space.CONSTANT
             return expr if not fixed or first_varying(copied) else None
-    known = _is_address(expr) if isinstance(expr.type, Pointer) else _folds(expr)
+    known = _is_address(expr) if isinstance(expr.type, Pointer) else folds(expr)
     return None if known else expr
-
-
-def _folds(expr: tree.Expr) -> bool:
-    return peek(expr, through_variables=True) is not None
 
 
 def _is_address(expr: tree.Expr) -> bool:
@@ -64,9 +60,9 @@ def _is_address(expr: tree.Expr) -> bool:
             return _is_static(operand)
         case tree.Binary(_, left, right):
             pointer, offset = (left, right) if isinstance(left.type, Pointer) else (right, left)
-            return _is_address(pointer) and _folds(offset)
+            return _is_address(pointer) and folds(offset)
         case tree.Conditional(condition, tree.Expr() as then, otherwise):
-            return _folds(condition) and _is_address(then) and _is_address(otherwise)
+            return folds(condition) and _is_address(then) and _is_address(otherwise)
     return False
 
 
@@ -84,5 +80,5 @@ def _is_static(place: tree.Expr) -> bool:
             return _is_address(base)
         case tree.Index(base, index) if not isinstance(base.type, Vector):
             inside = _is_static if isinstance(base.type, Array) else _is_address
-            return inside(base) and _folds(index)
+            return inside(base) and folds(index)
     return False

@@ -6,7 +6,7 @@ An expression is an lvalue exactly if its type has an address space.
 from __future__ import annotations
 
 from ...language import tree
-from ...language.folding import peek
+from ...language.folding import folds, peek
 from ...language.source import Span
 from ...language.types import (
     EVENT,
@@ -258,7 +258,7 @@ def assigned(cx: Context, expr: tree.Expr, target: Type, what: str) -> tree.Expr
 def makes_handle(expr: tree.Expr, target: Type) -> bool:
     """Constants make a sampler, and zero makes an event."""
     if target == SAMPLER:
-        return is_integer(expr.type) and peek(expr, through_variables=True) is not None
+        return is_integer(expr.type) and folds(expr)
     return target == EVENT and is_integer(expr.type) and is_null(expr)
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from ...language import tree
 from ...language.builtins import Cost
 from ...language.constants import CHANNEL_ORDERS, CHANNEL_TYPES
-from ...language.folding import peek
+from ...language.folding import folds
 from ...language.types import Handle
 from ...launch.facts import Facts
 from . import nodes
@@ -34,7 +34,7 @@ def with_gathers(body: Body, parameters: Sequence[tree.Variable], facts: Facts) 
     samplers = {parameters[position] for position, _ in facts.samplers}
 
     def is_known(sampler: tree.Expr) -> bool:
-        return nodes.named(sampler) in samplers or peek(sampler, through_variables=True) is not None
+        return nodes.named(sampler) in samplers or folds(sampler)
 
     def change(statement: tree.Stmt) -> Body | None:
         if not (

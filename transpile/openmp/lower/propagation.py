@@ -16,7 +16,7 @@ from typing import Any
 
 from ...analysis.variables import root_variable
 from ...language import tree
-from ...language.folding import peek
+from ...language.folding import folds, peek
 from ...language.types import Handle, Pointer, Scalar, is_integer
 from ...language.walk import children, map_children
 from . import nodes
@@ -109,7 +109,7 @@ class Propagator:
         if isinstance(value.type, Scalar):
             return isinstance(value, tree.Literal)
         if isinstance(value.type, Handle):
-            return peek(value, through_variables=True) is not None
+            return folds(value)
         computed = isinstance(value, tree.Binary | tree.Cast | tree.AddressOf)
         return (
             computed
