@@ -7,6 +7,9 @@ that is unrolled, is known in one variant and not in the next. So it is hidden i
 
     sum / (float)n + sqrt(in[i]) * exp(1.0f)       sum / cl_unknown((float)n) + ...
 
+So are the operands of `fmin` and its like, where both may be known and one may be -0: of two zeros
+the compiler gives the first, and the hardware takes -0 as the smaller.
+
 An integer divisor is hidden only if it is zero: the compiler deletes the code that follows that.
 """
 
@@ -16,8 +19,8 @@ from dataclasses import replace
 
 from ...analysis.flow import Holder, ValueFlow
 from ...language import tree
-from ...language.builtins import Cost, Operation
-from ...language.folding import folds
+from ...language.builtins import LIMITING, Cost, Operation
+from ...language.folding import folds, holds
 from ...language.types import FLOAT, Numeric, Type, is_integer, is_wide
 from ...language.walk import without_parens
 from ...lower import rewrites
@@ -43,20 +46,25 @@ def hide_constant_operands(module: Module) -> None:
     chosen: dict[tree.Expr, list[bool]] = {}
     fixed = module.static_nodes()
 
+    def known() -> _Constants:
+        return module.info.remember((_Constants, *module.kernels), lambda: _Constants(module))
+
     def may_be_known(operand: tree.Expr) -> bool:
-        if not isinstance(operand.type, Numeric) or folds(operand):
-            return False
-        known = module.info.remember((_Constants, *module.kernels), lambda: _Constants(module))
-        return known.may_be(operand)
+        return isinstance(operand.type, Numeric) and not folds(operand) and known().may_be(operand)
 
     def choose(node: tree.Expr) -> bool:
-        if node in fixed or not (module.function and (operands := _approximated(node))):
+        operands = _approximated(node) or _compared(node)
+        if node in fixed or not (module.function and operands):
+            return False
+        if _compared(node) and not known().may_tie(operands):
             return False
         chosen[module.origin(node)] = list(map(may_be_known, operands))
         return any(chosen[module.origin(node)])
 
     def change(node: tree.Binary | tree.BuiltinCall) -> tree.Expr:
-        pairs = zip(_approximated(node), chosen[module.origin(node)], strict=True)
+        pairs = zip(
+            _approximated(node) or _compared(node), chosen[module.origin(node)], strict=True
+        )
         operands = [hidden(operand) if hides else operand for operand, hides in pairs]
         if isinstance(node, tree.Binary):
             return replace(node, left=operands[0], right=operands[1])
@@ -111,6 +119,21 @@ def _approximated(node: tree.Expr) -> list[tree.Expr]:
     return []
 
 
+def _compared(node: tree.Expr) -> list[tree.Expr]:
+    match node:
+        case tree.BuiltinCall(overload, arguments) if overload.row.operation in LIMITING:
+            return arguments if is_floating(node.type) else []
+    return []
+
+
+def _keeps_zeros(expr: tree.Expr) -> list[tree.Expr]:
+    """The operands without which the result is not -0."""
+    match expr:
+        case tree.Binary("+" | "-", left) | tree.Assign("+" | "-", left) | tree.Unary("+", left):
+            return [left]
+    return _compared(expr)
+
+
 class _Constants:
     """Which values the compiler may come to know. It errs only by saying that it may."""
 
@@ -118,6 +141,23 @@ class _Constants:
         self._flow: ValueFlow = module.flow()
         self._arguments = {p for kernel in module.kernels for p in kernel.parameters}
         self._known: dict[Holder, bool] = {}
+        self._may_be_negative_zero = self._flow.search(self._makes_negative_zero, _keeps_zeros)
+
+    def may_tie(self, operands: list[tree.Expr]) -> bool:
+        """Whether `fmin`, `fmax` or `clamp` may be folded on a zero of each sign."""
+        return all(map(self.may_be, operands[:2])) and any(
+            map(self._may_be_negative_zero, operands)
+        )
+
+    def _makes_negative_zero(self, expr: tree.Expr) -> bool:
+        if not is_floating(expr.type) or _keeps_zeros(expr):
+            return False
+        match expr:
+            case tree.Unary() | tree.Binary() | tree.Assign("*" | "/") | tree.BuiltinCall():
+                return not holds(expr, "!=", 0) and self.may_be(expr)
+            case tree.Name(tree.Variable(static=True)):
+                return True
+        return False
 
     def may_be(self, expr: tree.Expr) -> bool:
         """A variable is taken to vary until it is seen to be given what may be a constant."""

@@ -14,10 +14,13 @@ gentype ceil|fabs|floor|rint|trunc(gentype x) [CHEAP]
 gentype lgamma|logb|tgamma(gentype x) [SERIAL]
 gentype atan2|atan2pi(gentype y, gentype x)
 gentype fdim|hypot|maxmag|minmag|pow|powr(gentype x, gentype y)
-gentype copysign|fmax|fmin(gentype x, gentype y) [CHEAP]
+gentype copysign(gentype x, gentype y) [CHEAP]
+gentype fmax(gentype x, gentype y) [MAX CHEAP]
+gentype fmin(gentype x, gentype y) [MIN CHEAP]
 gentype fmod(gentype x, gentype y) [SERIAL_IF_WIDE]
 gentype nextafter|remainder(gentype x, gentype y) [SERIAL]
-gentype fmax|fmin(gentype x, sgentype y) [CHEAP]
+gentype fmax(gentype x, sgentype y) [MAX CHEAP]
+gentype fmin(gentype x, sgentype y) [MIN CHEAP]
 gentype fma|mad(gentype a, gentype b, gentype c) [CHEAP]
 gentype fract|modf(gentype x, gentype *iptr)
 gentype sincos(gentype x, gentype *cosval) [SINCOS]
