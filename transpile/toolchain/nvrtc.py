@@ -5,6 +5,7 @@ CuPy's own compile step is not used, because it flushes denormals whatever it is
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +16,9 @@ INSTALL = (
     "Install the extra that matches the CUDA version in nvidia-smi: "
     "pip install 'cl2cuda[cuda13]', or 'cl2cuda[cuda12]'."
 )
+
+# What `--minimal` leaves out, to start sooner: textures, surfaces and the runtime API.
+_BEYOND_MINIMAL = re.compile(r"#\s*include|<<<|\b(?:cuda[A-Z]|CU\w|(?:tex|surf)(?:\d|Cube))")
 
 
 class Nvrtc:
@@ -41,6 +45,7 @@ class Nvrtc:
         self._flags = ["--generate-line-info"]  # profilers then show the lines of the OpenCL source
         if (major, minor) >= (12, 9):
             self._flags.append("--no-cache")  # ours has the result already
+        self._has_minimal = (major, minor) >= (12, 4)
         self._native = architecture in usable  # if not, the driver finishes the PTX
         self.architecture = f"sm_{architecture}" if self._native else f"compute_{max(usable)}"
         self.identity = self.description = f"{name}, {self.architecture}"
@@ -49,6 +54,8 @@ class Nvrtc:
         """A cubin, or PTX for a GPU that is newer than this NVRTC."""
         api = self._api
         options = [f"--gpu-architecture={self.architecture}", *self._flags, *flags]
+        if self._has_minimal and not _BEYOND_MINIMAL.search(code):
+            options.append("--minimal")
         if "cl_int128" in code and sys.platform == "linux":  # elsewhere the code has its own
             options.append("--device-int128")
         if "#include <cuda_" in code:
