@@ -113,18 +113,18 @@ def analyse(
 
     Several paths are one program. `files` holds what was read, by path; what it lacks is added.
     """
-    return link([frontend.Source(source, options, filename, files)])
+    return link([frontend.Source(source, options, filename, files)]).program
 
 
 def link(
     sources: Sequence[frontend.Source], *, partial: bool = False, on_demand: bool = False
-) -> Program:
+) -> Info:
     """`analyse` for several translation units. `frontend.link_sources` explains the two flags."""
     with frontend.deep_recursion():
-        program = frontend.link_sources(sources, partial=partial, on_demand=on_demand)
+        info = Info(frontend.link_sources(sources, partial=partial, on_demand=on_demand))
         if not partial:
-            warn_of_hazards(program)
-    return program
+            warn_of_hazards(info)
+    return info
 
 
 def candidates(info: Info, target: str, kernel: str, facts: Facts) -> list[Schedule]:

@@ -21,11 +21,12 @@ from .info import Info
 _WARP = 32  # work-items
 
 
-def warn_of_hazards(program: tree.Program) -> None:
+def warn_of_hazards(info: Info) -> None:
     """Adds to the program's diagnostics. Raises `CompileError` under `-Werror`."""
+    program = info.program
     if not any(token.text == "volatile" for token in program.tokens):
         return
-    reporter, info = Reporter(program.options), Info(program)
+    reporter = Reporter(program.options)
     for kernel in program.kernels:
         exchanges = {
             access.node: access

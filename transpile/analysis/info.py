@@ -22,13 +22,14 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from ..language import tree
+from ..language.types import Space
 from ..launch.signature import Signature
 from .access import Accesses
 from .alignment import alignments
 from .calls import Calls
 from .divergence import Divergence
 from .flow import Object, ValueFlow
-from .signatures import has_state, signature
+from .signatures import signature
 from .strides import Strides
 from .uniformity import Scope
 
@@ -85,6 +86,20 @@ class Info:
         return {kernel.name: self.signature(kernel) for kernel in self.program.kernels}
 
     @cached_property
+    def global_variables(self) -> set[tree.Variable]:
+        """Those in `__global` memory, at program scope or `static` in a function."""
+        walks = (
+            self.calls.nodes(item.function)
+            if isinstance(item, tree.FunctionDefinition)
+            else item.declarators
+            for item in self.program.items
+        )
+        declared = [n.symbol for nodes in walks for n in nodes if type(n) is tree.Declarator]
+        return {
+            v for v in declared if isinstance(v, tree.Variable) and v.type.space == Space.GLOBAL
+        }
+
+    @cached_property
     def has_state(self) -> bool:
         """Whether a variable keeps a changed value from one launch to the next."""
-        return has_state(self.program)
+        return any(not variable.type.const for variable in self.global_variables)

@@ -6,7 +6,7 @@ from ..language import tree
 from ..language.builtins import Operation, Trait
 from ..language.options import Options
 from ..language.types import ImageType, Pointer, Space, Type, is_integer
-from ..language.walk import children, walk
+from ..language.walk import children
 from ..launch.signature import Parameter, Signature
 from .access import Access, Accesses
 from .alignment import local_layout
@@ -40,13 +40,6 @@ def signature(accesses: Accesses, options: Options) -> Signature:
         assembly=bool(reach.assembly),
         recursive=bool(reach.recursive),
     )
-
-
-def has_state(program: tree.Program) -> bool:
-    """Whether the program has variables that keep a changed value from one launch to the next."""
-    symbols = (n.symbol for i in program.items for n in walk(i) if isinstance(n, tree.Declarator))
-    types = (symbol.type for symbol in symbols if isinstance(symbol, tree.Variable))
-    return any(type_.space == Space.GLOBAL and not type_.const for type_ in types)
 
 
 def _loop_bounds(flow: ValueFlow) -> set[tree.Variable]:

@@ -135,7 +135,7 @@ class _Drafter:
                 else Source(sources, options)
                 for sources, options in configuration
             ]
-        )
+        ).program
         self.identities[program.options] = identify([program.source])
         headers = [os.path.realpath(path) for path in included_files(program)]
         self.included |= dict.fromkeys(headers)

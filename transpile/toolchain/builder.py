@@ -17,8 +17,7 @@ from typing import TYPE_CHECKING
 from ..language import tree
 from ..language.diagnostics import Diagnostic
 from ..language.errors import BackendError, CompileError
-from ..language.types import Space, Struct, Type
-from ..language.walk import walk
+from ..language.types import Struct, Type
 from ..launch import encoding
 from ..launch.choice import FIRST, FORCED, UNTUNED, is_forced, is_rival
 from ..launch.facts import Facts
@@ -59,9 +58,7 @@ class Builder:
 
     @cached_property
     def info(self) -> Info:
-        from ..analysis.info import Info
-
-        return Info(self._link(partial=False))
+        return self._link(partial=False)
 
     def name(self, compiler: Compiler, variant: Specialization, choice: int) -> str:
         """Where a module is cached."""
@@ -108,7 +105,7 @@ class Builder:
                 return attempt(schedule)
         return Module(b"", {}) if is_rival(choice) else attempt(Schedule())
 
-    def _link(self, *, partial: bool) -> tree.Program:
+    def _link(self, *, partial: bool) -> Info:
         from .. import translation
         from ..frontend import Source
 
@@ -124,7 +121,7 @@ class Builder:
         except CompileError:
             if not partial:
                 raise
-            return self._outline(self._link(partial=True).diagnostics)
+            return self._outline(self._link(partial=True).program.diagnostics)
         program, units = info.program, self.recipe.units or (self.recipe,)
         size = sum(len(data or b"") for unit in units for data in unit.files.values())
         with deep_recursion():
@@ -135,7 +132,7 @@ class Builder:
                 complete=True,
                 specialized=program.options.optimize and not info.has_state,
                 has_state=info.has_state,
-                state_bytes=sum(variable.type.size for variable in _global_variables(program)),
+                state_bytes=sum(variable.type.size for variable in info.global_variables),
             )
 
     def _outline(self, diagnostics: list[Diagnostic]) -> Outline:
@@ -170,11 +167,6 @@ def _described(kernel: tree.Function, info: Info, source_bytes: int) -> Signatur
         type_hint=str(kernel.type_hint or ""),
         costly=nodes > COSTLY_NODES or source_bytes > COSTLY_SOURCE_BYTES,
     )
-
-
-def _global_variables(program: tree.Program) -> set[tree.Variable]:
-    declared = (n.symbol for i in program.items for n in walk(i) if isinstance(n, tree.Declarator))
-    return {v for v in declared if isinstance(v, tree.Variable) and v.type.space == Space.GLOBAL}
 
 
 def _entries(generated: Generated, facts: Facts) -> dict[str, Entry]:

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..analysis.info import Info
 from ..frontend import Source, deep_recursion
 from ..language import tree
 from ..language.builtins import Operation
@@ -31,7 +30,7 @@ class Stores:
 
 def find_stores(file: LaunchFile) -> dict[str, Stores]:
     units = [Source(unit.sources, unit.options) for unit in file.units]
-    info = Info(link(units, on_demand=True))
+    info = link(units, on_demand=True)
     kernels = {kernel.name: kernel for kernel in info.program.kernels}
     found: dict[str, Stores] = defaultdict(Stores)
     with deep_recursion():
