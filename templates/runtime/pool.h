@@ -13,8 +13,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "cores.h"
 #include "groups.h"
 #include "shares.h"
 
@@ -73,13 +73,8 @@ static size_t pool_size(void)
         return known;
     const char *chosen = getenv("OMP_NUM_THREADS");
     long count = chosen ? strtol(chosen, NULL, 10) : 0;
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (count < 1 && !sched_getaffinity(0, sizeof allowed, &allowed))
-        count = CPU_COUNT(&allowed);
-#endif
     if (count < 1)
-        count = sysconf(_SC_NPROCESSORS_ONLN);
+        count = usable_cores(NULL);
     known = count < 1 ? 1 : count > MOST_THREADS ? MOST_THREADS : (size_t)count;
     return known;
 }
@@ -174,6 +169,7 @@ static void pool_start(void)
         return;
     if (!pthread_attr_getstacksize(&attributes, &bytes) && bytes < STACK_BYTES)
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    usable_cores(&attributes);
     pool.numbered = 0;
     while (pool.thread_count + 1 < pool_size()
         && !pthread_create(&pool.threads[pool.thread_count], &attributes, pool_serve, NULL))

@@ -1,5 +1,9 @@
 """The CPU's threads: a launch waits for no thread that holds none of its groups."""
 
+import os
+
+import pytest
+
 from support import run_python
 
 PRELUDE = """
@@ -45,6 +49,23 @@ print(started, os.wait()[1], count())
 """
     printed = run_python(PRELUDE + script, OMP_NUM_THREADS="5,1", OPENBLAS_NUM_THREADS=1)
     assert printed == "4 0 [3200, 3200]\n"
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_the_threads_leave_the_core_that_an_openmp_has_bound_the_program_to():
+    script = """
+import ctypes
+cores = os.sched_getaffinity(0)
+ctypes.CDLL("libgomp.so.1")
+print(len(os.sched_getaffinity(0)))
+"""
+    ending = """
+count()
+ids = map(int, os.listdir("/proc/self/task"))
+print(sum(os.sched_getaffinity(id) == cores for id in ids) == len(cores) - 1)
+"""
+    settings = {"OMP_PROC_BIND": "true", "OMP_NUM_THREADS": "", "OPENBLAS_NUM_THREADS": 1}
+    assert run_python("import os" + script + PRELUDE + ending, **settings) == "1\nTrue\n"
 
 
 def test_faster_code_takes_over_the_groups_that_are_left():
