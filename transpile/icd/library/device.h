@@ -115,7 +115,6 @@ cl_int fill_by_doubling(
 extern cl_platform_id the_platform;
 bool is_platform(cl_platform_id);  // NULL is the default one
 cl_int find_devices(cl_device_type type, cl_device_id found[MOST_DEVICES], cl_uint *count);
-cl_ulong nanoseconds(void);
 
 // cpu.c
 void describe_cpu(cl_device_id);

@@ -1,12 +1,15 @@
 #include "objects.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <time.h>
 
 enum {
     BUCKETS = 1 << 14,
     // A loader reads a handle before we see it, so a dead object's memory is kept for another of
     // its kind. So many wait first, so that a stale handle is not soon a valid one.
     QUARANTINE = 64,
+    LINGER_NANOSECONDS = 30000,  // about what it takes to wake a thread on an idle core
     THREAD_STACK = 16 << 20  // kernels of the CPU run on it
 };
 
@@ -66,6 +69,31 @@ void await(pthread_cond_t *condition)
 bool await_until(pthread_cond_t *condition, const struct timespec *limit)
 {
     return !pthread_cond_timedwait(condition, &mutex, limit);
+}
+
+cl_ulong nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (cl_ulong)now.tv_sec * 1000000000 + (cl_ulong)now.tv_nsec;
+}
+
+void post_news(news *given)
+{
+    given->core = sched_getcpu();
+    given->count++;
+}
+
+void linger(const news *awaited)
+{
+    if (awaited->core == sched_getcpu())  // spinning would keep the sender from running
+        return;
+    size_t seen = awaited->count;
+    unlock();
+    for (cl_ulong start = nanoseconds(); nanoseconds() - start < LINGER_NANOSECONDS;)
+        if (awaited->count != seen && !pthread_mutex_trylock(&mutex))
+            return;
+    lock();
 }
 
 void *create(kind kind, size_t bytes, cl_context context, void (*destroy)(void *self))

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,15 @@ void lock(void);
 void unlock(void);  // also destroys the objects that have died since `lock`
 void await(pthread_cond_t *condition);  // may return at any time
 bool await_until(pthread_cond_t *condition, const struct timespec *limit);  // false once it is past
+cl_ulong nanoseconds(void);
+
+// News that is often due sooner than a sleeping thread can be woken. Both need the lock.
+typedef struct {
+    atomic_size_t count;
+    int core;  // that the latest came from
+} news;
+void post_news(news *);
+void linger(const news *);  // lets go of the lock, and spins for a moment or until there is more
 
 // Holds the lock to the end of the block.
 #define LOCKED __attribute__((cleanup(unlock_at_exit), unused)) int locked = (lock(), 0)

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "capture.h"
 
@@ -21,13 +20,6 @@ cl_int fail(cl_int code, const char *format, ...)
     vsnprintf(last_failure, sizeof last_failure, format, values);
     va_end(values);
     return code;
-}
-
-cl_ulong nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (cl_ulong)now.tv_sec * 1000000000 + (cl_ulong)now.tv_nsec;
 }
 
 static void after_fork_in_child(void)

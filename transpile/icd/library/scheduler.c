@@ -7,18 +7,21 @@
 // One in so many commands has a marker in any case, so that what has ended can be freed.
 enum { MOST_UNMARKED = 256 };
 
-// Threads that serve queues. The CPU has one, whose OpenMP team takes every core. The GPUs have as
-// many as their queues need at once, since each may wait for its stream.
+// Threads that serve queues. The CPU has one, whose kernels take every core. The GPUs have as many
+// as their queues need at once, since each may wait for its stream.
 typedef struct {
     pthread_cond_t called;
     size_t threads, idle, waiting;
+    news calls;
     cl_command_queue first, last;
 } crew;
 
 cl_command_queue all_queues;
 static crew crews[2] = {{.called = PTHREAD_COND_INITIALIZER}, {.called = PTHREAD_COND_INITIALIZER}};
+static const crew *const CPU_CREW = &crews[0];
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static size_t sleepers;
+static news endings;  // of commands
 
 static void summon(cl_command_queue queue);
 
@@ -116,6 +119,7 @@ void end_command(cl_event command, cl_int status)
     free(command->data);
     drop(command->kept);
     command->status = status;
+    post_news(&endings);
     announce(command);
     drop(command);
 }
@@ -255,7 +259,10 @@ static void *serve(void *own)
     crew *crew = own;
     lock();
     for (;;) {
-        for (crew->idle++; !crew->first;)
+        crew->idle++;
+        if (!crew->first && crew == CPU_CREW)
+            linger(&crew->calls);
+        while (!crew->first)
             await(&crew->called);
         cl_command_queue queue = crew->first;
         crew->first = queue->next_summoned;
@@ -285,6 +292,7 @@ static void summon(cl_command_queue queue)
     queue->next_summoned = NULL;
     *(crew->first ? &crew->last->next_summoned : &crew->first) = hold(queue);
     crew->last = queue;
+    post_news(&crew->calls);
     if (++crew->waiting <= crew->idle)
         pthread_cond_signal(&crew->called);
     else if (!crew->threads || queue->device->gpu)
@@ -367,8 +375,18 @@ void await_progress(void)
     sleepers--;
 }
 
+// Behind other commands, a thread that spins for it would only take a core from them.
+static bool is_next_on_cpu(cl_event event)
+{
+    cl_command_queue queue = event->queue;
+    return event->status > CL_COMPLETE && queue && !queue->device->gpu
+        && event == (queue->starting ? queue->starting : queue->pending.first);
+}
+
 void wait_for(cl_event event)
 {
+    if (is_next_on_cpu(event))
+        linger(&endings);
     while (event->status > CL_COMPLETE) {
         cl_command_queue queue = event->queue;
         if (event->in_flight) {
