@@ -1,7 +1,7 @@
 // The cores that the pool's threads may use.
 //
-// Under OMP_PROC_BIND, another library's OpenMP binds the program's first thread to one core, and
-// every new thread inherits that. The program's cores are then that OpenMP's places.
+// Under OMP_PROC_BIND, gcc's OpenMP binds the program's first thread to one core as soon as any
+// library loads it, and every new thread inherits that. The program's cores are then its places.
 
 #include <pthread.h>
 #include <sched.h>
@@ -17,34 +17,34 @@
 #include <string.h>
 
 // Wheels bring their own, under such names as libgomp-a34b3233.so.1.
-static int find_openmp(struct dl_phdr_info *library, size_t bytes, void *path)
+static int find_libgomp(struct dl_phdr_info *library, size_t bytes, void *path)
 {
     const char *name = library->dlpi_name;
-    if (!(bytes && (strstr(name, "libgomp") || strstr(name, "libomp") || strstr(name, "libiomp"))))
-        return 0;
-    return snprintf(path, PATH_MAX, "%s", name) > 0;
+    return bytes && strstr(name, "libgomp") && snprintf(path, PATH_MAX, "%s", name) > 0;
 }
 
-static void add_places(cpu_set_t *cores)
+// Adds them only if `cores` is the first place: any other set is the program's own choice.
+static void add_places(void *openmp, cpu_set_t *cores)
 {
-    char path[PATH_MAX];
-    bool binds = getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY");
-    void *openmp =
-        binds && dl_iterate_phdr(find_openmp, path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!openmp)
-        return;
     int (*places)(void) = (int (*)(void))dlsym(openmp, "omp_get_num_places");
     int (*size)(int) = (int (*)(int))dlsym(openmp, "omp_get_place_num_procs");
     void (*list)(int, int *) = (void (*)(int, int *))dlsym(openmp, "omp_get_place_proc_ids");
-    for (int place = 0, ids[CPU_SETSIZE]; places && size && list && place < places(); place++) {
+    // LLVM's may go by that name too. Asking would start it, and so bind this thread.
+    if (!places || !size || !list || dlsym(openmp, "__kmpc_fork_call"))
+        return;
+    cpu_set_t all;
+    CPU_ZERO(&all);
+    for (int place = 0, ids[CPU_SETSIZE]; place < places(); place++) {
         int count = size(place);
         if (count > CPU_SETSIZE)
-            break;
+            return;
         list(place, ids);
         while (count--)
-            CPU_SET((size_t)ids[count], cores);
+            CPU_SET((size_t)ids[count], &all);
+        if (!place && !CPU_EQUAL(&all, cores))
+            return;
     }
-    dlclose(openmp);
+    CPU_OR(cores, cores, &all);
 }
 
 // Counts them. Given `attributes`, lets the threads that start with those use them all.
@@ -54,7 +54,16 @@ static long usable_cores(pthread_attr_t *attributes)
     if (sched_getaffinity(0, sizeof inherited, &inherited))
         return sysconf(_SC_NPROCESSORS_ONLN);
     cores = inherited;
-    add_places(&cores);
+    char path[PATH_MAX];
+    // Places from these lie within the program's cores. Those of GOMP_CPU_AFFINITY need not exist.
+    bool binds = getenv("OMP_PLACES") || (getenv("OMP_PROC_BIND") && !getenv("GOMP_CPU_AFFINITY"));
+    void *openmp = NULL;
+    if (binds && dl_iterate_phdr(find_libgomp, path))
+        openmp = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    if (openmp) {
+        add_places(openmp, &cores);
+        dlclose(openmp);
+    }
 #ifdef __GLIBC__
     if (attributes && !CPU_EQUAL(&cores, &inherited))
         pthread_attr_setaffinity_np(attributes, sizeof cores, &cores);

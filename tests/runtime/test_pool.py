@@ -52,20 +52,23 @@ print(started, os.wait()[1], count())
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-def test_the_threads_leave_the_core_that_an_openmp_has_bound_the_program_to():
-    script = """
-import ctypes
+@pytest.mark.parametrize("pins_itself", [False, True])
+def test_the_threads_leave_the_core_that_openmp_chose_but_not_one_that_the_program_did(pins_itself):
+    opening = f"""
+import ctypes, os
 cores = os.sched_getaffinity(0)
 ctypes.CDLL("libgomp.so.1")
-print(len(os.sched_getaffinity(0)))
+if {pins_itself}:
+    os.sched_setaffinity(0, [max(cores)])
 """
-    ending = """
+    script = """
 count()
-ids = map(int, os.listdir("/proc/self/task"))
-print(sum(os.sched_getaffinity(id) == cores for id in ids) == len(cores) - 1)
+sets = [os.sched_getaffinity(int(id)) for id in os.listdir("/proc/self/task")]
+print(len(os.sched_getaffinity(0)), sets.count(cores))
 """
     settings = {"OMP_PROC_BIND": "true", "OMP_NUM_THREADS": "", "OPENBLAS_NUM_THREADS": 1}
-    assert run_python("import os" + script + PRELUDE + ending, **settings) == "1\nTrue\n"
+    free = 0 if pins_itself else len(os.sched_getaffinity(0)) - 1
+    assert run_python(opening + PRELUDE + script, **settings) == f"1 {free}\n"
 
 
 def test_faster_code_takes_over_the_groups_that_are_left():
