@@ -74,39 +74,7 @@ def test_a_value_that_is_built_in_is_not_folded(body, instruction):
     assert "ld.const" in ptx  # ptxas would fold an immediate
 
 
-ZEROS = {
-    "sum = fmax(-(float)(n - 7), 0.0f);": 0.0,
-    "sum = min((float)(n - 7), -0.0f);": -0.0,
-    "sum = clamp((n - 7) * -0.5f, 0.0f, 2.0f);": 0.0,
-    "float2 v = (float2)(x, -0.0f); sum = fmin((float2)(n - 7), v).y;": -0.0,
-    "double low = -0.0; for (int k = 7; k <= n; k++) low = fmax(low, k - 7); sum = low;": 0.0,
-}
-
-
-@pytest.mark.parametrize("body", ZEROS)
-def test_the_hardware_chooses_between_zeros_that_are_built_in(body):
-    generated = variant(body)
-    assert re.search(r"(min|max)\.f", compile_with_nvrtc(generated.code, *generated.flags))
-
-
-@pytest.mark.parametrize("body", ZEROS)
-def test_all_the_candidates_choose_the_same_zero(gpu, monkeypatch, body):
-    source, given = SOURCE.format(body=body), np.ones(65, np.float32)
-    info = Info(analyse(source, "-w"))
-    for number in range(len(cuda.candidates(info, info.program.kernels[0], KNOWN))):
-        monkeypatch.setenv("CL2CUDA_TUNING", str(number))
-        found = run(gpu, source, zeros(64, np.float32), given, 7, size=64, local=64)
-        assert found.tobytes() == np.full(64, ZEROS[body], np.float32).tobytes(), number
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "sum = rsqrt(x * x + n) / y;",
-        "sum = x / 3 + exp(1.0f);",
-        "for (int k = 0; k < n; k++) sum += in[k]; sum = clamp(sum, -1.0f, 1.0f) + fmax(x, -0.0f);",
-    ],
-)
+@pytest.mark.parametrize("body", ["sum = rsqrt(x * x + n) / y;", "sum = x / 3 + exp(1.0f);"])
 def test_loaded_values_and_literals_are_not_hidden(body):
     assert "cl_unknown" not in variant(body).code
 

@@ -35,6 +35,7 @@ from .module import Module
 from .optimize import (
     arguments,
     bundles,
+    comparisons,
     faster_entries,
     indices,
     rounding,
@@ -51,6 +52,7 @@ PASSES: list[Callable[[Module], None]] = [
     sub_groups.mask_sub_groups,
     products.hide_narrow_products,
     wrapping.hide_wrapped_indexes,
+    comparisons.hide_compared_constants,
     assembly.fit_inline_ptx,
     memory.align_variables,
     enumerators.cast_enumerators,

@@ -19,7 +19,7 @@ from ...language.walk import without_parens
 from ...lower import rewrites
 from ...lower.expressions import is_floating
 from ..module import Module
-from .rounding import hidden
+from .known import hidden
 
 
 def keep_in_registers(module: Module) -> None:
