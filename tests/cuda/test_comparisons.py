@@ -35,6 +35,7 @@ CASES = {
     "float w[2] = {3}; r = minus < w[n - 6] ? minus : w[n - 6];": 0.0,
     "r = 0.5f; r -= n - 6.5f; r = minus < r ? minus : r;": 0.0,
     "float2 v = (float2)(minus, 0), w = shuffle(v, (uint2)(1)); r = (v < w ? v : w).x;": 0.0,
+    "r = n * 0.5f - 3.5f; r = minus < r ? minus : r;": 0.0,
     "r = fmax(-(float)(n - 7), 0.0f);": 0.0,
     "r = min((float)(n - 7), -0.0f);": -0.0,
     "r = clamp((n - 7) * -0.5f, 0.0f, 2.0f);": 0.0,

@@ -9,6 +9,7 @@ where it is made, which is usually outside the loop that compares it:
 
     float best = 0; ... if (x > best) best = x;        float best = cl_unknown(0.0f); ...
 
+One that may come from arithmetic is hidden where it is compared, to leave that arithmetic alone.
 A file is for people to read, so there only the first fault is prevented, in `fmin` and `fmax`.
 """
 
@@ -91,14 +92,22 @@ def _compared_sources(module: Module) -> set[tree.Expr]:
             sources.add(expr)
         return True
 
+    def is_arithmetic(expr: tree.Expr) -> bool:
+        computes = isinstance(expr, tree.Binary) and is_floating(expr.type)
+        return computes and not folds(expr) and known.may_be(expr)
+
     trace, find_minimums = flow.search(ends, _picked), flow.search(note_minimum, _picked)
+    is_computed = flow.search(is_arithmetic, _picked)
     for call in (node for node in choices if isinstance(node, tree.BuiltinCall)):
         if all(map(known.may_be, call.arguments[:2])):  # so the call may be folded
             pending += [operand for operand in call.arguments if not folds(operand)]
         for operand in () if _is_minimum(call) else call.arguments:
             find_minimums(operand)
     while pending:
-        trace(pending.pop())
+        if is_computed(operand := pending.pop()):
+            sources.add(operand)
+        else:
+            trace(operand)
     return sources
 
 
