@@ -152,7 +152,7 @@ class Worker:
         self._connection.send((options, cases))
         try:
             reply = self._connection.recv() if self._connection.poll(SECONDS) else "error: hung"
-        except EOFError:
+        except (EOFError, ConnectionResetError):
             reply = "error: crashed"
         if isinstance(reply, list):
             return reply
