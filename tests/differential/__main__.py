@@ -25,7 +25,7 @@ def parse_arguments(arguments):
     add("--long-long", dest="generate", action="store_const", const=generate_long_long,
         default=generate, help="kernels of nothing but 128-bit arithmetic")  # fmt: skip
     add("--every-variant", action="store_true", help="force each candidate schedule in turn")
-    add("--jobs", type=int, default=1, help="on a GPU, stacks take a 16th of its memory for each")
+    add("--jobs", type=int, default=1, help="on a GPU, each may take 17 GB for stacks")
     add("--batch", type=int, default=10, help="kernels in one of a peer's programs")
     add("--reduce", type=float, default=120, metavar="SECONDS", help="for each failure")
     add("--failures", type=Path, default=Path("failures"), metavar="FOLDER")
