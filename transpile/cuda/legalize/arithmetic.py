@@ -73,8 +73,7 @@ def _is_native(node: tree.Assign | tree.Step) -> bool:
 
 def may_be_constant_zero(divisor: tree.Expr) -> bool:
     """A GPU never traps, but its compiler deletes code that divides by a constant zero."""
-    constant = folds(divisor)
-    return constant and not holds(divisor, "!=", 0, through_variables=True)
+    return folds(divisor) and not holds(divisor, "!=", 0, through_variables=True)
 
 
 def lower_void_pointers(module: Module) -> None:

@@ -15,6 +15,9 @@ A file is for people to read, so there only the first fault is prevented, in `fm
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache, partial
+
 from ...analysis.flow import Holder, ValueFlow
 from ...language import tree
 from ...language.builtins import LIMITING, Operation
@@ -71,6 +74,7 @@ def _compared_sources(module: Module) -> set[tree.Expr]:
     if not choices:
         return set()
     flow, known, sources = module.flow(), constants(module), set[tree.Expr]()
+    is_traceable = cache(partial(_is_traceable, flow))
     pending = [own for node in choices if isinstance(node, tree.Binary) for own in _compared(node)]
 
     def note_minimum(expr: tree.Expr) -> bool:
@@ -84,7 +88,7 @@ def _compared_sources(module: Module) -> set[tree.Expr]:
         if lanes := _lanes(expr):
             if any(lane == 1 or abs(lane) < _LEAST_NORMAL for lane in lanes):
                 sources.add(expr)
-        elif _is_copy(flow, expr):
+        elif _is_copy(flow, expr, is_traceable):
             return False
         elif _compared(expr):
             note_minimum(expr)
@@ -140,10 +144,10 @@ def _lanes(expr: tree.Expr) -> tuple[float, ...]:
     return () if value is None else value if isinstance(value, tuple) else (value,)
 
 
-def _is_copy(flow: ValueFlow, expr: tree.Expr) -> bool:
+def _is_copy(flow: ValueFlow, expr: tree.Expr, is_traceable: Callable[[Holder], bool]) -> bool:
     """Whether its value was made by other expressions, each of which can be hidden."""
     if isinstance(expr, _PLACES) or _operation(expr) is Operation.LOAD:
-        return all(_is_traceable(flow, holder) for holder in flow.copied(expr))
+        return all(map(is_traceable, flow.copied(expr)))
     match expr:
         case tree.Cast(operand) | tree.Assign("", _, operand):
             return is_floating(operand.type) and operand.type.size <= expr.type.size

@@ -24,14 +24,13 @@ def hidden(value: tree.Expr) -> tree.Expr:
 
 
 def is_single(type_: Type | None) -> bool:
-    """Division of `half` and `double` is correctly rounded."""
     return isinstance(type_, Numeric) and type_.element == FLOAT
 
 
 def approximated(node: tree.Expr) -> list[tree.Expr]:
     """The operands of an operation that the hardware does not round correctly."""
     match node:
-        case tree.Binary("/", left, right) if is_single(node.type):
+        case tree.Binary("/", left, right) if is_single(node.type):  # others are rounded correctly
             return [left, right]
         case tree.BuiltinCall(overload, arguments) if overload.row.cost is not Cost.CHEAP:
             row = overload.row
@@ -47,17 +46,20 @@ class Constants:
         self._flow: ValueFlow = module.flow()
         self._arguments = {p for kernel in module.kernels for p in kernel.parameters}
         self._known: dict[Holder, bool] = {}
+        self._settled = 0  # how many of those there were when none last changed
 
     def may_be(self, expr: tree.Expr) -> bool:
         """A variable is taken to vary until it is seen to be given what may be a constant."""
-        while True:
-            found, changed = self._value(expr), False
-            seen = len(self._known)
+        while not self._value(expr):
+            seen, changed = len(self._known), False
+            if seen == self._settled:
+                return False
             for holder in [holder for holder, known in self._known.items() if not known]:
                 if any(map(self._value, self._flow.given(holder))):
                     self._known[holder] = changed = True
-            if found or not (changed or len(self._known) > seen):
-                return found
+            if not changed:
+                self._settled = seen
+        return True
 
     def _value(self, expr: tree.Expr) -> bool:
         """One operand that varies is enough for a float; an integer may be multiplied by zero."""
